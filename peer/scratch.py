@@ -1,0 +1,43 @@
+"""Where the built programs are, and clusters that leave nothing behind."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from peer.cluster import Cluster, Settings
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("WEFT_BUILD_DIR", ROOT / "build")).absolute()
+WEFT = BUILD / "bin" / "hdfs"
+TMPFS = Path("/dev/shm")
+ROOMY_BYTES = 8 << 30
+
+
+@contextmanager
+def scratch_directory(parent: Path | None = None) -> Iterator[Path]:
+    """By default on tmpfs, unless that is small, as in a container."""
+    if parent is None and TMPFS.is_dir() and shutil.disk_usage(TMPFS).free >= ROOMY_BYTES:
+        parent = TMPFS
+    with tempfile.TemporaryDirectory(prefix="weft-", dir=parent) as name:
+        yield Path(name)
+
+
+@contextmanager
+def scratch_cluster(
+    program: Path = WEFT,
+    parent: Path | None = None,
+    *,
+    settings: Settings | None = None,
+    **counts: int,
+) -> Iterator[Cluster]:
+    """A running cluster; `counts` are Cluster's. On exit its daemons and files are gone."""
+    if not program.exists():
+        raise FileNotFoundError(f"{program} is missing; run scripts/build")
+    with (
+        scratch_directory(parent) as directory,
+        Cluster(directory, program, settings=settings, **counts) as cluster,
+    ):
+        yield cluster
