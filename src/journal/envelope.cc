@@ -1,0 +1,40 @@
+#include "journal/envelope.h"
+
+#include "common/bytes.h"
+#include "ec/checksum.h"
+
+namespace weft::journal {
+
+std::string Enclose(std::string_view magic, const google::protobuf::MessageLite& message) {
+  std::string bytes(magic);
+  AppendBigEndian(kFormatVersion, bytes);
+  AppendBigEndian(static_cast<std::uint32_t>(message.ByteSizeLong()), bytes);
+  message.AppendToString(&bytes);
+  AppendBigEndian(ec::Crc32c(AsBytes(bytes)), bytes);
+  return bytes;
+}
+
+Result<void> Disclose(std::string_view magic, std::string_view bytes, const std::string& path,
+                      google::protobuf::MessageLite& message) {
+  const auto word_at = [&](std::size_t offset) {
+    return LoadBigEndian<std::uint32_t>(AsBytes(bytes).data() + offset);
+  };
+  const auto damaged = [&] { return Fail(Code::kChecksum, "{} has a damaged header", path); };
+
+  const std::size_t start = magic.size() + (2 * sizeof(std::uint32_t));
+  if (bytes.size() < start || !bytes.starts_with(magic)) return damaged();
+  const std::uint32_t length = word_at(start - sizeof(std::uint32_t));
+  const std::size_t end = start + length;
+  if (bytes.size() < end + ec::kCrcBytes ||
+      word_at(end) != ec::Crc32c(AsBytes(bytes.substr(0, end)))) {
+    return damaged();
+  }
+  if (const std::uint32_t version = word_at(magic.size()); version > kFormatVersion) {
+    return Fail(Code::kUnsupported, "{} has format version {}, and this Weft reads up to {}", path,
+                version, kFormatVersion);
+  }
+  if (!message.ParseFromArray(bytes.data() + start, static_cast<int>(length))) return damaged();
+  return {};
+}
+
+}  // namespace weft::journal

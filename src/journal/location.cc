@@ -1,0 +1,102 @@
+#include "journal/location.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "common/site.h"
+#include "common/text.h"
+
+namespace weft::journal {
+namespace {
+
+constexpr std::string_view kSharedEditsKey = "dfs.namenode.shared.edits.dir";
+constexpr std::string_view kEditsKey = "dfs.namenode.edits.dir";
+constexpr std::size_t kMaxJournalIdBytes = 255;
+
+bool IsQuorumUri(const std::string& text) { return Uri::Parse(text).scheme == "qjournal"; }
+
+// Hadoop lets these keys carry the nameservice as a suffix.
+std::string EffectiveKey(const Config& config, std::string_view key) {
+  const std::vector<std::string> nameservices =
+      config.GetList("dfs.nameservice.id", config.GetString("dfs.nameservices", ""));
+  if (nameservices.size() == 1) {
+    std::string suffixed = fmt::format("{}.{}", key, nameservices.front());
+    if (!config.GetList(suffixed).empty()) return suffixed;
+  }
+  return std::string(key);
+}
+
+Result<Location> ParseQuorumUri(const std::string& text) {
+  if (!IsQuorumUri(text)) {
+    return Fail(Code::kInvalidArgument, "expected qjournal://host:port;host:port/id");
+  }
+  const Uri uri = Uri::Parse(text);
+  Location location;
+  const std::vector<std::string> path = absl::StrSplit(uri.path, '/', absl::SkipEmpty());
+  if (path.size() != 1) return Fail(Code::kInvalidArgument, "its path must be one journal id");
+  location.journal_id = path.front();
+  RETURN_IF_ERROR(CheckJournalId(location.journal_id));
+
+  const std::vector<std::string> hosts = absl::StrSplit(uri.authority, ';', absl::SkipWhitespace());
+  if (hosts.empty()) return Fail(Code::kInvalidArgument, "it names no JournalNode");
+  for (std::string host : hosts) {
+    absl::StripAsciiWhitespace(&host);
+    ASSIGN_OR_RETURN(Address address, Address::Parse(host, kJournalNodePort));
+    if (std::ranges::count(location.journal_nodes, address) > 0) {
+      return Fail(Code::kInvalidArgument, "it names {} twice", address.ToString());
+    }
+    location.journal_nodes.push_back(std::move(address));
+  }
+  return location;
+}
+
+}  // namespace
+
+Result<void> CheckJournalId(std::string_view id) {
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
+  };
+  if (id.empty() || id.size() > kMaxJournalIdBytes || id.front() == '.' ||
+      !std::ranges::all_of(id, is_plain)) {
+    return Fail(Code::kInvalidArgument,
+                "'{}' is no journal id: use 1 to {} letters, digits, '-', '_' and '.', and no '.' "
+                "first",
+                Printable(id.substr(0, kMaxJournalIdBytes)), kMaxJournalIdBytes);
+  }
+  return {};
+}
+
+Result<Location> Location::From(const Config& config) {
+  const std::string edits_key = EffectiveKey(config, kEditsKey);
+  std::string key = EffectiveKey(config, kSharedEditsKey);
+  std::vector<std::string> uris = config.GetList(key);
+  if (uris.empty()) {
+    key = edits_key;
+    uris = config.GetList(key);
+    std::erase_if(uris, [](const std::string& uri) { return !IsQuorumUri(uri); });
+  }
+  if (uris.size() > 1) return Fail(Code::kInvalidArgument, "{} names more than one journal", key);
+  if (uris.size() == 1) {
+    Result<Location> location = ParseQuorumUri(uris.front());
+    if (!location) return location.error().While(fmt::format("{} is '{}'", key, uris.front()));
+    return location;
+  }
+
+  if (config.GetList(key).empty()) key = "dfs.namenode.name.dir";
+  ASSIGN_OR_RETURN(const auto directories, StorageDirectories(config, key, "name"));
+  return Location{.directory = directories.front().path + "/journal"};
+}
+
+std::vector<std::unique_ptr<Link>> Location::MakeLinks(Disk& disk) const {
+  std::vector<std::unique_ptr<Link>> links;
+  if (embedded()) links.push_back(LinkToDirectory(disk, directory));
+  for (const Address& address : journal_nodes) {
+    links.push_back(LinkToJournalNode(address, journal_id));
+  }
+  return links;
+}
+
+}  // namespace weft::journal

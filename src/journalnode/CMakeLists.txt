@@ -1,0 +1,1 @@
+weft_library(weft_journalnode HEADERS grpc USES weft_journal)

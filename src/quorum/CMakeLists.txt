@@ -1,0 +1,1 @@
+weft_library(weft_quorum USES weft_common weft_proto_journal)
