@@ -1,0 +1,38 @@
+# weft_proto_library(NAME file...): generated messages, and gRPC code for files with a service.
+function(weft_proto_library name)
+  set(sources ${PROJECT_BINARY_DIR}/empty.cc)
+  set(headers base)
+  set(libraries protobuf::libprotobuf)
+  foreach(proto ${ARGN})
+    file(RELATIVE_PATH relative ${CMAKE_CURRENT_SOURCE_DIR} ${proto})
+    string(REGEX REPLACE "\\.proto$" "" stem ${CMAKE_CURRENT_BINARY_DIR}/${relative})
+    set(outputs ${stem}.pb.cc ${stem}.pb.h)
+    set(generators --cpp_out=${CMAKE_CURRENT_BINARY_DIR})
+    file(STRINGS ${proto} services REGEX "^service ")
+    if(services)
+      list(APPEND outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
+      list(APPEND generators --grpc_out=${CMAKE_CURRENT_BINARY_DIR}
+        --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN})
+      list(APPEND libraries PkgConfig::GRPC)
+      set(headers grpc)
+    endif()
+    add_custom_command(OUTPUT ${outputs} DEPENDS ${proto} COMMENT "Generating from ${relative}"
+      COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} ${generators} ${proto})
+    list(APPEND sources ${outputs})
+  endforeach()
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PUBLIC ${libraries})
+  weft_configure_target(${name} ${headers})
+  target_compile_options(${name} PRIVATE -w)
+endfunction()
+
+file(GLOB hadoop_protos CONFIGURE_DEPENDS hadoop/*.proto)
+weft_proto_library(weft_proto_hadoop ${hadoop_protos})
+
+# weft/NAME.proto becomes weft_proto_NAME, so a module links only its own.
+file(GLOB weft_protos CONFIGURE_DEPENDS weft/*.proto)
+foreach(proto ${weft_protos})
+  get_filename_component(name ${proto} NAME_WE)
+  weft_proto_library(weft_proto_${name} ${proto})
+endforeach()

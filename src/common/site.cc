@@ -1,0 +1,155 @@
+#include "common/site.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "common/text.h"
+
+namespace weft {
+namespace {
+
+constexpr std::string_view kLoopback = "127.0.0.1";
+constexpr std::string_view kRpcAddressKey = "dfs.namenode.rpc-address";
+
+Result<Address> AddressUnder(std::string_view key, std::string_view text,
+                             std::uint16_t default_port) {
+  Result<Address> address = Address::Parse(text, default_port);
+  if (!address) return address.error().While(key);
+  return address;
+}
+
+/// None if `name` is not a nameservice.
+Result<std::vector<Address>> NameserviceAddresses(const Config& config, std::string_view name) {
+  const std::string stem = fmt::format("{}.{}", kRpcAddressKey, name);
+  std::vector<std::string> keys;
+  for (const std::string& id : config.GetList(fmt::format("dfs.ha.namenodes.{}", name))) {
+    keys.push_back(fmt::format("{}.{}", stem, id));
+  }
+  if (keys.empty() && config.Find(stem)) keys.push_back(stem);
+
+  std::vector<Address> addresses;
+  for (const std::string& key : keys) {
+    const auto text = config.Find(key);
+    if (!text) return Fail(Code::kInvalidArgument, "{} is not set", key);
+    ASSIGN_OR_RETURN(addresses.emplace_back(), AddressUnder(key, *text, kNameNodePort));
+  }
+  return addresses;
+}
+
+Result<std::string> DefaultAuthority(const Config& config) {
+  const auto text = config.Find("fs.defaultFS");
+  if (!text) return std::string(kLoopback);
+  // Hadoop still takes a bare host:port here.
+  if (text->find('/') == std::string::npos) return *text;
+  Uri uri = Uri::Parse(*text);
+  if (uri.scheme != "hdfs" || uri.authority.empty()) {
+    return Fail(Code::kInvalidArgument, "fs.defaultFS is \"{}\", not hdfs://HOST[:PORT]", *text);
+  }
+  return std::move(uri.authority);
+}
+
+Result<std::string> PercentDecoded(std::string_view text) {
+  std::string decoded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '%') {
+      decoded += text[at];
+      continue;
+    }
+    const std::string_view digits = text.substr(at + 1, 2);
+    const auto byte = ParseInteger<std::uint8_t>(digits, 16);
+    if (digits.size() != 2 || !byte) {
+      return Fail(Code::kInvalidArgument, "\"{}\" has a malformed % escape", text);
+    }
+    decoded += static_cast<char>(*byte);
+    at += 2;
+  }
+  return decoded;
+}
+
+}  // namespace
+
+Result<std::vector<Address>> NameNodeAddresses(const Config& config, std::string_view authority) {
+  std::string name(authority);
+  if (name.empty()) {
+    ASSIGN_OR_RETURN(name, DefaultAuthority(config));
+  }
+  ASSIGN_OR_RETURN(std::vector<Address> addresses, NameserviceAddresses(config, name));
+  if (addresses.empty()) {
+    ASSIGN_OR_RETURN(addresses.emplace_back(),
+                     AddressUnder("the NameNode's address", name, kNameNodePort));
+  }
+  return addresses;
+}
+
+Result<std::vector<Address>> LocalNameNodeAddresses(const Config& config) {
+  const std::vector<std::string> names =
+      config.GetList("dfs.internal.nameservices", config.GetString("dfs.nameservices", ""));
+  if (names.size() > 1) {
+    return Fail(Code::kUnsupported, "dfs.nameservices names {}; a cluster has one nameservice",
+                fmt::join(names, ", "));
+  }
+  if (!names.empty()) {
+    ASSIGN_OR_RETURN(auto addresses, NameserviceAddresses(config, names.front()));
+    if (!addresses.empty()) return addresses;
+  }
+  if (const auto text = config.Find(kRpcAddressKey)) {
+    ASSIGN_OR_RETURN(const Address address, AddressUnder(kRpcAddressKey, *text, kNameNodePort));
+    return std::vector{address};
+  }
+  return NameNodeAddresses(config, "");
+}
+
+Result<Address> ListenAddress(const Config& config, std::string_view key,
+                              std::uint16_t default_port) {
+  const bool exposed = config.Find("hadoop.security.authentication").has_value();
+  return AddressUnder(key, config.GetString(key, exposed ? "0.0.0.0" : kLoopback), default_port);
+}
+
+Result<StorageDirectory> ParseStorageDirectory(std::string_view text) {
+  constexpr std::array<std::string_view, 5> kTypes = {"DISK", "SSD", "ARCHIVE", "RAM_DISK",
+                                                      "NVDIMM"};
+  StorageDirectory directory{.path = std::string(text), .type = "DISK"};
+  if (const auto close = text.find(']'); text.starts_with('[') && close != std::string_view::npos) {
+    directory.type = absl::AsciiStrToUpper(std::string(text.substr(1, close - 1)));
+    directory.path = text.substr(close + 1);
+    absl::StripAsciiWhitespace(&directory.path);
+    if (std::ranges::find(kTypes, directory.type) == kTypes.end()) {
+      return Fail(Code::kInvalidArgument, "\"{}\" has an unknown storage type", text);
+    }
+  }
+  const Uri uri = Uri::Parse(directory.path);
+  if ((!uri.scheme.empty() && uri.scheme != "file") || !uri.authority.empty() || uri.path.empty()) {
+    return Fail(Code::kInvalidArgument, "\"{}\" is neither a path nor a file:/// URI", text);
+  }
+  if (!uri.scheme.empty()) {
+    ASSIGN_OR_RETURN(directory.path, PercentDecoded(uri.path));
+  }
+  std::error_code error;
+  directory.path = std::filesystem::absolute(directory.path, error).lexically_normal();
+  if (error) return SystemError(error.value(), text);
+  if (directory.path.size() > 1 && directory.path.ends_with('/')) directory.path.pop_back();
+  return directory;
+}
+
+Result<std::vector<StorageDirectory>> StorageDirectories(const Config& config, std::string_view key,
+                                                         std::string_view default_leaf) {
+  std::vector<std::string> items = config.GetList(key);
+  if (items.empty()) {
+    items.push_back(fmt::format("{}/dfs/{}", config.GetString("hadoop.tmp.dir", ""), default_leaf));
+  }
+  std::vector<StorageDirectory> directories;
+  for (const std::string& item : items) {
+    Result<StorageDirectory> directory = ParseStorageDirectory(item);
+    if (!directory) return directory.error().While(key);
+    if (std::ranges::count(directories, directory->path, &StorageDirectory::path) != 0) {
+      return Fail(Code::kInvalidArgument, "{} names {} twice", key, directory->path);
+    }
+    directories.push_back(*std::move(directory));
+  }
+  return directories;
+}
+
+}  // namespace weft

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/result.h"
+
+namespace weft {
+
+struct SiteProperty {
+  std::string name;
+  std::string value;
+  bool is_final = false;
+};
+
+/// The properties of one of Hadoop's XML files and of those that it XIncludes, in order.
+/// An error names the file and the line.
+Result<std::vector<SiteProperty>> ReadSiteFile(const std::string& path);
+
+}  // namespace weft

@@ -1,0 +1,22 @@
+#include "wire/ipc_protocol.h"
+
+namespace weft::wire {
+
+void IpcProtocol::Refuse(std::string_view method) {
+  Add(method, [refusal = Fail(Code::kUnsupported, "Weft does not support {} yet", method)](
+                  std::string_view /*request*/, const std::shared_ptr<IpcCall>& call) {
+    call->Fail(refusal);
+  });
+}
+
+const IpcProtocol::RawHandler* IpcProtocol::Find(std::string_view method) const {
+  const auto found = methods_.find(method);
+  return found == methods_.end() ? nullptr : &found->second;
+}
+
+void IpcProtocol::Add(std::string_view method, RawHandler handler) {
+  const bool added = methods_.emplace(method, std::move(handler)).second;
+  INVARIANT(added, "{} has two handlers", method);
+}
+
+}  // namespace weft::wire

@@ -1,0 +1,265 @@
+#include "wire/ipc_server.h"
+
+#include <absl/container/flat_hash_set.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <mutex>
+#include <optional>
+
+#include "common/log.h"
+#include "common/thread_pool.h"
+#include "wire/ipc_session.h"
+#include "wire/listener.h"
+
+namespace weft::wire {
+namespace {
+
+// Past any of these a connection is not read from, which slows its client.
+constexpr std::size_t kMaxOpenCallsPerConnection = 1024;
+constexpr std::size_t kMaxOpenBytesPerConnection = 8 * kMiB;
+// Past this, calls are refused.
+constexpr std::size_t kMaxQueuedCalls = 100'000;
+
+constexpr std::size_t kIpcReadBytes = 64 * kKiB;
+
+class IpcConnection;
+
+/// What connections need of their server. Only the loop uses it.
+struct IpcServerState {
+  IpcServer::Options options;
+  std::vector<IpcProtocol> protocols;
+  std::optional<ThreadPool> handlers{};
+  absl::flat_hash_set<std::shared_ptr<IpcConnection>> connections{};
+  AlignedBuffer read_buffer{kIpcReadBytes};
+};
+
+/// The loop reads; whichever thread has an answer writes it.
+class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
+ public:
+  IpcConnection(IpcServerState& server, std::shared_ptr<asio::io_context> loop, Fd fd, Address peer)
+      : server_(server),
+        loop_(std::move(loop)),
+        socket_(*loop_, fd.Release()),
+        peer_(std::move(peer)),
+        session_(server.protocols, peer_.host) {}
+
+  /// On the loop.
+  void Open() {
+    if (!server_.options.adopt_grpc) return AwaitInput();
+    Await(asio::posix::descriptor_base::wait_read, &IpcConnection::Classify);
+  }
+
+  /// On the loop.
+  void Close() {
+    const std::scoped_lock lock(mutex_);
+    closed_ = true;
+    boost::system::error_code ignored;
+    static_cast<void>(socket_.close(ignored));
+    server_.connections.erase(shared_from_this());
+  }
+
+  /// From any thread.
+  void FinishCall(std::size_t request_bytes, std::string_view frame) {
+    const std::scoped_lock lock(mutex_);
+    --open_calls_;
+    open_request_bytes_ -= request_bytes;
+    Write(frame);
+    ResumeIfRelieved();
+  }
+
+ private:
+  using Step = void (IpcConnection::*)();
+
+  void Await(asio::posix::descriptor_base::wait_type event, Step step) {
+    socket_.async_wait(event, [self = shared_from_this(), step](boost::system::error_code error) {
+      if (!error && self->socket_.is_open()) (self.get()->*step)();
+    });
+  }
+
+  void Post(Step step) {
+    asio::post(*loop_, [self = shared_from_this(), step] {
+      if (self->socket_.is_open()) (self.get()->*step)();
+    });
+  }
+
+  void AwaitInput() { Await(asio::posix::descriptor_base::wait_read, &IpcConnection::Read); }
+  void AwaitRoom() { Await(asio::posix::descriptor_base::wait_write, &IpcConnection::Flush); }
+
+  void Classify() {
+    constexpr std::string_view kHttp2Opening = "PRI ";
+    std::array<char, kHttp2Opening.size()> opening{};
+    const ssize_t count = recv(socket_.native_handle(), opening.data(), opening.size(), MSG_PEEK);
+    if (count < 0 && errno == EAGAIN) return Open();
+    if (count <= 0 || !kHttp2Opening.starts_with(std::string_view(opening.data(), count))) {
+      return Read();
+    }
+    server_.options.adopt_grpc(Fd(socket_.release()));
+    Close();
+  }
+
+  void Read() {
+    const MutableBytes buffer = server_.read_buffer.bytes();
+    const ssize_t count = recv(socket_.native_handle(), buffer.data(), buffer.size(), 0);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return AwaitInput();
+    if (count <= 0) return Close();
+    if (refused_) return AwaitInput();
+
+    IpcSession::Effects effects = session_.OnBytes(AsText(buffer.first(count)));
+    if (effects.fatal) {
+      LogWarning("ending the connection from {}: {}", peer_.ToString(), effects.fatal->message());
+      return Refuse(effects.send);
+    }
+    {
+      const std::scoped_lock lock(mutex_);
+      open_calls_ += effects.calls.size();
+      for (const auto& call : effects.calls) open_request_bytes_ += call.request.size();
+      Write(effects.send);
+      paused_ = Overloaded();
+      if (!paused_) AwaitInput();
+    }
+    for (IpcSession::Call& call : effects.calls) Dispatch(std::move(call));
+  }
+
+  /// Further input is discarded until the client closes: a reset could cost it the reason.
+  void Refuse(std::string_view last_frames) {
+    const std::scoped_lock lock(mutex_);
+    Write(last_frames);
+    shutdown(socket_.native_handle(), SHUT_WR);
+    refused_ = true;
+    AwaitInput();
+  }
+
+  void Dispatch(IpcSession::Call call);
+
+  void Flush() {
+    const std::scoped_lock lock(mutex_);
+    unsent_.erase(0, SendSome(unsent_));
+    if (unsent_.empty()) {
+      unsent_.shrink_to_fit();
+    } else {
+      AwaitRoom();
+    }
+    ResumeIfRelieved();
+  }
+
+  // The rest need mutex_.
+
+  void Write(std::string_view frames) {
+    if (closed_ || frames.empty()) return;
+    if (unsent_.empty()) {
+      frames.remove_prefix(SendSome(frames));
+      if (!frames.empty()) Post(&IpcConnection::AwaitRoom);
+    }
+    unsent_ += frames;
+  }
+
+  /// A broken connection swallows everything; reading then finds out and closes it.
+  std::size_t SendSome(std::string_view bytes) {
+    const ssize_t sent = send(socket_.native_handle(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent >= 0) return sent;
+    if (errno == EAGAIN || errno == EINTR) return 0;
+    shutdown(socket_.native_handle(), SHUT_RDWR);
+    return bytes.size();
+  }
+
+  bool Overloaded() const {
+    return open_calls_ >= kMaxOpenCallsPerConnection ||
+           open_request_bytes_ + unsent_.size() >= kMaxOpenBytesPerConnection;
+  }
+
+  void ResumeIfRelieved() {
+    if (closed_ || !paused_ || Overloaded()) return;
+    paused_ = false;
+    Post(&IpcConnection::Read);
+  }
+
+  IpcServerState& server_;
+  const std::shared_ptr<asio::io_context> loop_;
+  asio::posix::stream_descriptor socket_;
+  const Address peer_;
+  IpcSession session_;
+  bool refused_ = false;
+
+  std::mutex mutex_;  // Guards all below, and the descriptor's closing.
+  bool closed_ = false;
+  bool paused_ = false;
+  std::string unsent_;
+  std::size_t open_calls_ = 0;
+  std::size_t open_request_bytes_ = 0;
+};
+
+class OpenCall final : public IpcCall {
+ public:
+  OpenCall(std::shared_ptr<IpcConnection> connection, IpcSession::Call call)
+      : connection_(std::move(connection)), call_(std::move(call)) {}
+
+  ~OpenCall() override {
+    if (!answered_) Fail({Code::kRetryLater, "the server is too busy, or stopping"});
+  }
+
+  static void Run(const std::shared_ptr<OpenCall>& self) {
+    (*self->call_.handler)(self->call_.request, self);
+  }
+
+  const IpcCaller& caller() const override { return call_.caller; }
+  void Succeed(const google::protobuf::MessageLite& response) override {
+    Answer(SuccessFrame(call_.caller, response));
+  }
+  void Fail(const Error& error) override { Answer(ErrorFrame(call_.caller, error)); }
+
+ private:
+  void Answer(std::string_view frame) {
+    INVARIANT(!answered_.exchange(true), "call {} is answered twice", call_.caller.call_id);
+    connection_->FinishCall(call_.request.size(), frame);
+  }
+
+  const std::shared_ptr<IpcConnection> connection_;
+  const IpcSession::Call call_;
+  std::atomic<bool> answered_ = false;
+};
+
+void IpcConnection::Dispatch(IpcSession::Call call) {
+  auto open = std::make_shared<OpenCall>(shared_from_this(), std::move(call));
+  // A call that finds no room answers for itself as it is dropped.
+  static_cast<void>(server_.handlers->TrySubmit([open = std::move(open)] { OpenCall::Run(open); }));
+}
+
+class AsioIpcServer final : public IpcServer {
+ public:
+  AsioIpcServer(const Options& options, std::vector<IpcProtocol> protocols,
+                std::unique_ptr<Listener> listener)
+      : listener_(std::move(listener)), state_{options, std::move(protocols)} {
+    state_.handlers.emplace("ipc-handler", options.handler_threads, kMaxQueuedCalls);
+    listener_->Start("ipc-loop", [this](Fd fd, Address peer) {
+      if (state_.connections.size() >= kMaxConnections) return;
+      const auto connection = std::make_shared<IpcConnection>(state_, listener_->loop(),
+                                                              std::move(fd), std::move(peer));
+      state_.connections.insert(connection);
+      connection->Open();
+    });
+  }
+
+  ~AsioIpcServer() override {
+    listener_->Stop([this] {
+      for (const auto& connection : std::exchange(state_.connections, {})) connection->Close();
+    });
+    state_.handlers.reset();
+  }
+
+  std::uint16_t port() const override { return listener_->port(); }
+
+ private:
+  const std::unique_ptr<Listener> listener_;
+  IpcServerState state_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<IpcServer>> IpcServer::Start(const Options& options,
+                                                    std::vector<IpcProtocol> protocols) {
+  ASSIGN_OR_RETURN(auto listener, Listener::Bind(options.address));
+  return std::make_unique<AsioIpcServer>(options, std::move(protocols), std::move(listener));
+}
+
+}  // namespace weft::wire

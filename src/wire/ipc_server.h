@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "common/address.h"
+#include "common/fd.h"
+#include "common/result.h"
+#include "wire/ipc_protocol.h"
+
+namespace weft::wire {
+
+/// Serves Hadoop IPC. A malformed request ends only its own connection, with the cause.
+class IpcServer {
+ public:
+  struct Options {
+    Address address;
+    std::size_t handler_threads = 16;
+    /// If set, takes over connections that open as HTTP/2, so that gRPC shares the port.
+    std::function<void(Fd)> adopt_grpc{};
+  };
+
+  /// Listens on return.
+  static Result<std::unique_ptr<IpcServer>> Start(const Options& options,
+                                                  std::vector<IpcProtocol> protocols);
+
+  /// Closes all connections and waits for running handlers. A Reply may outlive the server; its
+  /// answer then goes nowhere.
+  virtual ~IpcServer() = default;
+
+  virtual std::uint16_t port() const = 0;
+};
+
+}  // namespace weft::wire

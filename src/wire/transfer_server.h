@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "common/address.h"
+#include "common/clock.h"
+#include "common/result.h"
+#include "wire/socket.h"
+
+namespace weft::wire {
+
+/// Accepts data-transfer connections. Idle ones wait on an event loop; each operation in progress
+/// has a thread, so bytes go from socket to disk in one cache and a slow disk stalls nobody else.
+class TransferServer {
+ public:
+  struct Options {
+    Address address;
+    /// An operation past this many is answered with an error status.
+    std::size_t max_operations = 4096;
+    Duration io_timeout = std::chrono::seconds(60);
+    /// How long a connection may wait between operations.
+    Duration keep_alive = std::chrono::seconds(4);
+  };
+
+  /// Serves one operation, from its first byte. Returns whether the connection can take another.
+  using Handler = std::function<bool(Socket&)>;
+
+  /// Listens on return. Makes the process ignore SIGPIPE.
+  static Result<std::unique_ptr<TransferServer>> Start(const Options& options, Handler handler);
+
+  /// Breaks all connections and waits for their handlers.
+  virtual ~TransferServer() = default;
+
+  virtual std::uint16_t port() const = 0;
+  virtual std::size_t active_operations() const = 0;
+
+  /// Takes no new operation, and waits up to `patience` for those in progress.
+  virtual void Drain(Duration patience) = 0;
+};
+
+}  // namespace weft::wire
