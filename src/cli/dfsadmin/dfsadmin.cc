@@ -1,0 +1,26 @@
+#include <array>
+
+#include "cli/command.h"
+#include "cli/dfsadmin/subcommands.h"
+
+namespace weft::cli {
+
+int RunDfsAdmin(const Config& config, Arguments arguments) {
+  static constexpr std::array kSubcommands = {&kReport, &kSafeMode};
+  return RunTool(
+      {.name = "dfsadmin",
+       .subcommands = kSubcommands,
+       .unsupported =
+           "-allowSnapshot -clrQuota -clrSpaceQuota -deleteBlockPool -disallowSnapshot "
+           "-evictWriters -fetchImage -finalizeUpgrade -getBalancerBandwidth -getDatanodeInfo "
+           "-getVolumeReport -listOpenFiles -metasave -printTopology -provisionSnapshotTrash "
+           "-reconfig -refresh -refreshCallQueue -refreshNamenodes -refreshNodes "
+           "-refreshServiceAcl -refreshSuperUserGroupsConfiguration -refreshUserToGroupsMappings "
+           "-restoreFailedStorage -rollEdits -rollingUpgrade -saveNamespace -setBalancerBandwidth "
+           "-setQuota -setSpaceQuota -shutdownDatanode -triggerBlockReport -upgrade",
+       .usage_exit_code = kExitMinusOne,
+       .failure_exit_code = kExitMinusOne},
+      config, arguments);
+}
+
+}  // namespace weft::cli

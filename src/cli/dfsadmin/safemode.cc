@@ -1,0 +1,47 @@
+#include <absl/strings/ascii.h>
+
+#include <chrono>
+#include <thread>
+
+#include "cli/dfsadmin/subcommands.h"
+
+namespace weft::cli {
+namespace {
+
+constexpr std::chrono::milliseconds kSafeModePollPeriod(50);
+
+Result<SafeModeAction> ParseSafeModeAction(const std::string& word) {
+  if (word == "enter") return SafeModeAction::kEnter;
+  if (word == "leave") return SafeModeAction::kLeave;
+  if (word == "get" || word == "wait") return SafeModeAction::kGet;
+  if (word == "forceexit") return SafeModeAction::kForceExit;
+  return Fail(Code::kInvalidArgument, "Expected {}, not {}", kSafeMode.synopsis, word);
+}
+
+Result<void> RunSafeMode(Shell& shell, const Options& options) {
+  const std::string word = absl::AsciiStrToLower(options.operands().front());
+  ASSIGN_OR_RETURN(const SafeModeAction action, ParseSafeModeAction(word));
+  ASSIGN_OR_RETURN(const Admin admin, shell.DefaultAdmin());
+  ASSIGN_OR_RETURN(bool on, admin.SafeMode(action));
+  while (on && word == "wait") {
+    std::this_thread::sleep_for(kSafeModePollPeriod);
+    ASSIGN_OR_RETURN(on, admin.SafeMode(action));
+  }
+  PrintLine("Safe mode is {}", on ? "ON" : "OFF");
+  return {};
+}
+
+}  // namespace
+
+const Subcommand kSafeMode = {
+    .name = "-safemode",
+    .synopsis = "enter | leave | get | wait | forceExit",
+    .help =
+        "In safe mode the NameNode takes no changes.\n"
+        "wait       Return once it has left safe mode.\n"
+        "forceExit  Leave even if DataNodes hold blocks newer than the namespace. Those are lost.",
+    .syntax = {.min_operands = 1, .max_operands = 1},
+    .run = RunSafeMode,
+};
+
+}  // namespace weft::cli

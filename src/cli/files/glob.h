@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/files/store.h"
+
+namespace weft::cli {
+
+/// The most alternatives that the braces of one pattern may stand for.
+inline constexpr std::size_t kMaxGlobAlternatives = 100'000;
+
+/// What a pattern of Hadoop's matches: `*`, `?`, `[a-c]`, `[^a]` or `[!a]`, `{a,b/c}`, and `\` to
+/// take the next character literally. A relative pattern starts from the directory `base`.
+///
+/// Matches come in order of path, and are shown relative to `base` if the pattern is relative. A
+/// pattern without wildcards yields its one entry whether or not that exists.
+Result<std::vector<Entry>> Glob(const Store& store, const std::string& base,
+                                std::string_view pattern);
+
+}  // namespace weft::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cli/files/store.h"
+
+namespace weft::cli {
+
+/// This host's files. Symbolic links are followed.
+class LocalStore final : public Store {
+ public:
+  /// Statuses name their owner and group only if `name_owners`, since that may ask a server.
+  explicit LocalStore(bool name_owners = false) : name_owners_(name_owners) {}
+
+  /// Takes a path or a `file:` URI.
+  Result<Entry> LookupOperand(const std::string& text) const;
+
+  Result<Entry> Lookup(std::string shown, std::string path) const override;
+  Result<std::vector<Entry>> Children(const Entry& directory) const override;
+  std::string Qualify(const std::string& path) const override;
+  Result<void> MakeDirectory(const Entry& directory) const override;
+  Result<std::unique_ptr<Source>> Open(const Entry& file) const override;
+  Result<std::unique_ptr<Sink>> Create(const Entry& file,
+                                       const SinkOptions& options) const override;
+  Result<void> SetAttributes(const Entry& entry, const FileStatus& like) const override;
+
+ private:
+  bool name_owners_;
+};
+
+/// The path of a `file:` URI, or the text itself. Refuses the URI of anything else.
+Result<std::string> LocalPath(const std::string& text);
+
+}  // namespace weft::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "weft/types.h"
+
+// Values as Hadoop's commands print them. Scripts parse these.
+namespace weft::cli {
+
+/// `1536`, or if `human`, `1.5 K`.
+std::string FormatSize(std::uint64_t bytes, bool human);
+
+/// `1536 (1.50 KB)`.
+std::string DescribeBytes(std::uint64_t bytes);
+
+/// `12.50%`; `if_empty` is the percentage when `whole` is zero.
+std::string FormatPercent(std::uint64_t part, std::uint64_t whole, int if_empty);
+
+/// `rwxr-xr-t`.
+std::string FormatMode(std::uint16_t mode);
+
+/// In the local time zone, by a pattern of strftime.
+std::string FormatTime(FileTime time, const char* pattern);
+
+/// With `?` for each character that a terminal would not simply show.
+std::string HideUnprintable(std::string_view text);
+
+}  // namespace weft::cli

@@ -1,0 +1,34 @@
+"""What dfs, ec and dfsadmin answer before they reach a cluster."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["dfs"], 255, "Usage: hdfs dfs"),
+        (["dfs", "ls"], 255, "Did you mean -ls?"),
+        (["dfs", "-ls", "-z"], 255, "-ls: Illegal option -z"),
+        (["dfs", "-mv", "a"], 255, "Not enough arguments: expected 2 but got 1"),
+        (["dfs", "-stat", "%n"], 255, "a path must follow the format"),
+        (["dfs", "-rm", "-r", ""], 255, "empty string"),
+        (["dfs", "-setrep", "2", "/"], 255, "-setrep: Weft does not support this command"),
+        (["dfs", "-put", "-l", "a", "b"], 255, "Weft does not support option -l"),
+        (["dfs", "-ls", "s3a://bucket/"], 1, "Only hdfs:// is supported"),
+        (["dfs", "-ls", "/a[\nforged"], 1, "`/a[\\x0aforged': a [ is not closed"),
+        (["ec", "-getPolicy"], 1, "Option -path is required"),
+        (["ec", "-listPolicies", "x"], 1, "Too many arguments"),
+        (["ec", "-setPolicy", "-path", "/", "-policy", "x", "-replicate"], 2, "not both"),
+        (["ec", "-addPolicies", "-policyFile", "/dev/null"], 2, "/dev/null: "),
+        (["dfsadmin", "-safemode", "on"], 255, "enter | leave"),
+    ],
+)
+def test_a_mistake_is_named(bare_hdfs, words, status, message):
+    done = bare_hdfs.fails(*words)
+    assert (done.returncode, done.stdout) == (status, "")
+    assert message in done.stderr
+
+
+def test_help_covers_one_command_or_all(bare_hdfs):
+    assert bare_hdfs("dfs", "-usage", "mkdir") == "Usage: hdfs dfs -mkdir [-p] <path> ...\n"
+    assert bare_hdfs("ec", "-help", "setPolicy") in bare_hdfs("ec", "-help")
