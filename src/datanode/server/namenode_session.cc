@@ -1,0 +1,189 @@
+#include "datanode/server/namenode_session.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "common/log.h"
+#include "common/thread_pool.h"
+#include "daemon/grpc.h"
+#include "datanode/server/reporter.h"
+#include "weft/datanode.grpc.pb.h"
+
+namespace weft::datanode {
+namespace {
+
+using Stream = grpc::ClientReaderWriter<proto::FromDataNode, proto::FromNameNode>;
+
+constexpr std::chrono::milliseconds kPauseWhileAbsent{100};
+constexpr std::chrono::seconds kPauseAfterRefusal{1};
+constexpr std::chrono::seconds kFarewellPatience{1};
+
+bool IsAbsent(const Error& error) {
+  return error.code() == Code::kUnreachable || error.code() == Code::kRetryLater ||
+         error.code() == Code::kTimeout;
+}
+
+class GrpcSession final : public NameNodeSession {
+ public:
+  GrpcSession(const SessionContext& context, Address namenode, Outbox& outbox)
+      : context_(context),
+        namenode_(std::move(namenode)),
+        stub_(proto::DataNodeSessions::NewStub(NewChannel(namenode_))),
+        outbox_(outbox),
+        thread_([this] { Run(); }) {}
+
+  ~GrpcSession() override {
+    std::unique_lock lock(mutex_);
+    stopping_ = true;
+    changed_.notify_all();
+    outbox_.Close();
+    changed_.wait_for(lock, kFarewellPatience, [this] { return !reporting_; });
+    if (call_ != nullptr) call_->TryCancel();
+    lock.unlock();
+    thread_.join();
+  }
+
+ private:
+  void Run() {
+    NameThisThread("namenode");
+    std::unique_lock lock(mutex_);
+    while (!stopping_) {
+      grpc::ClientContext call;
+      call_ = &call;
+      lock.unlock();
+      const Error cause = Call(call);
+      lock.lock();
+      call_ = nullptr;
+      reporting_ = false;
+      changed_.notify_all();
+      if (!stopping_) LogOnce(cause);
+      changed_.wait_for(lock, IsAbsent(cause) ? kPauseWhileAbsent : kPauseAfterRefusal,
+                        [this] { return stopping_; });
+    }
+  }
+
+  // Returns why the stream ended.
+  Error Call(grpc::ClientContext& call) {
+    const std::unique_ptr<Stream> stream = stub_->Session(&call);
+    proto::FromNameNode first;
+    if (stream->Write(Hello()) && stream->Read(&first)) {
+      if (const Result<void> joined = Join(first); !joined) {
+        call.TryCancel();
+        stream->Finish();
+        return joined.error();
+      }
+      Converse(*stream, first.welcome().block_pool_id());
+    }
+    const Result<void> ending = FromStatus(stream->Finish());
+    return ending ? Error(Code::kUnreachable, "it closed the stream") : ending.error();
+  }
+
+  proto::FromDataNode Hello() const {
+    proto::FromDataNode message;
+    proto::Hello& hello = *message.mutable_hello();
+    hello.set_protocol_version(proto::DATA_NODE_PROTOCOL_CURRENT);
+    hello.set_cluster_id(context_.store.cluster_id());
+    hello.set_uuid(context_.store.uuid());
+    hello.set_host_name(context_.endpoints.host_name);
+    hello.set_ip(context_.endpoints.ip);
+    hello.set_transfer_port(context_.endpoints.transfer_port);
+    hello.set_ipc_port(context_.endpoints.ipc_port);
+    hello.set_http_port(context_.endpoints.http_port);
+    return message;
+  }
+
+  Result<void> Join(const proto::FromNameNode& first) {
+    const proto::Welcome& welcome = first.welcome();
+    if (welcome.cluster_id().empty() || welcome.block_pool_id().empty()) {
+      return Fail(Code::kProtocol, "it did not begin by naming its cluster and block pool");
+    }
+    if (welcome.protocol_version() != proto::DATA_NODE_PROTOCOL_CURRENT) {
+      return Fail(Code::kProtocol, "it speaks protocol version {}, and this DataNode version {}",
+                  welcome.protocol_version(), static_cast<int>(proto::DATA_NODE_PROTOCOL_CURRENT));
+    }
+    RETURN_IF_ERROR(context_.store.Join(welcome.cluster_id()));
+    // A NameNode that has been superseded may still hear reports; its commands are refused.
+    const Result<void> accepted =
+        context_.store.AcceptEpoch(welcome.block_pool_id(), Epoch(welcome.epoch()));
+    if (!accepted && accepted.error().code() != Code::kStandby) return accepted;
+    context_.gate.AddPool(welcome.block_pool_id());
+    LogInfo("Joined NameNode {}: block pool {}, epoch {}{}", namenode_.ToString(),
+            welcome.block_pool_id(), welcome.epoch(), accepted ? "" : ", which is superseded");
+    logged_cause_.clear();
+    return {};
+  }
+
+  void Converse(Stream& stream, const std::string& pool) {
+    {
+      const std::scoped_lock lock(mutex_);
+      reporting_ = !stopping_;
+      if (reporting_) outbox_.Open(pool);
+    }
+    const std::jthread commands([&] {
+      NameThisThread("commands");
+      for (proto::FromNameNode command; stream.Read(&command);) Obey(command, pool);
+      outbox_.Close();
+    });
+    ReportUntilClosed(context_, pool, outbox_,
+                      [&](const proto::FromDataNode& message) { return stream.Write(message); });
+    stream.WritesDone();
+  }
+
+  void Obey(const proto::FromNameNode& command, const std::string& pool) {
+    if (!command.has_delete_replicas()) {
+      LogWarning("NameNode {} sent a command that this DataNode does not know",
+                 namenode_.ToString());
+      return;
+    }
+    std::map<std::string, std::vector<ReplicaName>> by_disk;
+    for (const proto::DeleteReplicas::Replica& replica : command.delete_replicas().replicas()) {
+      by_disk[replica.disk_id()].push_back({.pool = pool,
+                                            .id = BlockId(replica.block_id()),
+                                            .stamp = GenerationStamp(replica.generation_stamp())});
+    }
+    const Epoch epoch(command.delete_replicas().epoch());
+    for (auto& [disk_id, names] : by_disk) {
+      const Result<void> queued = context_.deleter.Submit(disk_id, epoch, std::move(names));
+      if (queued) continue;
+      LogWarning("Dropped deletions from NameNode {}: {}", namenode_.ToString(),
+                 queued.error().message());
+      // Once the backlog is gone, the report shows the NameNode what is left to delete.
+      if (queued.error().code() == Code::kRetryLater) outbox_.RequestReport();
+    }
+  }
+
+  void LogOnce(const Error& cause) {
+    // The wording of a failed connection varies from one try to the next.
+    std::string key = cause.code() == Code::kUnreachable ? "unreachable" : cause.message();
+    if (key == logged_cause_) return;
+    logged_cause_ = std::move(key);
+    LogWarning("No session with NameNode {}, and still trying: {}", namenode_.ToString(),
+               cause.message());
+  }
+
+  const SessionContext& context_;
+  const Address namenode_;
+  const std::unique_ptr<proto::DataNodeSessions::Stub> stub_;
+  Outbox& outbox_;
+  std::string logged_cause_;  // Only for thread_.
+
+  std::mutex mutex_;  // Guards call_ and the flags.
+  std::condition_variable changed_;
+  grpc::ClientContext* call_ = nullptr;
+  bool reporting_ = false;
+  bool stopping_ = false;
+
+  std::thread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<NameNodeSession> NameNodeSession::Start(const SessionContext& context,
+                                                        Address namenode, Outbox& outbox) {
+  return std::make_unique<GrpcSession>(context, std::move(namenode), outbox);
+}
+
+}  // namespace weft::datanode

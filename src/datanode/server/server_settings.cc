@@ -1,0 +1,67 @@
+#include "datanode/server/server_settings.h"
+
+#include <chrono>
+
+#include "common/host.h"
+#include "common/site.h"
+#include "wire/socket_address.h"
+
+namespace weft::datanode {
+namespace {
+
+constexpr std::uint16_t kDataNodeHttpPort = 9864;
+
+Result<Endpoints> AdvertisedEndpoints(const Config& config, const Address& transfer) {
+  Endpoints endpoints;
+  ASSIGN_OR_RETURN(const wire::SocketAddress bound, wire::Resolve(transfer));
+  const std::string ip = bound.Numeric().host;
+  if (ip != "0.0.0.0" && ip != "::") endpoints.ip = ip;
+  // A client that dials the machine's name would not reach a DataNode on loopback.
+  endpoints.host_name =
+      config.GetString("dfs.datanode.hostname", bound.IsLoopback() ? "localhost" : HostName());
+  ASSIGN_OR_RETURN(const Address http,
+                   ListenAddress(config, "dfs.datanode.http.address", kDataNodeHttpPort));
+  endpoints.http_port = http.port;
+  return endpoints;
+}
+
+Result<wire::TransferServer::Options> TransferServerOptions(const Config& config,
+                                                            Duration io_timeout) {
+  wire::TransferServer::Options options;
+  options.io_timeout = io_timeout;
+  ASSIGN_OR_RETURN(options.address,
+                   ListenAddress(config, "dfs.datanode.address", kDataTransferPort));
+  ASSIGN_OR_RETURN(options.max_operations,
+                   config.GetInt("dfs.datanode.max.transfer.threads", 4096, 1, INT32_MAX));
+  ASSIGN_OR_RETURN(options.keep_alive,
+                   config.GetDuration("dfs.datanode.socket.reuse.keepalive",
+                                      std::chrono::seconds(4), std::chrono::milliseconds(1)));
+  return options;
+}
+
+}  // namespace
+
+Result<ServerSettings> ServerSettings::From(const Config& config) {
+  using std::chrono::seconds;
+  ServerSettings settings;
+  ASSIGN_OR_RETURN(settings.timeouts, TransferTimeouts::From(config));
+  ASSIGN_OR_RETURN(settings.transfer_server,
+                   TransferServerOptions(config, settings.timeouts.socket_timeout));
+  ASSIGN_OR_RETURN(settings.ipc_server.address,
+                   ListenAddress(config, "dfs.datanode.ipc.address", kDataNodeIpcPort));
+  ASSIGN_OR_RETURN(settings.ipc_server.handler_threads,
+                   config.GetInt("dfs.datanode.handler.count", 10, 1, 1024));
+  ASSIGN_OR_RETURN(settings.endpoints,
+                   AdvertisedEndpoints(config, settings.transfer_server.address));
+  ASSIGN_OR_RETURN(settings.namenodes, LocalNameNodeAddresses(config));
+  ASSIGN_OR_RETURN(settings.drain_patience,
+                   config.GetDuration("weft.datanode.drain.timeout", seconds(3), seconds(1)));
+  ASSIGN_OR_RETURN(settings.heartbeat_interval,
+                   config.GetDuration("dfs.heartbeat.interval", seconds(3), seconds(1)));
+  if (settings.heartbeat_interval <= Duration::zero()) {
+    return Fail(Code::kInvalidArgument, "dfs.heartbeat.interval must be at least 1ms");
+  }
+  return settings;
+}
+
+}  // namespace weft::datanode

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "common/address.h"
+#include "common/clock.h"
+#include "common/result.h"
+#include "datanode/server/session_context.h"
+#include "datanode/transfer/timeouts.h"
+#include "weft/config.h"
+#include "wire/ipc_server.h"
+#include "wire/transfer_server.h"
+
+namespace weft::datanode {
+
+/// All that a DataNode reads from the site files, but for its store's settings.
+struct ServerSettings {
+  static Result<ServerSettings> From(const Config& config);
+
+  TransferTimeouts timeouts;
+  wire::TransferServer::Options transfer_server;
+  wire::IpcServer::Options ipc_server;
+  /// Without the two ports that are known only once the servers listen.
+  Endpoints endpoints;
+  std::vector<Address> namenodes;
+  Duration heartbeat_interval{};
+  /// How long a stopping DataNode waits for its writers to finish their blocks.
+  Duration drain_patience{};
+};
+
+}  // namespace weft::datanode

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "common/clock.h"
+#include "datanode/server/deleter.h"
+#include "datanode/store/replica_store.h"
+#include "datanode/transfer/gate.h"
+
+namespace weft::datanode {
+
+/// How clients reach this DataNode.
+struct Endpoints {
+  std::string host_name;
+  /// Empty if it listens on every interface.
+  std::string ip;
+  std::uint16_t transfer_port = 0;
+  std::uint16_t ipc_port = 0;
+  std::uint16_t http_port = 0;
+};
+
+/// What the sessions with all NameNodes share.
+struct SessionContext {
+  ReplicaStore& store;
+  Deleter& deleter;
+  Gate& gate;
+  const Clock& clock;
+  Endpoints endpoints;
+  Duration heartbeat_interval{};
+  std::function<std::size_t()> active_transfers;
+};
+
+}  // namespace weft::datanode

@@ -1,0 +1,132 @@
+#include "datanode/transfer/block_receiver.h"
+
+#include <sched.h>
+
+#include <optional>
+
+#include "ec/checksum.h"
+
+namespace weft::datanode {
+namespace {
+
+// In the ack for a packet whose header could not be read.
+constexpr std::int64_t kUnknownSeqno = -2;
+
+// A writer that sends packets this large is after throughput, not latency.
+constexpr std::size_t kBulkPacketBytes = 32 * kKiB;
+
+// While it lives, waking this thread does not preempt a writer on the same host, and packets that
+// have piled up meanwhile share the wake-up.
+class BatchScheduling {
+ public:
+  BatchScheduling() : changed_(::sched_getscheduler(0) == SCHED_OTHER && Set(SCHED_BATCH)) {}
+  BatchScheduling(const BatchScheduling&) = delete;
+  BatchScheduling& operator=(const BatchScheduling&) = delete;
+  ~BatchScheduling() {
+    if (changed_) Set(SCHED_OTHER);
+  }
+
+ private:
+  static bool Set(int policy) {
+    const sched_param priority{};
+    return ::sched_setscheduler(0, policy, &priority) == 0;
+  }
+
+  bool changed_;
+};
+
+class BlockReceiver {
+ public:
+  BlockReceiver(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline)
+      : upstream_(upstream), replica_(replica), pipeline_(pipeline), spec_(replica.checksum()) {}
+
+  Result<void> Run() {
+    while (true) {
+      RETURN_IF_ERROR(pipeline_.AwaitPacket());
+      const Result<wire::PacketHeader> header = wire::ReceivePacketHeader(upstream_);
+      if (!header) return Refuse(kUnknownSeqno, header.error());
+      RETURN_IF_ERROR(Take(*header));
+      if (header->last) return pipeline_.Settle();
+    }
+  }
+
+ private:
+  // Every node verifies before it forwards, so the first to see a corrupt packet is the one whose
+  // link or memory is at fault, and none stores it.
+  Result<void> Take(const wire::PacketHeader& header) {
+    if (const Result<void> got = ReceiveBody(header); !got) {
+      return Refuse(header.seqno, got.error());
+    }
+    RETURN_IF_ERROR(pipeline_.Forward(header, sums_, data_));
+    if (!data_.empty()) {
+      RETURN_IF_ERROR(RejectIfFailed(header, replica_.Append(header.offset, data_, sums_)));
+    }
+    // The mirror has the packet already, so its sync overlaps this one.
+    if (header.last) {
+      RETURN_IF_ERROR(pipeline_.Settle());
+      RETURN_IF_ERROR(RejectIfFailed(header, replica_.Finalize()));
+    } else if (header.sync) {
+      RETURN_IF_ERROR(pipeline_.Flush());
+      RETURN_IF_ERROR(RejectIfFailed(header, replica_.Sync()));
+    }
+    pipeline_.Accept(header);
+    return {};
+  }
+
+  Result<void> ReceiveBody(const wire::PacketHeader& header) {
+    RETURN_IF_ERROR(CheckShape(header));
+    if (header.data_bytes >= kBulkPacketBytes && !batch_) batch_.emplace();
+    sums_ = sums_buffer_.Fit(header.checksum_bytes);
+    data_ = data_buffer_.Fit(header.data_bytes);
+    RETURN_IF_ERROR(upstream_.Receive({sums_, data_}));
+    return ec::VerifyChecksums(spec_, data_, sums_, header.offset);
+  }
+
+  Result<void> CheckShape(const wire::PacketHeader& header) const {
+    if (header.checksum_bytes != spec_.SumsBytes(header.data_bytes)) {
+      return Fail(Code::kProtocol, "{} bytes of data need {} bytes of checksums, not {}",
+                  header.data_bytes, spec_.SumsBytes(header.data_bytes), header.checksum_bytes);
+    }
+    const std::uint64_t stored = replica_.length();
+    if (header.offset > stored) {
+      return Fail(Code::kProtocol, "a packet at offset {} leaves a gap after the {} bytes stored",
+                  header.offset, stored);
+    }
+    if (header.last && header.offset + header.data_bytes < stored) {
+      return Fail(Code::kProtocol, "the last packet ends the block at {}, but {} bytes are stored",
+                  header.offset + header.data_bytes, stored);
+    }
+    return {};
+  }
+
+  // A writer that has hung up needs no ack, and its successor should not wait for the mirror's.
+  Error Refuse(std::int64_t seqno, const Error& error) {
+    if (error.code() == Code::kUnreachable) return error.While("the writer left before the end");
+    return pipeline_.Reject(seqno, error);
+  }
+
+  template <typename T>
+  Result<void> RejectIfFailed(const wire::PacketHeader& header, const Result<T>& result) {
+    if (result) return {};
+    return pipeline_.Reject(header.seqno, result.error());
+  }
+
+  wire::Socket& upstream_;
+  ReplicaWriter& replica_;
+  Pipeline& pipeline_;
+  const ec::ChecksumSpec spec_;
+
+  std::optional<BatchScheduling> batch_;
+  AlignedBuffer sums_buffer_;
+  AlignedBuffer data_buffer_;
+  MutableBytes sums_;
+  MutableBytes data_;
+};
+
+}  // namespace
+
+Result<void> ReceiveBlock(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline) {
+  return BlockReceiver(upstream, replica, pipeline).Run();
+}
+
+}  // namespace weft::datanode

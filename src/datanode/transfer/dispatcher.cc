@@ -1,0 +1,142 @@
+#include "datanode/transfer/dispatcher.h"
+
+#include <array>
+#include <chrono>
+#include <type_traits>
+
+#include "common/log.h"
+#include "datanode/transfer/status.h"
+#include "wire/data_transfer.h"
+
+namespace weft::datanode {
+namespace {
+
+// Closing with unread input resets the connection, which can overtake the error just sent.
+constexpr std::chrono::seconds kLingerPatience{2};
+
+// Hadoop's names for the operations from kWriteBlock on.
+constexpr std::array<std::string_view, 11> kOpNames = {"WRITE_BLOCK",
+                                                       "READ_BLOCK",
+                                                       "READ_METADATA",
+                                                       "REPLACE_BLOCK",
+                                                       "COPY_BLOCK",
+                                                       "BLOCK_CHECKSUM",
+                                                       "TRANSFER_BLOCK",
+                                                       "REQUEST_SHORT_CIRCUIT_FDS",
+                                                       "RELEASE_SHORT_CIRCUIT_FDS",
+                                                       "REQUEST_SHORT_CIRCUIT_SHM",
+                                                       "BLOCK_GROUP_CHECKSUM"};
+
+const hadoop::BaseHeader& BaseOf(const hadoop::BaseHeader& header) { return header; }
+const hadoop::BaseHeader& BaseOf(const hadoop::ClientOperationHeader& header) {
+  return header.base_header();
+}
+
+Outcome RespondWithChecksum(wire::Socket& socket,
+                            Result<hadoop::OpBlockChecksumResponse> checksum) {
+  if (!checksum) return Failure{checksum.error()};
+  hadoop::BlockOpResponse response;
+  response.set_status(hadoop::SUCCESS);
+  *response.mutable_checksum_response() = *std::move(checksum);
+  return wire::SendMessage(socket, response) ? Ending::kReusable : Ending::kClose;
+}
+
+void ReportFailure(wire::Socket& socket, const Failure& failure, const std::string& subject) {
+  LogWarning("{} from {} failed: {}", subject, socket.peer().ToString(), failure.error.message());
+  if (!failure.responded) {
+    hadoop::BlockOpResponse response;
+    response.set_status(StatusOf(failure.error));
+    response.set_first_bad_link(failure.bad_link);
+    response.set_message(failure.error.message());
+    if (!wire::SendMessage(socket, response)) return;
+  }
+  socket.Linger(kLingerPatience);
+}
+
+}  // namespace
+
+bool Dispatcher::Serve(wire::Socket& socket) {
+  std::string subject = "A request";
+  const Outcome outcome = Dispatch(socket, subject);
+  if (const auto* failure = std::get_if<Failure>(&outcome)) {
+    ReportFailure(socket, *failure, subject);
+    return false;
+  }
+  return std::get<Ending>(outcome) == Ending::kReusable;
+}
+
+Outcome Dispatcher::Dispatch(wire::Socket& socket, std::string& subject) {
+  const Result<wire::Op> op = wire::ReceiveOp(socket);
+  if (!op && op.error().code() == Code::kUnreachable) return Ending::kClose;
+  if (!op) return Failure{op.error()};
+
+  const int code = static_cast<int>(*op);
+  const auto position = static_cast<std::size_t>(code - static_cast<int>(wire::Op::kWriteBlock));
+  if (position >= kOpNames.size()) {
+    return Failure{Fail(Code::kProtocol, "unknown data-transfer operation {}", code)};
+  }
+  subject = kOpNames[position];
+  switch (*op) {
+    case wire::Op::kWriteBlock:
+      return AdmitAndRun<hadoop::OpWriteBlock>(socket, subject);
+    case wire::Op::kReadBlock:
+      return AdmitAndRun<hadoop::OpReadBlock>(socket, subject);
+    case wire::Op::kBlockChecksum:
+      return AdmitAndRun<hadoop::OpBlockChecksum>(socket, subject);
+    case wire::Op::kBlockGroupChecksum:
+      return AdmitAndRun<hadoop::OpBlockGroupChecksum>(socket, subject);
+    default:
+      return Failure{Fail(Code::kUnsupported, "this DataNode does not support {}", subject)};
+  }
+}
+
+template <typename Request>
+Outcome Dispatcher::AdmitAndRun(wire::Socket& socket, std::string& subject) {
+  Request request;
+  if (const Result<void> received = wire::ReceiveMessage(socket, request); !received) {
+    return Failure{received.error().While("reading the request")};
+  }
+  const hadoop::BaseHeader& header = BaseOf(request.header());
+  subject += " of " + client::BlockName(header.block());
+  const Result<void> admitted = gate_.Admit({
+      .caller_ip = socket.peer().host,
+      .block = header.block(),
+      .token = header.token(),
+      .mode =
+          std::is_same_v<Request, hadoop::OpWriteBlock> ? AccessMode::kWrite : AccessMode::kRead,
+  });
+  if (!admitted) return Failure{admitted.error()};
+  return Run(socket, request);
+}
+
+Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpWriteBlock& request) {
+  CountWriters(1);
+  Outcome outcome = WriteBlock(context_, socket, request);
+  CountWriters(-1);
+  return outcome;
+}
+
+Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpReadBlock& request) {
+  return ReadBlock(context_, socket, request);
+}
+
+Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpBlockChecksum& request) {
+  return RespondWithChecksum(socket, BlockChecksum(context_, request));
+}
+
+Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpBlockGroupChecksum& request) {
+  return RespondWithChecksum(socket, BlockGroupChecksum(context_, request));
+}
+
+void Dispatcher::CountWriters(int change) {
+  const std::scoped_lock lock(mutex_);
+  writers_ += change;
+  writers_changed_.notify_all();
+}
+
+void Dispatcher::AwaitWriters(Duration patience) {
+  std::unique_lock lock(mutex_);
+  writers_changed_.wait_for(lock, patience, [this] { return writers_ == 0; });
+}
+
+}  // namespace weft::datanode

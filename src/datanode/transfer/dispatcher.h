@@ -1,0 +1,46 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <mutex>
+#include <string>
+
+#include "datanode/transfer/gate.h"
+#include "datanode/transfer/operations.h"
+
+namespace weft::datanode {
+
+/// Where each data-transfer operation is parsed, admitted and run, and where its failure is logged
+/// and answered. Thread-safe.
+class Dispatcher {
+ public:
+  Dispatcher(OperationContext context, const Gate& gate)
+      : context_(std::move(context)), gate_(gate) {}
+
+  /// Serves one operation. Returns whether the connection can take another.
+  bool Serve(wire::Socket& socket);
+
+  /// Returns once no block is being written, or after `patience`.
+  void AwaitWriters(Duration patience);
+
+ private:
+  /// Sets `subject` to what the operation is about, as far as that is known.
+  Outcome Dispatch(wire::Socket& socket, std::string& subject);
+  template <typename Request>
+  Outcome AdmitAndRun(wire::Socket& socket, std::string& subject);
+
+  Outcome Run(wire::Socket& socket, const hadoop::OpWriteBlock& request);
+  Outcome Run(wire::Socket& socket, const hadoop::OpReadBlock& request);
+  Outcome Run(wire::Socket& socket, const hadoop::OpBlockChecksum& request);
+  Outcome Run(wire::Socket& socket, const hadoop::OpBlockGroupChecksum& request);
+  void CountWriters(int change);
+
+  const OperationContext context_;
+  const Gate& gate_;
+
+  std::mutex mutex_;  // Guards writers_.
+  std::condition_variable writers_changed_;
+  int writers_ = 0;
+};
+
+}  // namespace weft::datanode

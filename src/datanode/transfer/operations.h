@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+
+#include "client/transfer_context.h"
+#include "common/clock.h"
+#include "common/result.h"
+#include "datanode/store/replica_store.h"
+#include "datanode/transfer/timeouts.h"
+#include "hadoop/data_transfer.pb.h"
+#include "wire/socket.h"
+
+// The operations of DataTransferProtocol, a file each. They run once the Gate has admitted them.
+namespace weft::datanode {
+
+struct OperationContext {
+  ReplicaStore& store;
+  const Clock& clock;
+  TransferTimeouts timeouts;
+  /// For reaching other DataNodes.
+  std::shared_ptr<client::TransferContext> peers;
+};
+
+/// What becomes of a connection after an operation.
+enum class Ending : std::uint8_t { kReusable, kClose };
+
+/// An operation that has not finished, and what is left to tell its caller.
+struct Failure {
+  Error error;
+  /// Whether the response has gone out, so that only the log can name the cause.
+  bool responded = false;
+  /// The node to blame, as `ip:port`; empty for this one.
+  std::string bad_link{};
+};
+
+using Outcome = std::variant<Ending, Failure>;
+
+Outcome WriteBlock(const OperationContext& context, wire::Socket& socket,
+                   const hadoop::OpWriteBlock& request);
+
+Outcome ReadBlock(const OperationContext& context, wire::Socket& socket,
+                  const hadoop::OpReadBlock& request);
+
+Result<hadoop::OpBlockChecksumResponse> BlockChecksum(const OperationContext& context,
+                                                      const hadoop::OpBlockChecksum& request);
+
+Result<hadoop::OpBlockChecksumResponse> BlockGroupChecksum(
+    const OperationContext& context, const hadoop::OpBlockGroupChecksum& request);
+
+}  // namespace weft::datanode

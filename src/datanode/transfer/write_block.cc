@@ -1,0 +1,168 @@
+#include <optional>
+
+#include "datanode/transfer/block_receiver.h"
+#include "datanode/transfer/gate.h"
+#include "datanode/transfer/operations.h"
+#include "datanode/transfer/pipeline.h"
+#include "wire/data_transfer.h"
+
+namespace weft::datanode {
+namespace {
+
+using hadoop::OpWriteBlock;
+
+// The default of dfs.replication.max.
+constexpr int kMaxPipelineNodes = 512;
+
+Result<ec::ChecksumSpec> CheckWrite(const OpWriteBlock& request) {
+  if (request.stage() != OpWriteBlock::PIPELINE_SETUP_CREATE &&
+      request.stage() != OpWriteBlock::PIPELINE_SETUP_STREAMING_RECOVERY &&
+      request.stage() != OpWriteBlock::PIPELINE_CLOSE_RECOVERY) {
+    return Fail(Code::kUnsupported, "this DataNode does not support the write stage {}",
+                OpWriteBlock::BlockConstructionStage_Name(request.stage()));
+  }
+  if (request.header().client_name().empty()) {
+    return Fail(Code::kUnsupported, "this DataNode does not support writes without a client name");
+  }
+  if (request.targets_size() >= kMaxPipelineNodes) {
+    return Fail(Code::kInvalidArgument, "a pipeline of {} DataNodes exceeds the limit of {}",
+                request.targets_size() + 1, kMaxPipelineNodes);
+  }
+  const hadoop::Checksum& checksum = request.requested_checksum();
+  return ec::ChecksumSpec::Make(checksum.type(), checksum.bytes_per_checksum());
+}
+
+template <typename List>
+void DropFirst(List& list) {
+  if (!list.empty()) list.erase(list.begin());
+}
+
+// The same request as the first target must see it.
+OpWriteBlock RequestForMirror(const OpWriteBlock& request) {
+  OpWriteBlock next = request;
+  next.clear_storage_type();
+  next.clear_storage_id();
+  next.set_pinning(request.target_pinnings_size() > 0 && request.target_pinnings(0));
+  if (request.target_storage_types_size() > 0) {
+    next.set_storage_type(request.target_storage_types(0));
+  }
+  if (request.target_storage_ids_size() > 0) next.set_storage_id(request.target_storage_ids(0));
+  DropFirst(*next.mutable_targets());
+  DropFirst(*next.mutable_target_storage_types());
+  DropFirst(*next.mutable_target_storage_ids());
+  DropFirst(*next.mutable_target_pinnings());
+  return next;
+}
+
+class BlockWrite {
+ public:
+  BlockWrite(const OperationContext& context, wire::Socket& upstream, const OpWriteBlock& request)
+      : context_(context), upstream_(upstream), request_(request) {}
+
+  Outcome Run() {
+    if (std::optional<Failure> failure = SetUp()) return *std::move(failure);
+    if (const Result<void> received = RespondAndReceive(); !received) {
+      return Failure{.error = received.error(), .responded = true};
+    }
+    return Ending::kReusable;
+  }
+
+ private:
+  // The mirror is asked first and heard last, so that all nodes open their replicas at once.
+  std::optional<Failure> SetUp() {
+    const Result<ec::ChecksumSpec> spec = CheckWrite(request_);
+    if (!spec) return Failure{spec.error()};
+    if (const Result<void> asked = AskMirror(); !asked) return MirrorFailure(asked.error());
+    if (const Result<void> opened = OpenReplica(*spec); !opened) return Failure{opened.error()};
+    return HearMirror();
+  }
+
+  Result<void> AskMirror() {
+    if (request_.targets().empty()) return {};
+    const Duration timeout = context_.timeouts.MirrorTimeout(request_.targets().size());
+    const Address address = context_.peers->AddressOf(request_.targets(0));
+    ASSIGN_OR_RETURN(wire::Socket socket, wire::Socket::Connect(address, timeout));
+    mirror_ = {.socket = std::move(socket), .nodes = request_.targets_size(), .timeout = timeout};
+    return wire::SendOp(mirror_->socket, wire::Op::kWriteBlock, RequestForMirror(request_));
+  }
+
+  std::optional<Failure> HearMirror() {
+    if (!mirror_) return std::nullopt;
+    hadoop::BlockOpResponse response;
+    if (const Result<void> heard = wire::ReceiveMessage(mirror_->socket, response); !heard) {
+      return MirrorFailure(heard.error());
+    }
+    if (response.status() == hadoop::SUCCESS) return std::nullopt;
+    const Error error(Code::kIo, response.message());
+    if (response.first_bad_link().empty()) return MirrorFailure(error);
+    return Failure{.error = error, .bad_link = response.first_bad_link()};
+  }
+
+  // Clients match the link against this very text, whatever address was dialled.
+  Failure MirrorFailure(const Error& error) const {
+    const hadoop::DatanodeId& id = request_.targets(0).id();
+    const std::string link = fmt::format("{}:{}", id.ip_addr(), id.xfer_port());
+    return {.error = error.While("DataNode " + link), .bad_link = link};
+  }
+
+  Result<void> OpenReplica(ec::ChecksumSpec spec) {
+    const hadoop::ExtendedBlock& block = request_.header().base_header().block();
+    const GenerationStamp latest(request_.latest_generation_stamp());
+    ReplicaName name = NameOf(block);
+    const Interrupt interrupt = [this] { BreakConnections(); };
+
+    if (request_.stage() == OpWriteBlock::PIPELINE_SETUP_CREATE) {
+      if (latest != GenerationStamp()) name.stamp = latest;
+      ASSIGN_OR_RETURN(replica_, context_.store.Create({.name = std::move(name),
+                                                        .checksum = spec,
+                                                        .disk_id = request_.storage_id(),
+                                                        .size_hint = block.num_bytes(),
+                                                        .interrupt = interrupt}));
+      return {};
+    }
+    Reopening reopening{
+        .name = std::move(name), .new_stamp = latest, .min_length = request_.min_bytes_rcvd()};
+    if (request_.stage() == OpWriteBlock::PIPELINE_CLOSE_RECOVERY) {
+      RETURN_IF_ERROR(context_.store.RecoverClose(std::move(reopening)));
+      return {};
+    }
+    reopening.interrupt = interrupt;
+    ASSIGN_OR_RETURN(replica_, context_.store.Reopen(std::move(reopening)));
+    if (replica_->checksum() == spec) return {};
+    return Fail(Code::kInvalidArgument, "the replica was begun with {} for each {} bytes",
+                ec::ChecksumTypeName(replica_->checksum().type), replica_->checksum().chunk_bytes);
+  }
+
+  void BreakConnections() const {
+    upstream_.Shutdown();
+    if (mirror_) mirror_->socket.Shutdown();
+  }
+
+  Result<void> RespondAndReceive() {
+    hadoop::BlockOpResponse response;
+    response.set_status(hadoop::SUCCESS);
+    response.set_first_bad_link("");
+    RETURN_IF_ERROR(wire::SendMessage(upstream_, response));
+    if (!replica_) return {};  // No packets follow a close recovery.
+
+    upstream_.SetReceiveTimeout(context_.timeouts.WriterTimeout());
+    Pipeline pipeline(upstream_, mirror_ ? &*mirror_ : nullptr, *replica_, context_.clock);
+    return ReceiveBlock(upstream_, *replica_, pipeline);
+  }
+
+  const OperationContext& context_;
+  wire::Socket& upstream_;
+  const OpWriteBlock& request_;
+  std::optional<Mirror> mirror_;
+  // Destroyed before the mirror, which its interrupt uses.
+  std::unique_ptr<ReplicaWriter> replica_;
+};
+
+}  // namespace
+
+Outcome WriteBlock(const OperationContext& context, wire::Socket& socket,
+                   const OpWriteBlock& request) {
+  return BlockWrite(context, socket, request).Run();
+}
+
+}  // namespace weft::datanode
