@@ -1,0 +1,103 @@
+#include "journal/journal.h"
+#include "support/faulty_disk.h"
+#include "support/temp_dir.h"
+#include "unit/journal/files.h"
+#include "unit/journal/test_writer.h"
+
+namespace weft::test {
+namespace {
+
+using testing::ElementsAre;
+
+class EmbeddedTest : public testing::Test {
+ protected:
+  EmbeddedTest() {
+    Must(config_.Set("dfs.namenode.name.dir", directory_.path()));
+    Must(journal::Format(config_, LocalDisk(), kCluster));
+  }
+
+  auto Open(const std::string& cluster_id) const {
+    return journal::Journal::Open(config_, LocalDisk(), SystemClock(), cluster_id);
+  }
+
+  TempDir directory_;
+  Config config_;
+};
+
+TEST_F(EmbeddedTest, ReplaysWhatFollowsTheAppliedTxid) {
+  TxId applied;
+  {
+    TestWriter writer(config_);
+    writer.Commit("applied");
+    applied = writer.committed();
+    writer.Append("");
+    writer.Commit("last");
+  }
+  EXPECT_THAT(TestWriter(config_).Replayed(), ElementsAre("applied", "", "last"));
+  EXPECT_THAT(TestWriter(config_, applied).Replayed(), ElementsAre("", "last"));
+}
+
+TEST_F(EmbeddedTest, FormattingErasesTheJournalAndNothingElse) {
+  TestWriter(config_).Commit("old");
+  SetContents(directory_ / "journal/notes", "mine");
+  EXPECT_TRUE(Must(journal::IsFormatted(config_, LocalDisk())));
+  ASSERT_OK(journal::Format(config_, LocalDisk(), kCluster));
+  EXPECT_THAT(TestWriter(config_).Replayed(), ElementsAre());
+  EXPECT_EQ(Contents(directory_ / "journal/notes"), "mine");
+}
+
+TEST_F(EmbeddedTest, OpensOnlyItsOwnFormattedIdleJournal) {
+  EXPECT_FAILS(Open("other"), Code::kInvalidArgument, "belongs to cluster");
+  {
+    const TestWriter writer(config_);
+    EXPECT_FAILS(Open(kCluster), Code::kAlreadyExists, directory_.path());
+    EXPECT_FAILS(journal::Format(config_, LocalDisk(), kCluster), Code::kAlreadyExists, "");
+  }
+  ASSERT_OK(config_.Set("dfs.namenode.edits.dir", directory_ / "elsewhere"));
+  EXPECT_FALSE(Must(journal::IsFormatted(config_, LocalDisk())));
+  EXPECT_FAILS(Open(kCluster), Code::kNotFound, "elsewhere/journal is not formatted");
+}
+
+TEST_F(EmbeddedTest, WaitsOutAFullDisk) {
+  FaultyDisk disk;
+  {
+    TestWriter writer(config_, TxId(), disk);
+    writer.Commit("before");
+    disk.SetFull(true);
+    writer.Append("during");
+    EXPECT_TRUE(writer.StallsOn(Code::kNoSpace, directory_.path()));
+    EXPECT_FALSE(writer.AllCommitted());
+    disk.SetFull(false);
+    writer.Commit("after");
+    EXPECT_OK(writer.journal().CheckAvailable());
+  }
+  EXPECT_THAT(TestWriter(config_).Replayed(), ElementsAre("before", "during", "after"));
+}
+
+TEST_F(EmbeddedTest, StartsAfterATornWrite) {
+  TestWriter(config_).Commit("torn");
+  const std::string segment = SegmentFile(directory_ / "journal", 1);
+  FlipBit(segment, Contents(segment).find("torn"));
+  TestWriter(config_).Commit("next");
+  EXPECT_THAT(TestWriter(config_).Replayed(), ElementsAre("next"));
+}
+
+TEST_F(EmbeddedTest, RefusesAnOversizedEntryWithoutSpendingATxid) {
+  TestWriter writer(config_);
+  writer.Commit("first");
+  EXPECT_FAILS(writer.journal().Append(writer.committed().Next(),
+                                       std::string(journal::kMaxPayloadBytes + 1, 'x')),
+               Code::kInvalidArgument, "limit");
+  writer.Commit("second");
+}
+
+TEST_F(EmbeddedTest, AFailedReplayEndsTheTerm) {
+  TestWriter(config_).Commit(TestWriter::kPoison);
+  TestWriter writer(config_);
+  EXPECT_FAILS(writer.Ending(), Code::kIo, "replaying txid 2: poisoned");
+  EXPECT_FALSE(writer.deposed());
+  EXPECT_FAILS(writer.journal().Append(TxId(4), "late"), Code::kStandby, "writer");
+}
+
+}  // namespace
+}  // namespace weft::test

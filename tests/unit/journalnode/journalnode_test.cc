@@ -1,0 +1,87 @@
+#include "journalnode/journalnode.h"
+
+#include <filesystem>
+
+#include "journalnode/journals.h"
+#include "unit/journalnode/journal_nodes.h"
+#include "unit/quorum/batches.h"
+
+namespace weft::test {
+namespace {
+
+quorum::Request FormatRequest(const std::string& cluster_id = kCluster) {
+  quorum::Request request;
+  request.set_cluster_id(cluster_id);
+  request.mutable_format();
+  return request;
+}
+
+TEST(JournalNode, RefusesIdsThatAreNotPlainNames) {
+  const TestJournalNode node;
+  const auto before = Must(LocalDisk().List(node.edits_directory()));
+  for (const std::string& id :
+       {std::string(), std::string(".."), std::string("../beside"), std::string("a/b"),
+        std::string("a\nb"), std::string("a\0b", 3), std::string(256, 'a')}) {
+    EXPECT_FAILS(node.Call(FormatRequest(), id), Code::kInvalidArgument, "no journal id");
+  }
+  EXPECT_FAILS(node.Call(PromiseRequest(1), "absent"), Code::kNotFound, "not formatted");
+  EXPECT_EQ(Must(LocalDisk().List(node.edits_directory())), before);
+  EXPECT_FALSE(Must(LocalDisk().Exists(node.edits_directory() + "/../beside")));
+}
+
+TEST(JournalNode, AStreamOutlivesMalformedRequests) {
+  const TestJournalNode node;
+  const auto link = journal::LinkToJournalNode(node.address(), "ns");
+  ASSERT_OK(link->Call(FormatRequest()));
+  ASSERT_OK(link->Call(PromiseRequest(1)));
+  EXPECT_FAILS(link->Call(FormatRequest("")), Code::kInvalidArgument, "cluster id");
+  EXPECT_FAILS(link->Call({}), Code::kInvalidArgument, "belongs to cluster");
+  EXPECT_FAILS(link->Call(AppendRequest(1, MakeBatch(At(1, 7), 1, {"gap"}))),
+               Code::kInvalidArgument, "lacks txid 7");
+  EXPECT_FAILS(link->Call(ReadRequest(1, 0, UINT64_MAX)), Code::kInvalidArgument, "cannot read");
+  EXPECT_OK(link->Call(AppendRequest(1, MakeBatch({}, 1, {"entry"}))));
+}
+
+TEST(JournalNode, KeepsASecondDaemonOutOfItsDirectory) {
+  const TestJournalNode node;
+  EXPECT_FAILS(journalnode::Start(node.config()), Code::kAlreadyExists, node.edits_directory());
+}
+
+TEST(JournalNode, ListensOnTheBindHost) {
+  TestJournalNode node;
+  node.Stop();
+  Config config = node.config();
+  ASSERT_OK(config.Set("dfs.journalnode.rpc-address",
+                       Address{"public.invalid", node.address().port}.ToString()));
+  ASSERT_OK(config.Set("dfs.journalnode.rpc-bind-host", "127.0.0.1"));
+  const std::unique_ptr<Daemon> daemon = Must(journalnode::Start(config));
+  EXPECT_OK(node.Call(FormatRequest(), "ns"));
+}
+
+TEST(Journals, RefusesAnotherProtocolVersion) {
+  const TempDir directory;
+  journalnode::Journals journals(LocalDisk(), directory.path());
+  quorum::Request request = FormatRequest();
+  request.set_journal_id("ns");
+  request.set_version(quorum::kProtocolVersion + 1);
+  EXPECT_FAILS(journals.Handle(request), Code::kUnsupported, "version 1, not 2");
+}
+
+TEST(Journals, KeepsABoundedNumber) {
+  const TempDir directory;
+  journalnode::Journals journals(LocalDisk(), directory.path());
+  const auto inspect = [&](const std::string& id) {
+    quorum::Request request;
+    request.set_version(quorum::kProtocolVersion);
+    request.set_journal_id(id);
+    request.mutable_inspect();
+    std::filesystem::create_directory(directory / id);
+    return journals.Handle(request);
+  };
+  for (std::size_t i = 0; i < journalnode::kMaxJournals; ++i) ASSERT_OK(inspect(std::to_string(i)));
+  EXPECT_FAILS(inspect("more"), Code::kInvalidArgument, "already keeps 256 journals");
+  EXPECT_OK(inspect("0"));
+}
+
+}  // namespace
+}  // namespace weft::test
