@@ -16,6 +16,17 @@ TMPFS = Path("/dev/shm")
 ROOMY_BYTES = 8 << 30
 
 
+def built(program: Path) -> Path:
+    if not program.exists():
+        raise FileNotFoundError(f"{program} is missing; run scripts/build")
+    return program
+
+
+def clean_environment() -> dict[str, str]:
+    """This process's, without the variables that steer Hadoop's commands."""
+    return {key: value for key, value in os.environ.items() if not key.startswith("HADOOP_")}
+
+
 @contextmanager
 def scratch_directory(parent: Path | None = None) -> Iterator[Path]:
     """By default on tmpfs, unless that is small, as in a container."""
@@ -34,10 +45,8 @@ def scratch_cluster(
     **counts: int,
 ) -> Iterator[Cluster]:
     """A running cluster; `counts` are Cluster's. On exit its daemons and files are gone."""
-    if not program.exists():
-        raise FileNotFoundError(f"{program} is missing; run scripts/build")
     with (
         scratch_directory(parent) as directory,
-        Cluster(directory, program, settings=settings, **counts) as cluster,
+        Cluster(directory, built(program), settings=settings, **counts) as cluster,
     ):
         yield cluster

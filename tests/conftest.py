@@ -1,17 +1,18 @@
 """Fixtures that run the built `hdfs`, from `build/` or `$WEFT_BUILD_DIR`."""
 
 import itertools
-import os
 import signal
 import subprocess
 from contextlib import ExitStack
 
 import pytest
 
-from peer.scratch import WEFT, scratch_cluster
+from peer.scratch import WEFT, clean_environment, scratch_cluster
 
 COMMAND_SECONDS = 120
 FOLDER_NUMBERS = itertools.count()
+
+pytest.register_assert_rewrite("tests.interop.system")
 
 
 def pytest_addoption(parser):
@@ -38,11 +39,10 @@ class Hdfs:
 
     def run(self, *args, stdin=b"", env=None, cwd=None, text=True):
         """The CompletedProcess, whatever its status. With `text=False` its stdout stays bytes."""
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("HADOOP_")}
         done = subprocess.run(
             [*self.command, *map(str, args)],
             input=stdin.encode() if isinstance(stdin, str) else stdin,
-            env=inherited | {key: str(value) for key, value in (env or {}).items()},
+            env=clean_environment() | {key: str(value) for key, value in (env or {}).items()},
             cwd=cwd,
             capture_output=True,
             timeout=COMMAND_SECONDS,

@@ -1,0 +1,306 @@
+// Answers the line protocol of peer/README.md with libweft. Driver.java does the same with Hadoop's
+// client.
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <functional>
+#include <future>
+#include <iostream>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "common/bytes.h"
+#include "common/result.h"
+#include "common/text.h"
+#include "weft/file_system.h"
+
+namespace weft {
+namespace {
+
+using Fields = std::vector<std::string>;
+using Reply = Result<Fields>;
+
+constexpr std::size_t kLoadBytes = 6 * kMiB;
+constexpr std::uint64_t kLoadSeed = 0;
+constexpr std::size_t kSmallFileBytes = 64 * kKiB;
+constexpr std::size_t kSmallReadBytes = 4 * kKiB;
+
+/// SplitMix64's output number `index`.
+std::uint64_t Word(std::uint64_t seed, std::uint64_t index) {
+  std::uint64_t word = seed + ((index + 1) * 0x9E3779B97F4A7C15U);
+  word = (word ^ (word >> 30U)) * 0xBF58476D1CE4E5B9U;
+  word = (word ^ (word >> 27U)) * 0x94D049BB133111EBU;
+  return word ^ (word >> 31U);
+}
+
+/// The bytes at `offset` of the file that a seed stands for.
+std::string Pattern(std::uint64_t seed, std::uint64_t offset, std::size_t length) {
+  static_assert(std::endian::native == std::endian::little);
+  const std::size_t skip = offset % sizeof seed;
+  std::string bytes(RoundUp(skip + length, sizeof seed), '\0');
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof seed) {
+    const std::uint64_t place = offset + at;
+    const std::uint64_t word =
+        Word(seed, (seed == kLoadSeed ? place % kLoadBytes : place) / sizeof seed);
+    std::memcpy(&bytes[at], &word, sizeof word);
+  }
+  return bytes.substr(skip, length);
+}
+
+Result<void> Compare(ByteView found, std::uint64_t seed, std::uint64_t offset) {
+  const std::string wanted = Pattern(seed, offset, found.size());
+  if (AsText(found) == wanted) return {};
+  const auto wrong = std::ranges::mismatch(wanted, AsText(found)).in1 - wanted.begin();
+  return Fail(Code::kIo, "wrong byte at {}", offset + wrong);
+}
+
+/// A missing or malformed argument throws, and that ends the driver.
+struct Request {
+  FileSystem fs;
+  Fields arguments;
+
+  const std::string& path() const { return arguments.at(0); }
+  std::uint64_t number(std::size_t i) const { return std::stoull(arguments.at(i)); }
+};
+
+Reply Done(const Result<void>& outcome) {
+  RETURN_IF_ERROR(outcome);
+  return Fields();
+}
+
+Reply Stat(const Request& request) {
+  ASSIGN_OR_RETURN(const FileStatus status, request.fs.Stat(request.path()));
+  return Fields{std::to_string(status.length),
+                status.ec_policy ? status.ec_policy->name : std::to_string(status.replication)};
+}
+
+Reply Locate(const Request& request) {
+  ASSIGN_OR_RETURN(const auto blocks, request.fs.Locate(request.path()));
+  Fields fields;
+  for (const BlockLocation& block : blocks) {
+    fields.push_back(fmt::format("{} {} {}", block.offset, block.length, block.generation_stamp));
+    for (const ReplicaLocation& replica : block.replicas) {
+      fields.back() += fmt::format(" {}@{}", replica.index, replica.address);
+    }
+  }
+  return fields;
+}
+
+Reply Checksum(const Request& request) {
+  const ChecksumMode mode = request.arguments.at(1) == "COMPOSITE_CRC" ? ChecksumMode::kCompositeCrc
+                                                                       : ChecksumMode::kMd5Md5Crc;
+  ASSIGN_OR_RETURN(const auto checksum, request.fs.Checksum(request.path(), mode));
+  if (!checksum) return Fields();
+  return Fields{checksum->algorithm, absl::BytesToHexString(checksum->bytes)};
+}
+
+Reply AddPolicy(const Request& request) {
+  const std::array policies{EcPolicy{.codec = request.arguments.at(0),
+                                     .data_units = static_cast<int>(request.number(1)),
+                                     .parity_units = static_cast<int>(request.number(2)),
+                                     .cell_bytes = static_cast<std::uint32_t>(request.number(3))}};
+  ASSIGN_OR_RETURN(const auto added, request.fs.admin().AddEcPolicies(policies));
+  const auto& [policy, refusal] = added.at(0);
+  if (refusal) return Error(Code::kInvalidArgument, *refusal);
+  return Fields{policy.name};
+}
+
+Result<std::unique_ptr<OutputStream>> Create(const Request& request) {
+  CreateOptions options{.overwrite = true,
+                        .replication = ParseInteger<int>(request.arguments.at(1))};
+  options.replicate = options.replication.has_value();
+  if (!options.replicate) options.ec_policy = request.arguments.at(1);
+  if (request.number(2) != 0) options.block_bytes = request.number(2);
+  return request.fs.Create(request.path(), options);
+}
+
+class Driver {
+ public:
+  Driver() : load_(kLoadBytes) {
+    std::ranges::copy(Pattern(kLoadSeed, 0, kLoadBytes), load_.data());
+  }
+
+  Reply Answer(const Fields& fields) {
+    ASSIGN_OR_RETURN(const FileSystem fs, Connect(fields.at(0), fields.at(1)));
+    const std::string& command = fields.at(2);
+    const Request request{.fs = fs, .arguments = {fields.begin() + 3, fields.end()}};
+    if (command == "create") return Begin(request);
+    if (command == "write") return Write(request);
+    if (command == "close") return Close(request);
+    if (command == "verify") return Verify(request);
+    if (command == "verify-at") return VerifyAt(request);
+    if (command == "stat") return Stat(request);
+    if (command == "locate") return Locate(request);
+    if (command == "checksum") return Checksum(request);
+    if (command == "remove") return Done(fs.Delete(request.path(), true));
+    if (command == "add-policy") return AddPolicy(request);
+    if (command == "enable-policy") return Done(fs.admin().EnableEcPolicy(request.arguments.at(0)));
+    if (command == "pour") return Pour(request);
+    if (command == "drain") return ReadAll(request, 0, std::nullopt);
+    if (command == "random-reads") return RandomReads(request);
+    if (command == "repeat") return Repeat(request);
+    return Fail(Code::kInvalidArgument, "unknown command {}", command);
+  }
+
+ private:
+  struct Writer {
+    std::unique_ptr<OutputStream> stream;
+    std::uint64_t offset = 0;
+  };
+
+  Result<FileSystem> Connect(const std::string& directory, const std::string& user) {
+    const std::pair key(directory, user);
+    if (!clients_.contains(key)) {
+      ASSIGN_OR_RETURN(const Config config, Config::Load(directory));
+      ASSIGN_OR_RETURN(const FileSystem fs, FileSystem::Connect(config, {.user = user}));
+      clients_.emplace(key, fs);
+    }
+    return clients_.at(key);
+  }
+
+  Reply Begin(const Request& request) {
+    ASSIGN_OR_RETURN(auto stream, Create(request));
+    writers_[request.path()] = {.stream = std::move(stream)};
+    return Fields();
+  }
+
+  Reply Write(const Request& request) {
+    Writer& writer = writers_.at(request.path());
+    const std::string bytes = Pattern(request.number(1), writer.offset, request.number(2));
+    writer.offset += bytes.size();
+    return Done(writer.stream->Write(bytes));
+  }
+
+  Reply Close(const Request& request) {
+    const Result<void> closed = writers_.at(request.path()).stream->Close();
+    writers_.erase(request.path());
+    return Done(closed);
+  }
+
+  Reply Verify(const Request& request) {
+    return ReadAll(request, request.number(2), request.number(1));
+  }
+
+  Reply ReadAll(const Request& request, std::size_t piece, std::optional<std::uint64_t> seed) {
+    ASSIGN_OR_RETURN(const auto stream, request.fs.Open(request.path()));
+    const MutableBytes buffer = sink_.Fit(piece == 0 ? stream->preferred_read_bytes() : piece);
+    for (std::uint64_t total = 0;;) {
+      ASSIGN_OR_RETURN(const std::size_t count, stream->Read(buffer));
+      if (count == 0) return Fields{std::to_string(total)};
+      if (seed) RETURN_IF_ERROR(Compare(buffer.first(count), *seed, total));
+      total += count;
+    }
+  }
+
+  Reply VerifyAt(const Request& request) {
+    ASSIGN_OR_RETURN(const auto stream, request.fs.Open(request.path()));
+    Fields counts;
+    for (std::size_t i = 2; i < request.arguments.size(); i += 2) {
+      const MutableBytes buffer = sink_.Fit(request.number(i + 1));
+      ASSIGN_OR_RETURN(const std::size_t count, stream->ReadAt(request.number(i), buffer));
+      RETURN_IF_ERROR(Compare(buffer.first(count), request.number(1), request.number(i)));
+      counts.push_back(std::to_string(count));
+    }
+    return counts;
+  }
+
+  Result<void> PourInto(OutputStream& stream, std::uint64_t length) const {
+    for (std::uint64_t done = 0; done < length; done += kLoadBytes) {
+      RETURN_IF_ERROR(stream.Write(load_.bytes().first(std::min(kLoadBytes, length - done))));
+    }
+    return stream.Close();
+  }
+
+  Reply Pour(const Request& request) const {
+    ASSIGN_OR_RETURN(const auto stream, Create(request));
+    return Done(PourInto(*stream, request.number(3)));
+  }
+
+  Reply RandomReads(const Request& request) {
+    ASSIGN_OR_RETURN(const auto stream, request.fs.Open(request.path()));
+    const std::uint64_t places = stream->length() / kSmallReadBytes;
+    for (std::uint64_t i = 0, count = request.number(1); i < count; ++i) {
+      const std::uint64_t offset = Word(1, i) % places * kSmallReadBytes;
+      RETURN_IF_ERROR(stream->ReadAt(offset, sink_.Fit(kSmallReadBytes)));
+    }
+    return Fields();
+  }
+
+  Result<void> Perform(const FileSystem& fs, const std::string& operation, const std::string& path,
+                       AlignedBuffer& sink) const {
+    if (operation == "mkdir") return fs.Mkdirs(path);
+    if (operation == "stat") {
+      RETURN_IF_ERROR(fs.Stat(path));
+      return {};
+    }
+    if (operation == "write") {
+      ASSIGN_OR_RETURN(const auto stream, fs.Create(path));
+      return PourInto(*stream, kSmallFileBytes);
+    }
+    if (operation != "read" && operation != "verify") {
+      return Fail(Code::kInvalidArgument, "unknown operation {}", operation);
+    }
+    ASSIGN_OR_RETURN(const auto stream, fs.Open(path));
+    const MutableBytes buffer = sink.Fit(kSmallFileBytes);
+    ASSIGN_OR_RETURN(const std::size_t count, stream->Read(buffer));
+    if (count != kSmallFileBytes) return Fail(Code::kIo, "{} has only {} bytes", path, count);
+    return operation == "verify" ? Compare(buffer, kLoadSeed, 0) : Result<void>();
+  }
+
+  Reply Repeat(const Request& request) const {
+    const std::string& operation = request.arguments.at(1);
+    const std::uint64_t count = request.number(2);
+    const std::uint64_t threads = request.number(3);
+    const auto share = [&](std::uint64_t first) -> Result<void> {
+      AlignedBuffer sink;
+      for (std::uint64_t i = first; i < count; i += threads) {
+        const std::string path = fmt::format("{}/{}", request.path(), i);
+        RETURN_IF_ERROR(Perform(request.fs, operation, path, sink));
+      }
+      return {};
+    };
+    std::vector<std::future<Result<void>>> shares(threads);
+    for (std::size_t i = 0; i < threads; ++i) shares[i] = std::async(std::launch::async, share, i);
+    for (auto& outcome : shares) RETURN_IF_ERROR(outcome.get());
+    return Fields();
+  }
+
+  AlignedBuffer load_;
+  AlignedBuffer sink_;
+  std::map<std::pair<std::string, std::string>, FileSystem> clients_;
+  std::map<std::string, Writer> writers_;
+};
+
+void Serve() {
+  Driver driver;
+  for (std::string line; std::getline(std::cin, line);) {
+    const Reply reply = driver.Answer(absl::StrSplit(line, '\t'));
+    std::cout << (reply ? "ok" : "error");
+    const auto describe = [](const Error& error) {
+      return Fields{fmt::format("Code {}", static_cast<int>(error.code())), error.message()};
+    };
+    for (const std::string& field : reply ? *reply : describe(reply.error())) {
+      std::cout << '\t' << Printable(field);
+    }
+    std::cout << '\n' << std::flush;
+  }
+}
+
+}  // namespace
+}  // namespace weft
+
+int main() {
+  try {
+    weft::Serve();
+  } catch (const std::exception& bad_request) {
+    std::cerr << "malformed request: " << bad_request.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,72 @@
+"""Each client reads what either wrote on Weft, with and without the DataNodes it can lose."""
+
+import pytest
+
+from peer.client import ClientError
+from tests.interop.layouts import BLOCK, LAYOUTS, POLICIES, REPLICAS, RS_3_2, XOR_2_1
+from tests.interop.system import CLIENTS, File
+
+CASES = [(layout, length) for layout in LAYOUTS for length in layout.lengths]
+
+
+@pytest.mark.parametrize("writer", CLIENTS)
+@pytest.mark.parametrize(("layout", "length"), CASES, ids=str)
+def test_a_file_reads_back_healthy_and_degraded(weft, layout, length, writer):
+    file = weft.write(writer, File.new(layout, length))
+    weft.check(file)
+    with weft.down(weft.victims(file)):
+        weft.check(file)
+
+
+@pytest.mark.parametrize("writer", CLIENTS)
+@pytest.mark.parametrize("layout", LAYOUTS, ids=str)
+def test_files_are_written_while_datanodes_are_down(weft, layout, writer):
+    with weft.down(weft.cluster.datanodes[: layout.tolerance]):
+        for length in layout.lengths:
+            weft.check(weft.write(writer, File.new(layout, length)))
+
+
+@pytest.mark.parametrize("writer", CLIENTS)
+@pytest.mark.parametrize("layout", POLICIES, ids=str)
+def test_a_striped_writer_survives_all_its_losses_at_once(weft, layout, writer):
+    weft.check_writer_survives(writer, layout)
+
+
+@pytest.mark.parametrize("writer", CLIENTS)
+@pytest.mark.parametrize("layout", [RS_3_2], ids=str)
+def test_a_striped_writer_carries_on_in_mid_block_under_new_stamps(weft, layout, writer):
+    client, step = weft.clients[writer], 3 * layout.stripe + 1
+    file = File.new(layout, 3 * step)
+    client.create(file.path, layout.name, block_bytes=8 * BLOCK)
+    client("write", file.path, file.seed, step)
+    (before,) = weft.java.locate(file.path)
+    (_, data), *_, (_, parity) = before.holders
+
+    with weft.down([data]):
+        client("write", file.path, file.seed, step)
+        weft.cluster.kill(parity)
+        try:
+            client("write", file.path, file.seed, step)
+            client("close", file.path)
+            weft.check(file)
+        finally:
+            weft.cluster.start(parity)
+
+    # The two have come back with the start of their blocks, which must not be served.
+    (after,) = weft.java.locate(file.path)
+    assert after.stamp > before.stamp
+    assert after.holders == before.holders[1:-1]
+    weft.check(file)
+
+
+@pytest.mark.parametrize("layout", [REPLICAS, XOR_2_1, RS_3_2], ids=str)
+def test_one_loss_too_many_is_an_error(weft, layout):
+    file = weft.write("ours", File.new(layout, layout.stripe))
+    weft.wait_until_reported(file)
+    with weft.down(weft.java.first_holders(file.path, layout.tolerance + 1)):
+        with pytest.raises(ClientError, match=file.path):
+            weft.ours.verify(file.path, file.seed)
+        # Which exception is Java's own affair: its striped reader can trip over a null.
+        with pytest.raises(ClientError) as failure:
+            weft.java.verify(file.path, file.seed)
+        assert "wrong byte" not in failure.value.message
