@@ -53,12 +53,12 @@ class Driver:
 
 
 @contextmanager
-def _driver(name: str, command: Sequence[str | Path]) -> Iterator[Driver]:
+def _driver(name: str, command: Sequence[str | Path], log: int | None = None) -> Iterator[Driver]:
     pipe = subprocess.PIPE
     with (
         suppress(BrokenPipeError),  # From closing the input of a driver that has died.
         subprocess.Popen(
-            command, env=clean_environment(), stdin=pipe, stdout=pipe, encoding="utf-8"
+            command, env=clean_environment(), stdin=pipe, stdout=pipe, stderr=log, encoding="utf-8"
         ) as process,
     ):
         try:
@@ -71,11 +71,15 @@ def weft_driver() -> AbstractContextManager[Driver]:
     return _driver("libweft", [built(BUILD / "bench" / "weft_driver")])
 
 
-def java_driver(settings: Settings | None = None) -> AbstractContextManager[Driver]:
-    """`settings` win over each cluster's site files."""
+def java_driver(
+    settings: Settings | None = None, *, quiet: bool = False
+) -> AbstractContextManager[Driver]:
+    """`settings` win over each cluster's site files. `quiet` discards Hadoop's warnings."""
     classes = _compile_java()
     pairs = [f"{key}={value}" for key, value in (settings or {}).items()]
-    return _driver("Java", [APACHE, "--config", classes, "Driver", *pairs])
+    # The configuration directory leads the class path.
+    command: list[str | Path] = [APACHE, "--config", classes, "Driver", *pairs]
+    return _driver("Java", command, subprocess.DEVNULL if quiet else None)
 
 
 def _compile_java() -> Path:

@@ -1,0 +1,101 @@
+"""Measures Weft, Apache HDFS and the floor side by side, and prints Markdown tables.
+
+Each figure is a median of rounds in which the systems take turns. Progress goes to stderr.
+"""
+
+import argparse
+import re
+import signal
+import statistics
+import subprocess
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+
+from bench import measure
+from bench.measure import CONTENDERS, GIB, MIB
+from bench.report import Results
+from bench.rig import Rig
+from bench.rows import ROWS
+from peer.scratch import BUILD, TMPFS, WEFT, built, clean_environment, scratch_directory
+
+MINICLUSTER = "minicluster"
+# Below this, waiting for deletions could not tell a file from an index's growth.
+MIN_SIZE = 16 * MIB
+
+
+def time_minicluster(parent: Path) -> float:
+    run = partial(subprocess.run, env=clean_environment(), stdout=subprocess.DEVNULL)
+    with scratch_directory(parent) as scratch:
+        command, place = [str(built(WEFT)), "minicluster"], ["--dir", str(scratch / "cluster")]
+        try:
+            start = [*command, "start", *place, "--datanodes", "9"]
+            return measure.seconds(partial(run, start, check=True))
+        finally:
+            run([*command, "stop", *place])
+
+
+def names(known: Collection[str], text: str) -> list[str]:
+    if unknown := set(text.split(",")) - set(known):
+        raise argparse.ArgumentTypeError(f"{min(unknown)!r} is not one of {', '.join(known)}")
+    return text.split(",")
+
+
+def size(text: str) -> int:
+    match = re.fullmatch(r"(\d+)([mg])", text.lower())
+    count = int(match[1]) * (GIB if match[2] == "g" else MIB) if match else 0
+    if count < MIN_SIZE:
+        raise argparse.ArgumentTypeError(f"give {MIN_SIZE // MIB}m or more, such as 256m or 2g")
+    return count
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    add, rows = parser.add_argument, [*ROWS, MINICLUSTER]
+    add("--rows", type=partial(names, rows), default=rows, help=f"some of {', '.join(rows)}")
+    add(
+        "--systems",
+        type=partial(names, CONTENDERS),
+        default=CONTENDERS,
+        help="some of weft (libweft on Weft), command (hdfs dfs on Weft), java (Hadoop's client "
+        "on Weft), apache (Hadoop's client on Apache HDFS), floor; with commas between",
+    )
+    add("--size", type=size, default=GIB, help="of the large file (default: 1g)")
+    add("--rounds", type=int, default=3, help="timed rounds (default: 3)")
+    add("--tmpfs", type=Path, default=TMPFS, help=f"for the clusters (default: {TMPFS})")
+    add("--disk", type=Path, default=BUILD, help="a folder on a real disk (default: the build's)")
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds must be 1 or more")
+    for folder in (options.tmpfs, options.disk):
+        if not folder.is_dir():
+            parser.error(f"{folder} is not a folder")
+    return options
+
+
+def run_rows(options: argparse.Namespace, results: Results) -> None:
+    with Rig(options.systems, options.size, options.tmpfs, options.disk) as rig:
+        results.peak_datanode_bytes = rig.peak_datanode_bytes
+        for name, row in ROWS.items():
+            if name in options.rows:
+                with row.trials(rig) as trials:
+                    medians = measure.compare(name, trials, options.rounds, row.apache_warm_runs)
+                results.rows[name] = medians
+                rig.note_memory()
+    if MINICLUSTER in options.rows and measure.WEFT in options.systems:
+        starts = (time_minicluster(options.disk) for _ in range(options.rounds))
+        results.minicluster_seconds = statistics.median(starts)
+
+
+def main() -> None:
+    # As an interrupt, so that the clusters are still removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    options, results = parse_options(), Results()
+    try:
+        run_rows(options, results)
+    finally:
+        print(results.markdown(), end="")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""The benchmark judges by its stated targets, and every row of it runs."""
+
+import subprocess
+
+import pytest
+
+from bench.measure import Sample, compare
+from bench.report import Results
+from bench.rows import ROWS
+from peer.scratch import ROOT
+
+
+def verdict(**rates):
+    results = Results(rows={"rs-write": {name: Sample(rate) for name, rate in rates.items()}})
+    return [cell.strip() for cell in results.markdown().splitlines()[2].split("|")[-3:-1]]
+
+
+def test_a_target_is_a_multiple_of_apache():
+    assert verdict(weft=961, apache=400, floor=1200) == ["2.4 times Apache", "met"]
+    assert verdict(weft=959, apache=400, floor=1200) == ["2.4 times Apache", "**missed**"]
+
+
+def test_a_target_past_the_floor_becomes_a_share_of_it():
+    assert verdict(weft=766, apache=400, floor=900) == ["85% of the floor", "met"]
+    assert verdict(weft=764, apache=400, floor=900) == ["85% of the floor", "**missed**"]
+
+
+def test_there_is_no_verdict_without_the_figure_that_it_needs():
+    assert verdict(weft=900, floor=1200) == ["2.4 times Apache", "-"]
+
+
+def test_apache_is_timed_only_once_it_has_stopped_rising():
+    rates = iter([100, 200, 300, 400, 401, 390, 420, 405])
+    medians = compare("row", {"apache": lambda: Sample(next(rates))}, 3, apache_warm_runs=2)
+    assert medians == {"apache": Sample(405)}
+
+
+@pytest.mark.slow
+def test_every_row_runs_on_weft(tmp_path):
+    options = ["--systems", "weft,command,java,floor", "--size", "32m", "--rounds", "1"]
+    command = [ROOT / "bench" / "run", *options, "--tmpfs", tmp_path]
+    tables = subprocess.check_output(command, text=True)
+    for title in [*(row.title for row in ROWS.values()), "Seconds to start a minicluster"]:
+        assert f"| {title} |" in tables
+    assert not list(tmp_path.iterdir())
