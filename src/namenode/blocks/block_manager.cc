@@ -1,0 +1,193 @@
+#include "namenode/blocks/block_manager.h"
+
+#include "common/disk.h"
+#include "common/log.h"
+#include "ec/geometry.h"
+#include "namenode/blocks/cluster_stats.h"
+#include "namenode/blocks/intake.h"
+#include "namenode/blocks/parts.h"
+#include "namenode/blocks/placement.h"
+#include "namenode/blocks/session_service.h"
+#include "namenode/blocks/upkeep.h"
+
+namespace weft::namenode {
+namespace {
+
+constexpr std::chrono::milliseconds kParkedCallTick{50};
+
+// A reader names an internal block by its own id, or by its group and an index for each location.
+BlockId AccusedReplicaId(const hadoop::LocatedBlock& block, int location) {
+  const BlockId id(static_cast<std::int64_t>(block.b().block_id()));
+  if (!ec::IsStriped(id) || location >= std::ssize(block.block_indices())) return id;
+  const auto index = static_cast<std::uint8_t>(block.block_indices()[location]);
+  return ec::InternalBlockId(ec::GroupOf(id), index % ec::kMaxWidth);
+}
+
+class BlockManagerImpl final : public BlockManager {
+ public:
+  BlockManagerImpl(const BlockSettings& settings, const BlockCatalog& catalog, const Clock& clock,
+                   std::unique_ptr<RackMap> racks, std::unique_ptr<ReplicaTable> table)
+      : parts_{.settings = settings,
+               .catalog = catalog,
+               .clock = clock,
+               .racks = std::move(racks),
+               .table = std::move(table)} {}
+
+  Result<void> Activate(const ClusterIdentity& identity) override {
+    if (parts_.roster.pool_id().empty()) {
+      RETURN_IF_ERROR(parts_.table->Claim(identity.pool_id));
+      RETURN_IF_ERROR(parts_.roster.Load());
+    }
+    upkeep_.BeginStartup(identity);
+    upkeep_.Step();  // An empty namespace is out of safe mode before its first call.
+    upkeep_.Wake();
+    return {};
+  }
+
+  grpc::Service& service() override { return *service_; }
+
+  std::unique_ptr<DataNodeSession> OpenSession(std::shared_ptr<DataNodeLink> link) override {
+    return NewIntake(parts_, upkeep_, std::move(link));
+  }
+
+  Result<std::vector<BlockTarget>> ChooseTargets(const PlacementRequest& request) override {
+    return PlaceBlock(request, {.nodes = parts_.roster.All(),
+                                .now = parts_.clock.Now(),
+                                .held = parts_.held_room,
+                                .client_rack = parts_.racks->RackOfClient(request.client_host),
+                                .min_replication = parts_.settings.min_replication});
+  }
+
+  void HoldRoom(const BlockRow& row, std::uint64_t block_bytes) override {
+    parts_.held_room.Hold(row, block_bytes);
+  }
+
+  BlockTarget TargetOf(const std::string& node_uuid, const std::string& disk_id) const override {
+    if (node_uuid.empty() || node_uuid == kNoNodeUuid) return {};
+    const NodeRef node = parts_.roster.Find(node_uuid);
+    if (disk_id.empty() && node && !node->disks.empty()) {
+      return {.node_uuid = node_uuid, .disk_id = node->disks.front().usage.disk_id()};
+    }
+    return {.node_uuid = node_uuid, .disk_id = disk_id};
+  }
+
+  hadoop::LocatedBlock LocateForWriter(const BlockRow& row, std::uint64_t offset) const override {
+    return parts_.locator.ForWriter(row, offset);
+  }
+
+  hadoop::LocatedBlock LocateForPipelineUpdate(const BlockRow& row) const override {
+    return parts_.locator.ForPipelineUpdate(row);
+  }
+
+  Result<BlockReports> Reports(const BlockRow& row) const override {
+    return parts_.holders.Reports(row);
+  }
+
+  Result<std::optional<std::uint64_t>> FinalizedLength(const BlockRow& row) const override {
+    return parts_.holders.FinalizedLength(row);
+  }
+
+  void AwaitReports(const BlockRow& row, Duration limit, std::function<void()> wake) override {
+    parts_.parked.Park(row, limit, std::move(wake));
+  }
+
+  void BlocksChanged(std::span<const BlockId> ids) override {
+    if (ids.empty()) return;
+    for (const BlockId id : ids) parts_.held_room.Release(id);
+    parts_.reclaimer.Suspect(ids);
+    upkeep_.Wake();
+  }
+
+  Result<hadoop::LocatedBlock> LocateForReader(const BlockRow& row, std::uint64_t offset,
+                                               const std::string& client_host) const override {
+    return parts_.locator.ForReader(row, offset, client_host,
+                                    parts_.racks->RackOfClient(client_host));
+  }
+
+  Result<void> ReportBadBlock(const hadoop::LocatedBlock& block) override {
+    if (block.b().pool_id() != parts_.roster.pool_id()) {
+      return Fail(Code::kInvalidArgument, "the block is not in this NameNode's pool, {}",
+                  parts_.roster.pool_id());
+    }
+    for (int i = 0; i < block.locs_size(); ++i) {
+      const NodeRef node = parts_.roster.Find(block.locs(i).id().datanode_uuid());
+      if (!node) continue;
+      const BlockId id = AccusedReplicaId(block, i);
+      LogWarning("a reader reports blk_{} as corrupt on DataNode {}:{}", id, node->hello.ip(),
+                 node->hello.transfer_port());
+      for (const RosterDisk& disk : node->disks) {
+        RETURN_IF_ERROR(
+            parts_.table->Accuse(disk.number, id, GenerationStamp(block.b().generation_stamp())));
+      }
+    }
+    return {};
+  }
+
+  bool InSafeMode() const override { return parts_.safe_mode.on(); }
+  std::string SafeModeTip() const override { return parts_.safe_mode.Tip(); }
+
+  void EnterSafeMode() override {
+    parts_.safe_mode.Enter();
+    upkeep_.AwaitSlice();  // No deletion is sent once this returns.
+  }
+
+  Result<void> LeaveSafeMode() override { return parts_.safe_mode.Leave(); }
+
+  IssuedIds NewestIds() const override {
+    return parts_.safe_mode.RaiseToCoverFuture(parts_.catalog.Issued());
+  }
+
+  void ForceExitSafeMode() override {
+    parts_.safe_mode.ForceExit();
+    parts_.reclaimer.SweepAllDisks();
+  }
+
+  Result<ClusterStats> Stats() override {
+    ASSIGN_OR_RETURN(const CensusCounts blocks, upkeep_.Counts());
+    return SummarizeCluster(NodesOfType(hadoop::LIVE), blocks, parts_.safe_mode.future_replicas());
+  }
+
+  hadoop::DatanodeInfos DataNodeReport(hadoop::DatanodeReportType type) const override {
+    hadoop::DatanodeInfos report;
+    for (const NodeRef& node : NodesOfType(type)) *report.add_datanodes() = DescribeDataNode(*node);
+    return report;
+  }
+
+  TopologyCounts Topology() const override { return parts_.roster.CountLive(); }
+
+  void CatchUp() override {
+    upkeep_.CatchUp();
+    parts_.parked.WakeOverdue();
+  }
+
+ private:
+  std::vector<NodeRef> NodesOfType(hadoop::DatanodeReportType type) const {
+    const Instant now = parts_.clock.Now();
+    std::vector<NodeRef> nodes = parts_.roster.All();
+    std::erase_if(nodes, [&](const NodeRef& node) {
+      return type != hadoop::ALL && type != (node->LiveAt(now) ? hadoop::LIVE : hadoop::DEAD);
+    });
+    return nodes;
+  }
+
+  BlockParts parts_;
+  Upkeep upkeep_{parts_};
+  PeriodicTask deadlines_{"parked-calls", kParkedCallTick, [this] { parts_.parked.WakeOverdue(); }};
+  const std::shared_ptr<grpc::Service> service_ = NewSessionService(*this);
+};
+
+}  // namespace
+
+Result<std::unique_ptr<BlockManager>> BlockManager::Open(const Config& config,
+                                                         const std::string& directory,
+                                                         const BlockCatalog& catalog,
+                                                         const Clock& clock) {
+  ASSIGN_OR_RETURN(const BlockSettings settings, BlockSettings::From(config));
+  ASSIGN_OR_RETURN(auto racks, RackMap::From(config));
+  RETURN_IF_ERROR(LocalDisk().CreateDirectories(directory));
+  ASSIGN_OR_RETURN(auto table, ReplicaTable::Open(directory, settings.table_memory_bytes));
+  return std::make_unique<BlockManagerImpl>(settings, catalog, clock, std::move(racks),
+                                            std::move(table));
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/clock.h"
+#include "common/result.h"
+#include "hadoop/client_namenode.pb.h"
+#include "hadoop/hdfs.pb.h"
+#include "namenode/blocks/block_row.h"
+#include "weft/config.h"
+
+namespace grpc {
+class Service;
+}
+
+namespace weft::namenode {
+
+class DataNodeLink;
+class DataNodeSession;
+
+struct ClusterIdentity {
+  std::string cluster_id;
+  std::string pool_id;
+  Epoch epoch;
+};
+
+struct PlacementRequest {
+  BlockLayout layout;
+  /// The room that each target needs: the file's block size.
+  std::uint64_t block_bytes = 0;
+  /// The writer's IP address. Empty asks for no local replica.
+  std::string client_host;
+  std::vector<std::string> excluded_uuids;
+  /// `host:port` or `host`, by name or IP address.
+  std::vector<std::string> favored_nodes;
+};
+
+/// What DataNodes have reported of a block, as finalized at its stamp and length.
+struct BlockReports {
+  /// The block may become complete.
+  bool sufficient = false;
+  /// It is sufficient and no connected target is still to report.
+  bool settled = false;
+  BlockCrcs crcs;
+};
+
+struct ClusterStats {
+  hadoop::GetFsStatsResponse fs;
+  hadoop::GetFsReplicatedBlockStatsResponse replicated;
+  hadoop::GetFsEcBlockGroupStatsResponse striped;
+};
+
+/// Of live DataNodes.
+struct TopologyCounts {
+  int data_nodes = 0;
+  int racks = 0;
+};
+
+/// Knows the DataNodes and where every replica is; places new blocks and reclaims dead ones.
+/// Thread-safe. Rows that are passed in may be planned ones: nothing is deleted on their word.
+class BlockManager {
+ public:
+  /// Keeps replica rows in `directory`; it may be lost or removed at any restart. `catalog` and
+  /// `clock` must outlive the result; the catalog is first used in Activate.
+  static Result<std::unique_ptr<BlockManager>> Open(const Config& config,
+                                                    const std::string& directory,
+                                                    const BlockCatalog& catalog,
+                                                    const Clock& clock);
+
+  /// Stop the gRPC server first. Calls that are still parked are woken.
+  virtual ~BlockManager() = default;
+
+  /// Call once the catalog holds every committed edit; until then DataNodes wait and safe mode is
+  /// on. Calling it again, for a new epoch, has all DataNodes register and report afresh.
+  virtual Result<void> Activate(const ClusterIdentity& identity) = 0;
+
+  /// For DataNodes to call.
+  virtual grpc::Service& service() = 0;
+  /// What that service does for each stream; see data_node_session.h.
+  virtual std::unique_ptr<DataNodeSession> OpenSession(std::shared_ptr<DataNodeLink> link) = 0;
+
+  // Writing.
+
+  /// Replicas come in pipeline order, and may be fewer than asked for. A group gets its first
+  /// indices, at least the data ones. With too few nodes the error (kIo) says why. Touches memory
+  /// only, and changes nothing.
+  virtual Result<std::vector<BlockTarget>> ChooseTargets(const PlacementRequest& request) = 0;
+
+  /// Call when a new block's targets go to its writer. Counts `block_bytes` as taken on each, until
+  /// it reports the block, BlocksChanged names it, or ten minutes pass.
+  virtual void HoldRoom(const BlockRow& row, std::uint64_t block_bytes) = 0;
+
+  /// A target that a client names in updatePipeline.
+  /// An empty uuid, or Java's "null", gives a blank target; `disk_id` may be empty.
+  virtual BlockTarget TargetOf(const std::string& node_uuid, const std::string& disk_id) const = 0;
+
+  /// For addBlock: the row's targets in order, without blank ones.
+  virtual hadoop::LocatedBlock LocateForWriter(const BlockRow& row, std::uint64_t offset) const = 0;
+
+  /// For updateBlockForPipeline: as above, but a group has an entry at every index.
+  virtual hadoop::LocatedBlock LocateForPipelineUpdate(const BlockRow& row) const = 0;
+
+  /// Takes `row.length` as final, whatever the row's state.
+  virtual Result<BlockReports> Reports(const BlockRow& row) const = 0;
+
+  /// For closing a dead writer's file: the length at which the block's replicas were finalized.
+  /// Absent if they disagree, if any is still open, or unless all of a group's data blocks are
+  /// reported, since an unreported one looks like an empty one.
+  virtual Result<std::optional<std::uint64_t>> FinalizedLength(const BlockRow& row) const = 0;
+
+  /// Returns at once. Calls `wake` once, on any thread, perhaps this one: when the reports are
+  /// settled, when they have been sufficient for a short grace, or after `limit`. `wake` must not
+  /// block. Park a call that is not `settled` once, then go by `sufficient`.
+  virtual void AwaitReports(const BlockRow& row, Duration limit, std::function<void()> wake) = 0;
+
+  /// Call once an edit that removed, restamped or completed these blocks shows in the catalog.
+  /// Returns at once; replicas that are no longer wanted are deleted in the background.
+  virtual void BlocksChanged(std::span<const BlockId> ids) = 0;
+
+  // Reading.
+
+  /// Live holders, nearest to `client_host` (an IP address) first.
+  virtual Result<hadoop::LocatedBlock> LocateForReader(const BlockRow& row, std::uint64_t offset,
+                                                       const std::string& client_host) const = 0;
+
+  /// One entry of reportBadBlocks. The replicas are offered only as a last resort, and are kept.
+  virtual Result<void> ReportBadBlock(const hadoop::LocatedBlock& block) = 0;
+
+  // Safe mode.
+
+  /// Cheap enough for every call.
+  virtual bool InSafeMode() const = 0;
+  /// Why it is on and what ends it, in sentences to follow "Name node is in safe mode.".
+  virtual std::string SafeModeTip() const = 0;
+  virtual void EnterSafeMode() = 0;
+  /// Fails with kSafeMode while DataNodes hold replicas that are newer than the namespace.
+  virtual Result<void> LeaveSafeMode() = 0;
+  /// The catalog's ids, raised to cover such replicas. Commit them as issued before ForceExit, or
+  /// a new block could take the id of an old replica. That gives those replicas up.
+  virtual IssuedIds NewestIds() const = 0;
+  virtual void ForceExitSafeMode() = 0;
+
+  // Reports.
+
+  /// Current for a small namespace; a large one's block counts come from a background walk.
+  virtual Result<ClusterStats> Stats() = 0;
+  virtual hadoop::DatanodeInfos DataNodeReport(hadoop::DatanodeReportType type) const = 0;
+  virtual TopologyCounts Topology() const = 0;
+
+  /// Does all the background work that is due now, instead of leaving it to the manager's thread.
+  virtual void CatchUp() = 0;
+};
+
+}  // namespace weft::namenode

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/ids.h"
+#include "common/result.h"
+#include "weft/ec_policy.h"
+
+// What the block manager needs to know of the namespace.
+namespace weft::namenode {
+
+/// A disk that a writer was sent to. Blank where a group has no writer for an index.
+struct BlockTarget {
+  std::string node_uuid;
+  std::string disk_id;
+
+  bool blank() const { return node_uuid.empty(); }
+  bool operator==(const BlockTarget&) const = default;
+};
+
+/// Replicas, or one internal block for each unit of a policy.
+struct BlockLayout {
+  int replication = 1;  ///< Unused with a policy.
+  std::optional<EcPolicy> policy;
+};
+
+enum class BlockState : std::uint8_t {
+  kUnderConstruction,
+  kComplete,  ///< The writer has named its length, and enough DataNodes have reported it.
+};
+
+/// The CRC32C of each internal block's content, by index; that of a replicated block is at 0.
+using BlockCrcs = std::map<int, std::uint32_t>;
+
+/// A replicated block or a block group.
+struct BlockRow {
+  BlockId id;
+  GenerationStamp stamp;
+  std::uint64_t length = 0;  ///< The user's bytes, without parity.
+  BlockLayout layout;
+  BlockState state = BlockState::kUnderConstruction;
+  /// In pipeline order, or by index for a group. Unused once the block is complete.
+  std::vector<BlockTarget> targets;
+  BlockCrcs crcs;
+};
+
+/// The highest of each kind; every lower one has been issued too, or never will be.
+struct IssuedIds {
+  BlockId last_block{0};
+  std::optional<BlockId> last_group;
+  GenerationStamp last_stamp;
+};
+
+/// The namespace's committed state, never its planned edits. An edit must show here before any
+/// client learns of it, and a new row no later than its id. Called from many threads; must not
+/// call the block manager or wait for a thread that does.
+class BlockCatalog {
+ public:
+  virtual ~BlockCatalog() = default;
+
+  /// By block or group id. "No row" has replicas deleted, so a failed read must be an error.
+  virtual Result<std::optional<BlockRow>> FindBlock(BlockId id) const = 0;
+  /// Up to `limit` rows with ids above `after`, in rising signed order; fewer only at the end.
+  virtual Result<std::vector<BlockRow>> ScanBlocks(std::optional<BlockId> after,
+                                                   std::size_t limit) const = 0;
+  /// Includes the stamps that updateBlockForPipeline handed out.
+  virtual IssuedIds Issued() const = 0;
+};
+
+}  // namespace weft::namenode

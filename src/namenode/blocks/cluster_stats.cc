@@ -1,0 +1,56 @@
+#include "namenode/blocks/cluster_stats.h"
+
+#include "namenode/blocks/locator.h"
+
+namespace weft::namenode {
+namespace {
+
+template <typename Response>
+void FillBlockStats(const BlockHealth& health, std::uint64_t future, std::uint64_t being_deleted,
+                    Response& response) {
+  response.set_low_redundancy(health.low_redundancy);
+  response.set_corrupt_blocks(health.with_corrupt_replicas);
+  response.set_missing_blocks(health.missing);
+  response.set_blocks_in_future(future);
+  response.set_pending_deletion_blocks(being_deleted);
+  response.set_highest_prio_low_redundancy_blocks(health.one_loss_from_missing);
+  response.set_badly_distributed_blocks(health.on_too_few_racks);
+}
+
+}  // namespace
+
+ClusterStats SummarizeCluster(std::span<const NodeRef> live_nodes, const CensusCounts& blocks,
+                              const FutureReplicas& future) {
+  std::uint64_t capacity = 0;
+  std::uint64_t used = 0;
+  std::uint64_t remaining = 0;
+  Registration::Unanswered deletions;
+  for (const NodeRef& node : live_nodes) {
+    const hadoop::DatanodeInfo info = DescribeDataNode(*node);
+    capacity += info.capacity();
+    used += info.dfs_used();
+    remaining += info.remaining();
+    const Registration::Unanswered on_node = node->registration->unanswered();
+    deletions.replicated += on_node.replicated;
+    deletions.striped += on_node.striped;
+  }
+
+  ClusterStats stats;
+  FillBlockStats(blocks.replicated, future.replicated, deletions.replicated, stats.replicated);
+  FillBlockStats(blocks.striped, future.striped, deletions.striped, stats.striped);
+  stats.replicated.set_missing_repl_one_blocks(blocks.replicated.missing_with_one_replica);
+
+  hadoop::GetFsStatsResponse& fs = stats.fs;
+  fs.set_capacity(capacity);
+  fs.set_used(used);
+  fs.set_remaining(remaining);
+  fs.set_under_replicated(blocks.replicated.low_redundancy + blocks.striped.low_redundancy);
+  fs.set_corrupt_blocks(stats.replicated.corrupt_blocks() + stats.striped.corrupt_blocks());
+  fs.set_missing_blocks(blocks.replicated.missing + blocks.striped.missing);
+  fs.set_missing_repl_one_blocks(blocks.replicated.missing_with_one_replica);
+  fs.set_blocks_in_future(future.replicated + future.striped);
+  fs.set_pending_deletion_blocks(deletions.replicated + deletions.striped);
+  return stats;
+}
+
+}  // namespace weft::namenode

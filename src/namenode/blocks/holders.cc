@@ -1,0 +1,106 @@
+#include "namenode/blocks/holders.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace weft::namenode {
+namespace {
+
+// For each index, the CRC that more than half of its replicas report.
+BlockCrcs AgreedCrcs(std::span<const ReplicaHolder> holders) {
+  std::map<int, std::multiset<std::uint32_t>> votes;
+  for (const ReplicaHolder& holder : holders) {
+    if (holder.replica.crc) votes[ReplicaIndexOf(holder.replica.id)].insert(*holder.replica.crc);
+  }
+  BlockCrcs agreed;
+  for (const auto& [index, crcs] : votes) {
+    const std::uint32_t median = *std::next(crcs.begin(), std::ssize(crcs) / 2);
+    if (2 * crcs.count(median) > crcs.size()) agreed[index] = median;
+  }
+  return agreed;
+}
+
+}  // namespace
+
+Result<std::vector<ReplicaHolder>> Holders::Of(BlockId row_id) const {
+  ASSIGN_OR_RETURN(const auto replicas, table_.OfBlock(row_id));
+  const Instant now = clock_.Now();
+  std::vector<ReplicaHolder> holders;
+  holders.reserve(replicas.size());
+  for (const Replica& replica : replicas) {
+    if (const NodeRef node = roster_.OwnerOf(replica.disk)) {
+      holders.push_back({.replica = replica,
+                         .node = node,
+                         .disk = node->FindDisk(replica.disk),
+                         .live = node->LiveAt(now)});
+    }
+  }
+  return holders;
+}
+
+Result<BlockReports> Holders::Reports(const BlockRow& row) const {
+  ASSIGN_OR_RETURN(auto holders, Of(row.id));
+  // A replica is durable before it is reported, so it counts even if its node has since died.
+  std::erase_if(holders, [&](const ReplicaHolder& holder) {
+    return !WorthReading(JudgeReplica(row, holder.replica));
+  });
+  const int pieces = CountPieces(row, holders, [](const auto&, auto) { return true; });
+  const bool sufficient = pieces >= PiecesToComplete(row, min_replication_);
+  return BlockReports{.sufficient = sufficient,
+                      .settled = sufficient && !AwaitsTarget(row, holders),
+                      .crcs = AgreedCrcs(holders)};
+}
+
+Result<std::optional<std::uint64_t>> Holders::FinalizedLength(BlockRow row) const {
+  ASSIGN_OR_RETURN(auto holders, Of(row.id));
+  std::erase_if(holders, [&](const auto& holder) { return holder.replica.stamp < row.stamp; });
+  const int data_indices = row.layout.policy ? row.layout.policy->data_units : 1;
+  row.length = 0;
+  for (int index = 0; index < data_indices; ++index) {
+    const auto holder = std::ranges::find(
+        holders, index, [](const ReplicaHolder& each) { return ReplicaIndexOf(each.replica.id); });
+    if (holder == holders.end()) return std::nullopt;
+    row.length += holder->replica.length;
+  }
+  for (const ReplicaHolder& holder : holders) {
+    const ReplicaVerdict verdict = JudgeReplica(row, holder.replica);
+    if (!WorthReading(verdict) && verdict != ReplicaVerdict::kEmpty) return std::nullopt;
+  }
+  return row.length;
+}
+
+bool Holders::AwaitsTarget(const BlockRow& row, std::span<const ReplicaHolder> reported) const {
+  const std::optional<EcPolicy>& policy = row.layout.policy;
+  for (int position = 0; position < std::ssize(row.targets); ++position) {
+    const int index = policy ? position : 0;
+    if (policy && (index >= policy->width() || BytesAtIndex(row, index) == 0)) continue;
+    const NodeRef node = roster_.Find(row.targets[position].node_uuid);
+    if (!node || !node->LiveAt(clock_.Now())) continue;
+    const bool has_reported = std::ranges::any_of(reported, [&](const ReplicaHolder& holder) {
+      return holder.node->hello.uuid() == node->hello.uuid() &&
+             ReplicaIndexOf(holder.replica.id) == index;
+    });
+    if (!has_reported) return true;
+  }
+  return false;
+}
+
+int CountPieces(const BlockRow& row, std::span<const ReplicaHolder> holders,
+                const std::function<bool(const ReplicaHolder&, ReplicaVerdict)>& counts) {
+  std::set<std::pair<int, std::string_view>> pieces;
+  for (const ReplicaHolder& holder : holders) {
+    if (!counts(holder, JudgeReplica(row, holder.replica))) continue;
+    const std::string_view node = holder.node->hello.uuid();
+    pieces.emplace(ReplicaIndexOf(holder.replica.id), row.layout.policy ? "" : node);
+  }
+  return static_cast<int>(pieces.size());
+}
+
+int CountGoodPieces(const BlockRow& row, std::span<const ReplicaHolder> holders) {
+  return CountPieces(row, holders, [](const ReplicaHolder& holder, ReplicaVerdict verdict) {
+    return holder.live && verdict == ReplicaVerdict::kGood;
+  });
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "namenode/blocks/block_manager.h"
+#include "namenode/blocks/replica_table.h"
+#include "namenode/blocks/roster.h"
+
+namespace weft::namenode {
+
+/// A replica together with the disk that holds it.
+struct ReplicaHolder {
+  Replica replica;
+  NodeRef node;
+  const RosterDisk* disk = nullptr;  ///< Within `node`.
+  bool live = false;
+};
+
+/// Joins replica rows with the roster. Thread-safe.
+class Holders {
+ public:
+  Holders(const ReplicaTable& table, const Roster& roster, const Clock& clock, int min_replication)
+      : table_(table), roster_(roster), clock_(clock), min_replication_(min_replication) {}
+
+  /// On live and dead nodes, in order of replica id.
+  Result<std::vector<ReplicaHolder>> Of(BlockId row_id) const;
+
+  // See BlockManager.
+  Result<BlockReports> Reports(const BlockRow& row) const;
+  Result<std::optional<std::uint64_t>> FinalizedLength(BlockRow row) const;
+
+  int min_replication() const { return min_replication_; }
+
+ private:
+  bool AwaitsTarget(const BlockRow& row, std::span<const ReplicaHolder> reported) const;
+
+  const ReplicaTable& table_;
+  const Roster& roster_;
+  const Clock& clock_;
+  const int min_replication_;
+};
+
+/// The distinct indices of a group, or the distinct nodes of a replicated block, among the holders
+/// that count.
+int CountPieces(const BlockRow& row, std::span<const ReplicaHolder> holders,
+                const std::function<bool(const ReplicaHolder&, ReplicaVerdict)>& counts);
+
+/// Pieces on live nodes that are good.
+int CountGoodPieces(const BlockRow& row, std::span<const ReplicaHolder> holders);
+
+/// Whether readers are sent to such a replica of a complete block.
+inline bool WorthReading(ReplicaVerdict verdict) {
+  return verdict == ReplicaVerdict::kGood || verdict == ReplicaVerdict::kAccused;
+}
+
+inline bool ShowsDamage(ReplicaVerdict verdict) {
+  return verdict == ReplicaVerdict::kAccused || verdict == ReplicaVerdict::kMismatched;
+}
+
+}  // namespace weft::namenode

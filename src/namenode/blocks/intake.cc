@@ -1,0 +1,176 @@
+#include "namenode/blocks/intake.h"
+
+#include <map>
+
+#include "common/log.h"
+#include "namenode/blocks/message_checks.h"
+
+namespace weft::namenode {
+namespace {
+
+Replica ReplicaFromReport(const proto::ReportedReplica& reported, DiskNumber disk) {
+  Replica replica{.id = BlockId(reported.block_id()),
+                  .disk = disk,
+                  .stamp = GenerationStamp(reported.generation_stamp()),
+                  .length = reported.length(),
+                  .finalized = reported.state() == proto::ReportedReplica::FINALIZED};
+  if (replica.finalized && reported.has_crc32c()) replica.crc = reported.crc32c();
+  return replica;
+}
+
+class Intake final : public DataNodeSession {
+ public:
+  Intake(BlockParts& parts, Upkeep& upkeep, std::shared_ptr<DataNodeLink> link)
+      : parts_(parts), upkeep_(upkeep), link_(std::move(link)) {}
+
+  ~Intake() override { Unregister(); }
+
+  bool AwaitActivation(Duration limit) override {
+    return parts_.roster.AwaitIdentity(limit).has_value();
+  }
+
+  Result<void> Receive(const proto::FromDataNode& message) override {
+    if (failure_) return *failure_;
+    Result<void> outcome = registration_
+                               ? registration_->WhileCurrent([&] { return Apply(message); })
+                               : Greet(message);
+    if (!outcome) {
+      failure_ = outcome.error();
+      LogWarning("ending the session of the DataNode at {}: {}", link_->PeerIp(),
+                 outcome.error().message());
+      Unregister();
+    }
+    return outcome;
+  }
+
+ private:
+  Result<void> Greet(const proto::FromDataNode& message) {
+    if (!message.has_hello()) return Fail(Code::kProtocol, "a session must open with Hello");
+    proto::Hello hello = message.hello();
+    if (hello.ip().empty()) hello.set_ip(link_->PeerIp());
+    if (hello.host_name().empty()) hello.set_host_name(hello.ip());
+    RETURN_IF_ERROR(CheckHello(hello));
+    const std::string rack = parts_.racks->Resolve(hello.ip(), hello.host_name());
+    ASSIGN_OR_RETURN(registration_, parts_.roster.Register(hello, rack, link_));
+    uuid_ = hello.uuid();
+    LogInfo("DataNode {} registered from {}:{} in {}", uuid_, hello.ip(), hello.transfer_port(),
+            rack);
+    return {};
+  }
+
+  void Unregister() {
+    if (!registration_) return;
+    parts_.roster.Unregister(uuid_, *std::exchange(registration_, nullptr));
+    LogInfo("the session of DataNode {} has ended", uuid_);
+    parts_.parked.RecheckAll();
+    upkeep_.NoteReports();
+  }
+
+  Result<void> Apply(const proto::FromDataNode& message) {
+    const NodeRef node = parts_.roster.Find(uuid_);
+    if (!node) return Fail(Code::kRetryLater, "another DataNode has taken this one's address");
+    if (message.has_heartbeat()) return ApplyHeartbeat(*node, message.heartbeat());
+    if (message.has_report_slice()) return ApplySlice(*node, message.report_slice());
+    if (message.has_changes()) return ApplyChanges(*node, message.changes());
+    return Fail(Code::kProtocol, "expected a heartbeat or a report");
+  }
+
+  Result<void> ApplyHeartbeat(const RosterNode& node, const proto::Heartbeat& heartbeat) {
+    RETURN_IF_ERROR(CheckHeartbeat(heartbeat));
+    if (registration_->rows_lag() && parts_.table->Writable()) {
+      return Fail(Code::kRetryLater, "the NameNode could not store a report, and needs it again");
+    }
+    parts_.roster.Heartbeat(uuid_, *registration_, heartbeat);
+    if (!node.LiveAt(parts_.clock.Now())) upkeep_.NoteReports();
+    return {};
+  }
+
+  Result<void> ApplySlice(const RosterNode& node, const proto::ReportSlice& slice) {
+    RETURN_IF_ERROR(CheckSlice(slice));
+    const RosterDisk* disk = node.FindDisk(slice.disk_id());
+    if (disk == nullptr) {
+      return Fail(Code::kProtocol, "disk {} is reported, but no heartbeat lists it",
+                  slice.disk_id());
+    }
+    std::optional<BlockId>& reached = report_reached_[disk->number];
+    if (!slice.has_after_id()) {
+      reached.reset();
+    } else if (reached != BlockId(slice.after_id())) {
+      return Fail(Code::kProtocol, "the report of disk {} has a gap before block {}",
+                  slice.disk_id(), slice.after_id());
+    }
+
+    std::vector<Replica> replicas;
+    replicas.reserve(slice.replicas_size());
+    for (const auto& reported : slice.replicas()) {
+      replicas.push_back(ReplicaFromReport(reported, disk->number));
+    }
+    if (replicas.empty() && !slice.last()) return {};
+    parts_.safe_mode.Inspect(disk->number, !reached, replicas, parts_.catalog.Issued());
+    const BlockId through = slice.last() ? BlockId(INT64_MAX) : replicas.back().id;
+    Tolerate(parts_.table->Replace(disk->number, reached, through, replicas));
+    reached = through;
+    if (slice.last()) FinishReport(disk->number);
+    parts_.parked.RecheckAll();
+    upkeep_.NoteReports();
+    return {};
+  }
+
+  void FinishReport(DiskNumber disk) {
+    report_reached_.erase(disk);
+    parts_.roster.MarkReported(uuid_, *registration_, disk);
+    parts_.reclaimer.SweepDisk(disk);
+    upkeep_.Wake();
+  }
+
+  Result<void> ApplyChanges(const RosterNode& node, const proto::ReplicaChanges& changes) {
+    RETURN_IF_ERROR(CheckChanges(changes));
+    std::map<DiskNumber, std::vector<ReplicaChange>> by_disk;
+    for (const auto& change : changes.changes()) {
+      // A change may trail the heartbeat that dropped its disk.
+      if (const RosterDisk* disk = node.FindDisk(change.disk_id())) {
+        by_disk[disk->number].push_back(
+            {.replica = ReplicaFromReport(change.replica(), disk->number),
+             .deleted = change.replica().state() == proto::ReportedReplica::DELETED});
+      }
+    }
+    std::vector<BlockId> present;
+    for (const auto& [disk, on_disk] : by_disk) {
+      Tolerate(parts_.table->Apply(disk, on_disk));
+      for (const ReplicaChange& change : on_disk) {
+        const BlockId row_id = RowIdOf(change.replica.id);
+        registration_->NoteAnswer(change);
+        if (change.replica.finalized) parts_.held_room.ReleaseOnNode(row_id, uuid_);
+        if (!change.deleted) present.push_back(row_id);
+      }
+    }
+    parts_.parked.Recheck(present);
+    parts_.reclaimer.Suspect(present);
+    upkeep_.NoteReports();
+    return {};
+  }
+
+  // With the NameNode's disk full, the node stays in service so that files can still be read. It
+  // is asked to report again once there is room.
+  void Tolerate(const Result<void>& stored) {
+    if (stored || !registration_->SetRowsLag()) return;
+    LogError("cannot store what DataNode {} reports: {}", uuid_, stored.error().message());
+  }
+
+  BlockParts& parts_;
+  Upkeep& upkeep_;
+  const std::shared_ptr<DataNodeLink> link_;
+  std::string uuid_;
+  std::shared_ptr<Registration> registration_;
+  std::optional<Error> failure_;
+  std::map<DiskNumber, std::optional<BlockId>> report_reached_;  // Of reports under way.
+};
+
+}  // namespace
+
+std::unique_ptr<DataNodeSession> NewIntake(BlockParts& parts, Upkeep& upkeep,
+                                           std::shared_ptr<DataNodeLink> link) {
+  return std::make_unique<Intake>(parts, upkeep, std::move(link));
+}
+
+}  // namespace weft::namenode

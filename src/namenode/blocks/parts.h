@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "namenode/blocks/held_room.h"
+#include "namenode/blocks/holders.h"
+#include "namenode/blocks/locator.h"
+#include "namenode/blocks/parked_calls.h"
+#include "namenode/blocks/racks.h"
+#include "namenode/blocks/reclaimer.h"
+#include "namenode/blocks/replica_table.h"
+#include "namenode/blocks/roster.h"
+#include "namenode/blocks/safe_mode.h"
+#include "namenode/blocks/settings.h"
+
+namespace weft::namenode {
+
+/// The state that the namespace's calls, DataNodes' sessions and background work share. Each part
+/// uses only those above it.
+struct BlockParts {
+  const BlockSettings settings;
+  const BlockCatalog& catalog;
+  const Clock& clock;
+  const std::unique_ptr<RackMap> racks;
+  const std::unique_ptr<ReplicaTable> table;
+
+  Roster roster{*table, clock, settings.heartbeat_timeout};
+  Holders holders{*table, roster, clock, settings.min_replication};
+  Locator locator{roster, holders, clock};
+  HeldRoom held_room{clock};
+  SafeMode safe_mode{settings, clock};
+  Reclaimer reclaimer{catalog, *table, roster, holders, safe_mode, clock};
+  ParkedCalls parked{holders, clock};
+};
+
+}  // namespace weft::namenode

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "namenode/blocks/block_manager.h"
+#include "namenode/blocks/held_room.h"
+#include "namenode/blocks/roster.h"
+
+namespace weft::namenode {
+
+struct PlacementContext {
+  std::vector<NodeRef> nodes;
+  Instant now;
+  const HeldRoom& held;
+  std::string client_rack;
+  int min_replication = 1;
+};
+
+/// See BlockManager::ChooseTargets.
+///
+/// Favoured nodes come first. The first replica is as near to the writer as can be, the second is
+/// in another rack, the third in the second's rack, and further ones even the racks out. A group
+/// has one internal block a node, spread evenly over racks.
+Result<std::vector<BlockTarget>> PlaceBlock(const PlacementRequest& request,
+                                            const PlacementContext& context);
+
+/// 0 on the client's host, 1 in its rack, 2 elsewhere.
+int DistanceTo(const RosterNode& node, const std::string& client_ip,
+               const std::string& client_rack);
+
+}  // namespace weft::namenode

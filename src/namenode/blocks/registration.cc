@@ -1,0 +1,83 @@
+#include "namenode/blocks/registration.h"
+
+#include "ec/geometry.h"
+
+namespace weft::namenode {
+
+Result<void> Registration::WhileCurrent(const std::function<Result<void>()>& apply) {
+  const std::lock_guard lock(applying_);
+  if (ended_) return Fail(Code::kRetryLater, "a newer session or epoch has replaced this session");
+  return apply();
+}
+
+void Registration::End() {
+  const std::lock_guard lock(applying_);
+  ended_ = true;
+  link_->Close();
+}
+
+bool Registration::QueueDeletion(const Replica& replica, const std::string& disk_id, Instant now) {
+  const std::lock_guard lock(mutex_);
+  const std::pair key(replica.id, replica.disk);
+  if (deletions_.contains(key)) return true;
+  if (deletions_.size() >= kMaxUnansweredDeletions) return false;
+  deletions_[key] = {.stamp = replica.stamp, .queued = now, .round = round_};
+  if (ec::IsStriped(replica.id)) ++striped_deletions_;
+
+  if (unsent_.empty() ||
+      unsent_.back().delete_replicas().replicas_size() == kMaxDeletionsPerCommand) {
+    unsent_.emplace_back().mutable_delete_replicas()->set_epoch(epoch_.value());
+  }
+  auto& entry = *unsent_.back().mutable_delete_replicas()->add_replicas();
+  entry.set_disk_id(disk_id);
+  entry.set_block_id(replica.id.value());
+  entry.set_generation_stamp(replica.stamp.value());
+  return true;
+}
+
+void Registration::SendDeletions() {
+  const std::lock_guard lock(mutex_);
+  for (proto::FromNameNode& command : unsent_) link_->Send(std::move(command));
+  unsent_.clear();
+  ++round_;
+}
+
+void Registration::CancelUnsentDeletions() {
+  const std::lock_guard lock(mutex_);
+  unsent_.clear();
+  ForgetDeletions([&](const Deletion& deletion) { return deletion.round == round_; });
+}
+
+void Registration::NoteAnswer(const ReplicaChange& change) {
+  const std::lock_guard lock(mutex_);
+  const auto deletion = deletions_.find({change.replica.id, change.replica.disk});
+  if (deletion == deletions_.end()) return;
+  if (!change.deleted && change.replica.stamp <= deletion->second.stamp) return;
+  if (ec::IsStriped(change.replica.id)) --striped_deletions_;
+  deletions_.erase(deletion);
+}
+
+std::vector<DiskNumber> Registration::GiveUpDeletions(Instant cutoff) {
+  const std::lock_guard lock(mutex_);
+  return ForgetDeletions([&](const Deletion& deletion) { return deletion.queued < cutoff; });
+}
+
+std::vector<DiskNumber> Registration::ForgetDeletions(
+    const std::function<bool(const Deletion&)>& matches) {
+  std::vector<DiskNumber> disks;
+  std::erase_if(deletions_, [&](const auto& entry) {
+    if (!matches(entry.second)) return false;
+    const auto& [id, disk] = entry.first;
+    if (ec::IsStriped(id)) --striped_deletions_;
+    disks.push_back(disk);
+    return true;
+  });
+  return disks;
+}
+
+Registration::Unanswered Registration::unanswered() const {
+  const std::lock_guard lock(mutex_);
+  return {.replicated = deletions_.size() - striped_deletions_, .striped = striped_deletions_};
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,310 @@
+#include "namenode/blocks/replica_table.h"
+
+#include <rocksdb/write_batch.h>
+
+#include <map>
+
+#include "common/bytes.h"
+#include "common/log.h"
+#include "daemon/rocks.h"
+#include "ec/geometry.h"
+
+namespace weft::namenode {
+namespace {
+
+constexpr std::string_view kReplicaRowsVersion = "1";
+constexpr const char* kReplicaVersionKey = "V";
+constexpr const char* kReplicaPoolKey = "P";
+constexpr const char* kByBlockPrefix = "B";
+constexpr const char* kByDiskPrefix = "D";
+constexpr const char* kKnownNodePrefix = "N";
+
+constexpr std::size_t kDiskNumberBytes = 4;
+constexpr std::size_t kReplicaKeyBytes = 1 + kSortableBytes + kDiskNumberBytes;
+constexpr std::size_t kReplicaValueBytes = 21;
+constexpr unsigned kFinalizedFlag = 1;
+constexpr unsigned kHasCrcFlag = 2;
+constexpr unsigned kAccusedFlag = 4;
+constexpr std::size_t kMergePageRows = 4096;
+
+std::string ByBlockPrefix(BlockId id) {
+  std::string key = kByBlockPrefix;
+  AppendSortable(id.value(), key);
+  return key;
+}
+
+std::string ByBlockKey(DiskNumber disk, BlockId id) {
+  std::string key = ByBlockPrefix(id);
+  AppendBigEndian(disk.value(), key);
+  return key;
+}
+
+std::string ByDiskPrefix(DiskNumber disk) {
+  std::string key = kByDiskPrefix;
+  AppendBigEndian(disk.value(), key);
+  return key;
+}
+
+std::string ByDiskKey(DiskNumber disk, BlockId id) {
+  std::string key = ByDiskPrefix(disk);
+  AppendSortable(id.value(), key);
+  return key;
+}
+
+std::string ByDiskKeyAfter(DiskNumber disk, std::optional<BlockId> id) {
+  return id ? ByDiskKey(disk, *id) + '\0' : ByDiskPrefix(disk);
+}
+
+std::string EncodeReplica(const Replica& replica) {
+  std::string value;
+  AppendBigEndian(replica.stamp.value(), value);
+  AppendBigEndian(replica.length, value);
+  AppendBigEndian(replica.crc.value_or(0), value);
+  value.push_back(static_cast<char>((replica.finalized ? kFinalizedFlag : 0) |
+                                    (replica.crc ? kHasCrcFlag : 0) |
+                                    (replica.accused ? kAccusedFlag : 0)));
+  return value;
+}
+
+// Takes a row of either table.
+Result<Replica> DecodeReplica(std::string_view key, std::string_view value) {
+  if (key.size() != kReplicaKeyBytes || value.size() != kReplicaValueBytes) {
+    return Fail(Code::kChecksum, "a replica row has a key of {} bytes and a value of {}",
+                key.size(), value.size());
+  }
+  const bool by_block = key.starts_with(kByBlockPrefix);
+  const std::string_view id = key.substr(by_block ? 1 : 1 + kDiskNumberBytes);
+  const std::string_view disk = key.substr(by_block ? 1 + kSortableBytes : 1);
+  const std::uint8_t* bytes = AsBytes(value).data();
+  const unsigned flags = bytes[20];
+  Replica replica{.id = BlockId(LoadSortable(id)),
+                  .disk = DiskNumber(LoadBigEndian<std::uint32_t>(AsBytes(disk).data())),
+                  .stamp = GenerationStamp(LoadBigEndian<std::uint64_t>(bytes)),
+                  .length = LoadBigEndian<std::uint64_t>(bytes + 8),
+                  .finalized = (flags & kFinalizedFlag) != 0,
+                  .accused = (flags & kAccusedFlag) != 0};
+  if ((flags & kHasCrcFlag) != 0) replica.crc = LoadBigEndian<std::uint32_t>(bytes + 16);
+  return replica;
+}
+
+// Up to `limit` rows from the key `from`, stopping at the first id above `through`.
+Result<std::vector<Replica>> ScanReplicas(rocksdb::DB& db, std::string_view prefix,
+                                          std::string_view from, std::size_t limit,
+                                          BlockId through = BlockId(INT64_MAX)) {
+  std::vector<Replica> replicas;
+  Result<void> decoded;
+  RETURN_IF_ERROR(ScanRocks(db, prefix, from, [&](std::string_view key, std::string_view value) {
+    const Result<Replica> replica = DecodeReplica(key, value);
+    if (!replica) decoded = replica.error().While("reading " + db.GetName());
+    if (!replica || replica->id > through) return false;
+    replicas.push_back(*replica);
+    return replicas.size() < limit;
+  }));
+  RETURN_IF_ERROR(decoded);
+  return replicas;
+}
+
+// Changes both tables together.
+class ReplicaBatch {
+ public:
+  void Put(const Replica& replica) {
+    const std::string value = EncodeReplica(replica);
+    batch_.Put(ByBlockKey(replica.disk, replica.id), value);
+    batch_.Put(ByDiskKey(replica.disk, replica.id), value);
+  }
+
+  void PutUnlessSame(const Replica& reported, Replica stored) {
+    stored.accused = false;
+    if (reported != stored) Put(reported);
+  }
+
+  void Erase(const Replica& replica) {
+    batch_.Delete(ByBlockKey(replica.disk, replica.id));
+    batch_.Delete(ByDiskKey(replica.disk, replica.id));
+  }
+
+  Result<void> Commit(rocksdb::DB& db) {
+    if (batch_.Count() == 0) return {};
+    return WriteRocks(db, {}, batch_);
+  }
+
+ private:
+  rocksdb::WriteBatch batch_;
+};
+
+}  // namespace
+
+ReplicaTable::ReplicaTable(std::unique_ptr<rocksdb::DB> db) : db_(std::move(db)) {}
+
+ReplicaTable::~ReplicaTable() = default;
+
+Result<std::unique_ptr<ReplicaTable>> ReplicaTable::Open(const std::string& directory,
+                                                         std::size_t memory_bytes) {
+  const rocksdb::Options options = RocksOptions(memory_bytes);
+  const auto open = [&]() -> Result<std::unique_ptr<ReplicaTable>> {
+    ASSIGN_OR_RETURN(auto db, OpenRocks(options, directory));
+    std::unique_ptr<ReplicaTable> table(new ReplicaTable(std::move(db)));
+    RETURN_IF_ERROR(table->CheckVersion());
+    RETURN_IF_ERROR(FromRocks(table->db_->VerifyChecksum(), "checking " + directory));
+    return table;
+  };
+  auto table = open();
+  if (table || table.error().code() != Code::kChecksum) return table;
+  LogWarning("rebuilding replica locations from DataNodes' reports: {}", table.error().message());
+  RETURN_IF_ERROR(FromRocks(rocksdb::DestroyDB(directory, options), "removing " + directory));
+  return open();
+}
+
+Result<void> ReplicaTable::CheckVersion() {
+  ASSIGN_OR_RETURN(const auto version, Get(kReplicaVersionKey));
+  if (!version) return Put(kReplicaVersionKey, std::string(kReplicaRowsVersion));
+  if (version == kReplicaRowsVersion) return {};
+  return Fail(Code::kUnsupported,
+              "{} has format version {}, and this Weft reads only {}; use a newer Weft, or remove "
+              "that directory to have DataNodes' reports rebuild it",
+              db_->GetName(), *version, kReplicaRowsVersion);
+}
+
+Result<void> ReplicaTable::Claim(const std::string& pool_id) {
+  ASSIGN_OR_RETURN(const auto owner, Get(kReplicaPoolKey));
+  if (owner == pool_id) return {};
+  rocksdb::WriteBatch batch;
+  if (owner) batch.DeleteRange(kByBlockPrefix, kReplicaPoolKey);
+  batch.Put(kReplicaPoolKey, pool_id);
+  return WriteRocks(*db_, {}, batch);
+}
+
+bool ReplicaTable::Writable() {
+  return Put(kReplicaVersionKey, std::string(kReplicaRowsVersion)).ok();
+}
+
+Result<std::vector<Replica>> ReplicaTable::OfBlock(BlockId row_id) const {
+  const std::string first = ByBlockPrefix(row_id);
+  if (!ec::IsStriped(row_id)) return ScanReplicas(*db_, first, first, SIZE_MAX);
+  // The ids of a group's internal blocks differ only in their last byte.
+  return ScanReplicas(*db_, std::string_view(first).substr(0, first.size() - 1), first, SIZE_MAX,
+                      ec::InternalBlockId(row_id, ec::kMaxWidth - 1));
+}
+
+Result<std::vector<Replica>> ReplicaTable::OnDisk(DiskNumber disk, std::optional<BlockId> after,
+                                                  std::size_t limit) const {
+  return ScanReplicas(*db_, ByDiskPrefix(disk), ByDiskKeyAfter(disk, after), limit);
+}
+
+Result<std::vector<DiskNumber>> ReplicaTable::Disks() const {
+  std::vector<DiskNumber> disks;
+  for (DiskNumber from;; from = disks.back().Next()) {
+    ASSIGN_OR_RETURN(const auto first, ScanReplicas(*db_, kByDiskPrefix, ByDiskPrefix(from), 1));
+    if (first.empty()) return disks;
+    disks.push_back(first.front().disk);
+  }
+}
+
+Result<void> ReplicaTable::Apply(DiskNumber disk, std::span<const ReplicaChange> changes) {
+  struct Outcome {
+    ReplicaChange last;
+    bool was_deleted = false;
+  };
+  std::map<BlockId, Outcome> outcomes;
+  for (const ReplicaChange& change : changes) {
+    Outcome& outcome = outcomes[change.replica.id];
+    outcome = {.last = change, .was_deleted = outcome.was_deleted || change.deleted};
+  }
+
+  const std::lock_guard lock(MutexOf(disk));
+  ReplicaBatch batch;
+  for (const auto& [id, outcome] : outcomes) {
+    if (outcome.last.deleted) {
+      batch.Erase(outcome.last.replica);
+      continue;
+    }
+    ASSIGN_OR_RETURN(const auto stored, Find(disk, id));
+    if (stored && !outcome.was_deleted) {
+      batch.PutUnlessSame(outcome.last.replica, *stored);
+    } else {
+      batch.Put(outcome.last.replica);
+    }
+  }
+  return batch.Commit(*db_);
+}
+
+Result<void> ReplicaTable::Replace(DiskNumber disk, std::optional<BlockId> after, BlockId through,
+                                   std::span<const Replica> sorted) {
+  const std::lock_guard lock(MutexOf(disk));
+  auto reported = sorted.begin();
+  for (bool last_page = false; !last_page;) {
+    ASSIGN_OR_RETURN(const auto page,
+                     ScanReplicas(*db_, ByDiskPrefix(disk), ByDiskKeyAfter(disk, after),
+                                  kMergePageRows, through));
+    last_page = page.size() < kMergePageRows;
+    ReplicaBatch batch;
+    for (const Replica& stored : page) {
+      while (reported != sorted.end() && reported->id < stored.id) batch.Put(*reported++);
+      if (reported != sorted.end() && reported->id == stored.id) {
+        batch.PutUnlessSame(*reported++, stored);
+      } else {
+        batch.Erase(stored);
+      }
+      after = stored.id;
+    }
+    while (last_page && reported != sorted.end()) batch.Put(*reported++);
+    RETURN_IF_ERROR(batch.Commit(*db_));
+  }
+  return {};
+}
+
+Result<void> ReplicaTable::Accuse(DiskNumber disk, BlockId id, GenerationStamp stamp) {
+  const std::lock_guard lock(MutexOf(disk));
+  ASSIGN_OR_RETURN(auto replica, Find(disk, id));
+  if (!replica || replica->stamp != stamp) return {};
+  replica->accused = true;
+  ReplicaBatch batch;
+  batch.Put(*replica);
+  return batch.Commit(*db_);
+}
+
+Result<std::vector<proto::KnownDataNode>> ReplicaTable::Nodes() const {
+  std::vector<proto::KnownDataNode> nodes;
+  RETURN_IF_ERROR(
+      ScanRocks(*db_, kKnownNodePrefix, "", [&](std::string_view /*key*/, std::string_view value) {
+        // A node whose row is unreadable registers as a new one.
+        proto::KnownDataNode node;
+        if (node.ParseFromString(std::string(value))) nodes.push_back(std::move(node));
+        return true;
+      }));
+  return nodes;
+}
+
+Result<void> ReplicaTable::PutNode(const proto::KnownDataNode& node) {
+  return Put(kKnownNodePrefix + node.hello().uuid(), node.SerializeAsString());
+}
+
+Result<void> ReplicaTable::RemoveNode(const std::string& uuid) {
+  rocksdb::WriteBatch batch;
+  batch.Delete(kKnownNodePrefix + uuid);
+  return WriteRocks(*db_, {}, batch);
+}
+
+Result<std::optional<std::string>> ReplicaTable::Get(const std::string& key) const {
+  std::string value;
+  const rocksdb::Status status = db_->Get({}, key, &value);
+  if (status.IsNotFound()) return std::nullopt;
+  RETURN_IF_ERROR(FromRocks(status, "reading " + db_->GetName()));
+  return value;
+}
+
+Result<void> ReplicaTable::Put(const std::string& key, const std::string& value) {
+  rocksdb::WriteBatch batch;
+  batch.Put(key, value);
+  return WriteRocks(*db_, {}, batch);
+}
+
+Result<std::optional<Replica>> ReplicaTable::Find(DiskNumber disk, BlockId id) const {
+  const std::string key = ByDiskKey(disk, id);
+  ASSIGN_OR_RETURN(const auto value, Get(key));
+  if (!value) return std::nullopt;
+  ASSIGN_OR_RETURN(const Replica replica, DecodeReplica(key, *value));
+  return replica;
+}
+
+}  // namespace weft::namenode

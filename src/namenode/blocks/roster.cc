@@ -1,0 +1,263 @@
+#include "namenode/blocks/roster.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/log.h"
+
+namespace weft::namenode {
+namespace {
+
+void ForgetStream(RosterNode& node) {
+  node.registration = nullptr;
+  node.live_until.reset();
+  for (RosterDisk& disk : node.disks) disk.reported = false;
+}
+
+proto::FromNameNode WelcomeTo(const ClusterIdentity& identity) {
+  proto::FromNameNode message;
+  proto::Welcome& welcome = *message.mutable_welcome();
+  welcome.set_protocol_version(proto::DATA_NODE_PROTOCOL_CURRENT);
+  welcome.set_cluster_id(identity.cluster_id);
+  welcome.set_block_pool_id(identity.pool_id);
+  welcome.set_epoch(identity.epoch.value());
+  return message;
+}
+
+Result<void> CheckMembership(const proto::Hello& hello,
+                             const std::optional<ClusterIdentity>& identity) {
+  if (!identity) return Fail(Code::kRetryLater, "the NameNode is not active yet");
+  if (hello.cluster_id().empty() || hello.cluster_id() == identity->cluster_id) return {};
+  return Fail(Code::kInvalidArgument,
+              "DataNode {} belongs to cluster {}, but this NameNode serves cluster {}",
+              hello.uuid(), hello.cluster_id(), identity->cluster_id);
+}
+
+}  // namespace
+
+const RosterDisk* RosterNode::FindDisk(std::string_view disk_id) const {
+  const auto found = std::ranges::find_if(
+      disks, [&](const RosterDisk& disk) { return disk.usage.disk_id() == disk_id; });
+  return found == disks.end() ? nullptr : &*found;
+}
+
+const RosterDisk* RosterNode::FindDisk(DiskNumber number) const {
+  const auto found = std::ranges::find(disks, number, &RosterDisk::number);
+  return found == disks.end() ? nullptr : &*found;
+}
+
+Result<void> Roster::Load() {
+  ASSIGN_OR_RETURN(const auto known_nodes, table_.Nodes());
+  ASSIGN_OR_RETURN(const auto disks_with_rows, table_.Disks());
+  const std::lock_guard lock(mutex_);
+  for (const proto::KnownDataNode& known : known_nodes) {
+    RosterNode node{.hello = known.hello(), .rack = known.rack()};
+    for (const auto& [disk_id, number] : known.disk_numbers()) {
+      node.disks.push_back({.number = DiskNumber(number)});
+      node.disks.back().usage.set_disk_id(disk_id);
+      last_disk_ = std::max(last_disk_, DiskNumber(number));
+    }
+    Publish(std::move(node));
+  }
+  for (const DiskNumber disk : disks_with_rows) {
+    if (!owners_.contains(disk)) retired_.push_back(disk);
+    last_disk_ = std::max(last_disk_, disk);
+  }
+  return {};
+}
+
+void Roster::Activate(const ClusterIdentity& identity) {
+  std::vector<std::shared_ptr<Registration>> ended;
+  {
+    const std::lock_guard lock(mutex_);
+    identity_ = identity;
+    for (const auto& [uuid, current] : nodes_) {
+      if (!current->registration) continue;
+      ended.push_back(current->registration);
+      RosterNode node = *current;
+      ForgetStream(node);
+      Publish(std::move(node));
+    }
+  }
+  for (const auto& registration : ended) registration->End();
+  activated_.notify_all();
+}
+
+std::optional<ClusterIdentity> Roster::AwaitIdentity(Duration limit) const {
+  std::unique_lock lock(mutex_);
+  activated_.wait_for(lock, limit, [this] { return identity_.has_value(); });
+  return identity_;
+}
+
+std::string Roster::pool_id() const {
+  const std::lock_guard lock(mutex_);
+  return identity_ ? identity_->pool_id : "";
+}
+
+Result<std::shared_ptr<Registration>> Roster::Register(const proto::Hello& hello,
+                                                       const std::string& rack,
+                                                       const std::shared_ptr<DataNodeLink>& link) {
+  std::unique_lock lock(mutex_);
+  RETURN_IF_ERROR(CheckMembership(hello, identity_));
+  std::vector<NodeRef> replaced;
+  for (const auto& [uuid, node] : nodes_) {
+    if (uuid == hello.uuid() ||
+        (node->hello.ip() == hello.ip() && node->hello.transfer_port() == hello.transfer_port())) {
+      replaced.push_back(node);
+    }
+  }
+  if (replaced.empty() && nodes_.size() >= kMaxDataNodes) {
+    return Fail(Code::kUnsupported, "the NameNode knows {} DataNodes, its limit", kMaxDataNodes);
+  }
+
+  RosterNode node;
+  for (const NodeRef& old : replaced) {
+    if (old->hello.uuid() == hello.uuid()) {
+      node = *old;
+    } else {
+      RetireDisks(*old, {});
+      nodes_.erase(old->hello.uuid());
+    }
+  }
+  ForgetStream(node);
+  const auto registration = std::make_shared<Registration>(link, identity_->epoch);
+  node.hello = hello;
+  node.rack = rack;
+  node.registration = registration;
+  Publish(std::move(node));
+  proto::FromNameNode welcome = WelcomeTo(*identity_);
+  lock.unlock();
+
+  for (const NodeRef& old : replaced) {
+    if (old->registration) old->registration->End();
+    if (old->hello.uuid() == hello.uuid()) continue;
+    LogWarning("DataNode {} takes the place of {} at {}:{}", hello.uuid(), old->hello.uuid(),
+               hello.ip(), hello.transfer_port());
+    Store(old->hello.uuid());
+  }
+  Store(hello.uuid());
+  link->Send(std::move(welcome));
+  return registration;
+}
+
+void Roster::Heartbeat(const std::string& uuid, const Registration& by,
+                       const proto::Heartbeat& beat) {
+  std::unique_lock lock(mutex_);
+  std::optional<RosterNode> node = CopyIfCurrent(uuid, by);
+  if (!node) return;
+  const NodeRef old = nodes_.at(uuid);
+  bool disks_changed = std::cmp_not_equal(beat.disks_size(), old->disks.size());
+  node->disks.clear();
+  for (const proto::DiskUsage& usage : beat.disks()) {
+    const RosterDisk* known = old->FindDisk(usage.disk_id());
+    if (known == nullptr) {
+      last_disk_ = last_disk_.Next();
+      disks_changed = true;
+    }
+    RosterDisk& disk =
+        node->disks.emplace_back(known != nullptr ? *known : RosterDisk{.number = last_disk_});
+    disk.usage = usage;
+    hadoop::StorageType_Parse(usage.storage_type(), &disk.type);
+  }
+  node->active_transfers = beat.active_transfers();
+  node->live_until = clock_.Now() + heartbeat_timeout_;
+  node->heartbeat_unix_ms = clock_.UnixMillis();
+  RetireDisks(*old, *node);
+  Publish(*std::move(node));
+  lock.unlock();
+  if (disks_changed) Store(uuid);
+}
+
+void Roster::MarkReported(const std::string& uuid, const Registration& by, DiskNumber disk) {
+  const std::lock_guard lock(mutex_);
+  std::optional<RosterNode> node = CopyIfCurrent(uuid, by);
+  if (!node) return;
+  for (RosterDisk& each : node->disks) each.reported = each.reported || each.number == disk;
+  node->report_unix_ms = clock_.UnixMillis();
+  Publish(*std::move(node));
+}
+
+void Roster::Unregister(const std::string& uuid, const Registration& by) {
+  const std::lock_guard lock(mutex_);
+  std::optional<RosterNode> node = CopyIfCurrent(uuid, by);
+  if (!node) return;
+  ForgetStream(*node);
+  Publish(*std::move(node));
+}
+
+NodeRef Roster::Find(const std::string& uuid) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = nodes_.find(uuid);
+  return found == nodes_.end() ? nullptr : found->second;
+}
+
+NodeRef Roster::OwnerOf(DiskNumber disk) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = owners_.find(disk);
+  return found == owners_.end() ? nullptr : found->second;
+}
+
+std::vector<NodeRef> Roster::All() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<NodeRef> all;
+  all.reserve(nodes_.size());
+  for (const auto& [uuid, node] : nodes_) all.push_back(node);
+  return all;
+}
+
+TopologyCounts Roster::CountLive() const {
+  const Instant now = clock_.Now();
+  int live = 0;
+  std::set<std::string> racks;
+  for (const NodeRef& node : All()) {
+    if (!node->LiveAt(now)) continue;
+    ++live;
+    racks.insert(node->rack);
+  }
+  return {.data_nodes = live, .racks = static_cast<int>(racks.size())};
+}
+
+std::vector<DiskNumber> Roster::TakeRetiredDisks() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(retired_, {});
+}
+
+std::optional<RosterNode> Roster::CopyIfCurrent(const std::string& uuid,
+                                                const Registration& by) const {
+  const auto found = nodes_.find(uuid);
+  if (found == nodes_.end() || found->second->registration.get() != &by) return std::nullopt;
+  return *found->second;
+}
+
+void Roster::Publish(RosterNode node) {
+  const auto published = std::make_shared<const RosterNode>(std::move(node));
+  for (const RosterDisk& disk : published->disks) owners_[disk.number] = published;
+  nodes_[published->hello.uuid()] = published;
+}
+
+void Roster::RetireDisks(const RosterNode& old, const RosterNode& successor) {
+  for (const RosterDisk& disk : old.disks) {
+    if (successor.FindDisk(disk.number) != nullptr) continue;
+    owners_.erase(disk.number);
+    retired_.push_back(disk.number);
+  }
+}
+
+void Roster::Store(const std::string& uuid) {
+  const std::lock_guard lock(storing_);
+  const NodeRef node = Find(uuid);
+  proto::KnownDataNode known;
+  if (node) {
+    *known.mutable_hello() = node->hello;
+    known.set_rack(node->rack);
+    for (const RosterDisk& disk : node->disks) {
+      (*known.mutable_disk_numbers())[disk.usage.disk_id()] = disk.number.value();
+    }
+  }
+  // The row only shortens the next start-up, so the node serves without it.
+  if (const auto stored = node ? table_.PutNode(known) : table_.RemoveNode(uuid); !stored) {
+    LogWarning("cannot record DataNode {}: {}", uuid, stored.error().message());
+  }
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,164 @@
+#include "namenode/blocks/safe_mode.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/log.h"
+#include "ec/geometry.h"
+
+namespace weft::namenode {
+namespace {
+
+IssuedIds NewerOf(const IssuedIds& a, const IssuedIds& b) {
+  return {.last_block = std::max(a.last_block, b.last_block),
+          .last_group = std::max(a.last_group, b.last_group),
+          .last_stamp = std::max(a.last_stamp, b.last_stamp)};
+}
+
+IssuedIds IdsOf(const Replica& replica) {
+  if (!ec::IsStriped(replica.id)) return {.last_block = replica.id, .last_stamp = replica.stamp};
+  return {.last_group = ec::GroupOf(replica.id), .last_stamp = replica.stamp};
+}
+
+// No namespace counts this far. Skipping to such a made-up id could leave none to issue.
+bool IsWithinReach(const Replica& replica) {
+  constexpr std::int64_t kReach = std::int64_t{1} << 60U;
+  return WasIssued({.last_block = BlockId(kReach),
+                    .last_group = BlockId(ec::kFirstGroupId.value() + kReach),
+                    .last_stamp = GenerationStamp(kReach)},
+                   replica);
+}
+
+}  // namespace
+
+bool SafeMode::starting() const {
+  const std::lock_guard lock(mutex_);
+  return starting_;
+}
+
+std::string SafeMode::Tip() const {
+  const std::lock_guard lock(mutex_);
+  if (held_by_future_) return FutureTip();
+  if (manual_) return "It was turned on manually; \"hdfs dfsadmin -safemode leave\" turns it off.";
+  return starting_ ? StartupTip() : "";
+}
+
+void SafeMode::BeginStartup() {
+  const std::lock_guard lock(mutex_);
+  starting_ = true;
+  progress_.reset();
+  grace_ends_.reset();
+  Update();
+}
+
+void SafeMode::Observe(const StartupProgress& progress) {
+  const std::lock_guard lock(mutex_);
+  if (!starting_) return;
+  progress_ = progress;
+  if (settings_.safe_share > 1 || progress.blocks.readable < BlocksNeeded() ||
+      progress.live_nodes < settings_.safe_data_nodes) {
+    grace_ends_.reset();
+    return;
+  }
+  if (!grace_ends_) grace_ends_ = clock_.Now() + settings_.safe_mode_grace;
+  if (progress.blocks.rows == 0 || settings_.safe_share <= 0 || progress.all_nodes_back ||
+      clock_.Now() >= *grace_ends_) {
+    starting_ = false;
+    Update();
+  }
+}
+
+void SafeMode::Inspect(DiskNumber disk, bool first_slice, std::span<const Replica> replicas,
+                       const IssuedIds& issued) {
+  const std::lock_guard lock(mutex_);
+  if (first_slice) future_.erase(disk);
+  const IssuedIds accepted = NewerOf(issued, given_up_);
+  for (const Replica& replica : replicas) {
+    if (WasIssued(accepted, replica)) continue;
+    ++(ec::IsStriped(replica.id) ? future_[disk].striped : future_[disk].replicated);
+    newest_seen_ = NewerOf(newest_seen_, IdsOf(replica));
+    if (IsWithinReach(replica)) newest_in_reach_ = NewerOf(newest_in_reach_, IdsOf(replica));
+  }
+  if (held_by_future_ || future_.empty()) return;
+  held_by_future_ = true;
+  LogError("{}", FutureTip());
+  Update();
+}
+
+FutureReplicas SafeMode::future_replicas() const {
+  const std::lock_guard lock(mutex_);
+  return CountFuture();
+}
+
+IssuedIds SafeMode::RaiseToCoverFuture(IssuedIds issued) const {
+  const std::lock_guard lock(mutex_);
+  return NewerOf(issued, newest_in_reach_);
+}
+
+void SafeMode::Enter() {
+  const std::lock_guard lock(mutex_);
+  manual_ = true;
+  Update();
+}
+
+Result<void> SafeMode::Leave() {
+  const std::lock_guard lock(mutex_);
+  if (held_by_future_) return Error(Code::kSafeMode, FutureTip());
+  manual_ = starting_ = false;
+  Update();
+  return {};
+}
+
+void SafeMode::ForceExit() {
+  const std::lock_guard lock(mutex_);
+  given_up_ = newest_seen_;
+  future_.clear();
+  manual_ = starting_ = held_by_future_ = false;
+  Update();
+}
+
+std::uint64_t SafeMode::BlocksNeeded() const {
+  const double share = std::clamp(settings_.safe_share, 0.0, 1.0);
+  const std::uint64_t complete = progress_ ? progress_->blocks.complete : 0;
+  return static_cast<std::uint64_t>(std::ceil(share * static_cast<double>(complete)));
+}
+
+std::string SafeMode::StartupTip() const {
+  if (!progress_) return "The NameNode is starting. Safe mode will end by itself.";
+  if (settings_.safe_share > 1) {
+    return "dfs.namenode.safemode.threshold-pct is above 1, so it stays on until \"hdfs dfsadmin "
+           "-safemode leave\".";
+  }
+  return fmt::format(
+      "{} of {} blocks are readable, and {} must be. {} DataNodes are live, and {} must be. Safe "
+      "mode will end by itself {}.",
+      progress_->blocks.readable, progress_->blocks.complete, BlocksNeeded(), progress_->live_nodes,
+      settings_.safe_data_nodes,
+      grace_ends_ ? "in a moment, when the other DataNodes have had time to report"
+                  : "once DataNodes have reported enough");
+}
+
+std::string SafeMode::FutureTip() const {
+  const FutureReplicas future = CountFuture();
+  return fmt::format(
+      "DataNodes hold {} replicas that are newer than the namespace, so the NameNode may have "
+      "started from old metadata. Restart it with the right metadata, or run \"hdfs dfsadmin "
+      "-safemode forceExit\" to give those replicas up for good.",
+      future.replicated + future.striped);
+}
+
+FutureReplicas SafeMode::CountFuture() const {
+  FutureReplicas total;
+  for (const auto& [disk, on_disk] : future_) {
+    total.replicated += on_disk.replicated;
+    total.striped += on_disk.striped;
+  }
+  return total;
+}
+
+void SafeMode::Update() {
+  const bool on = starting_ || manual_ || held_by_future_;
+  if (on_.exchange(on) != on) LogInfo("safe mode is {}", on ? "on" : "off");
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+
+#include "common/clock.h"
+#include "common/result.h"
+#include "weft/config.h"
+
+namespace weft::namenode {
+
+struct BlockSettings {
+  static Result<BlockSettings> From(const Config& config);
+
+  /// The replicas that a block needs to become complete.
+  int min_replication = 0;
+  /// A DataNode that sends no heartbeat for this long is dead until it sends one.
+  Duration heartbeat_timeout{};
+  /// The share of complete blocks that must be readable for start-up to end.
+  double safe_share = 0;
+  int safe_data_nodes = 0;
+  /// How long start-up then waits for the remaining DataNodes.
+  Duration safe_mode_grace{};
+  std::size_t table_memory_bytes = 0;
+};
+
+}  // namespace weft::namenode
