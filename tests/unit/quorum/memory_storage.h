@@ -33,6 +33,7 @@ class MemoryStorage final : public quorum::VoterStorage {
 
   std::vector<std::string> AllPayloads() const {
     std::vector<std::string> payloads;
+    payloads.reserve(log_.entries.size());
     for (const auto& [txid, entry] : log_.entries) payloads.push_back(entry.payload());
     return payloads;
   }

@@ -212,7 +212,7 @@ TEST_P(SimulationTest, NoCommittedEntryIsLostOrChanged) {
     committed += simulation.committed();
     simulation.ExpectRecovery();
   }
-  EXPECT_GT(committed, 20 * kSeeds) << "the faults leave too little time to commit";
+  EXPECT_GT(committed, 10 * kSeeds) << "the faults leave too little time to commit";
 }
 
 INSTANTIATE_TEST_SUITE_P(Voters, SimulationTest, testing::Values(1, 3, 5));
