@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "weft/admin.h"
+#include "weft/config.h"
+#include "weft/result.h"
+#include "weft/streams.h"
+#include "weft/types.h"
+
+namespace weft {
+
+struct ConnectOptions {
+  /// `hdfs://host:port` or `hdfs://nameservice`; by default `fs.defaultFS`. A path in it is
+  /// ignored.
+  std::string uri{};
+  /// By default `$HADOOP_USER_NAME`, or else the system user.
+  std::string user{};
+};
+
+/// A Weft or Apache HDFS cluster, as one user sees it. Thread-safe; copies share their connections.
+///
+/// A path is plain text, without scheme, escapes or wildcards. A relative one starts from the home
+/// directory; `.`, `..` and repeated slashes are resolved.
+class FileSystem {
+ public:
+  /// Checks the settings. The first call that needs the NameNode opens the connection.
+  static Result<FileSystem> Connect(const Config& config, const ConnectOptions& options = {});
+
+  /// Striped if the options or the directory name an erasure-coding policy.
+  Result<std::unique_ptr<OutputStream>> Create(std::string_view path,
+                                               const CreateOptions& options = {}) const;
+  Result<std::unique_ptr<InputStream>> Open(std::string_view path) const;
+
+  /// kNotFound if there is no such path.
+  Result<FileStatus> Stat(std::string_view path) const;
+  /// A directory's entries in the NameNode's order, or a file's own status.
+  Result<std::vector<FileStatus>> List(std::string_view path) const;
+  Result<ContentSummary> Summarize(std::string_view path) const;
+
+  /// Succeeds if the directory exists. `mode` is before `fs.permissions.umask-mode`.
+  Result<void> Mkdirs(std::string_view path, std::uint16_t mode = 0777,
+                      bool create_parents = true) const;
+  /// Atomically gives `from` the name `to`. With `overwrite`, that replaces a file or an empty
+  /// directory.
+  Result<void> Rename(std::string_view from, std::string_view to, bool overwrite = false) const;
+  /// Hadoop's older rename: into `to` if that is a directory. False, with no reason given, if
+  /// `from` or the parent of `to` is missing or the name is taken.
+  Result<bool> Move(std::string_view from, std::string_view to) const;
+  /// Bypasses the trash. kNotFound if there is no such path.
+  Result<void> Delete(std::string_view path, bool recursive = false) const;
+
+  /// An empty name, or an absent time, is left as it is.
+  Result<void> SetOwner(std::string_view path, std::string_view owner,
+                        std::string_view group) const;
+  Result<void> SetPermission(std::string_view path, std::uint16_t mode) const;
+  Result<void> SetTimes(std::string_view path, std::optional<FileTime> modified,
+                        std::optional<FileTime> accessed) const;
+
+  /// Computed by the DataNodes, by default as `dfs.checksum.combine.mode` says. Nothing where
+  /// Hadoop has none, as for a file written without checksums.
+  Result<std::optional<FileChecksum>> Checksum(std::string_view path,
+                                               std::optional<ChecksumMode> mode = {}) const;
+  /// The blocks under a range of the file; by default all.
+  Result<std::vector<BlockLocation>> Locate(std::string_view path, std::uint64_t offset = 0,
+                                            std::uint64_t length = INT64_MAX) const;
+  Result<ServerDefaults> GetServerDefaults() const;
+
+  Admin admin() const { return Admin(session_); }
+
+  /// `hdfs://` and the authority.
+  const std::string& uri() const;
+  const std::string& user() const;
+  /// `/user/<user>`, or as `dfs.user.home.dir.prefix` says.
+  const std::string& home_directory() const;
+  /// The absolute path that the other methods would use, or kInvalidPath.
+  Result<std::string> Resolve(std::string_view path) const;
+
+ private:
+  explicit FileSystem(std::shared_ptr<client::Session> session) : session_(std::move(session)) {}
+
+  std::shared_ptr<client::Session> session_;
+};
+
+}  // namespace weft

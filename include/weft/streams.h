@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "weft/result.h"
+
+namespace weft {
+
+/// A file being written. Calls from several threads take turns. It may outlive its FileSystem.
+///
+/// Only a successful Close says that the bytes are stored. Destroying an unclosed stream abandons
+/// the file: it stays open and incomplete until it is deleted or overwritten, or the lease expires,
+/// which is renewed as long as any other stream of this FileSystem is open.
+class OutputStream {
+ public:
+  virtual ~OutputStream() = default;
+
+  /// Takes all of `bytes`, which the caller may reuse on return. After a failure, every later call
+  /// fails in the same way.
+  virtual Result<void> Write(std::span<const std::uint8_t> bytes) = 0;
+  Result<void> Write(std::string_view text) {
+    return Write({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+  }
+
+  /// On success the DataNodes have acknowledged every byte and the NameNode has closed the file.
+  /// Closing again gives the same result.
+  virtual Result<void> Close() = 0;
+
+  /// A stripe or a packet. Writes of a multiple of this size are the fastest.
+  virtual std::size_t preferred_write_bytes() const = 0;
+};
+
+/// One part of a vectored read.
+struct ReadRange {
+  std::uint64_t offset = 0;
+  std::span<std::uint8_t> into;
+};
+
+/// A file being read, at the length that it had when it was opened. Every byte returned has passed
+/// its checksum; after a failure the buffer's contents mean nothing, and the stream is still
+/// usable. Positional reads run in parallel; Read and Seek take turns. It may outlive its
+/// FileSystem.
+class InputStream {
+ public:
+  virtual ~InputStream() = default;
+
+  /// Fills `into` from the current position and moves past it. The count is short only at the end
+  /// of the file. A failure leaves the position as it was.
+  virtual Result<std::size_t> Read(std::span<std::uint8_t> into) = 0;
+  /// Fails beyond the end of the file.
+  virtual Result<void> Seek(std::uint64_t offset) = 0;
+  virtual std::uint64_t Tell() const = 0;
+
+  /// As Read, but from `offset`. Fetches only these bytes, and leaves the position alone.
+  virtual Result<std::size_t> ReadAt(std::uint64_t offset, std::span<std::uint8_t> into) = 0;
+  /// Fills every range, several at a time. Fails if one reaches past the end of the file.
+  virtual Result<void> ReadVectored(std::span<const ReadRange> ranges) = 0;
+
+  virtual std::uint64_t length() const = 0;
+  /// Reads of this size are the fastest, above all into memory that starts on a page.
+  virtual std::size_t preferred_read_bytes() const = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <climits>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "client/block_reader.h"
+#include "client/read/block_stream.h"
+#include "client/transfer_context.h"
+
+namespace weft::client {
+
+class BlockSource;
+
+/// One try at some bytes of one block.
+struct Fetch {
+  BlockSource* source = nullptr;
+  std::uint64_t offset = 0;
+  MutableBytes into;
+  /// If a request has to be made, it asks for everything up to here, for the fetches that follow.
+  std::uint64_t horizon = 0;
+  bool succeeded = false;
+};
+
+/// A replicated or internal block, the DataNodes that hold it, and how they have behaved.
+class BlockSource {
+ public:
+  static constexpr int kUnusable = INT_MAX;
+
+  BlockSource(TransferContext& context, hadoop::ExtendedBlock block)
+      : context_(&context), block_(std::move(block)) {}
+
+  void AddHolder(const hadoop::DatanodeInfo& node, const hadoop::Token& token);
+
+  /// Tries each fetch once, side by side, on its source's best holder. The sources must be usable
+  /// and distinct. Each failure counts against the holder, so trying again comes to an end.
+  static void FetchAll(std::span<Fetch> fetches, const CorruptionHandler& on_corruption);
+
+  /// The strikes against the best holder, or kUnusable if all have failed.
+  int rank() const;
+  /// Gives failed holders another chance: they may have come back, or be corrupt only elsewhere.
+  void Forgive();
+  bool has_failures() const;
+  /// The block's name, and why each holder failed.
+  std::string DescribeFailures() const;
+
+  std::uint64_t length() const { return block_.num_bytes(); }
+
+ private:
+  struct Holder {
+    hadoop::DatanodeInfo node;
+    hadoop::Token token;
+    Address address;
+    std::optional<Error> failure{};
+    bool reported = false;
+    // Since its last success:
+    bool hung_up = false;
+    Duration waited{};
+  };
+
+  static void RequestAll(std::span<Fetch> fetches);
+
+  int RankOf(const Holder& holder) const;
+  void ChooseHolder();
+  void Request(Result<wire::Socket> socket, const Fetch& fetch);
+  bool Receive(const Fetch& fetch);
+  void Blame(const Error& error);
+  void ReportCorruption(const CorruptionHandler& on_corruption);
+
+  TransferContext* context_;
+  hadoop::ExtendedBlock block_;
+  std::vector<Holder> holders_;
+  std::size_t current_ = 0;
+  Duration patience_{};                // With the current holder.
+  std::optional<BlockStream> stream_;  // From the current holder.
+};
+
+}  // namespace weft::client

@@ -1,0 +1,164 @@
+#include "client/read/input_stream.h"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "client/backoff.h"
+#include "client/block_reader.h"
+#include "client/read/file_blocks.h"
+#include "common/log.h"
+#include "hadoop/client_namenode.pb.h"
+#include "wire/convert.h"
+
+namespace weft::client {
+namespace {
+
+constexpr std::size_t kMaxIdleCursors = 8;
+
+void ReportBadBlock(Session& session, const hadoop::ExtendedBlock& block,
+                    const hadoop::DatanodeInfo& holder) {
+  hadoop::ReportBadBlocksRequest request;
+  hadoop::LocatedBlock& bad = *request.add_blocks();
+  *bad.mutable_b() = block;
+  *bad.add_locs() = holder;
+  bad.set_offset(0);
+  bad.set_corrupt(false);
+  *bad.mutable_block_token() = wire::EmptyToken();
+  hadoop::Empty response;
+  // The read goes on whatever the NameNode says, and does not wait for one that is away.
+  const Result<void> reported = session.namenode.CallWithin(Duration::zero(), "reportBadBlocks",
+                                                            request, response, Repeat::kSafe);
+  if (!reported) LogWarning("cannot report {}: {}", BlockName(block), reported.error().message());
+}
+
+class FileInputStream final : public InputStream {
+ public:
+  FileInputStream(std::shared_ptr<Session> session, std::string path)
+      : session_(std::move(session)), blocks_(*session_, std::move(path)) {}
+
+  Result<void> Load() { return blocks_.Load(); }
+
+  Result<std::size_t> Read(MutableBytes into) override {
+    const std::scoped_lock lock(sequential_mutex_);
+    ASSIGN_OR_RETURN(const std::size_t count, ReadWith(sequential_, position_, into));
+    position_ += count;
+    return count;
+  }
+
+  Result<void> Seek(std::uint64_t offset) override {
+    RETURN_IF_ERROR(CheckWithinFile(offset, 0));
+    const std::scoped_lock lock(sequential_mutex_);
+    position_ = offset;
+    return {};
+  }
+
+  std::uint64_t Tell() const override { return position_; }
+
+  Result<std::size_t> ReadAt(std::uint64_t offset, MutableBytes into) override {
+    Cursor cursor = TakeIdleCursor();
+    Result<std::size_t> count = ReadWith(cursor, offset, into);
+    const std::scoped_lock lock(idle_mutex_);
+    if (idle_.size() < kMaxIdleCursors) idle_.push_back(std::move(cursor));
+    return count;
+  }
+
+  Result<void> ReadVectored(std::span<const ReadRange> ranges) override {
+    for (const ReadRange& range : ranges) {
+      RETURN_IF_ERROR(CheckWithinFile(range.offset, range.into.size()));
+    }
+    return session_->waiters.ForEachUntilFailure(ranges.size(), [&](std::size_t i) -> Result<void> {
+      RETURN_IF_ERROR(ReadAt(ranges[i].offset, ranges[i].into));
+      return {};
+    });
+  }
+
+  std::uint64_t length() const override { return blocks_.length(); }
+
+  std::size_t preferred_read_bytes() const override {
+    return blocks_.policy() ? blocks_.policy()->stripe_bytes() : kMiB;
+  }
+
+ private:
+  /// A reader of the block that was last read, with its open streams and what it has learnt.
+  struct Cursor {
+    bool stream_ahead = false;
+    FileBlocks::Block block{};
+    std::unique_ptr<BlockReader> reader{};
+  };
+
+  Result<void> CheckWithinFile(std::uint64_t offset, std::uint64_t count) const {
+    if (offset <= length() && count <= length() - offset) return {};
+    return Fail(Code::kInvalidArgument, "{} ends at byte {}, before {} bytes at {}", blocks_.path(),
+                length(), count, offset);
+  }
+
+  Cursor TakeIdleCursor() {
+    const std::scoped_lock lock(idle_mutex_);
+    if (idle_.empty()) return {};
+    Cursor cursor = std::move(idle_.back());
+    idle_.pop_back();
+    return cursor;
+  }
+
+  Result<std::size_t> ReadWith(Cursor& cursor, std::uint64_t offset, MutableBytes into) {
+    const std::size_t count = std::min(into.size(), length() - std::min(offset, length()));
+    for (std::size_t done = 0; done < count;) {
+      const auto part = ReadInBlock(cursor, offset + done, into.subspan(done, count - done));
+      if (!part) return part.error().While("reading " + blocks_.path());
+      done += *part;
+    }
+    return count;
+  }
+
+  Result<std::size_t> ReadInBlock(Cursor& cursor, std::uint64_t offset, MutableBytes into) {
+    ASSIGN_OR_RETURN(FileBlocks::Block block, blocks_.At(offset));
+    const std::uint64_t within = offset - block->offset();
+    into = into.first(std::min(into.size(), block->b().num_bytes() - within));
+    Backoff backoff(session_->transfer->clock, session_->settings.read_retry_window);
+    for (bool refreshed = false;; refreshed = true) {
+      if (cursor.block != block) RETURN_IF_ERROR(Aim(cursor, block));
+      const Result<void> read = cursor.reader->Read(within, into);
+      if (read) return into.size();
+      if (refreshed && !backoff.Pause()) return read.error();
+      const Result<FileBlocks::Block> fresh = blocks_.Refresh(*block);
+      if (!fresh) return fresh.error().While(read.error().message() + "; locating it again");
+      block = *fresh;
+    }
+  }
+
+  Result<void> Aim(Cursor& cursor, const FileBlocks::Block& block) {
+    const ReadOptions options{
+        .stream_ahead = cursor.stream_ahead,
+        .on_corruption = std::bind_front(ReportBadBlock, std::ref(*session_))};
+    if (blocks_.policy()) {
+      ASSIGN_OR_RETURN(cursor.reader,
+                       MakeGroupReader(session_->transfer, *block, *blocks_.policy(), options));
+    } else {
+      cursor.reader = MakeReplicaReader(session_->transfer, *block, options);
+    }
+    cursor.block = block;
+    return {};
+  }
+
+  const std::shared_ptr<Session> session_;
+  FileBlocks blocks_;
+
+  std::mutex sequential_mutex_;  // Guards sequential_, and changes to position_.
+  Cursor sequential_{.stream_ahead = true};
+  std::atomic<std::uint64_t> position_ = 0;
+
+  std::mutex idle_mutex_;  // Guards idle_.
+  std::vector<Cursor> idle_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<InputStream>> OpenForReading(std::shared_ptr<Session> session,
+                                                    std::string path) {
+  auto stream = std::make_unique<FileInputStream>(std::move(session), std::move(path));
+  RETURN_IF_ERROR(stream->Load());
+  return stream;
+}
+
+}  // namespace weft::client

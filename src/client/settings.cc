@@ -1,0 +1,127 @@
+#include "client/settings.h"
+
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+
+#include "common/text.h"
+
+namespace weft::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr unsigned kAllPermissions = 0777;
+constexpr std::uint64_t kMaxWrittenChunkBytes = kMiB;
+/// Stands in for "for ever", and keeps sums of times from overflowing.
+constexpr std::chrono::milliseconds kLongestWait = 24h * 20;
+
+Result<Duration> GetWait(const Config& config, std::string_view key,
+                         std::chrono::milliseconds fallback) {
+  ASSIGN_OR_RETURN(const auto wait, config.GetDuration(key, fallback, 1ms));
+  return std::min(wait, kLongestWait);
+}
+
+Result<Duration> GetPositiveWait(const Config& config, std::string_view key,
+                                 std::chrono::milliseconds fallback) {
+  ASSIGN_OR_RETURN(const Duration wait, GetWait(config, key, fallback));
+  if (wait <= 0ms) return Fail(Code::kInvalidArgument, "{} must be at least 1 ms", key);
+  return wait;
+}
+
+Result<ec::ChecksumSpec> GetChecksumSpec(const Config& config) {
+  const std::string name = config.GetString("dfs.checksum.type", "CRC32C");
+  const std::optional<ChecksumType> type = ec::ParseChecksumType(name);
+  if (!type) {
+    return Fail(Code::kInvalidArgument, "dfs.checksum.type is {}, not CRC32C, CRC32 or NULL", name);
+  }
+  ASSIGN_OR_RETURN(const std::int64_t chunk_bytes,
+                   config.GetInt("dfs.bytes-per-checksum", 512, 1, kMaxWrittenChunkBytes));
+  return ec::ChecksumSpec{*type, static_cast<std::uint32_t>(chunk_bytes)};
+}
+
+Result<ChecksumMode> GetChecksumMode(const Config& config) {
+  const std::string name = config.GetString("dfs.checksum.combine.mode", "MD5MD5CRC");
+  if (name == "MD5MD5CRC") return ChecksumMode::kMd5Md5Crc;
+  if (name == "COMPOSITE_CRC") return ChecksumMode::kCompositeCrc;
+  return Fail(Code::kInvalidArgument,
+              "dfs.checksum.combine.mode is {}, not MD5MD5CRC or COMPOSITE_CRC", name);
+}
+
+/// The union of the bits that each letter stands for, or nothing if one is unknown.
+std::optional<unsigned> BitsOf(std::string_view letters, const std::map<char, unsigned>& meanings) {
+  unsigned bits = 0;
+  for (const char letter : letters) {
+    if (!meanings.contains(letter)) return std::nullopt;
+    bits |= meanings.at(letter);
+  }
+  return bits;
+}
+
+std::optional<unsigned> ParseSymbolicUmask(std::string_view text) {
+  unsigned kept = 0;
+  const std::vector<std::string> clauses = absl::StrSplit(std::string(text), ',');
+  for (const std::string_view clause : clauses) {
+    const std::size_t sign = clause.find_first_of("=+-");
+    if (sign == std::string_view::npos) return std::nullopt;
+    const auto who = BitsOf(sign == 0 ? "a" : clause.substr(0, sign),
+                            {{'u', 0700}, {'g', 0070}, {'o', 0007}, {'a', 0777}});
+    const auto what = BitsOf(clause.substr(sign + 1), {{'r', 0444}, {'w', 0222}, {'x', 0111}});
+    if (!who || !what) return std::nullopt;
+    if (clause[sign] == '=') kept &= ~*who;
+    kept = clause[sign] == '-' ? kept & ~(*who & *what) : kept | (*who & *what);
+  }
+  return kAllPermissions & ~kept;
+}
+
+}  // namespace
+
+Result<std::uint16_t> ParseUmask(std::string_view text) {
+  std::optional<unsigned> mask = ParseInteger<unsigned>(text, 8);
+  if (!mask) mask = ParseSymbolicUmask(text);
+  if (!mask || *mask > kAllPermissions) {
+    return Fail(Code::kInvalidArgument,
+                "fs.permissions.umask-mode is {}, not a mask such as 022 or u=rwx,g=rx,o=", text);
+  }
+  return static_cast<std::uint16_t>(*mask);
+}
+
+Result<TransferSettings> TransferSettings::From(const Config& config) {
+  TransferSettings to;
+  ASSIGN_OR_RETURN(to.socket_timeout, GetWait(config, "dfs.client.socket-timeout", 60s));
+  if (to.socket_timeout <= 0ms) to.socket_timeout = kLongestWait;
+  ASSIGN_OR_RETURN(to.slow_read_threshold,
+                   GetPositiveWait(config, "weft.client.read.slow-threshold", 500ms));
+  ASSIGN_OR_RETURN(to.max_idle_connections, config.GetInt("dfs.client.socketcache.capacity", 64));
+  ASSIGN_OR_RETURN(to.idle_connection_expiry,
+                   GetWait(config, "dfs.client.socketcache.expiryMsec", 3s));
+  ASSIGN_OR_RETURN(to.use_host_names, config.GetBool("dfs.client.use.datanode.hostname", false));
+  return to;
+}
+
+Result<FileSettings> FileSettings::From(const Config& config) {
+  FileSettings to;
+  ASSIGN_OR_RETURN(to.block_bytes, config.GetBytes("dfs.blocksize", 128 * kMiB));
+  ASSIGN_OR_RETURN(const auto replication, config.GetInt("dfs.replication", 3, 1, INT16_MAX));
+  to.replication = static_cast<int>(replication);
+  ASSIGN_OR_RETURN(to.checksum, GetChecksumSpec(config));
+  ASSIGN_OR_RETURN(to.checksum_mode, GetChecksumMode(config));
+  ASSIGN_OR_RETURN(to.umask, ParseUmask(config.GetString("fs.permissions.umask-mode", "022")));
+  to.home_prefix = config.GetString("dfs.user.home.dir.prefix", "/user");
+  ASSIGN_OR_RETURN(const auto prefetch_bytes,
+                   config.GetBytes("dfs.client.read.prefetch.size", 10 * to.block_bytes));
+  to.prefetch_bytes = std::clamp<std::uint64_t>(prefetch_bytes, 1, INT64_MAX / 2);
+  ASSIGN_OR_RETURN(to.read_retry_window, GetWait(config, "dfs.client.retry.window.base", 3s));
+  ASSIGN_OR_RETURN(const auto retries, config.GetInt("dfs.client.block.write.retries", 3, 0, 1000));
+  to.block_write_retries = static_cast<int>(retries);
+  ASSIGN_OR_RETURN(
+      to.exclusion_expiry,
+      GetWait(config, "dfs.client.write.exclude.nodes.cache.expiry.interval.millis", 10min));
+  ASSIGN_OR_RETURN(to.namenode_retry_window,
+                   GetWait(config, "weft.client.namenode.retry-window", 30s));
+  ASSIGN_OR_RETURN(to.lease_renewal_interval,
+                   GetPositiveWait(config, "weft.client.lease.renewal-interval", 20s));
+  return to;
+}
+
+}  // namespace weft::client

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "common/clock.h"
+#include "common/result.h"
+#include "ec/checksum.h"
+#include "weft/config.h"
+#include "weft/types.h"
+
+// The settings that the client reads; docs/library.md gives their keys and meanings.
+namespace weft::client {
+
+/// For talking to DataNodes.
+struct TransferSettings {
+  static Result<TransferSettings> From(const Config& config);
+
+  Duration socket_timeout{};
+  Duration slow_read_threshold{};
+  std::size_t max_idle_connections = 0;
+  Duration idle_connection_expiry{};
+  bool use_host_names = false;
+};
+
+/// For files and the NameNode.
+struct FileSettings {
+  static Result<FileSettings> From(const Config& config);
+
+  std::uint64_t block_bytes = 0;
+  int replication = 0;
+  ec::ChecksumSpec checksum;
+  ChecksumMode checksum_mode = ChecksumMode::kMd5Md5Crc;
+  std::uint16_t umask = 0;
+  std::string home_prefix;
+  std::uint64_t prefetch_bytes = 0;
+  Duration read_retry_window{};
+  int block_write_retries = 0;
+  Duration exclusion_expiry{};
+  Duration namenode_retry_window{};
+  Duration lease_renewal_interval{};
+};
+
+/// Takes octal (`022`) or the permissions to keep (`u=rwx,g=rx,o=`).
+Result<std::uint16_t> ParseUmask(std::string_view text);
+
+}  // namespace weft::client

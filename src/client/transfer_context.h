@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "client/connection_pool.h"
+#include "client/helpers.h"
+#include "client/settings.h"
+#include "client/slow_nodes.h"
+#include "hadoop/data_transfer.pb.h"
+
+namespace weft::client {
+
+/// What all transfers of one client share. Thread-safe.
+class TransferContext {
+ public:
+  TransferContext(const Clock& time, const TransferSettings& chosen, std::string name);
+
+  /// Where this client connects for data transfers.
+  Address AddressOf(const hadoop::DatanodeInfo& node) const;
+
+  hadoop::ClientOperationHeader HeaderFor(const hadoop::ExtendedBlock& block,
+                                          const hadoop::Token& token) const;
+
+  const Clock& clock;
+  const TransferSettings settings;
+  const std::string client_name;
+  ConnectionPool connections;
+  SlowNodes slow_nodes;
+  /// For copying, checking and decoding; with the caller, no more than the cores.
+  Helpers cores;
+};
+
+/// Such as `blk_1073741825_1001`.
+std::string BlockName(const hadoop::ExtendedBlock& block);
+
+/// The failure that a DataNode's status stands for, with its `detail` if it gave any.
+Error Refusal(const Address& node, hadoop::Status status, std::string_view detail);
+
+/// Reads the reply to an operation; any status but success is an error.
+Result<hadoop::BlockOpResponse> ReceiveSuccess(wire::Socket& socket);
+
+}  // namespace weft::client

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "client/write/open_file.h"
+#include "weft/ec_policy.h"
+
+namespace weft::client {
+
+/// The pipelines of one block group, a DataNode each. A lost one is never replaced: its block is
+/// left for the cluster to rebuild. Calls fail once more are lost than there are parity blocks.
+class GroupStreams {
+ public:
+  GroupStreams(OpenFile& file, const EcPolicy& policy)
+      : file_(file), policy_(policy), streams_(policy.width()) {}
+
+  /// Allocates the group, and creates those of its blocks that the first stripe reaches.
+  Result<void> Open(std::uint64_t first_stripe_bytes);
+  void Send(int index, ByteView packet);
+  /// Notes that a stripe has been sent to every block, and recovers from any loss during it.
+  Result<void> EndStripe(std::uint64_t stripe_bytes);
+  /// On success the surviving blocks are finalized, and the file has been told.
+  Result<void> Close();
+
+  std::uint64_t length() const { return group_.num_bytes(); }
+
+ private:
+  /// With neither a pipeline nor a loss, the block is empty and is never created.
+  struct Stream {
+    PipelineSetup setup;
+    std::unique_ptr<Pipeline> pipeline;
+    std::optional<Error> loss;
+  };
+
+  Result<void> Connect(const std::vector<int>& indices);
+  Result<void> Settle();
+  Result<void> Restamp();
+  Result<void> AwaitAll();
+  Result<void> CountLosses();
+  std::vector<int> Survivors() const;
+
+  OpenFile& file_;
+  const EcPolicy& policy_;
+  hadoop::ExtendedBlock group_;
+  std::vector<Stream> streams_;
+  /// A lost block may lie, short, on its DataNode under the group's present stamp.
+  bool needs_new_stamp_ = false;
+};
+
+}  // namespace weft::client

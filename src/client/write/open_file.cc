@@ -1,0 +1,136 @@
+#include "client/write/open_file.h"
+
+#include "client/backoff.h"
+#include "hadoop/client_namenode.pb.h"
+
+namespace weft::client {
+namespace {
+
+hadoop::DatanodeId BlankNode() {
+  hadoop::DatanodeId blank;
+  blank.set_ip_addr("null");
+  blank.set_host_name("null");
+  blank.set_datanode_uuid("null");
+  blank.set_xfer_port(0);
+  blank.set_info_port(0);
+  blank.set_ipc_port(0);
+  return blank;
+}
+
+}  // namespace
+
+OpenFile::OpenFile(std::shared_ptr<Session> session, std::string path,
+                   const hadoop::FileStatus& status)
+    : session_(std::move(session)),
+      lease_(session_->lease.Hold()),
+      path_(std::move(path)),
+      file_id_(status.file_id()),
+      block_bytes_(status.blocksize()) {}
+
+/// Also waits for DataNodes' reports, and for a restarted NameNode to leave safe mode.
+template <typename Response>
+Result<Response> OpenFile::CallPatiently(std::string_view method, const NameNode::Message& request,
+                                         Repeat repeat) {
+  Backoff backoff(clock(), settings().namenode_retry_window);
+  while (true) {
+    Result<Response> response = session_->namenode.Call<Response>(method, request, repeat);
+    const bool passing = !response && (response.error().code() == Code::kNotReplicatedYet ||
+                                       response.error().code() == Code::kSafeMode);
+    if (!passing || !backoff.Pause()) return response;
+  }
+}
+
+Result<hadoop::LocatedBlock> OpenFile::AddBlock() {
+  std::erase_if(excluded_, [now = clock().Now()](const Exclusion& e) { return e.expiry <= now; });
+  Result<hadoop::LocatedBlock> block = RequestBlock();
+  if (block || block.error().code() != Code::kIo || excluded_.empty()) return block;
+  // Too few nodes may be left, while those that failed earlier may be back.
+  excluded_.clear();
+  return RequestBlock();
+}
+
+Result<hadoop::LocatedBlock> OpenFile::RequestBlock() {
+  hadoop::AddBlockRequest request;
+  request.set_src(path_);
+  request.set_file_id(file_id_);
+  request.set_client_name(client_name());
+  if (last_block_) *request.mutable_previous() = *last_block_;
+  for (const Exclusion& exclusion : excluded_) *request.add_exclude_nodes() = exclusion.node;
+  ASSIGN_OR_RETURN(auto response,
+                   CallPatiently<hadoop::LocatedBlockResponse>("addBlock", request, Repeat::kSafe));
+  if (response.block().locs().empty()) {
+    return Fail(Code::kProtocol, "the NameNode placed {} on no DataNode",
+                BlockName(response.block().b()));
+  }
+  return std::move(*response.mutable_block());
+}
+
+Result<void> OpenFile::AbandonBlock(const hadoop::ExtendedBlock& block) {
+  hadoop::AbandonBlockRequest request;
+  *request.mutable_b() = block;
+  request.set_src(path_);
+  request.set_file_id(file_id_);
+  request.set_holder(client_name());
+  RETURN_IF_ERROR(CallPatiently<hadoop::Empty>("abandonBlock", request, Repeat::kSafe));
+  return {};
+}
+
+Result<void> OpenFile::Complete() {
+  hadoop::CompleteRequest request;
+  request.set_src(path_);
+  request.set_file_id(file_id_);
+  request.set_client_name(client_name());
+  if (last_block_) *request.mutable_last() = *last_block_;
+  Backoff backoff(clock(), settings().namenode_retry_window);
+  do {
+    ASSIGN_OR_RETURN(const auto closed,
+                     CallPatiently<hadoop::BoolResponse>("complete", request, Repeat::kSafe));
+    if (closed.result()) return {};
+  } while (backoff.Pause());
+  return Fail(Code::kNotReplicatedYet, "too few DataNodes have told the NameNode of {}",
+              BlockName(request.last()));
+}
+
+void OpenFile::Exclude(const hadoop::DatanodeInfo& node) {
+  excluded_.push_back({node, clock().Now() + settings().exclusion_expiry});
+}
+
+Result<hadoop::LocatedBlock> OpenFile::IssueStamp(const hadoop::ExtendedBlock& block) {
+  hadoop::UpdateBlockForPipelineRequest request;
+  *request.mutable_block() = block;
+  request.set_client_name(client_name());
+  ASSIGN_OR_RETURN(const auto response, CallPatiently<hadoop::LocatedBlockResponse>(
+                                            "updateBlockForPipeline", request, Repeat::kSafe));
+  return response.block();
+}
+
+Result<void> OpenFile::UpdatePipeline(const hadoop::ExtendedBlock& block, std::uint64_t new_stamp,
+                                      std::span<const Target* const> targets) {
+  hadoop::UpdatePipelineRequest request;
+  request.set_client_name(client_name());
+  *request.mutable_old_block() = block;
+  *request.mutable_new_block() = block;
+  request.mutable_new_block()->set_generation_stamp(new_stamp);
+  for (const Target* target : targets) {
+    *request.add_new_nodes() = target ? target->node.id() : BlankNode();
+    request.add_storage_ids(target ? target->storage_id : "");
+  }
+  RETURN_IF_ERROR(CallPatiently<hadoop::Empty>("updatePipeline", request, Repeat::kUnsafe));
+  return {};
+}
+
+PipelineSetup OpenFile::SetupFor(hadoop::ExtendedBlock block, const hadoop::Token& token,
+                                 std::vector<Target> targets) const {
+  block.set_num_bytes(block_bytes_);
+  return {.block = std::move(block),
+          .token = token,
+          .targets = std::move(targets),
+          .checksum = settings().checksum};
+}
+
+std::vector<std::unique_ptr<Pipeline>> OpenFile::OpenPipelines(
+    std::span<const PipelineSetup> setups) {
+  return Pipeline::OpenAll(*session_->transfer, session_->heartbeats, setups);
+}
+
+}  // namespace weft::client

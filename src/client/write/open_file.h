@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "client/session.h"
+#include "client/write/pipeline.h"
+
+namespace weft::client {
+
+/// A file under construction, as the NameNode knows it. Holds the lease while it lives.
+class OpenFile {
+ public:
+  OpenFile(std::shared_ptr<Session> session, std::string path, const hadoop::FileStatus& status);
+
+  /// Commits the last block and allocates the next, away from excluded nodes if it can.
+  Result<hadoop::LocatedBlock> AddBlock();
+  /// Gives back a block that holds nothing.
+  Result<void> AbandonBlock(const hadoop::ExtendedBlock& block);
+  /// Notes a block that its DataNodes have finalized, for the next AddBlock or Complete to commit.
+  void FinishBlock(hadoop::ExtendedBlock block) { last_block_ = std::move(block); }
+  Result<void> Complete();
+
+  /// Keeps a node that failed out of this file's next blocks, for a while.
+  void Exclude(const hadoop::DatanodeInfo& node);
+
+  /// A new generation stamp and tokens for `block`. They count only after UpdatePipeline.
+  Result<hadoop::LocatedBlock> IssueStamp(const hadoop::ExtendedBlock& block);
+  /// Makes replicas without the new stamp stale. A group's `targets` are in index order, with null
+  /// for a block that is not being written.
+  Result<void> UpdatePipeline(const hadoop::ExtendedBlock& block, std::uint64_t new_stamp,
+                              std::span<const Target* const> targets);
+
+  /// How to create `block` on `targets`.
+  PipelineSetup SetupFor(hadoop::ExtendedBlock block, const hadoop::Token& token,
+                         std::vector<Target> targets) const;
+  std::vector<std::unique_ptr<Pipeline>> OpenPipelines(std::span<const PipelineSetup> setups);
+
+  const FileSettings& settings() const { return session_->settings; }
+  std::uint64_t block_bytes() const { return block_bytes_; }
+
+ private:
+  struct Exclusion {
+    hadoop::DatanodeInfo node;
+    Instant expiry;
+  };
+
+  Result<hadoop::LocatedBlock> RequestBlock();
+  template <typename Response>
+  Result<Response> CallPatiently(std::string_view method, const NameNode::Message& request,
+                                 Repeat repeat);
+  const std::string& client_name() const { return session_->transfer->client_name; }
+  const Clock& clock() const { return session_->transfer->clock; }
+
+  const std::shared_ptr<Session> session_;
+  const std::shared_ptr<void> lease_;
+  const std::string path_;
+  const std::uint64_t file_id_;
+  const std::uint64_t block_bytes_;
+  std::optional<hadoop::ExtendedBlock> last_block_;
+  std::vector<Exclusion> excluded_;
+};
+
+}  // namespace weft::client

@@ -1,0 +1,141 @@
+#include "client/write/output_stream.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "client/write/block_writer.h"
+#include "hadoop/client_namenode.pb.h"
+#include "wire/convert.h"
+
+namespace weft::client {
+namespace {
+
+/// Cuts the caller's bytes into a BlockWriter's units, and remembers how the file ended.
+class FileOutputStream final : public OutputStream {
+ public:
+  FileOutputStream(std::string path, std::unique_ptr<OpenFile> file,
+                   std::unique_ptr<BlockWriter> writer)
+      : path_(std::move(path)),
+        unit_bytes_(writer->unit_bytes()),
+        file_(std::move(file)),
+        writer_(std::move(writer)) {}
+
+  Result<void> Write(ByteView bytes) override {
+    const std::scoped_lock lock(mutex_);
+    if (!writer_) {
+      RETURN_IF_ERROR(outcome_);
+      return Fail(Code::kInvalidArgument, "writing {}: the stream is closed", path_);
+    }
+    const Result<void> written = WriteUnits(bytes);
+    return written ? written : End(written);
+  }
+
+  Result<void> Close() override {
+    const std::scoped_lock lock(mutex_);
+    return writer_ ? End(Finish()) : outcome_;
+  }
+
+  std::size_t preferred_write_bytes() const override { return unit_bytes_; }
+
+ private:
+  Result<void> WriteUnits(ByteView bytes) {
+    while (!bytes.empty()) {
+      const ByteView part = bytes.first(std::min(bytes.size(), unit_bytes_ - gathered_));
+      bytes = bytes.subspan(part.size());
+      if (part.size() == unit_bytes_) {
+        RETURN_IF_ERROR(writer_->Write(part));
+        continue;
+      }
+      std::ranges::copy(part, &writer_->NextUnit()[gathered_]);
+      gathered_ += part.size();
+      if (gathered_ == unit_bytes_) RETURN_IF_ERROR(WriteGathered());
+    }
+    return {};
+  }
+
+  Result<void> WriteGathered() {
+    return writer_->Write(writer_->NextUnit().first(std::exchange(gathered_, 0)));
+  }
+
+  Result<void> Finish() {
+    if (gathered_ > 0) RETURN_IF_ERROR(WriteGathered());
+    RETURN_IF_ERROR(writer_->EndBlock());
+    return file_->Complete();
+  }
+
+  /// Lets go of the DataNodes and the lease.
+  Result<void> End(const Result<void>& outcome) {
+    writer_.reset();
+    file_.reset();
+    if (!outcome) outcome_ = outcome.error().While("writing " + path_);
+    return outcome_;
+  }
+
+  const std::string path_;
+  const std::size_t unit_bytes_;
+  std::mutex mutex_;  // Guards all below, and is what makes callers take turns.
+  std::unique_ptr<OpenFile> file_;
+  std::unique_ptr<BlockWriter> writer_;  // Null once the stream has ended.
+  std::size_t gathered_ = 0;
+  Result<void> outcome_;
+};
+
+Result<hadoop::CreateRequest> CreateRequestFor(const Session& session, const std::string& path,
+                                               const CreateOptions& options) {
+  const FileSettings& settings = session.settings;
+  const std::uint64_t block_bytes = options.block_bytes.value_or(settings.block_bytes);
+  if (block_bytes == 0 || block_bytes % settings.checksum.chunk_bytes != 0) {
+    return Fail(Code::kInvalidArgument,
+                "the block size, {}, is not a positive multiple of dfs.bytes-per-checksum, {}",
+                block_bytes, settings.checksum.chunk_bytes);
+  }
+  const int replication = options.replication.value_or(settings.replication);
+  if (replication < 1 || replication > INT16_MAX) {
+    return Fail(Code::kInvalidArgument, "a file cannot have {} replicas", replication);
+  }
+  if (options.replicate && !options.ec_policy.empty()) {
+    return Fail(Code::kInvalidArgument, "a file cannot be both replicated and coded as {}",
+                options.ec_policy);
+  }
+  hadoop::CreateRequest request;
+  request.set_src(path);
+  request.set_client_name(session.transfer->client_name);
+  request.mutable_masked()->set_perm(options.mode & ~settings.umask);
+  request.mutable_unmasked()->set_perm(options.mode);
+  request.set_create_flag(hadoop::CREATE | (options.overwrite ? hadoop::OVERWRITE : 0) |
+                          (options.replicate ? hadoop::SHOULD_REPLICATE : 0));
+  request.set_create_parent(options.create_parents);
+  request.set_replication(replication);
+  request.set_block_size(block_bytes);
+  if (!options.ec_policy.empty()) request.set_ec_policy_name(options.ec_policy);
+  return request;
+}
+
+Result<std::unique_ptr<BlockWriter>> WriterFor(OpenFile& file, const hadoop::FileStatus& status) {
+  if (status.has_file_encryption_info()) {
+    return Fail(Code::kUnsupported, "this client cannot write in an encryption zone");
+  }
+  if (!status.has_ec_policy()) return MakeReplicatedWriter(file);
+  ASSIGN_OR_RETURN(const EcPolicy policy, wire::FromWire(status.ec_policy()));
+  return MakeStripedWriter(file, policy);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<OutputStream>> CreateFile(const std::shared_ptr<Session>& session,
+                                                 const std::string& path,
+                                                 const CreateOptions& options) {
+  ASSIGN_OR_RETURN(const auto request, CreateRequestFor(*session, path, options));
+  ASSIGN_OR_RETURN(const auto created, session->namenode.Call<hadoop::FileStatusResponse>(
+                                           "create", request, Repeat::kUnsafe));
+  if (created.fs().blocksize() != request.block_size()) {
+    return Fail(Code::kProtocol, "the NameNode gave {} blocks of {} bytes, not {}", path,
+                created.fs().blocksize(), request.block_size());
+  }
+  auto file = std::make_unique<OpenFile>(session, path, created.fs());
+  Result<std::unique_ptr<BlockWriter>> writer = WriterFor(*file, created.fs());
+  if (!writer) return writer.error().While("creating " + path);
+  return std::make_unique<FileOutputStream>(path, std::move(file), *std::move(writer));
+}
+
+}  // namespace weft::client
