@@ -38,15 +38,8 @@ class Lister {
     if (children.empty()) return {};
     const bool streamed =
         recursive_ && !options_.Has("-t") && !options_.Has("-S") && !options_.Has("-r");
-    if (!streamed) {
-      std::ranges::sort(children, {},
-                        [](const Item& item) -> const std::string& { return item.entry.path; });
-    }
-    // Hadoop applies the sorting options only to a listing that is not recursive.
-    if (!recursive_) {
-      if (!options_.Has("-C")) PrintLine("Found {} items", children.size());
-      Reorder(children);
-    }
+    if (!streamed) Sort(children);
+    if (!recursive_ && !options_.Has("-C")) PrintLine("Found {} items", children.size());
     for (std::span<const Item> rest = children; !rest.empty();) {
       const std::size_t count = streamed ? std::min(rest.size(), kEntriesPerBatch) : rest.size();
       PrintBatch(rest.first(count));
@@ -55,18 +48,18 @@ class Lister {
     return {};
   }
 
-  // Ties stay in order of name, even in reverse.
-  void Reorder(std::vector<Item>& items) const {
-    const bool by_time = options_.Has("-t");
-    const bool reverse = options_.Has("-r");
-    if (!by_time && !options_.Has("-S")) {
-      if (reverse) std::ranges::reverse(items);
-      return;
-    }
-    std::ranges::stable_sort(items, [&](const Item& first, const Item& second) {
+  // Ties are in order of name, even in reverse.
+  void Sort(std::vector<Item>& items) const {
+    // Hadoop applies the sorting options only to a listing that is not recursive.
+    const bool by_time = !recursive_ && options_.Has("-t");
+    const bool by_size = !recursive_ && options_.Has("-S");
+    const bool reverse = !recursive_ && options_.Has("-r");
+    std::ranges::sort(items, [&](const Item& first, const Item& second) {
       const FileStatus& a = (reverse ? second : first).entry.status;
       const FileStatus& b = (reverse ? first : second).entry.status;
-      return by_time ? TimeOf(a) > TimeOf(b) : a.length > b.length;
+      if (!by_time && !by_size) return a.path < b.path;
+      const auto order = by_time ? TimeOf(b) <=> TimeOf(a) : b.length <=> a.length;
+      return std::is_eq(order) ? first.entry.path < second.entry.path : std::is_lt(order);
     });
   }
 

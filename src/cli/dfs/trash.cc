@@ -46,7 +46,7 @@ Result<std::string> RenameIntoTrash(const Item& item, const std::string& trash) 
                    MakeTrashDirectory(item.store, JoinPath(trash, "Current"), ParentPath(path)));
   const std::string plain = JoinPath(directory, BaseName(path));
   for (int attempt = 0;; ++attempt) {
-    const std::string target = attempt == 0 ? plain : Stamped(plain, attempt);
+    std::string target = attempt == 0 ? plain : Stamped(plain, attempt);
     ASSIGN_OR_RETURN(const Entry taken, item.store.Lookup(target, target));
     if (taken.exists && attempt < kMaxTrashNameAttempts) continue;
     RETURN_IF_ERROR(item.fs().Rename(path, target));

@@ -61,7 +61,8 @@ std::vector<std::size_t> FindGroup(std::string_view pattern, Groups kind) {
     const char c = pattern[at];
     if (c == '{') ++depth;
     if (depth == 1 && (c == '{' || c == ',' || c == '}')) marks.push_back(at);
-    if (c != '}' || depth == 0 || --depth > 0) continue;
+    if (c != '}' || depth == 0) continue;
+    if (--depth > 0) continue;
     if (kind == Groups::kAll || pattern.find('/', marks.front()) < at) return marks;
     marks.clear();
   }

@@ -1,5 +1,7 @@
 #include "cli/shell/shell.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <cstdio>
 
 #include "common/address.h"
@@ -40,7 +42,8 @@ Result<Admin> Shell::DefaultAdmin() {
 
 void Shell::Report(const Result<void>& outcome) {
   if (outcome) return;
-  Warn(outcome.error().While(name_).message());
+  // Apache HDFS starts a new line for each sentence.
+  Warn(absl::StrReplaceAll(outcome.error().While(name_).message(), {{".\n", ". "}}));
   if (exit_code_ == 0) exit_code_ = failure_exit_code_;
 }
 

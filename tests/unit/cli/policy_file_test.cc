@@ -28,7 +28,7 @@ TEST_F(PolicyFile, SpellingsOfOnePolicyAgree) {
                              .parity_units = 2,
                              .cell_bytes = 65536};
   for (const auto& [original, replacement] : std::vector<std::pair<const char*, const char*>>{
-           {"rs", "\r\n RS\t"},
+           {">rs<", ">\r\n RS\t<"},
            {"12", "1<!-- was 0 -->2"},
            {"12", "<![CDATA[ 12 ]]>"},
            {"<k>12</k>", "<numDataUnits>12</numDataUnits>"},
