@@ -4,6 +4,11 @@
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/table.h>
+#include <rocksdb/utilities/stackable_db.h>
+
+#include <atomic>
+#include <mutex>
+#include <shared_mutex>
 
 #include "common/bytes.h"
 
@@ -22,6 +27,62 @@ class ResumeOnlyOnRequest final : public rocksdb::EventListener {
                             bool* automatically) override {
     *automatically = false;
   }
+};
+
+// Resumes after a full disk.
+//
+// A log file that has failed a write can never be written again, and Debian's RocksDB 7.8 aborts
+// on the attempt. Resume starts a new log only if it has a memtable to flush, so each logged write
+// first leaves a harmless entry in the memtable.
+class ResumingDb final : public rocksdb::StackableDB {
+ public:
+  using StackableDB::Flush;
+  using StackableDB::StackableDB;
+
+  rocksdb::Status Write(const rocksdb::WriteOptions& options, rocksdb::WriteBatch* batch) override {
+    return RetryOnceResumed([&] {
+      return options.disableWAL ? db_->Write(options, batch) : WriteLogged(options, batch);
+    });
+  }
+
+  rocksdb::Status Flush(const rocksdb::FlushOptions& options,
+                        rocksdb::ColumnFamilyHandle* family) override {
+    return RetryOnceResumed([&] { return db_->Flush(options, family); });
+  }
+
+ private:
+  rocksdb::Status RetryOnceResumed(const std::function<rocksdb::Status()>& attempt) {
+    rocksdb::Status status = attempt();
+    if (!status.IsNoSpace()) return status;
+    std::unique_lock lock(resuming_);
+    if (log_is_stuck_) {
+      return rocksdb::Status::NoSpace("the disk filled as a new log began; make room and restart");
+    }
+    if (!db_->Resume().ok()) return status;
+    lock.unlock();
+    return attempt();
+  }
+
+  rocksdb::Status WriteLogged(const rocksdb::WriteOptions& options, rocksdb::WriteBatch* batch) {
+    const std::shared_lock lock(resuming_);
+    rocksdb::WriteOptions unlogged;
+    unlogged.disableWAL = true;
+    rocksdb::Status status = db_->Delete(unlogged, "");
+    if (!status.ok()) return status;
+    status = db_->Write(options, batch);
+    // The memtable may have filled up, and been replaced, between the two.
+    if (status.IsNoSpace() && MemtableIsEmpty()) log_is_stuck_ = true;
+    return status;
+  }
+
+  bool MemtableIsEmpty() {
+    std::uint64_t entries = 0;
+    db_->GetIntProperty(Properties::kNumEntriesActiveMemTable, &entries);
+    return entries == 0;
+  }
+
+  std::shared_mutex resuming_;  // Keeps Resume from emptying the memtable during a logged write.
+  std::atomic<bool> log_is_stuck_ = false;
 };
 
 // The lowest key above all that start with `prefix`; empty if there is none.
@@ -72,13 +133,12 @@ Result<std::unique_ptr<rocksdb::DB>> OpenRocks(const rocksdb::Options& options,
                                                const std::string& directory) {
   rocksdb::DB* db = nullptr;
   RETURN_IF_ERROR(FromRocks(rocksdb::DB::Open(options, directory, &db), "opening " + directory));
-  return std::unique_ptr<rocksdb::DB>(db);
+  return std::make_unique<ResumingDb>(db);
 }
 
 Result<void> WriteRocks(rocksdb::DB& db, const rocksdb::WriteOptions& options,
                         rocksdb::WriteBatch& batch) {
-  rocksdb::Status status = db.Write(options, &batch);
-  if (status.IsNoSpace() && db.Resume().ok()) status = db.Write(options, &batch);
+  const rocksdb::Status status = db.Write(options, &batch);
   if (status.ok()) return {};
   return FromRocks(status, "writing to " + db.GetName());
 }

@@ -22,11 +22,12 @@ Result<void> FromRocks(const rocksdb::Status& status, std::string_view activity)
 /// lookups, and holds write buffers and cache, indexes included, to about `memory_bytes`.
 rocksdb::Options RocksOptions(std::size_t memory_bytes);
 
+/// RocksDB refuses all writes once its disk has been full. In the database that this returns, the
+/// first Write or Flush after there is room again succeeds. The empty key is reserved.
 Result<std::unique_ptr<rocksdb::DB>> OpenRocks(const rocksdb::Options& options,
                                                const std::string& directory);
 
-/// Applies the batch atomically. RocksDB refuses all writes once its disk has been full; this has
-/// it resume, so the first write after there is room again succeeds.
+/// Applies the batch atomically. Make every change through this: DB::Put does not resume.
 Result<void> WriteRocks(rocksdb::DB& db, const rocksdb::WriteOptions& options,
                         rocksdb::WriteBatch& batch);
 

@@ -54,7 +54,7 @@ class BlockManagerImpl final : public BlockManager {
     return PlaceBlock(request, {.nodes = parts_.roster.All(),
                                 .now = parts_.clock.Now(),
                                 .held = parts_.held_room,
-                                .client_rack = parts_.racks->RackOfClient(request.client_host),
+                                .client_rack = RackOfClient(request.client_host),
                                 .min_replication = parts_.settings.min_replication});
   }
 
@@ -100,8 +100,7 @@ class BlockManagerImpl final : public BlockManager {
 
   Result<hadoop::LocatedBlock> LocateForReader(const BlockRow& row, std::uint64_t offset,
                                                const std::string& client_host) const override {
-    return parts_.locator.ForReader(row, offset, client_host,
-                                    parts_.racks->RackOfClient(client_host));
+    return parts_.locator.ForReader(row, offset, client_host, RackOfClient(client_host));
   }
 
   Result<void> ReportBadBlock(const hadoop::LocatedBlock& block) override {
@@ -161,6 +160,11 @@ class BlockManagerImpl final : public BlockManager {
   }
 
  private:
+  std::string RackOfClient(const std::string& ip) const {
+    std::optional<std::string> rack = parts_.roster.RackAt(ip);
+    return rack ? *std::move(rack) : parts_.racks->RackOfClient(ip);
+  }
+
   std::vector<NodeRef> NodesOfType(hadoop::DatanodeReportType type) const {
     const Instant now = parts_.clock.Now();
     std::vector<NodeRef> nodes = parts_.roster.All();

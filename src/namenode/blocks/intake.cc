@@ -94,6 +94,8 @@ class Intake final : public DataNodeSession {
     }
     std::optional<BlockId>& reached = report_reached_[disk->number];
     if (!slice.has_after_id()) {
+      // A DataNode reports anew when it has had to drop changes, so the old rows prove nothing.
+      parts_.roster.SetReported(uuid_, *registration_, disk->number, false);
       reached.reset();
     } else if (reached != BlockId(slice.after_id())) {
       return Fail(Code::kProtocol, "the report of disk {} has a gap before block {}",
@@ -118,7 +120,7 @@ class Intake final : public DataNodeSession {
 
   void FinishReport(DiskNumber disk) {
     report_reached_.erase(disk);
-    parts_.roster.MarkReported(uuid_, *registration_, disk);
+    parts_.roster.SetReported(uuid_, *registration_, disk, true);
     parts_.reclaimer.SweepDisk(disk);
     upkeep_.Wake();
   }

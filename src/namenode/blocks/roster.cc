@@ -112,6 +112,7 @@ Result<std::shared_ptr<Registration>> Roster::Register(const proto::Hello& hello
 
   RosterNode node;
   for (const NodeRef& old : replaced) {
+    racks_by_ip_.erase(old->hello.ip());
     if (old->hello.uuid() == hello.uuid()) {
       node = *old;
     } else {
@@ -168,12 +169,15 @@ void Roster::Heartbeat(const std::string& uuid, const Registration& by,
   if (disks_changed) Store(uuid);
 }
 
-void Roster::MarkReported(const std::string& uuid, const Registration& by, DiskNumber disk) {
+void Roster::SetReported(const std::string& uuid, const Registration& by, DiskNumber disk,
+                         bool reported) {
   const std::lock_guard lock(mutex_);
   std::optional<RosterNode> node = CopyIfCurrent(uuid, by);
   if (!node) return;
-  for (RosterDisk& each : node->disks) each.reported = each.reported || each.number == disk;
-  node->report_unix_ms = clock_.UnixMillis();
+  for (RosterDisk& each : node->disks) {
+    if (each.number == disk) each.reported = reported;
+  }
+  if (reported) node->report_unix_ms = clock_.UnixMillis();
   Publish(*std::move(node));
 }
 
@@ -195,6 +199,13 @@ NodeRef Roster::OwnerOf(DiskNumber disk) const {
   const std::lock_guard lock(mutex_);
   const auto found = owners_.find(disk);
   return found == owners_.end() ? nullptr : found->second;
+}
+
+std::optional<std::string> Roster::RackAt(const std::string& ip) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = racks_by_ip_.find(ip);
+  if (found == racks_by_ip_.end()) return std::nullopt;
+  return found->second;
 }
 
 std::vector<NodeRef> Roster::All() const {
@@ -232,6 +243,7 @@ std::optional<RosterNode> Roster::CopyIfCurrent(const std::string& uuid,
 void Roster::Publish(RosterNode node) {
   const auto published = std::make_shared<const RosterNode>(std::move(node));
   for (const RosterDisk& disk : published->disks) owners_[disk.number] = published;
+  racks_by_ip_[published->hello.ip()] = published->rack;
   nodes_[published->hello.uuid()] = published;
 }
 

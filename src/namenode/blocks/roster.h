@@ -22,7 +22,7 @@ struct RosterDisk {
   DiskNumber number;
   proto::DiskUsage usage;
   hadoop::StorageType type = hadoop::DISK;
-  /// It has made a full report under the current registration.
+  /// It has finished a full report under the current registration, and begun no other.
   bool reported = false;
 };
 
@@ -69,12 +69,14 @@ class Roster {
 
   /// The heartbeat's disks replace the node's. They must be distinct, and of known types.
   void Heartbeat(const std::string& uuid, const Registration& by, const proto::Heartbeat& beat);
-  void MarkReported(const std::string& uuid, const Registration& by, DiskNumber disk);
+  void SetReported(const std::string& uuid, const Registration& by, DiskNumber disk, bool reported);
   void Unregister(const std::string& uuid, const Registration& by);
 
   /// Null if there is none.
   NodeRef Find(const std::string& uuid) const;
   NodeRef OwnerOf(DiskNumber disk) const;
+  /// The rack of a DataNode at this address.
+  std::optional<std::string> RackAt(const std::string& ip) const;
   /// In order of uuid.
   std::vector<NodeRef> All() const;
   TopologyCounts CountLive() const;
@@ -102,6 +104,7 @@ class Roster {
   std::optional<ClusterIdentity> identity_;
   std::map<std::string, NodeRef> nodes_;
   std::unordered_map<DiskNumber, NodeRef> owners_;
+  std::unordered_map<std::string, std::string> racks_by_ip_;
   std::vector<DiskNumber> retired_;
   DiskNumber last_disk_;
 };

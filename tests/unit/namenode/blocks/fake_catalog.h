@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "ec/geometry.h"
+#include "namenode/blocks/block_row.h"
+
+namespace weft::namenode::test {
+
+class FakeCatalog final : public BlockCatalog {
+ public:
+  /// Commits the row, with its id and stamp as issued.
+  void Put(const BlockRow& row) {
+    const std::lock_guard lock(mutex_);
+    rows_[row.id] = row;
+    if (ec::IsStriped(row.id)) {
+      issued_.last_group = std::max(issued_.last_group, std::optional(row.id));
+    } else {
+      issued_.last_block = std::max(issued_.last_block, row.id);
+    }
+    issued_.last_stamp = std::max(issued_.last_stamp, row.stamp);
+  }
+
+  void Remove(BlockId id) {
+    const std::lock_guard lock(mutex_);
+    rows_.erase(id);
+  }
+
+  void SetIssued(const IssuedIds& issued) {
+    const std::lock_guard lock(mutex_);
+    issued_ = issued;
+  }
+
+  void SetUnreadable(bool unreadable) {
+    const std::lock_guard lock(mutex_);
+    unreadable_ = unreadable;
+  }
+
+  Result<std::optional<BlockRow>> FindBlock(BlockId id) const override {
+    const std::lock_guard lock(mutex_);
+    if (unreadable_) return Fail(Code::kIo, "the namespace is unreadable");
+    const auto found = rows_.find(id);
+    if (found == rows_.end()) return std::nullopt;
+    return found->second;
+  }
+
+  Result<std::vector<BlockRow>> ScanBlocks(std::optional<BlockId> after,
+                                           std::size_t limit) const override {
+    const std::lock_guard lock(mutex_);
+    std::vector<BlockRow> slice;
+    auto row = after ? rows_.upper_bound(*after) : rows_.begin();
+    for (; row != rows_.end() && slice.size() < limit; ++row) slice.push_back(row->second);
+    return slice;
+  }
+
+  IssuedIds Issued() const override {
+    const std::lock_guard lock(mutex_);
+    return issued_;
+  }
+
+ private:
+  mutable std::mutex mutex_;  // Guards all below.
+  std::map<BlockId, BlockRow> rows_;
+  IssuedIds issued_;
+  bool unreadable_ = false;
+};
+
+}  // namespace weft::namenode::test
