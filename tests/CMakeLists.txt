@@ -15,3 +15,5 @@ file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit un
 foreach(module ${modules})
   weft_test(${module}_test unit/${module} weft_${module})
 endforeach()
+
+weft_test(cluster_test cluster weft_cli)

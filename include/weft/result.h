@@ -9,7 +9,8 @@
 
 namespace weft {
 
-/// The kind of a failure. Branch on this; show the message.
+/// The kind of a failure. Branch on this; show the message. Daemons exchange the numbers, so new
+/// kinds go last.
 enum class Code : std::uint8_t {
   kIo,                   ///< A disk or an unclassified server failure.
   kInvalidArgument,      ///< The request or setting makes no sense.
@@ -34,6 +35,7 @@ enum class Code : std::uint8_t {
   kProtocol,             ///< The peer broke the protocol.
   kUnreachable,          ///< The connection was refused, reset or closed.
   kTimeout,              ///< The peer did not answer in time.
+  kNoEcPolicySet,        ///< The directory has no erasure-coding policy of its own.
 };
 
 /// A failure, with a message that names its cause.

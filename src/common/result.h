@@ -32,15 +32,16 @@ Error SystemError(int number, std::string_view activity);
     }                                                                  \
   } while (false)
 
-#define RETURN_IF_ERROR(...)                                       \
-  do {                                                             \
-    if (const auto& weft_outcome = (__VA_ARGS__); !weft_outcome) { \
-      return weft_outcome.error();                                 \
-    }                                                              \
-  } while (false)
-
 #define WEFT_PASTE_TOKENS(a, b) a##b
 #define WEFT_PASTE(a, b) WEFT_PASTE_TOKENS(a, b)
+
+// Each use has a name of its own, so that one in a lambda inside another shadows nothing.
+#define RETURN_IF_ERROR(...) \
+  WEFT_RETURN_IF_ERROR(WEFT_PASTE(weft_outcome_, __COUNTER__), __VA_ARGS__)
+#define WEFT_RETURN_IF_ERROR(outcome, ...)                                     \
+  do {                                                                         \
+    if (const auto& outcome = (__VA_ARGS__); !outcome) return outcome.error(); \
+  } while (false)
 
 /// `ASSIGN_OR_RETURN(const Inode inode, Resolve(path));`
 #define ASSIGN_OR_RETURN(target, ...)                      \

@@ -120,6 +120,9 @@ Result<StorageDirectory> ParseStorageDirectory(std::string_view text) {
       return Fail(Code::kInvalidArgument, "\"{}\" has an unknown storage type", text);
     }
   }
+  if (text.find("${") != std::string_view::npos) {
+    return Fail(Code::kInvalidArgument, "\"{}\" has a variable that is not set", text);
+  }
   const Uri uri = Uri::Parse(directory.path);
   if ((!uri.scheme.empty() && uri.scheme != "file") || !uri.authority.empty() || uri.path.empty()) {
     return Fail(Code::kInvalidArgument, "\"{}\" is neither a path nor a file:/// URI", text);

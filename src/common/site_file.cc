@@ -38,7 +38,7 @@ class SiteFileReader {
     pugi::xml_document document;
     const pugi::xml_parse_result parsed = document.load_buffer(contents_.data(), contents_.size());
     if (!parsed) return ErrorAt(parsed.offset, parsed.description());
-    return ReadChildren(document, depth);
+    return ReadChildren(document.root(), depth);
   }
 
  private:

@@ -32,6 +32,7 @@ constexpr auto kExceptions = std::to_array<std::pair<Code, std::string_view>>({
     {Code::kNoSuchMethod, "org.apache.hadoop.ipc.RpcNoSuchMethodException"},
     {Code::kUnsupported, "java.lang.UnsupportedOperationException"},
     {Code::kReplicaNotFound, "org.apache.hadoop.hdfs.server.datanode.ReplicaNotFoundException"},
+    {Code::kNoEcPolicySet, "org.apache.hadoop.hdfs.protocol.NoECPolicySetException"},
     {Code::kProtocol, "org.apache.hadoop.ipc.RpcServerException"},
 });
 

@@ -54,8 +54,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
   void Close() {
     const std::scoped_lock lock(mutex_);
     closed_ = true;
-    boost::system::error_code ignored;
-    static_cast<void>(socket_.close(ignored));
+    if (socket_.is_open()) Fd(socket_.release()).Close();
     server_.connections.erase(shared_from_this());
   }
 

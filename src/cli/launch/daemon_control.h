@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "cli/launch/invocation.h"
+#include "cli/launch/pid_file.h"
+#include "common/fd.h"
+#include "common/result.h"
+
+// Daemons run from a second program, so that client commands load neither gRPC nor RocksDB.
+namespace weft::cli {
+
+/// Names the descriptor on which a starting daemon writes kReady, or why it failed.
+inline constexpr std::string_view kReadyFdVariable = "WEFT_READY_FD";
+inline constexpr std::string_view kReady = "ready";
+
+/// Where one daemon keeps its pid and its log.
+struct DaemonFiles {
+  std::string role;  ///< `namenode`, `datanode` or `journalnode`.
+  std::string pid_directory;
+  std::string log_directory;
+
+  /// By `$HADOOP_PID_DIR` and `$HADOOP_LOG_DIR`, with Hadoop's defaults.
+  static DaemonFiles FromEnvironment(std::string role);
+
+  std::string pid_file() const;
+  std::string log_file() const;
+};
+
+/// The folder that holds this program's `bin` and `libexec`.
+std::string InstallationDirectory();
+
+/// Replaces this process with the daemon program. Returns only on failure.
+Error RunInForeground(const Invocation& invocation);
+
+/// A daemon on its way up, detached from this process and its terminal.
+class StartingDaemon {
+ public:
+  static Result<StartingDaemon> Spawn(const Invocation& invocation, const DaemonFiles& files);
+
+  /// Waits until it listens, or returns the reason why it will not.
+  Result<void> AwaitReady() const;
+
+ private:
+  StartingDaemon(Fd report, DaemonFiles files)
+      : report_(std::move(report)), files_(std::move(files)) {}
+
+  Fd report_;
+  DaemonFiles files_;
+};
+
+/// Stops them side by side, killing any that is still there after `$HADOOP_STOP_TIMEOUT` seconds.
+/// One that is not running is no failure.
+Result<void> StopDaemons(std::span<const DaemonFiles> daemons);
+
+/// `kill -9`, which leaves the pid files, as a crash would. Returns once they have ended.
+Result<void> KillDaemons(std::span<const DaemonFiles> daemons);
+
+std::optional<pid_t> RunningPid(const DaemonFiles& daemon);
+
+/// `hdfs --daemon start|stop|status ROLE`; returns the exit code.
+int ControlDaemon(const Invocation& invocation);
+
+}  // namespace weft::cli

@@ -1,0 +1,205 @@
+"""`hdfs --daemon`, `namenode -format` and `minicluster`, as an operator uses them."""
+
+import os
+import shlex
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from peer.cluster import has_threads, kill_all, wait_until, write_site_files
+from peer.scratch import BUILD, ROOT, clean_environment, scratch_directory
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+class Host:
+    """One machine's site files, pid and log directories."""
+
+    def __init__(self, hdfs, home):
+        self.hdfs, self.home = hdfs, home
+        self.env = {
+            "HADOOP_CONF_DIR": home / "conf",
+            "HADOOP_PID_DIR": home / "pid",
+            "HADOOP_LOG_DIR": home / "logs",
+            "HADOOP_IDENT_STRING": "operator",
+        }
+        self.settings = {
+            "fs.defaultFS": f"hdfs://{free_address()}",
+            "hadoop.tmp.dir": f"{home}/data",
+            "dfs.datanode.address": "127.0.0.1:0",
+            "dfs.datanode.ipc.address": "127.0.0.1:0",
+            "dfs.journalnode.rpc-address": "127.0.0.1:0",
+            "dfs.journalnode.edits.dir": f"{home}/edits",
+        }
+        self.configure({})
+
+    def configure(self, more):
+        write_site_files(self.home / "conf", self.settings | more)
+
+    def __call__(self, *args):
+        return self.hdfs(*args, env=self.env)
+
+    def status(self, role):
+        return self.hdfs.run("--daemon", "status", role, env=self.env).returncode
+
+    def error(self, *args):
+        return self.hdfs.fails(*args, env=self.env).stderr
+
+    def pid_file(self, role):
+        return self.home / f"pid/hadoop-operator-{role}.pid"
+
+
+@pytest.fixture
+def host(bare_hdfs):
+    with scratch_directory() as home:
+        yield Host(bare_hdfs, home)
+        kill_all(home, "pid/*.pid")
+
+
+@pytest.mark.parametrize("role", ["namenode", "datanode", "journalnode"])
+def test_life_cycle_and_exit_codes(host, role):
+    host("namenode", "-format")
+    assert host.status(role) == 3
+    host("--daemon", "start", role)
+    pid = int(host.pid_file(role).read_text())
+    assert host.status(role) == 0
+    assert f"running as process {pid}" in host.error("--daemon", "start", role)
+    assert "started" in next(host.home.glob(f"logs/hadoop-operator-{role}-*.log")).read_text()
+
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not has_threads(pid), "the daemon to die")
+    assert host.status(role) == 1
+    host("--daemon", "start", role)
+
+    assert host.hdfs.run("--daemon", "stop", role, env=host.env).stderr == ""
+    assert host.status(role) == 3
+    host("--daemon", "stop", role)
+
+
+def test_stop_spares_a_process_that_took_over_the_pid(host):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
+        host.pid_file("datanode").parent.mkdir()
+        host.pid_file("datanode").write_text(f"{bystander.pid}\n")
+        assert host.status("datanode") == 1
+        host("--daemon", "stop", "datanode")
+    assert bystander.returncode == 0
+
+
+def test_format_needs_force_to_overwrite(host):
+    assert "format" in host.error("--daemon", "start", "namenode")
+    host("namenode", "-format", "-nonInteractive")
+    host("--daemon", "start", "namenode")
+    host("dfs", "-mkdir", "/kept")
+    assert "lock" in host.error("namenode", "-format", "-force")
+    host("--daemon", "stop", "namenode")
+
+    assert "-force" in host.error("namenode", "-format")
+    host("--daemon", "start", "namenode")
+    assert "/kept" in host("dfs", "-ls", "/")
+    host("--daemon", "stop", "namenode")
+
+    assert "CID-mine" in host("namenode", "-format", "-force", "-clusterId", "CID-mine")
+    host("--daemon", "start", "namenode")
+    assert host("dfs", "-ls", "/") == ""
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"dfs.datanode.address": "127.0.0.1:port"}, "dfs.datanode.address"),
+        ({"dfs.datanode.data.dir": "/dev/null/disk"}, "/dev/null"),
+        ({"dfs.heartbeat.interval": "often"}, "dfs.heartbeat.interval"),
+        ({"hadoop.security.authentication": "kerberos"}, "kerberos"),
+    ],
+)
+def test_a_failed_start_names_the_cause(host, settings, cause):
+    host.configure(settings)
+    assert cause in host.error("--daemon", "start", "datanode")
+    assert host.status("datanode") == 3
+
+
+def test_a_busy_port_is_named(host):
+    with socket.create_server(("127.0.0.1", 0)) as squatter:
+        address = f"127.0.0.1:{squatter.getsockname()[1]}"
+        host.configure({"dfs.datanode.address": address, "dfs.journalnode.rpc-address": address})
+        assert address in host.error("--daemon", "start", "datanode")
+        assert address in host.error("--daemon", "start", "journalnode")
+
+
+def test_a_malformed_site_file_is_named_with_its_line(host):
+    (host.home / "conf/hdfs-site.xml").write_text("<configuration>\n<property>\n</configuration>\n")
+    assert "hdfs-site.xml, line 3" in host.error("--daemon", "start", "datanode")
+    assert "hdfs-site.xml, line 3" in host.error("dfs", "-ls", "/")
+
+
+def test_the_sample_site_files_run_a_cluster(host):
+    # Only the ports differ from the sample's.
+    ports = [f"-D{key}={value}" for key, value in host.settings.items() if "127.0.0.1" in value]
+    host.env |= {"HADOOP_CONF_DIR": ROOT / "conf", "HOME": host.home}
+    host("namenode", *ports, "-format")
+    host("--daemon", "start", "namenode", *ports)
+    host("--daemon", "start", "datanode", *ports)
+    wait_until(lambda: "Live datanodes (1)" in host("dfsadmin", *ports, "-report"), "the DataNode")
+    host("dfs", *ports, "-put", __file__, "/file")
+    assert host("dfs", *ports, "-cat", "/file") == Path(__file__).read_text()
+    assert (host.home / "weft/disk1").is_dir()
+
+
+def test_minicluster(bare_hdfs):
+    with scratch_directory() as parent:
+        home = parent / "it's here"
+
+        def minicluster(*args):
+            return bare_hdfs.run("minicluster", *args, "--dir", home)
+
+        try:
+            started = minicluster("start", "--datanodes", 3, "--journalnodes", 3, "--disks", 2)
+            assert shlex.split(started.stdout) == ["export", f"HADOOP_CONF_DIR={home}/conf"]
+            env = {"HADOOP_CONF_DIR": home / "conf"}
+            bare_hdfs("dfs", "-put", "-", "/file", stdin="kept", env=env)
+            assert minicluster("status").returncode == 0
+
+            assert minicluster("kill", "dn1").returncode == 0
+            status = minicluster("status")
+            assert status.returncode == 3
+            states = dict(line.split()[:2] for line in status.stdout.splitlines())
+            assert (len(states), states["dn0"], states["dn1"]) == (7, "running", "stopped")
+
+            assert "no daemon dn9" in minicluster("kill", "dn9").stderr
+            assert "new cluster only" in minicluster("start", "--datanodes", 4).stderr
+            assert minicluster("stop").stderr == ""
+            assert "running" not in minicluster("status").stdout
+            assert minicluster("start").returncode == 0
+            assert bare_hdfs("dfs", "-cat", "/file", env=env) == "kept"
+        finally:
+            kill_all(home)
+
+
+def test_minicluster_leaves_other_directories_alone(bare_hdfs, tmp_path):
+    (tmp_path / "precious").touch()
+    assert "not empty" in bare_hdfs.fails("minicluster", "start", "--dir", tmp_path).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["precious"]
+
+
+def test_quickstart_stores_the_users_file():
+    with scratch_directory() as scratch:
+        sample = scratch / "-my [file]*"
+        sample.write_bytes(os.urandom(12 << 20))
+        done = subprocess.run(
+            [ROOT / "scripts/quickstart", sample.name],
+            cwd=scratch,
+            env=clean_environment() | {"TMPDIR": str(scratch), "WEFT_BUILD_DIR": str(BUILD)},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        assert f"Space used: {18 << 20} bytes" in done.stdout
+        assert "identical" in done.stdout
+        assert list(scratch.iterdir()) == [sample]
