@@ -8,6 +8,7 @@ as one translation unit. Names in anonymous namespaces must therefore be unique 
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from collections import defaultdict
@@ -34,13 +35,15 @@ def unit_of(command: str) -> Unit:
 def read_units(build: Path) -> dict[Path, Unit]:
     entries = json.loads((build / "compile_commands.json").read_text())
     units = {Path(entry["file"]): unit_of(entry["command"]) for entry in entries}
+    # peer/setup builds this one, against the JDK.
+    jdk = Path(shutil.which("javac") or "").resolve().parent.parent
+    jni = ("-std=c++20", f"-isystem{jdk}/include", f"-isystem{jdk}/include/linux")
+    units[ROOT / "peer/native.cc"] = Unit("native", jni)
     return {source: unit for source, unit in units.items() if not source.is_relative_to(build)}
 
 
 def nearest_unit(file: Path, units: dict[Path, Unit]) -> Unit:
     """A header is checked with the source whose path is most like its own."""
-    if file.suffix == ".cc":
-        return units[file]
     return units[max(units, key=lambda source: len(os.path.commonprefix([source, file])))]
 
 
