@@ -1,0 +1,42 @@
+#include "namenode/namespace/catalog.h"
+
+#include "namenode/namespace/file_blocks.h"
+#include "namenode/store/keys.h"
+
+namespace weft::namenode {
+
+Result<std::optional<BlockRow>> Catalog::FindBlock(BlockId id) const {
+  ASSIGN_OR_RETURN(const auto stored, rows_.Find<proto::StoredBlock>(BlockKey(id)));
+  if (!stored) return std::nullopt;
+  ASSIGN_OR_RETURN(BlockRow row, ToBlockRow(rows_, id, *stored));
+  return row;
+}
+
+Result<std::vector<BlockRow>> Catalog::ScanBlocks(std::optional<BlockId> after,
+                                                  std::size_t limit) const {
+  std::vector<BlockRow> blocks;
+  const auto add = [&](std::string_view key, std::string_view bytes) -> Result<bool> {
+    if (blocks.size() == limit) return false;
+    proto::StoredBlock stored;
+    RETURN_IF_ERROR(Rows::Parse(key, bytes, stored));
+    ASSIGN_OR_RETURN(blocks.emplace_back(), ToBlockRow(rows_, IdInBlockKey(key), stored));
+    return true;
+  };
+  const std::string table = TableKey(Table::kBlocks);
+  RETURN_IF_ERROR(rows_.Scan(table, after ? KeyAfter(BlockKey(*after)) : table, add));
+  return blocks;
+}
+
+IssuedIds Catalog::Issued() const {
+  const std::lock_guard lock(mutex_);
+  return issued_;
+}
+
+void Catalog::SetIssued(const proto::NamespaceCounters& counters) {
+  const std::lock_guard lock(mutex_);
+  issued_.last_block = BlockId(counters.last_block_id());
+  issued_.last_stamp = GenerationStamp(counters.last_stamp());
+  if (counters.has_last_group_id()) issued_.last_group = BlockId(counters.last_group_id());
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "common/clock.h"
+#include "namenode/store/layer.h"
+#include "namenode/store/store.h"
+
+namespace weft::namenode {
+
+using Done = std::function<void(const Result<void>&)>;
+
+/// The edits that have a txid but are not yet in the store, and the answers that depend on them.
+/// Not thread-safe.
+class CommitQueue {
+ public:
+  struct Answer {
+    Done done;
+    Result<void> outcome;
+    Instant deadline;
+    TxId needs;  ///< Set by Hold.
+  };
+
+  explicit CommitQueue(const Rows& stored) : planned_(stored) {}
+
+  /// The stored rows, with every queued edit on top.
+  const Layer& planned() const { return planned_; }
+  bool empty() const { return edits_.empty(); }
+
+  void Push(NumberedEdit edit);
+  /// Keeps an answer back until every edit now queued, of which there must be one, is stored.
+  void Hold(Answer answer);
+
+  /// The oldest edits. They stay where they are until Retire or Clear, whatever is pushed.
+  std::vector<const NumberedEdit*> UpTo(TxId txid) const;
+  /// Drops the edits that the store now holds, and releases the answers that waited for them.
+  std::vector<Answer> Retire(TxId stored);
+  /// Releases the answers whose deadline is not after `now`. Their edits stay.
+  std::vector<Answer> TakeOverdue(Instant now);
+  /// Drops every edit.
+  std::vector<Answer> Clear();
+
+ private:
+  std::vector<Answer> TakeWhile(const std::function<bool(const Answer&)>& wanted);
+
+  Layer planned_;
+  std::deque<NumberedEdit> edits_;
+  std::deque<Answer> answers_;
+};
+
+}  // namespace weft::namenode

@@ -1,0 +1,87 @@
+#include "namenode/namespace/edit.h"
+
+#include "namenode/store/keys.h"
+#include "namenode/store/store.h"
+
+namespace weft::namenode {
+namespace {
+
+// Where Hadoop starts counting.
+constexpr std::int64_t kLastReservedBlockId = 1 << 30;
+constexpr std::uint64_t kLastReservedStamp = 1000;
+
+void AddChange(const std::string& key, const std::optional<std::string>& row,
+               proto::NamespaceEdit& edit) {
+  proto::NamespaceEdit::Change& change = *edit.add_changes();
+  change.set_key(key);
+  if (row) change.set_row(*row);
+}
+
+}  // namespace
+
+void Edit::Put(std::string key, const google::protobuf::MessageLite& row) {
+  changes_.Set(std::move(key), {.row = row.SerializeAsString()});
+}
+
+void Edit::Put(const Inode& inode) { Put(EntryKey(inode.parent, inode.name), inode.row); }
+
+void Edit::Remove(std::string key) { changes_.Set(std::move(key), {}); }
+
+proto::NamespaceCounters& Edit::ChangeCounters() {
+  counters_changed_ = true;
+  return counters_;
+}
+
+Result<void> Edit::AwaitReports(const BlockRow& block) {
+  if (history_.waited_for_reports) return {};
+  awaited_block_ = block;
+  return Fail(Code::kRetryLater, "DataNodes have yet to report blk_{}", block.id);
+}
+
+Result<void> Edit::Check(SubtreeCheck check) {
+  if (history_.checked_subtree == check.root) return {};
+  wanted_check_ = std::move(check);
+  return Fail(Code::kRetryLater, "inode {} has yet to be checked", wanted_check_->root);
+}
+
+void Edit::OnResolved(const Path& path) {
+  paths_.push_back(path.Text());
+  for (const Inode& inode : path.inodes) visited_.push_back(inode.id());
+}
+
+bool Edit::PassesThrough(const std::set<InodeId>& directories) const {
+  return std::ranges::any_of(visited_, [&](InodeId id) { return directories.contains(id); });
+}
+
+proto::NamespaceEdit Edit::Finish(std::string_view operation) {
+  if (counters_changed_) Put(TableKey(Table::kCounters), counters_);
+  proto::NamespaceEdit edit;
+  edit.set_version(kNamespaceVersion);
+  for (const auto& [key, change] : changes_.changes()) AddChange(key, change.row, edit);
+  edit.set_operation(std::string(operation));
+  for (std::string& path : paths_) edit.add_paths(std::move(path));
+  edit.set_time(now());
+  return edit;
+}
+
+proto::NamespaceEdit FirstEdit(const Settings& settings, const Clock& clock) {
+  proto::Inode root;
+  root.set_id(kRootId.value());
+  root.set_owner(settings.superuser);
+  root.set_group(settings.supergroup);
+  root.set_mode(0755);
+  root.set_modified(clock.UnixMillis());
+  root.mutable_directory();
+
+  proto::NamespaceCounters counters;
+  counters.set_last_inode_id(kRootId.value());
+  counters.set_last_block_id(kLastReservedBlockId);
+  counters.set_last_stamp(kLastReservedStamp);
+
+  proto::NamespaceEdit edit;
+  AddChange(EntryKey(InodeId()), root.SerializeAsString(), edit);
+  AddChange(TableKey(Table::kCounters), counters.SerializeAsString(), edit);
+  return edit;
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "namenode/namespace/view.h"
+#include "namenode/store/layer.h"
+
+namespace weft::namenode {
+
+/// A check of everything under a directory, too long to make while other operations wait.
+struct SubtreeCheck {
+  InodeId root;
+  std::function<Result<void>(View&)> run;
+};
+
+/// What earlier plans of one call have led to.
+struct PlanHistory {
+  bool waited_for_reports = false;
+  /// A subtree that passed its check and has not changed since.
+  std::optional<InodeId> checked_subtree;
+};
+
+/// The changes that one operation plans. It reads all earlier edits, committed or not, and its own
+/// changes. A plan that fails changes nothing. A plan may be made again, so it has no other effect.
+class Edit final : public View {
+ public:
+  /// `changes` is empty and lies over the planned rows.
+  Edit(Layer& changes, const Services& services, const Caller& caller,
+       proto::NamespaceCounters counters, const PlanHistory& history)
+      : View(changes, services, caller),
+        changes_(changes),
+        counters_(std::move(counters)),
+        history_(history) {}
+
+  // For operations.
+
+  void Put(std::string key, const google::protobuf::MessageLite& row);
+  void Put(const Inode& inode);
+  void Remove(std::string key);
+  std::size_t size() const { return changes_.changes().size(); }
+
+  const proto::NamespaceCounters& counters() const { return counters_; }
+  proto::NamespaceCounters& ChangeCounters();
+
+  /// Return its error from the plan, which is then made again once DataNodes have reported the
+  /// block or had their time. A call waits only once; after that, this succeeds.
+  Result<void> AwaitReports(const BlockRow& block);
+  /// Return its error from the plan. The check then runs with the subtree locked, and if it
+  /// passes, the plan is made again and this succeeds.
+  Result<void> Check(SubtreeCheck check);
+
+  /// Has the changes committed even if the plan then fails.
+  void KeepChanges() { keeps_changes_ = true; }
+  /// Runs `effect` once this edit, which must change something, has committed.
+  void AfterCommit(std::function<void()> effect) { effects_.push_back(std::move(effect)); }
+
+  void OnResolved(const Path& path) override;
+
+  // For the sequencer.
+
+  const std::optional<BlockRow>& awaited_block() const { return awaited_block_; }
+  const std::optional<SubtreeCheck>& wanted_check() const { return wanted_check_; }
+  bool keeps_changes() const { return keeps_changes_; }
+  bool PassesThrough(const std::set<InodeId>& directories) const;
+  proto::NamespaceEdit Finish(std::string_view operation);
+  std::vector<std::function<void()>> TakeEffects() { return std::move(effects_); }
+
+ private:
+  Layer& changes_;
+  proto::NamespaceCounters counters_;
+  bool counters_changed_ = false;
+  bool keeps_changes_ = false;
+  const PlanHistory& history_;
+  std::vector<std::string> paths_;
+  std::vector<InodeId> visited_;
+  std::vector<std::function<void()>> effects_;
+  std::optional<BlockRow> awaited_block_;
+  std::optional<SubtreeCheck> wanted_check_;
+};
+
+/// The rows of a new namespace: an empty root that belongs to the superuser.
+proto::NamespaceEdit FirstEdit(const Settings& settings, const Clock& clock);
+
+}  // namespace weft::namenode

@@ -1,0 +1,152 @@
+#include "namenode/namespace/file_blocks.h"
+
+#include "ec/geometry.h"
+#include "namenode/namespace/policies.h"
+#include "namenode/store/keys.h"
+
+namespace weft::namenode {
+namespace {
+
+Result<BlockLayout> MakeLayout(const Rows& rows, std::uint32_t replication,
+                               std::uint32_t policy_id) {
+  BlockLayout layout{.replication = static_cast<int>(replication)};
+  ASSIGN_OR_RETURN(layout.policy, PolicyById(rows, policy_id));
+  return layout;
+}
+
+proto::StoredBlock ToStoredBlock(InodeId file, const BlockRow& block) {
+  proto::StoredBlock stored;
+  stored.set_file_id(file.value());
+  stored.set_stamp(block.stamp.value());
+  stored.set_length(block.length);
+  stored.set_complete(block.state == BlockState::kComplete);
+  proto::StoredBlock::Layout& layout = *stored.mutable_layout();
+  layout.set_replication(block.layout.replication);
+  if (block.layout.policy) layout.set_ec_policy_id(block.layout.policy->id);
+  for (const BlockTarget& target : block.targets) {
+    proto::StoredBlock::Target& added = *layout.add_targets();
+    added.set_node_uuid(target.node_uuid);
+    added.set_disk_id(target.disk_id);
+  }
+  for (const auto& [index, crc] : block.crcs) {
+    proto::StoredBlock::Crc& added = *layout.add_crcs();
+    added.set_index(index);
+    added.set_crc32c(crc);
+  }
+  return stored;
+}
+
+BlockId IssueBlockId(Edit& edit, bool striped) {
+  proto::NamespaceCounters& counters = edit.ChangeCounters();
+  if (!striped) {
+    counters.set_last_block_id(counters.last_block_id() + 1);
+    return BlockId(counters.last_block_id());
+  }
+  const std::int64_t last =
+      counters.has_last_group_id() ? counters.last_group_id() : ec::kFirstGroupId.value();
+  counters.set_last_group_id(last + ec::kMaxWidth);
+  return BlockId(counters.last_group_id());
+}
+
+}  // namespace
+
+Result<BlockRow> ToBlockRow(const Rows& rows, BlockId id, const proto::StoredBlock& stored) {
+  const proto::StoredBlock::Layout& layout = stored.layout();
+  BlockRow block{
+      .id = id,
+      .stamp = GenerationStamp(stored.stamp()),
+      .length = stored.length(),
+      .state = stored.complete() ? BlockState::kComplete : BlockState::kUnderConstruction};
+  ASSIGN_OR_RETURN(block.layout, MakeLayout(rows, layout.replication(), layout.ec_policy_id()));
+  for (const auto& target : layout.targets()) {
+    block.targets.push_back({.node_uuid = target.node_uuid(), .disk_id = target.disk_id()});
+  }
+  for (const auto& crc : layout.crcs()) block.crcs[static_cast<int>(crc.index())] = crc.crc32c();
+  return block;
+}
+
+Result<BlockLayout> LayoutOf(const Rows& rows, const proto::Inode::File& file) {
+  return MakeLayout(rows, file.replication(), file.ec_policy_id());
+}
+
+std::uint64_t StoredBytes(const BlockLayout& layout, std::uint64_t length) {
+  return layout.policy ? ec::StoredBytes(*layout.policy, length) : length * layout.replication;
+}
+
+Result<PlacedBlock> BlockAt(const Rows& rows, const Inode& file, std::uint64_t index) {
+  ASSIGN_OR_RETURN(const auto place,
+                   rows.Require<proto::FileBlock>(FileBlockKey(file.id(), index)));
+  const BlockId id(place.block_id());
+  ASSIGN_OR_RETURN(const auto stored, rows.Require<proto::StoredBlock>(BlockKey(id)));
+  ASSIGN_OR_RETURN(BlockRow row, ToBlockRow(rows, id, stored));
+  return PlacedBlock{.row = std::move(row), .offset = place.offset()};
+}
+
+Result<std::optional<PlacedBlock>> LastBlock(const Rows& rows, const Inode& file,
+                                             std::uint64_t skipped) {
+  const std::uint64_t count = file.row.file().blocks();
+  if (count <= skipped) return std::nullopt;
+  ASSIGN_OR_RETURN(PlacedBlock block, BlockAt(rows, file, count - 1 - skipped));
+  return block;
+}
+
+Result<std::uint64_t> BlockIndexAt(const Rows& rows, const Inode& file, std::uint64_t offset) {
+  // The last block that starts at or before the offset is in [low, high).
+  std::uint64_t low = 0;
+  std::uint64_t high = offset == 0 ? 1 : file.row.file().blocks();
+  while (high - low > 1) {
+    const std::uint64_t middle = low + ((high - low) / 2);
+    ASSIGN_OR_RETURN(const auto place,
+                     rows.Require<proto::FileBlock>(FileBlockKey(file.id(), middle)));
+    (place.offset() <= offset ? low : high) = middle;
+  }
+  return low;
+}
+
+GenerationStamp IssueStamp(Edit& edit) {
+  const GenerationStamp stamp(edit.counters().last_stamp() + 1);
+  edit.ChangeCounters().set_last_stamp(stamp.value());
+  return stamp;
+}
+
+PlacedBlock AppendBlock(Edit& edit, Inode& file, const BlockLayout& layout,
+                        std::vector<BlockTarget> targets) {
+  proto::Inode::File& details = *file.row.mutable_file();
+  PlacedBlock block{.row = {.id = IssueBlockId(edit, layout.policy.has_value()),
+                            .stamp = IssueStamp(edit),
+                            .layout = layout,
+                            .targets = std::move(targets)},
+                    .offset = details.complete_bytes()};
+  proto::FileBlock place;
+  place.set_block_id(block.row.id.value());
+  place.set_offset(block.offset);
+  edit.Put(FileBlockKey(file.id(), details.blocks()), place);
+  details.set_blocks(details.blocks() + 1);
+  UpdateLastBlock(edit, file, block.row);
+  return block;
+}
+
+void UpdateLastBlock(Edit& edit, Inode& file, const BlockRow& block) {
+  edit.Put(BlockKey(block.id), ToStoredBlock(file.id(), block));
+  proto::Inode::File& details = *file.row.mutable_file();
+  if (block.state != BlockState::kComplete) {
+    details.set_open_block_bytes(block.length);
+    return;
+  }
+  details.clear_open_block_bytes();
+  details.set_complete_bytes(details.complete_bytes() + block.length);
+  details.set_stored_bytes(details.stored_bytes() + StoredBytes(block.layout, block.length));
+}
+
+Result<void> RemoveLastBlock(Edit& edit, proto::Inode& file) {
+  proto::Inode::File& details = *file.mutable_file();
+  details.set_blocks(details.blocks() - 1);
+  details.clear_open_block_bytes();
+  std::string key = FileBlockKey(InodeId(file.id()), details.blocks());
+  ASSIGN_OR_RETURN(const auto place, edit.rows().Require<proto::FileBlock>(key));
+  edit.Remove(std::move(key));
+  edit.Remove(BlockKey(BlockId(place.block_id())));
+  return {};
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "namenode/namespace/edit.h"
+
+// A file's list of blocks, and the block rows. Functions that change an inode leave storing it to
+// their caller.
+namespace weft::namenode {
+
+struct PlacedBlock {
+  BlockRow row;
+  std::uint64_t offset = 0;  ///< Within the file.
+};
+
+Result<BlockRow> ToBlockRow(const Rows& rows, BlockId id, const proto::StoredBlock& stored);
+
+/// How the file's new blocks are stored.
+Result<BlockLayout> LayoutOf(const Rows& rows, const proto::Inode::File& file);
+
+/// The bytes that a block of this length takes, with every replica or parity block.
+std::uint64_t StoredBytes(const BlockLayout& layout, std::uint64_t length);
+
+/// `index` must be below the file's count of blocks.
+Result<PlacedBlock> BlockAt(const Rows& rows, const Inode& file, std::uint64_t index);
+/// Nothing if the file has no more than `skipped` blocks.
+Result<std::optional<PlacedBlock>> LastBlock(const Rows& rows, const Inode& file,
+                                             std::uint64_t skipped = 0);
+/// The index of the block that holds `offset`, which must be below the file's length.
+Result<std::uint64_t> BlockIndexAt(const Rows& rows, const Inode& file, std::uint64_t offset);
+
+GenerationStamp IssueStamp(Edit& edit);
+
+/// Adds an empty block under construction; all others must be complete.
+PlacedBlock AppendBlock(Edit& edit, Inode& file, const BlockLayout& layout,
+                        std::vector<BlockTarget> targets);
+/// Stores the last block, which was under construction, and may now be complete.
+void UpdateLastBlock(Edit& edit, Inode& file, const BlockRow& block);
+/// The file's lengths stay right only if that block was under construction.
+Result<void> RemoveLastBlock(Edit& edit, proto::Inode& file);
+
+}  // namespace weft::namenode

@@ -1,0 +1,80 @@
+#include "namenode/namespace/housekeeper.h"
+
+#include <future>
+
+#include "common/log.h"
+#include "namenode/namespace/operations.h"
+
+namespace weft::namenode {
+namespace {
+
+constexpr std::chrono::seconds kHousekeepingPeriod{1};
+// Bounds what a restart has to replay.
+constexpr std::uint64_t kMaxEditsBetweenCheckpoints = 100'000;
+
+}  // namespace
+
+Housekeeper::Housekeeper(Sequencer& sequencer, const Store& store, const Services& services)
+    : sequencer_(sequencer),
+      store_(store),
+      services_(services),
+      checkpointed_(store.applied()),
+      checkpointed_at_(services.clock.Now()),
+      reclaimer_("nn-reclaim", kHousekeepingPeriod, [this] { Reclaim(); }),
+      lease_checker_("nn-leases", services.settings.lease_check_period, [this] { ExpireLeases(); }),
+      checkpointer_("nn-checkpoint", kHousekeepingPeriod, [this] { CheckpointIfDue(); }) {}
+
+bool Housekeeper::MayChange() const {
+  return sequencer_.serving() && !services_.blocks.InSafeMode();
+}
+
+bool Housekeeper::Commit(std::string_view operation, std::function<Result<void>(Edit&)> plan) {
+  const auto promise = std::make_shared<std::promise<Result<void>>>();
+  std::future<Result<void>> future = promise->get_future();
+  sequencer_.Submit(
+      {.operation = operation,
+       .caller = Caller::NameNode(),
+       .plan = std::move(plan),
+       .done = [promise](const Result<void>& outcome) { promise->set_value(outcome); }});
+  const Result<void> outcome = future.get();
+  if (!outcome && MayChange()) LogWarning("{} failed: {}", operation, outcome.error().message());
+  return outcome.ok();
+}
+
+void Housekeeper::Reclaim() {
+  const auto counters =
+      store_.latest().Require<proto::NamespaceCounters>(TableKey(Table::kCounters));
+  bool more = counters && counters->garbage_begin() < counters->garbage_end();
+  const auto plan = [&more](Edit& edit) -> Result<void> {
+    ASSIGN_OR_RETURN(more, ops::ReclaimSlice(edit));
+    return {};
+  };
+  while (more && MayChange()) {
+    if (!Commit("reclaim", plan)) return;
+  }
+}
+
+void Housekeeper::ExpireLeases() {
+  const Duration limit = services_.settings.lease_hard_limit;
+  for (const InodeId file : services_.leases.FilesOfHoldersSilentFor(limit)) {
+    if (!MayChange()) return;
+    Commit("expireLease", [file](Edit& edit) { return ops::ExpireLease(file, edit); });
+  }
+}
+
+void Housekeeper::CheckpointIfDue() {
+  const TxId applied = store_.applied();
+  const Instant now = services_.clock.Now();
+  const std::uint64_t edits = applied.value() - checkpointed_.value();
+  if (edits == 0 || (edits < kMaxEditsBetweenCheckpoints &&
+                     now - checkpointed_at_ < services_.settings.flush_period)) {
+    return;
+  }
+  checkpointed_ = applied;
+  checkpointed_at_ = now;
+  if (const Result<void> done = sequencer_.Checkpoint(); !done) {
+    LogWarning("The journal keeps growing: {}", done.error().message());
+  }
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "common/thread_pool.h"
+#include "namenode/namespace/sequencer.h"
+
+namespace weft::namenode {
+
+/// The namespace's background work: reclaiming deleted trees, expiring leases and checkpoints.
+/// Stop the sequencer before destroying it, so that it waits for no commit.
+class Housekeeper {
+ public:
+  Housekeeper(Sequencer& sequencer, const Store& store, const Services& services);
+
+  /// Thread-safe.
+  void NoteGarbage() { reclaimer_.Wake(); }
+
+ private:
+  bool MayChange() const;
+  /// Waits for the commit, and says whether there was one.
+  bool Commit(std::string_view operation, std::function<Result<void>(Edit&)> plan);
+
+  void Reclaim();
+  void ExpireLeases();
+  void CheckpointIfDue();
+
+  Sequencer& sequencer_;
+  const Store& store_;
+  const Services& services_;
+
+  // Only the checkpointer's thread uses these.
+  TxId checkpointed_;
+  Instant checkpointed_at_;
+
+  PeriodicTask reclaimer_;
+  PeriodicTask lease_checker_;
+  PeriodicTask checkpointer_;
+};
+
+}  // namespace weft::namenode

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "common/clock.h"
+#include "namenode/store/keys.h"
+
+namespace weft::namenode {
+
+/// After this long without a renewal, another client may have the file closed. Clients assume it.
+inline constexpr std::chrono::seconds kLeaseSoftLimit{60};
+
+/// When each writer was last heard from. It mirrors the committed lease rows; renewals are not
+/// stored, so a restart renews every lease. Thread-safe.
+class Leases {
+ public:
+  explicit Leases(const Clock& clock) : clock_(clock) {}
+
+  /// Also renews the holder's other leases.
+  void Add(const Lease& lease);
+  void Remove(const Lease& lease);
+  /// Does nothing for a client without open files.
+  void Renew(const std::string& holder);
+
+  /// False for an unknown holder, whose first lease may be just about to commit.
+  bool SilentFor(const std::string& holder, Duration limit) const;
+  std::vector<InodeId> FilesOfHoldersSilentFor(Duration limit) const;
+
+ private:
+  struct Holder {
+    Instant renewed;
+    std::set<InodeId> files;
+  };
+
+  const Clock& clock_;
+  mutable std::mutex mutex_;  // Guards holders_.
+  std::unordered_map<std::string, Holder> holders_;
+};
+
+}  // namespace weft::namenode

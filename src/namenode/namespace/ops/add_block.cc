@@ -1,0 +1,76 @@
+#include "namenode/namespace/operations.h"
+#include "namenode/namespace/writers.h"
+
+namespace weft::namenode::ops {
+namespace {
+
+hadoop::LocatedBlockResponse HandOut(const View& view, const PlacedBlock& block) {
+  hadoop::LocatedBlockResponse response;
+  *response.mutable_block() = view.blocks().LocateForWriter(block.row, block.offset);
+  return response;
+}
+
+Result<PlacementRequest> PlacementFor(const hadoop::AddBlockRequest& request, const View& view,
+                                      const proto::Inode::File& file) {
+  PlacementRequest placement{
+      .block_bytes = file.block_bytes(),
+      .favored_nodes = {request.favored_nodes().begin(), request.favored_nodes().end()}};
+  ASSIGN_OR_RETURN(placement.layout, LayoutOf(view.rows(), file));
+  // Either flag asks for no replica on the writer's host.
+  if (request.flags().empty()) placement.client_host = file.writer().ip();
+  for (const hadoop::DatanodeInfo& node : request.exclude_nodes()) {
+    placement.excluded_uuids.push_back(node.id().datanode_uuid());
+  }
+  return placement;
+}
+
+Result<PlacedBlock> PlaceNewBlock(const hadoop::AddBlockRequest& request, Edit& edit, Inode& file) {
+  const proto::Inode::File& details = file.row.file();
+  if (details.blocks() >= edit.settings().max_blocks_per_file) {
+    return Fail(Code::kIo,
+                "File has reached the limit on maximum number of blocks "
+                "(dfs.namenode.fs-limits.max-blocks-per-file): {}",
+                edit.settings().max_blocks_per_file);
+  }
+  ASSIGN_OR_RETURN(const PlacementRequest placement, PlacementFor(request, edit, details));
+  ASSIGN_OR_RETURN(std::vector<BlockTarget> targets, edit.blocks().ChooseTargets(placement));
+  PlacedBlock block = AppendBlock(edit, file, placement.layout, std::move(targets));
+  edit.AfterCommit([&blocks = edit.blocks(), row = block.row, bytes = placement.block_bytes] {
+    blocks.HoldRoom(row, bytes);
+  });
+  return block;
+}
+
+}  // namespace
+
+Result<hadoop::LocatedBlockResponse> AddBlock(const hadoop::AddBlockRequest& request, Edit& edit) {
+  ASSIGN_OR_RETURN(
+      Path path, ResolveLeasedFile(edit, request.src(), request.file_id(), request.client_name()));
+  Inode& file = path.last();
+  const hadoop::ExtendedBlock* previous = request.has_previous() ? &request.previous() : nullptr;
+  ASSIGN_OR_RETURN(const auto last, LastBlock(edit.rows(), file));
+
+  if (!IsSameBlock(edit, previous, last)) {
+    // A writer that missed the reply asks again, and is given the same block.
+    ASSIGN_OR_RETURN(const auto before_last, LastBlock(edit.rows(), file, 1));
+    if (last && last->row.state != BlockState::kComplete && last->row.length == 0 &&
+        IsSameBlock(edit, previous, before_last)) {
+      return HandOut(edit, *last);
+    }
+    return Fail(Code::kIo,
+                "Cannot allocate block in {}: passed 'previous' block {} does not match actual "
+                "last block in file {}",
+                path.Text(), BlockText(previous), BlockText(last));
+  }
+  if (last) {
+    ASSIGN_OR_RETURN(const bool reported,
+                     CompleteLastBlock(edit, file, last->row, request.previous().num_bytes()));
+    if (!reported) return Fail(Code::kNotReplicatedYet, "Not replicated yet: {}", path.Text());
+  }
+  const Result<PlacedBlock> block = PlaceNewBlock(request, edit, file);
+  if (!block) return block.error().While("Cannot add a block to " + path.Text());
+  edit.Put(file);
+  return HandOut(edit, *block);
+}
+
+}  // namespace weft::namenode::ops

@@ -1,0 +1,156 @@
+#include "namenode/namespace/operations.h"
+#include "namenode/namespace/permissions.h"
+#include "namenode/namespace/policies.h"
+#include "namenode/namespace/resolve.h"
+#include "namenode/namespace/status.h"
+#include "namenode/namespace/tree.h"
+#include "namenode/namespace/writers.h"
+
+namespace weft::namenode::ops {
+namespace {
+
+// The most that Hadoop's own inodes can hold.
+constexpr std::uint64_t kMaxBlockBytes = (std::uint64_t{1} << 48U) - 1;
+
+bool HasFlag(const hadoop::CreateRequest& request, hadoop::CreateFlag flag) {
+  return (request.create_flag() & static_cast<std::uint32_t>(flag)) != 0;
+}
+
+Result<void> CheckCreateOptions(const hadoop::CreateRequest& request, const Settings& settings) {
+  RETURN_IF_ERROR(CheckNameLength("client", request.client_name()));
+  if (HasFlag(request, hadoop::SHOULD_REPLICATE) && !request.ec_policy_name().empty()) {
+    return Fail(Code::kInvalidArgument, "SHOULD_REPLICATE and ecPolicyName exclude each other");
+  }
+  if (!request.storage_policy().empty() && request.storage_policy() != "HOT") {
+    return Fail(Code::kUnsupported, "Storage policy {} is not supported", request.storage_policy());
+  }
+  if (request.block_size() < settings.min_block_bytes) {
+    return Fail(Code::kIo,
+                "Specified block size {} is less than configured minimum value "
+                "dfs.namenode.fs-limits.min-block-size={}",
+                request.block_size(), settings.min_block_bytes);
+  }
+  if (request.block_size() == 0 || request.block_size() > kMaxBlockBytes) {
+    return Fail(Code::kIo, "Specified block size {} is not between 1 and {}", request.block_size(),
+                kMaxBlockBytes);
+  }
+  return {};
+}
+
+Result<void> CheckCreateTarget(const hadoop::CreateRequest& request, const View& view,
+                               const Path& path) {
+  RETURN_IF_ERROR(RequireMayAdd(view, path));
+  if (!path.exists()) {
+    if (!request.create_parent()) RETURN_IF_ERROR(RequireParent(path));
+    if (HasFlag(request, hadoop::CREATE)) return {};
+    return Fail(Code::kNotFound, "Can't overwrite non-existent {}", request.src());
+  }
+  if (path.last().is_directory()) {
+    return Fail(Code::kAlreadyExists, "{} already exists as a directory", path.Text());
+  }
+  if (!HasFlag(request, hadoop::OVERWRITE)) return {};
+  return RequireAccess(view, path, kWrite);
+}
+
+// Succeeds if the file is closed, or has been left by its writer and can be closed now.
+Result<void> RequireNoWriter(const hadoop::CreateRequest& request, Edit& edit, Inode& file) {
+  if (!file.is_open()) return {};
+  const proto::Inode::Writer writer = file.row.file().writer();
+  const auto busy = [&](std::string_view why) {
+    return Fail(Code::kAlreadyBeingCreated, "Failed to CREATE_FILE {} for {} on {} because {}",
+                request.src(), request.client_name(), edit.caller().ip, why);
+  };
+  if (writer.holder() == request.client_name()) {
+    return busy(writer.holder() + " is already the current lease holder.");
+  }
+  if (edit.leases().SilentFor(writer.holder(), kLeaseSoftLimit)) {
+    ASSIGN_OR_RETURN(const bool closed, CloseAbandonedFile(edit, file));
+    if (closed) return {};
+  }
+  return busy(
+      fmt::format("this file lease is currently owned by {} on {}", writer.holder(), writer.ip()));
+}
+
+Result<void> CheckReplicated(const hadoop::CreateRequest& request, const Settings& settings) {
+  if (request.replication() >= settings.min_replication &&
+      request.replication() <= settings.max_replication) {
+    return {};
+  }
+  return Fail(Code::kIo,
+              "Requested replication factor of {} for {} is not between "
+              "dfs.namenode.replication.min={} and dfs.replication.max={}",
+              request.replication(), request.src(), settings.min_replication,
+              settings.max_replication);
+}
+
+Result<void> CheckStriped(const hadoop::CreateRequest& request, const View& view,
+                          const EcPolicy& policy) {
+  // Writers end a group only between stripes.
+  if (request.block_size() % policy.cell_bytes != 0) {
+    return Fail(Code::kIo,
+                "Specified block size ({}) is {} the cell size ({}) of the erasure coding policy "
+                "({}).",
+                request.block_size(),
+                request.block_size() < policy.cell_bytes ? "less than" : "not a multiple of",
+                policy.cell_bytes, policy.name);
+  }
+  // Said now, it spares the file that this one would replace.
+  const int live = view.blocks().Topology().data_nodes;
+  if (live < policy.data_units) {
+    return Fail(Code::kIo,
+                "Cannot create {}: the erasure coding policy {} needs at least {} DataNodes, and "
+                "{} for full protection, but {} are live",
+                request.src(), policy.name, policy.data_units, policy.width(), live);
+  }
+  return {};
+}
+
+Result<std::uint32_t> ChoosePolicyId(const hadoop::CreateRequest& request, const View& view,
+                                     Path path) {
+  if (HasFlag(request, hadoop::SHOULD_REPLICATE)) return 0;
+  if (!request.ec_policy_name().empty()) return EnabledPolicyId(view, request.ec_policy_name());
+  if (path.exists()) path.inodes.pop_back();
+  return PolicyIdOf(path);
+}
+
+Result<proto::Inode> NewFileRow(const hadoop::CreateRequest& request, const View& view,
+                                const Path& path) {
+  ASSIGN_OR_RETURN(const std::uint32_t policy_id, ChoosePolicyId(request, view, path));
+  ASSIGN_OR_RETURN(const auto policy, PolicyById(view.rows(), policy_id));
+  RETURN_IF_ERROR(policy ? CheckStriped(request, view, *policy)
+                         : CheckReplicated(request, view.settings()));
+  proto::Inode row;
+  row.set_accessed(view.now());
+  proto::Inode::File& file = *row.mutable_file();
+  file.set_block_bytes(request.block_size());
+  file.set_replication(policy ? 1 : request.replication());
+  if (policy) file.set_ec_policy_id(policy_id);
+  return row;
+}
+
+}  // namespace
+
+Result<hadoop::FileStatusResponse> Create(const hadoop::CreateRequest& request, Edit& edit) {
+  ASSIGN_OR_RETURN(Path path, ResolveNew(edit, request.src()));
+  RETURN_IF_ERROR(CheckCreateTarget(request, edit, path));
+  RETURN_IF_ERROR(CheckCreateOptions(request, edit.settings()));
+  ASSIGN_OR_RETURN(proto::Inode row, NewFileRow(request, edit, path));
+  if (path.exists() && !HasFlag(request, hadoop::OVERWRITE)) {
+    RETURN_IF_ERROR(RequireNoWriter(request, edit, path.last()));
+    edit.KeepChanges();
+    return Fail(Code::kAlreadyExists, "{} for client {} already exists", request.src(),
+                edit.caller().ip);
+  }
+  if (path.exists()) RETURN_IF_ERROR(Unlink(edit, path));
+  RETURN_IF_ERROR(AddAncestors(edit, path, path.last().row.mode()));
+  RETURN_IF_ERROR(AddInode(edit, path, std::move(row), request.masked().perm()));
+  Inode& file = path.last();
+  GrantLease(edit, file.row, request.client_name());
+  edit.Put(file);
+
+  hadoop::FileStatusResponse response;
+  ASSIGN_OR_RETURN(*response.mutable_fs(), StatusOf(edit, file, PolicyIdOf(path)));
+  return response;
+}
+
+}  // namespace weft::namenode::ops

@@ -1,0 +1,21 @@
+#include "namenode/namespace/operations.h"
+#include "namenode/namespace/permissions.h"
+#include "namenode/namespace/resolve.h"
+#include "namenode/namespace/tree.h"
+
+namespace weft::namenode::ops {
+
+Result<hadoop::BoolResponse> Delete(const hadoop::DeleteRequest& request, Edit& edit) {
+  ASSIGN_OR_RETURN(Path path, Resolve(edit, request.src()));
+  RETURN_IF_ERROR(RequireMayRemove(edit, path));
+  if (!path.exists()) return Answer(false);
+  if (path.last().has_children() && !request.recursive()) {
+    return Fail(Code::kNotEmpty, "{} is non empty", path.Text());
+  }
+  if (path.is_root()) return Answer(false);
+  RETURN_IF_ERROR(RequireMayDeleteBelow(edit, path));
+  RETURN_IF_ERROR(Unlink(edit, path));
+  return Answer(true);
+}
+
+}  // namespace weft::namenode::ops

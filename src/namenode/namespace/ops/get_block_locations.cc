@@ -1,0 +1,53 @@
+#include "namenode/namespace/operations.h"
+#include "namenode/namespace/permissions.h"
+#include "namenode/namespace/resolve.h"
+#include "namenode/namespace/status.h"
+
+namespace weft::namenode::ops {
+namespace {
+
+bool AccessTimeIsDue(const View& view, const Inode& file) {
+  const std::int64_t precision = view.settings().access_time_precision.count();
+  return precision > 0 && view.now() - file.row.accessed() > precision;
+}
+
+// Just after a start, "try again" is the truth where "no DataNode has it" is not.
+Result<void> RequireLocationsInSafeMode(const View& view, const Path& path,
+                                        const hadoop::LocatedBlocks& located) {
+  if (!view.blocks().InSafeMode()) return {};
+  for (const hadoop::LocatedBlock& block : located.blocks()) {
+    if (block.locs().empty()) {
+      return Fail(Code::kSafeMode, "Zero blocklocations for {}. Name node is in safe mode.\n{}",
+                  path.Text(), view.blocks().SafeModeTip());
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<hadoop::GetBlockLocationsResponse> GetBlockLocations(
+    const hadoop::GetBlockLocationsRequest& request, View& view, std::optional<InodeId>& accessed) {
+  if (request.offset() > INT64_MAX || request.length() > INT64_MAX) {
+    return Fail(Code::kInvalidArgument, "Negative offset or length is not supported. File: {}",
+                request.src());
+  }
+  ASSIGN_OR_RETURN(const Path path, ResolveFile(view, request.src()));
+  RETURN_IF_ERROR(RequireAccess(view, path, kRead));
+  hadoop::GetBlockLocationsResponse response;
+  ASSIGN_OR_RETURN(*response.mutable_locations(),
+                   LocateBlocks(view, path.last(), request.offset(), request.length()));
+  RETURN_IF_ERROR(RequireLocationsInSafeMode(view, path, response.locations()));
+  if (AccessTimeIsDue(view, path.last())) accessed = path.last().id();
+  return response;
+}
+
+Result<void> RecordAccess(InodeId file, Edit& edit) {
+  ASSIGN_OR_RETURN(std::optional<Path> path, ResolveId(edit, file));
+  if (!path || !AccessTimeIsDue(edit, path->last())) return {};
+  path->last().row.set_accessed(edit.now());
+  edit.Put(path->last());
+  return {};
+}
+
+}  // namespace weft::namenode::ops

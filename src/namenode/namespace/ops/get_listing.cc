@@ -1,0 +1,57 @@
+#include "namenode/namespace/operations.h"
+#include "namenode/namespace/permissions.h"
+#include "namenode/namespace/policies.h"
+#include "namenode/namespace/resolve.h"
+#include "namenode/namespace/status.h"
+
+namespace weft::namenode::ops {
+namespace {
+
+int CountLocations(const hadoop::FileStatus& status) {
+  int locations = 0;
+  for (const auto& block : status.locations().blocks()) locations += block.locs_size();
+  return locations;
+}
+
+}  // namespace
+
+Result<hadoop::GetListingResponse> GetListing(const hadoop::GetListingRequest& request,
+                                              View& view) {
+  ASSIGN_OR_RETURN(const Path path, Resolve(view, request.src()));
+  hadoop::GetListingResponse response;
+  if (!path.exists()) return response;
+  const Inode& inode = path.last();
+  const std::uint32_t policy_id = PolicyIdOf(path);
+  hadoop::DirectoryListing& listing = *response.mutable_dir_list();
+  listing.set_remaining_entries(0);
+  if (!inode.is_directory()) {
+    ASSIGN_OR_RETURN(*listing.add_partial_listing(),
+                     StatusOf(view, inode, policy_id, request.need_location()));
+    return response;
+  }
+
+  RETURN_IF_ERROR(RequireAccess(view, path, kRead | kExecute));
+  if (!inode.has_children()) return response;
+  const int limit = view.settings().listing_limit;
+  int locations = 0;
+  const auto add = [&](Inode child) -> Result<bool> {
+    const int listed = listing.partial_listing_size();
+    if (listed == limit || locations >= limit) {
+      // Only on the first page is the number known without reading on. Clients size their array
+      // by that one, and after it ask only whether there are more.
+      listing.set_remaining_entries(
+          request.start_after().empty() ? inode.row.directory().children() - listed : 1);
+      return false;
+    }
+    hadoop::FileStatus& status = *listing.add_partial_listing();
+    ASSIGN_OR_RETURN(
+        status, StatusOf(view, child, PolicyIdOf(child.row, policy_id), request.need_location()));
+    status.set_path(std::move(child.name));
+    locations += CountLocations(status);
+    return true;
+  };
+  RETURN_IF_ERROR(ScanChildren(view.rows(), inode.id(), request.start_after(), add));
+  return response;
+}
+
+}  // namespace weft::namenode::ops

@@ -1,0 +1,92 @@
+#include "namenode/namespace/permissions.h"
+
+#include <array>
+
+namespace weft::namenode {
+namespace {
+
+constexpr std::size_t kMaxPrincipalBytes = 1024;
+
+constexpr std::array<std::string_view, 8> kAccessNames = {
+    "NONE", "EXECUTE", "WRITE", "WRITE_EXECUTE", "READ", "READ_EXECUTE", "READ_WRITE", "ALL"};
+
+// Such as "/tmp":hdfs:supergroup:drwxrwxrwt.
+std::string DescribeInode(const Path& path, std::size_t depth) {
+  const Inode& inode = path.inodes[depth];
+  const std::uint32_t mode = inode.row.mode();
+  std::string bits = "rwxrwxrwx";
+  for (std::size_t i = 0; i < bits.size(); ++i) {
+    if ((mode & (0400U >> i)) == 0) bits[i] = '-';
+  }
+  if ((mode & kStickyBit) != 0) bits.back() = bits.back() == 'x' ? 't' : 'T';
+  return fmt::format("\"{}\":{}:{}:{}{}", path.Text(depth), inode.row.owner(), inode.row.group(),
+                     inode.is_directory() ? 'd' : '-', bits);
+}
+
+Access AccessGranted(const Caller& caller, const proto::Inode& inode) {
+  if (caller.user == inode.owner()) return inode.mode() >> 6U;
+  return caller.InGroup(inode.group()) ? inode.mode() >> 3U : inode.mode();
+}
+
+Result<void> CheckStickyBit(const View& view, const Path& path) {
+  const std::string& user = view.caller().user;
+  const proto::Inode& parent = path.parent().row;
+  if (!IsRestricted(view) || (parent.mode() & kStickyBit) == 0 || user == parent.owner() ||
+      user == path.last().row.owner()) {
+    return {};
+  }
+  const std::size_t depth = path.names.size();
+  return Fail(Code::kPermissionDenied,
+              "Permission denied by sticky bit: user={}, path={}, parent={}", user,
+              DescribeInode(path, depth), DescribeInode(path, depth - 1));
+}
+
+}  // namespace
+
+Result<void> RequireSuperuser(const View& view) {
+  if (!IsRestricted(view)) return {};
+  return Fail(Code::kPermissionDenied, "Access denied for user {}. Superuser privilege is required",
+              view.caller().user);
+}
+
+Result<void> RequireAccess(const View& view, const Path& path, std::size_t depth, Access access) {
+  if (!IsRestricted(view)) return {};
+  if ((AccessGranted(view.caller(), path.inodes[depth].row) & access) == access) return {};
+  return Fail(Code::kPermissionDenied, "Permission denied: user={}, access={}, inode={}",
+              view.caller().user, kAccessNames.at(access), DescribeInode(path, depth));
+}
+
+Result<void> RequireAccess(const View& view, const Path& path, Access access) {
+  return RequireAccess(view, path, path.inodes.size() - 1, access);
+}
+
+Result<void> RequireMayAdd(const View& view, const Path& path) {
+  if (path.is_root()) return {};
+  return RequireAccess(view, path, std::min(path.inodes.size(), path.names.size()) - 1, kWrite);
+}
+
+Result<void> RequireMayRemove(const View& view, const Path& path) {
+  if (!path.has_parent()) return {};
+  if (path.exists()) RETURN_IF_ERROR(CheckStickyBit(view, path));
+  return RequireAccess(view, path, path.names.size() - 1, kWrite);
+}
+
+Result<void> RequireMayEmpty(const View& view, const Path& path) {
+  RETURN_IF_ERROR(RequireAccess(view, path, path.names.size() - 1, kRead | kWrite | kExecute));
+  return CheckStickyBit(view, path);
+}
+
+Result<void> RequireOwner(const View& view, const Path& path) {
+  const Caller& caller = view.caller();
+  if (caller.superuser || caller.user == path.last().row.owner()) return {};
+  return Fail(Code::kPermissionDenied, "Permission denied. user={} is not the owner of inode={}",
+              caller.user, path.Text());
+}
+
+Result<void> CheckNameLength(std::string_view kind, std::string_view name) {
+  if (name.size() <= kMaxPrincipalBytes) return {};
+  return Fail(Code::kInvalidArgument, "The {} name has {} bytes; the limit is {}", kind,
+              name.size(), kMaxPrincipalBytes);
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "namenode/namespace/view.h"
+
+// From names and ids to inodes.
+namespace weft::namenode {
+
+/// Follows a path as far as it exists, checking that the caller may pass each directory. A file in
+/// the way is kPermissionDenied, as in Hadoop.
+Result<Path> Resolve(View& view, std::string_view text);
+
+/// As Resolve, but a missing path is kNotFound.
+Result<Path> ResolveExisting(View& view, std::string_view text);
+/// As ResolveExisting, but so is a directory.
+Result<Path> ResolveFile(View& view, std::string_view text);
+
+/// For a path that may be about to be made: its form is checked strictly, and a file in the way is
+/// kNotDirectory.
+Result<Path> ResolveNew(View& view, std::string_view text);
+
+/// Nothing if the inode, or a directory above it, has been deleted. Checks no permissions.
+Result<std::optional<Path>> ResolveId(View& view, InodeId id);
+
+Result<std::optional<Inode>> FindChild(const Rows& rows, InodeId parent, std::string_view name);
+
+/// Visits a directory's children in order, from the first name above `after`, until `visit`
+/// returns false.
+Result<void> ScanChildren(const Rows& rows, InodeId parent, std::string_view after,
+                          const std::function<Result<bool>(Inode)>& visit);
+
+/// Visits everything below `path`, each directory before its children. It reads a slice at a time,
+/// so its memory grows only with the depth.
+Result<void> WalkBelow(const Rows& rows, Path path,
+                       const std::function<Result<void>(const Path&)>& visit);
+
+}  // namespace weft::namenode

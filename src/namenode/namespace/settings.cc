@@ -1,0 +1,114 @@
+#include "namenode/namespace/settings.h"
+
+#include "common/bytes.h"
+#include "common/host.h"
+#include "ec/policy.h"
+
+namespace weft::namenode {
+namespace {
+
+using namespace std::chrono_literals;
+
+Result<std::chrono::milliseconds> PositiveDuration(const Config& config, std::string_view key,
+                                                   std::chrono::milliseconds fallback,
+                                                   std::chrono::milliseconds unit) {
+  ASSIGN_OR_RETURN(const auto value, config.GetDuration(key, fallback, unit));
+  if (value <= 0ms) return Fail(Code::kInvalidArgument, "{} must be above zero", key);
+  return value;
+}
+
+Result<void> LoadLimits(const Config& config, Settings& settings) {
+  ASSIGN_OR_RETURN(settings.max_name_bytes,
+                   config.GetBytes("dfs.namenode.fs-limits.max-component-length", 255));
+  ASSIGN_OR_RETURN(
+      settings.max_directory_items,
+      config.GetInt("dfs.namenode.fs-limits.max-directory-items", 1 << 20, 1, INT32_MAX));
+  ASSIGN_OR_RETURN(settings.min_block_bytes,
+                   config.GetBytes("dfs.namenode.fs-limits.min-block-size", kMiB));
+  ASSIGN_OR_RETURN(settings.max_blocks_per_file,
+                   config.GetInt("dfs.namenode.fs-limits.max-blocks-per-file", 10'000, 1));
+  ASSIGN_OR_RETURN(settings.max_replication,
+                   config.GetInt("dfs.replication.max", 512, 1, INT16_MAX));
+  ASSIGN_OR_RETURN(settings.min_replication,
+                   config.GetInt("dfs.namenode.replication.min", 1, 1, settings.max_replication));
+  ASSIGN_OR_RETURN(settings.listing_limit, config.GetInt("dfs.ls.limit", 1000, 1, 100'000));
+  return {};
+}
+
+Result<void> LoadErasureCoding(const Config& config, Settings& settings) {
+  constexpr std::string_view kDefaultKey = "dfs.namenode.ec.system.default.policy";
+  settings.default_ec_policy = config.GetString(kDefaultKey, ec::kDefaultPolicyName);
+  if (ec::FindBuiltInPolicy(settings.default_ec_policy) == nullptr) {
+    return Fail(Code::kInvalidArgument, "{} is '{}', which is not a built-in policy such as {}",
+                kDefaultKey, settings.default_ec_policy, ec::kDefaultPolicyName);
+  }
+  ASSIGN_OR_RETURN(settings.max_cell_bytes, config.GetInt("dfs.namenode.ec.policies.max.cellsize",
+                                                          ec::kDefaultMaxCellBytes, 1, INT32_MAX));
+  ASSIGN_OR_RETURN(settings.user_policies_allowed,
+                   config.GetBool("dfs.namenode.ec.userdefined.policy.allowed", true));
+  return {};
+}
+
+Result<void> LoadTimes(const Config& config, Settings& settings) {
+  ASSIGN_OR_RETURN(settings.access_time_precision,
+                   config.GetDuration("dfs.namenode.accesstime.precision", 1h, 1ms));
+  ASSIGN_OR_RETURN(settings.lease_hard_limit,
+                   PositiveDuration(config, "dfs.namenode.lease-hard-limit-sec", 20min, 1s));
+  ASSIGN_OR_RETURN(settings.lease_check_period,
+                   PositiveDuration(config, "dfs.namenode.lease-recheck-interval-ms", 2s, 1ms));
+  ASSIGN_OR_RETURN(settings.commit_timeout,
+                   PositiveDuration(config, "dfs.qjournal.write-txns.timeout.ms", 20s, 1ms));
+  ASSIGN_OR_RETURN(settings.flush_period,
+                   PositiveDuration(config, "weft.namenode.flush.period", 1min, 1s));
+  return {};
+}
+
+Result<hadoop::FsServerDefaults> LoadServerDefaults(const Config& config) {
+  ASSIGN_OR_RETURN(const auto block_bytes, config.GetBytes("dfs.blocksize", 128 * kMiB));
+  ASSIGN_OR_RETURN(const auto chunk_bytes,
+                   config.GetInt("dfs.bytes-per-checksum", 512, 1, INT32_MAX));
+  ASSIGN_OR_RETURN(const auto packet_bytes,
+                   config.GetInt("dfs.client-write-packet-size", 64 * kKiB, 1, INT32_MAX));
+  ASSIGN_OR_RETURN(const auto replication, config.GetInt("dfs.replication", 3, 1, INT16_MAX));
+  ASSIGN_OR_RETURN(const auto buffer_bytes,
+                   config.GetInt("io.file.buffer.size", 4096, 1, INT32_MAX));
+  ASSIGN_OR_RETURN(const auto trash_minutes, config.GetDouble("fs.trash.interval", 0));
+  const std::string checksum = config.GetString("dfs.checksum.type", "CRC32C");
+  hadoop::ChecksumType checksum_type{};
+  if (!hadoop::ChecksumType_Parse("CHECKSUM_" + checksum, &checksum_type)) {
+    return Fail(Code::kInvalidArgument, "dfs.checksum.type is '{}', not CRC32C, CRC32 or NULL",
+                checksum);
+  }
+
+  hadoop::FsServerDefaults defaults;
+  defaults.set_block_size(block_bytes);
+  defaults.set_bytes_per_checksum(static_cast<std::uint32_t>(chunk_bytes));
+  defaults.set_write_packet_size(static_cast<std::uint32_t>(packet_bytes));
+  defaults.set_replication(static_cast<std::uint32_t>(replication));
+  defaults.set_file_buffer_size(static_cast<std::uint32_t>(buffer_bytes));
+  defaults.set_trash_interval(
+      trash_minutes > 0 ? static_cast<std::uint64_t>(std::min<double>(trash_minutes, INT32_MAX))
+                        : 0);
+  defaults.set_checksum_type(checksum_type);
+  // Empty tells Java clients that there is no key provider; absent, to try their own setting.
+  defaults.set_key_provider_uri("");
+  return defaults;
+}
+
+}  // namespace
+
+Result<Settings> Settings::Load(const Config& config) {
+  Settings settings;
+  ASSIGN_OR_RETURN(settings.permissions_enabled, config.GetBool("dfs.permissions.enabled", true));
+  settings.superuser = HadoopUserName();
+  settings.supergroup = config.GetString("dfs.permissions.superusergroup", "supergroup");
+  RETURN_IF_ERROR(LoadLimits(config, settings));
+  RETURN_IF_ERROR(LoadErasureCoding(config, settings));
+  RETURN_IF_ERROR(LoadTimes(config, settings));
+  ASSIGN_OR_RETURN(settings.store_memory_bytes,
+                   config.GetBytes("weft.namenode.store.memory", 128 * kMiB));
+  ASSIGN_OR_RETURN(settings.server_defaults, LoadServerDefaults(config));
+  return settings;
+}
+
+}  // namespace weft::namenode

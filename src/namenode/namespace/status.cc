@@ -1,0 +1,82 @@
+#include "namenode/namespace/status.h"
+
+#include "namenode/namespace/file_blocks.h"
+#include "namenode/namespace/policies.h"
+#include "wire/convert.h"
+
+namespace weft::namenode {
+namespace {
+
+// So many of the widest groups still fit the 128 MiB of one reply.
+constexpr int kMaxLocatedBlocks = 30'000;
+
+Result<hadoop::LocatedBlock> LocateForCaller(const View& view, const PlacedBlock& block) {
+  return view.blocks().LocateForReader(block.row, block.offset, view.caller().ip);
+}
+
+Result<void> LocateRange(const View& view, const Inode& file, std::uint64_t offset,
+                         std::uint64_t length, hadoop::LocatedBlocks& located) {
+  if (offset >= file.length()) return {};
+  ASSIGN_OR_RETURN(std::uint64_t index, BlockIndexAt(view.rows(), file, offset));
+  for (; index < file.row.file().blocks(); ++index) {
+    if (located.blocks_size() == kMaxLocatedBlocks) {
+      return Fail(Code::kIo, "The range of {} holds over {} blocks; ask for a shorter one",
+                  file.name, kMaxLocatedBlocks);
+    }
+    ASSIGN_OR_RETURN(const PlacedBlock block, BlockAt(view.rows(), file, index));
+    ASSIGN_OR_RETURN(*located.add_blocks(), LocateForCaller(view, block));
+    if (block.offset + block.row.length - offset >= length) break;
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<hadoop::FileStatus> StatusOf(const View& view, const Inode& inode, std::uint32_t policy_id,
+                                    bool with_locations) {
+  const proto::Inode& row = inode.row;
+  hadoop::FileStatus status;
+  status.set_file_type(inode.is_directory() ? hadoop::FileStatus::IS_DIR
+                                            : hadoop::FileStatus::IS_FILE);
+  status.set_path("");
+  status.set_length(inode.length());
+  status.mutable_permission()->set_perm(row.mode());
+  status.set_owner(row.owner());
+  status.set_group(row.group());
+  status.set_modification_time(row.modified());
+  status.set_access_time(row.accessed());
+  status.set_block_replication(row.file().replication());
+  status.set_blocksize(row.file().block_bytes());
+  status.set_file_id(row.id());
+  status.set_children_num(static_cast<std::int32_t>(row.directory().children()));
+
+  ASSIGN_OR_RETURN(const auto policy, PolicyById(view.rows(), policy_id));
+  status.set_flags(policy ? hadoop::FileStatus::HAS_EC : 0);
+  if (policy) *status.mutable_ec_policy() = wire::ToWire(*policy);
+  if (with_locations && !inode.is_directory()) {
+    ASSIGN_OR_RETURN(*status.mutable_locations(), LocateBlocks(view, inode, 0, inode.length()));
+  }
+  return status;
+}
+
+Result<hadoop::LocatedBlocks> LocateBlocks(const View& view, const Inode& file,
+                                           std::uint64_t offset, std::uint64_t length) {
+  hadoop::LocatedBlocks located;
+  located.set_file_length(file.row.file().complete_bytes());
+  located.set_under_construction(file.is_open());
+  ASSIGN_OR_RETURN(const auto policy, PolicyById(view.rows(), file.row.file().ec_policy_id()));
+  if (policy) *located.mutable_ec_policy() = wire::ToWire(*policy);
+  RETURN_IF_ERROR(LocateRange(view, file, offset, length, located));
+
+  ASSIGN_OR_RETURN(const auto last, LastBlock(view.rows(), file));
+  located.set_is_last_block_complete(last && last->row.state == BlockState::kComplete);
+  if (!last) return located;
+  if (!located.blocks().empty() && located.blocks().rbegin()->offset() == last->offset) {
+    *located.mutable_last_block() = *located.blocks().rbegin();
+  } else {
+    ASSIGN_OR_RETURN(*located.mutable_last_block(), LocateForCaller(view, *last));
+  }
+  return located;
+}
+
+}  // namespace weft::namenode

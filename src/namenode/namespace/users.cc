@@ -1,0 +1,60 @@
+#include "namenode/namespace/users.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include "common/host.h"
+
+namespace weft::namenode {
+namespace {
+
+constexpr std::size_t kMaxRememberedUsers = 10'000;
+
+std::vector<std::string> SplitTrimmed(const std::string& text, char separator) {
+  std::vector<std::string> items = absl::StrSplit(text, separator, absl::SkipWhitespace());
+  for (std::string& item : items) absl::StripAsciiWhitespace(&item);
+  return items;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Users>> Users::Open(const Config& config, const Settings& settings,
+                                           const Clock& clock) {
+  std::unique_ptr<Users> users(new Users(settings, clock));
+  ASSIGN_OR_RETURN(users->lifetime_,
+                   config.GetDuration("hadoop.security.groups.cache.secs", std::chrono::minutes(5),
+                                      std::chrono::seconds(1)));
+
+  constexpr std::string_view kKey = "hadoop.user.group.static.mapping.overrides";
+  for (const std::string& mapping : SplitTrimmed(config.GetString(kKey, ""), ';')) {
+    const std::vector<std::string> sides = SplitTrimmed(mapping, '=');
+    if (sides.empty() || sides.size() > 2) {
+      return Fail(Code::kInvalidArgument, "{} holds '{}', not user=group,group", kKey, mapping);
+    }
+    users->overrides_[sides[0]] = SplitTrimmed(sides.size() == 2 ? sides[1] : "", ',');
+  }
+  return users;
+}
+
+Caller Users::Identify(const std::string& user, const std::string& ip) {
+  Caller caller{.user = user, .ip = ip, .groups = FindGroups(user)};
+  caller.superuser = user == settings_.superuser || caller.InGroup(settings_.supergroup);
+  return caller;
+}
+
+std::vector<std::string> Users::FindGroups(const std::string& user) {
+  if (const auto fixed = overrides_.find(user); fixed != overrides_.end()) return fixed->second;
+  const Instant now = clock_.Now();
+  {
+    const std::lock_guard lock(mutex_);
+    const auto found = remembered_.find(user);
+    if (found != remembered_.end() && now < found->second.until) return found->second.groups;
+  }
+  std::vector<std::string> groups = GroupsOf(user);
+  const std::lock_guard lock(mutex_);
+  if (remembered_.size() >= kMaxRememberedUsers) remembered_.erase(remembered_.begin());
+  remembered_[user] = {.groups = groups, .until = now + lifetime_};
+  return groups;
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,55 @@
+#include "namenode/namespace/waiting_room.h"
+
+namespace weft::namenode {
+namespace {
+
+constexpr std::size_t kMaxParkedCalls = 50'000;
+constexpr std::size_t kRetryThreads = 4;
+
+Error TurnedAway() { return {Code::kRetryLater, "the NameNode is overloaded or stopping"}; }
+
+}  // namespace
+
+WaitingRoom::WaitingRoom(const Clock& clock)
+    : clock_(clock),
+      threads_(std::make_unique<ThreadPool>("nn-retry", kRetryThreads, 2 * kMaxParkedCalls)) {}
+
+void WaitingRoom::Park(Guest guest, Instant deadline, const Error& obstacle) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (threads_ && parked_.size() < kMaxParkedCalls && clock_.Now() < deadline) {
+      parked_.push_back(std::move(guest));
+      return;
+    }
+  }
+  guest.refuse(obstacle);
+}
+
+void WaitingRoom::RetryAll() {
+  std::vector<Guest> guests;
+  {
+    const std::lock_guard lock(mutex_);
+    guests.swap(parked_);
+  }
+  for (const Guest& guest : guests) Retry(guest);
+}
+
+void WaitingRoom::Retry(const Guest& guest) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (threads_ && threads_->TrySubmit(guest.retry)) return;
+  }
+  guest.refuse(TurnedAway());
+}
+
+void WaitingRoom::Close() {
+  std::unique_ptr<ThreadPool> threads;
+  {
+    const std::lock_guard lock(mutex_);
+    threads.swap(threads_);
+  }
+  threads.reset();
+  RetryAll();
+}
+
+}  // namespace weft::namenode

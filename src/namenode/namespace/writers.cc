@@ -1,0 +1,131 @@
+#include "namenode/namespace/writers.h"
+
+#include "namenode/namespace/resolve.h"
+#include "namenode/store/keys.h"
+
+namespace weft::namenode {
+namespace {
+
+// Far above any real block, and far enough below 2^63 that sums of lengths cannot overflow.
+constexpr std::uint64_t kMaxBlockLength = std::uint64_t{1} << 52U;
+
+std::string LeaseKeyOf(const proto::Inode& file) {
+  return LeaseKey({.file = InodeId(file.id()), .holder = file.file().writer().holder()});
+}
+
+bool CompleteIfSufficient(Edit& edit, Inode& file, BlockRow block, BlockReports reports) {
+  if (!reports.sufficient) return false;
+  block.state = BlockState::kComplete;
+  block.targets.clear();
+  block.crcs = std::move(reports.crcs);
+  UpdateLastBlock(edit, file, block);
+  return true;
+}
+
+}  // namespace
+
+void GrantLease(Edit& edit, proto::Inode& file, const std::string& holder) {
+  proto::Inode::Writer& writer = *file.mutable_file()->mutable_writer();
+  writer.set_holder(holder);
+  writer.set_ip(edit.caller().ip);
+  edit.Put(LeaseKeyOf(file), hadoop::Empty());
+}
+
+void ReleaseLease(Edit& edit, proto::Inode& file) {
+  edit.Remove(LeaseKeyOf(file));
+  file.mutable_file()->clear_writer();
+}
+
+Result<Path> ResolveWritersFile(View& view, const std::string& src, std::uint64_t file_id) {
+  if (file_id == 0) return ResolveExisting(view, src);
+  ASSIGN_OR_RETURN(std::optional<Path> path, ResolveId(view, InodeId(file_id)));
+  if (!path) return Fail(Code::kNotFound, "File does not exist: {} (inode {})", src, file_id);
+  return *std::move(path);
+}
+
+Result<void> RequireLease(const Path& path, const std::string& holder) {
+  const Inode& file = path.last();
+  if (!file.is_open()) {
+    return Fail(Code::kLeaseExpired, "File is not open for writing: {} (inode {})", path.Text(),
+                file.id());
+  }
+  const std::string& owner = file.row.file().writer().holder();
+  if (owner == holder) return {};
+  return Fail(Code::kLeaseExpired, "Client (={}) is not the lease owner (={}): {} (inode {})",
+              holder, owner, path.Text(), file.id());
+}
+
+Result<Path> ResolveLeasedFile(View& view, const std::string& src, std::uint64_t file_id,
+                               const std::string& holder) {
+  ASSIGN_OR_RETURN(Path path, ResolveWritersFile(view, src, file_id));
+  RETURN_IF_ERROR(RequireLease(path, holder));
+  return path;
+}
+
+Result<BlockId> IdOf(const View& view, const hadoop::ExtendedBlock& block) {
+  if (block.pool_id() != view.pool_id()) {
+    return Fail(Code::kIo, "Unexpected BlockPoolId {} - expected {}", block.pool_id(),
+                view.pool_id());
+  }
+  return BlockId(static_cast<std::int64_t>(block.block_id()));
+}
+
+bool IsSameBlock(const View& view, const hadoop::ExtendedBlock* named,
+                 const std::optional<PlacedBlock>& block) {
+  if (named == nullptr || !block) return named == nullptr && !block;
+  const Result<BlockId> id = IdOf(view, *named);
+  return id && *id == block->row.id && named->generation_stamp() == block->row.stamp.value();
+}
+
+std::string BlockText(const hadoop::ExtendedBlock* named) {
+  if (named == nullptr) return "none";
+  return fmt::format("{}:blk_{}_{}", named->pool_id(), static_cast<std::int64_t>(named->block_id()),
+                     named->generation_stamp());
+}
+
+std::string BlockText(const std::optional<PlacedBlock>& block) {
+  return block ? fmt::format("blk_{}_{}", block->row.id, block->row.stamp) : "none";
+}
+
+Result<void> GrowBlock(BlockRow& block, std::uint64_t length) {
+  if (length < block.length || length > kMaxBlockLength) {
+    return Fail(Code::kIo, "blk_{} holds {} bytes, so its length cannot become {}", block.id,
+                block.length, length);
+  }
+  block.length = length;
+  return {};
+}
+
+Result<bool> CompleteLastBlock(Edit& edit, Inode& file, BlockRow block, std::uint64_t length) {
+  if (block.state == BlockState::kComplete) {
+    if (length == block.length) return true;
+    return Fail(Code::kIo, "blk_{} is complete with {} bytes, not {}", block.id, block.length,
+                length);
+  }
+  RETURN_IF_ERROR(GrowBlock(block, length));
+  ASSIGN_OR_RETURN(BlockReports reports, edit.blocks().Reports(block));
+  if (!reports.settled) RETURN_IF_ERROR(edit.AwaitReports(block));
+  return CompleteIfSufficient(edit, file, std::move(block), std::move(reports));
+}
+
+void CloseFile(Edit& edit, Inode& file) {
+  ReleaseLease(edit, file.row);
+  file.row.set_modified(edit.now());
+  edit.Put(file);
+}
+
+Result<bool> CloseAbandonedFile(Edit& edit, Inode& file) {
+  ASSIGN_OR_RETURN(std::optional<PlacedBlock> last, LastBlock(edit.rows(), file));
+  if (last && last->row.state != BlockState::kComplete) {
+    BlockRow& block = last->row;
+    ASSIGN_OR_RETURN(const auto length, edit.blocks().FinalizedLength(block));
+    if (!length || *length < block.length) return false;
+    block.length = *length;
+    ASSIGN_OR_RETURN(BlockReports reports, edit.blocks().Reports(block));
+    if (!CompleteIfSufficient(edit, file, std::move(block), std::move(reports))) return false;
+  }
+  CloseFile(edit, file);
+  return true;
+}
+
+}  // namespace weft::namenode

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "hadoop/hdfs.pb.h"
+#include "namenode/namespace/file_blocks.h"
+
+// What the operations on an open file share.
+namespace weft::namenode {
+
+/// These two leave storing the inode to their caller.
+void GrantLease(Edit& edit, proto::Inode& file, const std::string& holder);
+void ReleaseLease(Edit& edit, proto::Inode& file);
+
+/// The file that a writer names: by id, so that it may be renamed meanwhile, or by path if the id
+/// is 0.
+Result<Path> ResolveWritersFile(View& view, const std::string& src, std::uint64_t file_id);
+/// Fails unless `holder` has the file open.
+Result<void> RequireLease(const Path& path, const std::string& holder);
+/// Both of the above.
+Result<Path> ResolveLeasedFile(View& view, const std::string& src, std::uint64_t file_id,
+                               const std::string& holder);
+
+/// The id of a block that a client names. Fails if it is of another block pool.
+Result<BlockId> IdOf(const View& view, const hadoop::ExtendedBlock& block);
+/// Whether both are absent, or have the same pool, id and stamp.
+bool IsSameBlock(const View& view, const hadoop::ExtendedBlock* named,
+                 const std::optional<PlacedBlock>& block);
+/// Such as blk_1073741825_1001, or "none".
+std::string BlockText(const hadoop::ExtendedBlock* named);
+std::string BlockText(const std::optional<PlacedBlock>& block);
+
+/// Takes the length that a writer gives for a block under construction, which never shrinks.
+Result<void> GrowBlock(BlockRow& block, std::uint64_t length);
+
+/// Completes the last block at its writer's length, waiting once for the DataNodes' reports. False,
+/// with nothing changed, if too few have come. Leaves storing the inode to the caller.
+Result<bool> CompleteLastBlock(Edit& edit, Inode& file, BlockRow block, std::uint64_t length);
+
+/// All its blocks must be complete.
+void CloseFile(Edit& edit, Inode& file);
+/// Closes a file that its writer has left, if that needs no work on DataNodes; says whether it did.
+Result<bool> CloseAbandonedFile(Edit& edit, Inode& file);
+
+}  // namespace weft::namenode

@@ -1,0 +1,210 @@
+#include "namenode/server/client_protocol.h"
+
+#include <absl/strings/str_split.h>
+
+#include "namenode/namespace/operations.h"
+
+namespace weft::namenode {
+namespace {
+
+constexpr const char* kRefusedMethods =
+    "addCacheDirective addCachePool allowSnapshot append cancelDelegationToken concat "
+    "createEncryptionZone createSnapshot createSymlink deleteSnapshot disallowSnapshot "
+    "finalizeUpgrade getAclStatus getAdditionalDatanode getBatchedListing getCurrentEditLogTxid "
+    "getDataEncryptionKey getDatanodeStorageReport getEditsFromTxid getEnclosingRoot "
+    "getLinkTarget getQuotaUsage getSlowDatanodeReport getSnapshotDiffReport "
+    "getSnapshotDiffReportListing getSnapshotListing getSnapshottableDirListing "
+    "getStoragePolicies getStoragePolicy getXAttrs listCacheDirectives listCachePools "
+    "listCorruptFileBlocks listEncryptionZones listOpenFiles listReencryptionStatus listXAttrs "
+    "metaSave modifyAclEntries modifyCacheDirective modifyCachePool recoverLease "
+    "reencryptEncryptionZone refreshNodes removeAcl removeAclEntries removeCacheDirective "
+    "removeCachePool removeDefaultAcl removeXAttr renameSnapshot renewDelegationToken "
+    "restoreFailedStorage rollEdits rollingUpgrade satisfyStoragePolicy saveNamespace setAcl "
+    "setBalancerBandwidth setQuota setReplication setStoragePolicy setXAttr truncate "
+    "unsetStoragePolicy upgradeStatus";
+
+template <typename Response>
+Caller CallerOf(Namespace& names, const wire::Reply<Response>& reply) {
+  return names.users().Identify(reply.caller().user, reply.caller().ip);
+}
+
+// `read(View&)` returns the Result<Response>.
+template <typename Response, typename Read>
+void ReadAndReply(Namespace& names, Caller caller, const wire::Reply<Response>& reply, Read read) {
+  names.Read(
+      std::move(caller), [reply, read = std::move(read)](View& view) { reply(read(view)); },
+      [reply](const Error& error) { reply(error); });
+}
+
+class MethodTable {
+ public:
+  MethodTable(Namespace& names, wire::IpcProtocol& protocol) : names_(names), protocol_(protocol) {}
+
+  template <typename Request, typename Response>
+  void Add(std::string_view method, Result<Response> (*read)(const Request&, View&)) {
+    protocol_.ServeLater<Request, Response>(
+        method, [&names = names_, read](Request request, const wire::Reply<Response>& reply) {
+          ReadAndReply(
+              names, CallerOf(names, reply), reply,
+              [read, request = std::move(request)](View& view) { return read(request, view); });
+        });
+  }
+
+  template <typename Request, typename Response>
+  void Add(std::string_view method, Result<Response> (*plan)(const Request&, Edit&)) {
+    struct Exchange {
+      Request request;
+      Response response;
+    };
+    protocol_.ServeLater<Request, Response>(
+        method,
+        [&names = names_, method, plan](Request request, const wire::Reply<Response>& reply) {
+          const auto exchange = std::make_shared<Exchange>();
+          exchange->request = std::move(request);
+          names.Write({.operation = method,
+                       .caller = CallerOf(names, reply),
+                       .plan = [plan, exchange](Edit& edit) -> Result<void> {
+                         ASSIGN_OR_RETURN(exchange->response, plan(exchange->request, edit));
+                         return {};
+                       },
+                       .done =
+                           [reply, exchange](const Result<void>& outcome) {
+                             reply(outcome ? Result<Response>(std::move(exchange->response))
+                                           : outcome.error());
+                           }});
+        });
+  }
+
+  // For a method that is more than one read or one change.
+  template <typename Request, typename Response>
+  void Add(std::string_view method,
+           void (*serve)(Namespace&, const Request&, const wire::Reply<Response>&)) {
+    protocol_.ServeLater<Request, Response>(
+        method,
+        [&names = names_, serve](const Request& request, const wire::Reply<Response>& reply) {
+          serve(names, request, reply);
+        });
+  }
+
+ private:
+  Namespace& names_;
+  wire::IpcProtocol& protocol_;
+};
+
+// A reader neither waits for its access time to be stored nor fails if it cannot be.
+void ServeBlockLocations(Namespace& names, const hadoop::GetBlockLocationsRequest& request,
+                         const wire::Reply<hadoop::GetBlockLocationsResponse>& reply) {
+  ReadAndReply(names, CallerOf(names, reply), reply, [&names, request](View& view) {
+    std::optional<InodeId> accessed;
+    auto response = ops::GetBlockLocations(request, view, accessed);
+    if (accessed) {
+      names.Write({.operation = "recordAccess",
+                   .caller = view.caller(),
+                   .plan = [file = *accessed](Edit& edit) { return ops::RecordAccess(file, edit); },
+                   .done = [](const Result<void>& /*outcome*/) {},
+                   .patience = Duration::zero()});
+    }
+    return response;
+  });
+}
+
+void ServeSafeMode(Namespace& names, const hadoop::SetSafeModeRequest& request,
+                   const wire::Reply<hadoop::BoolResponse>& reply) {
+  const Caller caller = CallerOf(names, reply);
+  const auto proceed = [&names, caller, request, reply](const Result<void>& prepared) {
+    if (!prepared) {
+      reply(prepared.error());
+      return;
+    }
+    ReadAndReply(names, caller, reply,
+                 [request](View& view) { return ops::SetSafeMode(request, view); });
+  };
+  if (request.action() != hadoop::SAFEMODE_FORCE_EXIT) {
+    proceed({});
+    return;
+  }
+  names.Write({.operation = "setSafeMode",
+               .caller = caller,
+               .plan = ops::SkipReportedIds,
+               .done = proceed,
+               .allowed_in_safe_mode = true});
+}
+
+void ServeHaState(Namespace& names, const hadoop::Empty& /*request*/,
+                  const wire::Reply<hadoop::HaServiceStateResponse>& reply) {
+  hadoop::HaServiceStateResponse response;
+  response.set_state(names.serving() ? hadoop::ACTIVE : hadoop::INITIALIZING);
+  reply(response);
+}
+
+// Every read here already sees all that was acknowledged.
+Result<hadoop::Empty> Msync(const hadoop::Empty& /*request*/, View& /*view*/) {
+  return hadoop::Empty();
+}
+
+// Without security there are no tokens, and clients expect to be told so without an error.
+Result<hadoop::GetDelegationTokenResponse> GetDelegationToken(
+    const hadoop::GetDelegationTokenRequest& /*request*/, View& /*view*/) {
+  return hadoop::GetDelegationTokenResponse();
+}
+
+}  // namespace
+
+wire::IpcProtocol ClientProtocol(Namespace& names) {
+  wire::IpcProtocol protocol(wire::kClientProtocol);
+  MethodTable table(names, protocol);
+
+  table.Add("getFileInfo", ops::GetFileInfo);
+  table.Add("getFileLinkInfo", ops::GetFileInfo);
+  table.Add("getLocatedFileInfo", ops::GetLocatedFileInfo);
+  table.Add("getPreferredBlockSize", ops::GetPreferredBlockSize);
+  table.Add("isFileClosed", ops::IsFileClosed);
+  table.Add("checkAccess", ops::CheckAccess);
+  table.Add("getEZForPath", ops::GetEzForPath);
+  table.Add("getListing", ops::GetListing);
+  table.Add("getContentSummary", ops::GetContentSummary);
+  table.Add("renewLease", ops::RenewLease);
+  table.Add("getErasureCodingPolicy", ops::GetEcPolicy);
+  table.Add("getErasureCodingPolicies", ops::GetEcPolicies);
+  table.Add("getErasureCodingCodecs", ops::GetEcCodecs);
+  table.Add("getECTopologyResultForPolicies", ops::VerifyEcTopology);
+  table.Add("getServerDefaults", ops::GetServerDefaults);
+  table.Add("getFsStats", ops::GetFsStats);
+  table.Add("getFsReplicatedBlockStats", ops::GetReplicatedBlockStats);
+  table.Add("getFsECBlockGroupStats", ops::GetBlockGroupStats);
+  table.Add("getDatanodeReport", ops::GetDatanodeReport);
+  table.Add("reportBadBlocks", ops::ReportBadBlocks);
+
+  table.Add("create", ops::Create);
+  table.Add("addBlock", ops::AddBlock);
+  table.Add("abandonBlock", ops::AbandonBlock);
+  table.Add("updateBlockForPipeline", ops::UpdateBlockForPipeline);
+  table.Add("updatePipeline", ops::UpdatePipeline);
+  table.Add("fsync", ops::Fsync);
+  table.Add("complete", ops::Complete);
+  table.Add("mkdirs", ops::Mkdirs);
+  table.Add("rename", ops::Rename);
+  table.Add("rename2", ops::Rename2);
+  table.Add("delete", ops::Delete);
+  table.Add("setOwner", ops::SetOwner);
+  table.Add("setPermission", ops::SetPermission);
+  table.Add("setTimes", ops::SetTimes);
+  table.Add("setErasureCodingPolicy", ops::SetEcPolicy);
+  table.Add("unsetErasureCodingPolicy", ops::UnsetEcPolicy);
+  table.Add("addErasureCodingPolicies", ops::AddEcPolicies);
+  table.Add("removeErasureCodingPolicy", ops::RemoveEcPolicy);
+  table.Add("enableErasureCodingPolicy", ops::EnableEcPolicy);
+  table.Add("disableErasureCodingPolicy", ops::DisableEcPolicy);
+
+  table.Add("getBlockLocations", ServeBlockLocations);
+  table.Add("setSafeMode", ServeSafeMode);
+  table.Add("getHAServiceState", ServeHaState);
+  table.Add("msync", Msync);
+  table.Add("getDelegationToken", GetDelegationToken);
+
+  const std::vector<std::string> refused = absl::StrSplit(kRefusedMethods, ' ');
+  for (const std::string& method : refused) protocol.Refuse(method);
+  return protocol;
+}
+
+}  // namespace weft::namenode

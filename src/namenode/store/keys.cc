@@ -1,0 +1,66 @@
+#include "namenode/store/keys.h"
+
+#include "common/bytes.h"
+
+namespace weft::namenode {
+namespace {
+
+constexpr std::size_t kNumberedKeyBytes = 1 + sizeof(std::uint64_t);
+constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63U;
+
+std::string NumberedKey(Table table, std::uint64_t number) {
+  std::string key = TableKey(table);
+  AppendBigEndian(number, key);
+  return key;
+}
+
+std::uint64_t NumberInKey(std::string_view key) {
+  return LoadBigEndian<std::uint64_t>(AsBytes(key).subspan(1).data());
+}
+
+// RocksDB compares unsigned bytes; Java clients expect listings in signed order.
+std::string FlipSigns(std::string_view name) {
+  std::string flipped(name);
+  for (std::uint8_t& byte : AsMutableBytes(flipped)) byte ^= 0x80U;
+  return flipped;
+}
+
+}  // namespace
+
+std::string EntryKey(InodeId parent, std::string_view name) {
+  return NumberedKey(Table::kEntries, parent.value()) + FlipSigns(name);
+}
+
+std::string NameInEntryKey(std::string_view key) {
+  return FlipSigns(key.substr(kNumberedKeyBytes));
+}
+
+std::string LinkKey(InodeId id) { return NumberedKey(Table::kLinks, id.value()); }
+
+std::string FileBlockKey(InodeId file, std::uint64_t index) {
+  std::string key = NumberedKey(Table::kFileBlocks, file.value());
+  AppendBigEndian(index, key);
+  return key;
+}
+
+std::string GarbageKey(std::uint64_t number) { return NumberedKey(Table::kGarbage, number); }
+
+std::string PolicyKey(std::uint8_t id) { return NumberedKey(Table::kPolicies, id); }
+
+std::string BlockKey(BlockId id) {
+  return NumberedKey(Table::kBlocks, static_cast<std::uint64_t>(id.value()) ^ kSignBit);
+}
+
+BlockId IdInBlockKey(std::string_view key) {
+  return BlockId(static_cast<std::int64_t>(NumberInKey(key) ^ kSignBit));
+}
+
+std::string LeaseKey(const Lease& lease) {
+  return NumberedKey(Table::kLeases, lease.file.value()) + lease.holder;
+}
+
+Lease LeaseInKey(std::string_view key) {
+  return {.file = InodeId(NumberInKey(key)), .holder = std::string(key.substr(kNumberedKeyBytes))};
+}
+
+}  // namespace weft::namenode

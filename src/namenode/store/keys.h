@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "common/ids.h"
+
+// The keys of the namespace's rows; see docs/formats/namespace.md.
+namespace weft::namenode {
+
+/// A key's first byte.
+enum class Table : char {
+  kApplied = 'A',
+  kBlocks = 'B',
+  kCounters = 'C',
+  kEntries = 'E',
+  kFileBlocks = 'F',
+  kGarbage = 'G',
+  kLinks = 'I',
+  kLeases = 'L',
+  kPolicies = 'P',
+};
+
+inline Table TableOf(std::string_view key) { return static_cast<Table>(key.front()); }
+
+/// What every key of the table starts with; the whole key in a table of one row.
+inline std::string TableKey(Table table) { return {static_cast<char>(table)}; }
+
+/// Names sort as signed bytes. With the empty name, this is the prefix of the parent's entries.
+std::string EntryKey(InodeId parent, std::string_view name = {});
+std::string NameInEntryKey(std::string_view key);
+
+std::string LinkKey(InodeId id);
+std::string FileBlockKey(InodeId file, std::uint64_t index);
+std::string GarbageKey(std::uint64_t number);
+std::string PolicyKey(std::uint8_t id);
+
+/// Ids sort as signed numbers.
+std::string BlockKey(BlockId id);
+BlockId IdInBlockKey(std::string_view key);
+
+struct Lease {
+  InodeId file;
+  std::string holder;
+};
+std::string LeaseKey(const Lease& lease);
+Lease LeaseInKey(std::string_view key);
+
+/// The lowest key above `key`.
+inline std::string KeyAfter(std::string key) { return std::move(key) + '\0'; }
+
+}  // namespace weft::namenode

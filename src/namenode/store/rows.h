@@ -1,0 +1,50 @@
+#pragma once
+
+#include <google/protobuf/message_lite.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/result.h"
+
+namespace weft::namenode {
+
+/// A sorted table of rows: the store, a snapshot of it, or either with planned changes on top.
+class Rows {
+ public:
+  /// Returns whether to go on. The views last for the call.
+  using Visitor = std::function<Result<bool>(std::string_view key, std::string_view row)>;
+
+  virtual ~Rows() = default;
+
+  virtual Result<std::optional<std::string>> Get(std::string_view key) const = 0;
+
+  /// Visits, in order, the rows whose keys start with `prefix` and are not below `from`, which
+  /// starts with it too. The visitor may read rows but not change them.
+  virtual Result<void> Scan(std::string_view prefix, std::string_view from,
+                            const Visitor& visit) const = 0;
+
+  template <typename Row>
+  Result<std::optional<Row>> Find(std::string_view key) const {
+    ASSIGN_OR_RETURN(const std::optional<std::string> bytes, Get(key));
+    std::optional<Row> row;
+    if (bytes) RETURN_IF_ERROR(Parse(key, *bytes, row.emplace()));
+    return row;
+  }
+
+  /// For a row that another refers to: its absence is damage.
+  template <typename Row>
+  Result<Row> Require(std::string_view key) const {
+    ASSIGN_OR_RETURN(std::optional<Row> row, Find<Row>(key));
+    if (!row) return Damaged(key, "missing");
+    return *std::move(row);
+  }
+
+  static Result<void> Parse(std::string_view key, std::string_view bytes,
+                            google::protobuf::MessageLite& row);
+  static Error Damaged(std::string_view key, std::string_view how);
+};
+
+}  // namespace weft::namenode

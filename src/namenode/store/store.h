@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "common/ids.h"
+#include "namenode/store/rows.h"
+#include "weft/namespace.pb.h"
+
+namespace weft::namenode {
+
+/// Of the name directory, its rows and the edits in the journal.
+inline constexpr std::uint32_t kNamespaceVersion = 1;
+
+/// Refuses what a newer Weft wrote.
+Result<void> CheckNamespaceVersion(std::uint32_t version, std::string_view what);
+
+struct NumberedEdit {
+  TxId txid;
+  proto::NamespaceEdit edit;
+};
+
+/// The committed namespace. It keeps no log of its own: a crash takes it back to the last flush,
+/// and the journal holds the rest. Thread-safe.
+class Store {
+ public:
+  /// Makes a new store that holds the rows of `first`. Durable on return.
+  static Result<void> Create(const std::string& directory, const proto::NamespaceEdit& first);
+  static Result<std::unique_ptr<Store>> Open(const std::string& directory,
+                                             std::size_t memory_bytes);
+
+  /// Flushes, if it can.
+  virtual ~Store() = default;
+
+  /// Each read sees the latest rows.
+  virtual const Rows& latest() const = 0;
+  /// Every read sees the rows as they are now. It must not outlive the store.
+  virtual std::unique_ptr<Rows> Snapshot() const = 0;
+
+  /// The one way in which rows change, live and in replay: all of the edits or none. One caller at
+  /// a time, in txid order.
+  virtual Result<void> Apply(std::span<const NumberedEdit* const> edits) = 0;
+  virtual TxId applied() const = 0;
+
+  /// Returns a txid up to which every edit is now durable here.
+  virtual Result<TxId> Flush() = 0;
+};
+
+}  // namespace weft::namenode
