@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "client/block_reader.h"
-#include "client/internal_block.h"
+#include "client/striping.h"
 #include "common/log.h"
 #include "datanode/transfer/block_digest.h"
 #include "datanode/transfer/operations.h"
@@ -95,12 +95,12 @@ class GroupDigester {
   }
 
   Result<Digest> Ask(int location, std::uint64_t bytes) {
-    hadoop::OpBlockChecksum request;
-    hadoop::ExtendedBlock& block = *request.mutable_header()->mutable_block();
-    block = client::InternalBlock(policy_, group(), client::IndexAt(located_, location));
+    hadoop::ExtendedBlock block =
+        client::InternalBlock(policy_, group(), client::IndexAt(located_, location));
     block.set_num_bytes(bytes);
-    client::CopyToken(client::TokenAt(located_, location),
-                      *request.mutable_header()->mutable_token());
+    hadoop::OpBlockChecksum request;
+    *request.mutable_header() =
+        context_.peers->HeaderFor(block, client::TokenAt(located_, location)).base_header();
     *request.mutable_block_checksum_options() = options_;
 
     const Address address = context_.peers->AddressOf(located_.locs(location));
