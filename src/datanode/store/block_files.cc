@@ -1,0 +1,120 @@
+#include "datanode/store/block_files.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "datanode/store/together.h"
+
+namespace weft::datanode {
+namespace {
+
+constexpr std::size_t kMaxSyncHelpers = 8;
+constexpr std::uint64_t kDirectoryFanout = 32;
+constexpr std::uint16_t kMetaVersion = 1;
+constexpr std::uint64_t kMetaHeaderBytes = 7;
+constexpr const char* kMetaSuffix = ".meta";
+
+std::string MetaHeader(ec::ChecksumSpec checksum) {
+  std::string header;
+  AppendBigEndian(kMetaVersion, header);
+  AppendBigEndian(static_cast<std::uint8_t>(checksum.type), header);
+  AppendBigEndian(checksum.chunk_bytes, header);
+  return header;
+}
+
+}  // namespace
+
+BlockFiles::BlockFiles(Disk& disk, std::string root)
+    : disk_(disk),
+      root_(std::move(root)),
+      sync_helpers_("disk-sync", kMaxSyncHelpers, kMaxSyncHelpers) {}
+
+// Blocks made at about the same time share a directory, which so is seldom new or cold.
+std::string BlockFiles::DirectoryOf(const BlockKey& block) const {
+  const auto id = static_cast<std::uint64_t>(block.id.value());
+  return fmt::format("{}/{}/{}/{}", root_, block.pool, (id >> 16U) % kDirectoryFanout,
+                     (id >> 8U) % kDirectoryFanout);
+}
+
+std::string BlockFiles::DataPath(const BlockKey& block) const {
+  return fmt::format("{}/blk_{}", DirectoryOf(block), block.id);
+}
+
+Result<void> BlockFiles::PrepareDirectory(const std::string& directory) {
+  if (const std::scoped_lock lock(mutex_); durable_directories_.contains(directory)) return {};
+  RETURN_IF_ERROR(disk_.CreateDirectories(directory));
+  // Another thread, or a process since killed, may have made it and not yet synced its name.
+  std::vector<DiskStep> syncs;
+  for (std::filesystem::path above = directory; above.native().size() > root_.size();) {
+    above = above.parent_path();
+    syncs.emplace_back([this, above] { return disk_.SyncDirectory(above); });
+  }
+  RETURN_IF_ERROR(RunTogether(sync_helpers_, std::move(syncs)));
+  const std::scoped_lock lock(mutex_);
+  durable_directories_.insert(directory);
+  return {};
+}
+
+Result<Regions> BlockFiles::Create(const BlockKey& block, ec::ChecksumSpec checksum) {
+  RETURN_IF_ERROR(PrepareDirectory(DirectoryOf(block)));
+  Result<Regions> files = Open(block, OpenMode::kCreateNew);
+  if (!files && files.error().code() == Code::kAlreadyExists) {
+    // Not written over: a reader of the deleted replica may still have them open.
+    RETURN_IF_ERROR(Remove({block}));
+    files = Open(block, OpenMode::kCreateNew);
+  }
+  if (files) RETURN_IF_ERROR(files->sums.file->WriteAt(0, AsBytes(MetaHeader(checksum))));
+  return files;
+}
+
+Result<Regions> BlockFiles::Open(const BlockKey& block, OpenMode mode) {
+  const std::string path = DataPath(block);
+  ASSIGN_OR_RETURN(auto data, disk_.Open(path, mode));
+  ASSIGN_OR_RETURN(auto meta, disk_.Open(path + kMetaSuffix, mode));
+  return Regions{.data = {std::move(data), 0}, .sums = {std::move(meta), kMetaHeaderBytes}};
+}
+
+Result<void> BlockFiles::Sync(const BlockKey& block, const Regions& files, bool with_names) {
+  std::vector<DiskStep> syncs = {[&] { return files.data.file->Sync(); },
+                                 [&] { return files.sums.file->Sync(); }};
+  if (with_names) syncs.emplace_back([&] { return disk_.SyncDirectory(DirectoryOf(block)); });
+  return RunTogether(sync_helpers_, std::move(syncs));
+}
+
+Result<void> BlockFiles::Remove(const std::vector<BlockKey>& blocks) {
+  std::set<std::string> directories;
+  for (const BlockKey& block : blocks) {
+    RETURN_IF_ERROR(disk_.Remove(DataPath(block)));
+    RETURN_IF_ERROR(disk_.Remove(DataPath(block) + kMetaSuffix));
+    directories.insert(DirectoryOf(block));
+  }
+  for (const std::string& directory : directories) {
+    const Result<void> synced = disk_.SyncDirectory(directory);
+    if (!synced && synced.error().code() != Code::kNotFound) return synced.error();
+  }
+  return {};
+}
+
+Result<void> BlockFiles::Trim(const Regions& files, const Content& content) {
+  ASSIGN_OR_RETURN(const std::uint64_t size, files.data.file->Size());
+  if (size < content.length) {
+    return Fail(Code::kIo, "the data file has lost bytes: it holds {} of {}", size, content.length);
+  }
+  // The CRC first, so that at each step the stored one matches bytes that are still there.
+  RETURN_IF_ERROR(WriteTailCrc(files.sums, content));
+  RETURN_IF_ERROR(files.sums.file->WriteAt(0, AsBytes(MetaHeader(content.checksum))));
+  RETURN_IF_ERROR(files.sums.file->Truncate(kMetaHeaderBytes + content.sums_bytes()));
+  return files.data.file->Truncate(content.length);
+}
+
+Result<Content> BlockFiles::Recover(const Regions& files, const Content& durable) {
+  ASSIGN_OR_RETURN(std::uint64_t limit, files.data.file->Size());
+  ASSIGN_OR_RETURN(const std::uint64_t meta_bytes, files.sums.file->Size());
+  if (durable.checksum.crc_bytes() != 0) {
+    const std::uint64_t sums_bytes = std::max(meta_bytes, kMetaHeaderBytes) - kMetaHeaderBytes;
+    limit = std::min(limit, sums_bytes / ec::kCrcBytes * durable.checksum.chunk_bytes);
+  }
+  return LongestMatch(files, durable, limit);
+}
+
+}  // namespace weft::datanode

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "common/thread_pool.h"
+#include "datanode/store/records.h"
+
+namespace weft::datanode {
+
+/// The replicas of one disk that have a data file and a `.meta` file of their own. Thread-safe for
+/// different blocks.
+class BlockFiles {
+ public:
+  BlockFiles(Disk& disk, std::string root);
+
+  /// An empty replica, in place of any files that the block had.
+  Result<Regions> Create(const BlockKey& block, ec::ChecksumSpec checksum);
+  Result<Regions> Open(const BlockKey& block, OpenMode mode);
+  /// Makes both files durable, and `with_names` their directory too, all at once.
+  Result<void> Sync(const BlockKey& block, const Regions& files, bool with_names);
+  /// Durable on return. Files that are not there are no failure.
+  Result<void> Remove(const std::vector<BlockKey>& blocks);
+
+  /// Makes the files hold exactly `content`, after a write that failed or a crash.
+  static Result<void> Trim(const Regions& files, const Content& content);
+  /// `durable`, and as much more as the files hold with matching checksums.
+  static Result<Content> Recover(const Regions& files, const Content& durable);
+
+ private:
+  std::string DirectoryOf(const BlockKey& block) const;
+  std::string DataPath(const BlockKey& block) const;
+  Result<void> PrepareDirectory(const std::string& directory);
+
+  Disk& disk_;
+  const std::string root_;
+  ThreadPool sync_helpers_;
+  std::mutex mutex_;  // Guards durable_directories_.
+  std::set<std::string> durable_directories_;
+};
+
+}  // namespace weft::datanode

@@ -1,0 +1,289 @@
+#include "datanode/store/index.h"
+
+#include <rocksdb/convenience.h>
+#include <rocksdb/merge_operator.h>
+
+#include <bit>
+#include <cstring>
+#include <mutex>
+
+#include "daemon/rocks.h"
+
+namespace weft::datanode {
+namespace {
+
+// The first byte of a key names its table.
+constexpr std::string_view kRowTable = "r";
+constexpr std::string_view kUnfinishedTable = "w";
+constexpr std::string_view kLooseTable = "x";
+constexpr std::string_view kMemberTable = "m";
+constexpr std::string_view kCounterTable = "c";
+constexpr std::string_view kReplicasCounter = "cn";
+constexpr std::string_view kBytesCounter = "cb";
+constexpr std::string_view kPackCounters = "cp";
+
+/// By key. They wrap, so that adding can subtract.
+using Counters = std::map<std::string, std::uint64_t, std::less<>>;
+static_assert(std::endian::native == std::endian::little, "as RocksDB's counters are");
+
+std::string PoolPrefix(std::string_view table, std::string_view pool) {
+  return std::string(table).append(pool).append(1, '\0');
+}
+
+std::string WithNumber(std::string_view prefix, std::uint64_t number) {
+  std::string key(prefix);
+  AppendBigEndian(number, key);
+  return key;
+}
+
+std::uint64_t LastNumber(std::string_view key) {
+  return LoadBigEndian<std::uint64_t>(AsBytes(key).last(sizeof(std::uint64_t)).data());
+}
+
+std::string KeyOf(std::string_view table, const BlockKey& block) {
+  std::string key = PoolPrefix(table, block.pool);
+  AppendSortable(block.id.value(), key);
+  return key;
+}
+
+BlockKey BlockOf(std::string_view key) {
+  const std::size_t id_at = key.size() - kSortableBytes;
+  return {std::string(key.substr(1, id_at - 2)), BlockId(LoadSortable(key.substr(id_at)))};
+}
+
+std::string MemberKey(const PackPlace& place) {
+  return WithNumber(WithNumber(kMemberTable, place.pack), place.offset);
+}
+
+/// Row changes, with all that follows from them. A batch without a size limit takes every entry, so
+/// the statuses that it returns say nothing.
+struct IndexBatch {
+  void Remove(const BlockKey& block, const ReplicaRow& row) {
+    Count(row, -1);
+    if (!row.finalized) writes.Delete(KeyOf(kUnfinishedTable, block));
+    if (row.packed) writes.Delete(MemberKey(*row.packed));
+  }
+
+  void Add(const BlockKey& block, const ReplicaRow& row) {
+    Count(row, 1);
+    const std::string key = KeyOf(kRowTable, block);
+    writes.Put(key, EncodeRow(row));
+    if (!row.finalized) writes.Put(KeyOf(kUnfinishedTable, block), "");
+    if (row.packed) writes.Put(MemberKey(*row.packed), WithNumber(key, row.packed->bytes));
+  }
+
+  void Replace(const BlockKey& block, const std::optional<ReplicaRow>& before,
+               const std::optional<ReplicaRow>& after) {
+    if (before) Remove(block, *before);
+    if (after) {
+      Add(block, *after);
+    } else {
+      writes.Delete(KeyOf(kRowTable, block));
+    }
+    const bool had_files = before && !before->packed;
+    const bool has_files = after && !after->packed;
+    if (had_files && !has_files) writes.Put(KeyOf(kLooseTable, block), "");
+    if (has_files && !had_files) writes.Delete(KeyOf(kLooseTable, block));
+  }
+
+  void Count(const ReplicaRow& row, std::uint64_t times) {
+    if (!row.finalized) return;
+    deltas[std::string(kReplicasCounter)] += times;
+    deltas[std::string(kBytesCounter)] += times * row.content.stored_bytes();
+    if (row.packed)
+      deltas[WithNumber(kPackCounters, row.packed->pack)] += times * row.packed->bytes;
+  }
+
+  rocksdb::WriteBatch writes;
+  Counters deltas;
+};
+
+class RocksIndex final : public ReplicaIndex {
+ public:
+  RocksIndex(std::string directory, std::unique_ptr<rocksdb::DB> db, Counters counters)
+      : directory_(std::move(directory)), db_(std::move(db)), counters_(std::move(counters)) {}
+
+  Result<std::optional<ReplicaRow>> Find(const BlockKey& block) override {
+    return FindRow(block, rocksdb::kReadAllTier);
+  }
+
+  std::optional<ReplicaRow> FindInMemory(const BlockKey& block) override {
+    const auto row = FindRow(block, rocksdb::kBlockCacheTier);
+    return row ? *row : std::nullopt;
+  }
+
+  Result<Rows> List(const std::string& pool, std::optional<BlockId> after,
+                    std::size_t limit) override {
+    const std::string prefix = PoolPrefix(kRowTable, pool);
+    const std::string from = after ? KeyOf(kRowTable, {pool, *after}) + '\0' : prefix;
+    Rows rows;
+    RETURN_IF_ERROR(Scan(prefix, from, limit, [&](auto key, auto value) -> Result<void> {
+      ASSIGN_OR_RETURN(const ReplicaRow row, DecodeRow(value));
+      rows.emplace_back(BlockOf(key).id, row);
+      return {};
+    }));
+    return rows;
+  }
+
+  Result<std::vector<BlockKey>> Unfinished() override {
+    return BlocksIn(kUnfinishedTable, SIZE_MAX);
+  }
+
+  Totals totals() const override {
+    const std::scoped_lock lock(mutex_);
+    const auto value = [&](std::string_view key) {
+      const auto counter = counters_.find(key);
+      return counter == counters_.end() ? 0 : counter->second;
+    };
+    return {.replicas = value(kReplicasCounter), .bytes = value(kBytesCounter)};
+  }
+
+  Result<void> Commit(const std::vector<Change>& changes, Durability durability) override {
+    IndexBatch batch;
+    for (const Change& change : changes) {
+      ASSIGN_OR_RETURN(const auto before, Find(change.block));
+      batch.Replace(change.block, before, change.row);
+    }
+    return Write(batch, durability);
+  }
+
+  Result<void> MarkLoose(const BlockKey& block) override {
+    IndexBatch batch;
+    batch.writes.Put(KeyOf(kLooseTable, block), "");
+    return Write(batch, Durability::kSynced);
+  }
+
+  Result<bool> IsLoose(const BlockKey& block) override {
+    ASSIGN_OR_RETURN(const auto mark, Get(KeyOf(kLooseTable, block), rocksdb::kReadAllTier));
+    return mark.has_value();
+  }
+
+  Result<std::vector<BlockKey>> Loose(std::size_t limit) override {
+    return BlocksIn(kLooseTable, limit);
+  }
+
+  Result<void> UnmarkLoose(const std::vector<BlockKey>& blocks) override {
+    IndexBatch batch;
+    for (const BlockKey& block : blocks) batch.writes.Delete(KeyOf(kLooseTable, block));
+    return Write(batch, Durability::kUnsynced);
+  }
+
+  Result<void> NotePack(std::uint64_t pack) override {
+    IndexBatch batch;
+    batch.deltas[WithNumber(kPackCounters, pack)] = 0;
+    return Write(batch, Durability::kSynced);
+  }
+
+  Result<void> ForgetPack(std::uint64_t pack) override {
+    const std::string key = WithNumber(kPackCounters, pack);
+    IndexBatch batch;
+    batch.writes.Delete(key);
+    RETURN_IF_ERROR(Write(batch, Durability::kUnsynced));
+    const std::scoped_lock lock(mutex_);
+    counters_.erase(key);
+    return {};
+  }
+
+  std::map<std::uint64_t, std::uint64_t> LiveBytesByPack() const override {
+    std::map<std::uint64_t, std::uint64_t> live;
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [key, value] : counters_) {
+      if (key.starts_with(kPackCounters)) live.emplace_hint(live.end(), LastNumber(key), value);
+    }
+    return live;
+  }
+
+  Result<std::vector<PackMember>> Members(std::uint64_t pack, std::size_t limit) override {
+    const std::string prefix = WithNumber(kMemberTable, pack);
+    std::vector<PackMember> members;
+    RETURN_IF_ERROR(Scan(prefix, prefix, limit, [&](auto key, auto value) -> Result<void> {
+      members.push_back({BlockOf(value.substr(0, value.size() - sizeof(std::uint64_t))),
+                         {.pack = pack, .offset = LastNumber(key), .bytes = LastNumber(value)}});
+      return {};
+    }));
+    return members;
+  }
+
+ private:
+  using Visit = std::function<Result<void>(std::string_view key, std::string_view value)>;
+
+  Result<std::optional<std::string>> Get(const std::string& key, rocksdb::ReadTier tier) {
+    rocksdb::ReadOptions options;
+    options.read_tier = tier;
+    std::string value;
+    const rocksdb::Status status = db_->Get(options, key, &value);
+    if (status.IsNotFound()) return std::nullopt;
+    if (status.ok()) return value;
+    return FromRocks(status, "reading " + directory_).error();
+  }
+
+  Result<std::optional<ReplicaRow>> FindRow(const BlockKey& block, rocksdb::ReadTier tier) {
+    ASSIGN_OR_RETURN(const auto value, Get(KeyOf(kRowTable, block), tier));
+    if (!value) return std::nullopt;
+    ASSIGN_OR_RETURN(const ReplicaRow row, DecodeRow(*value));
+    return row;
+  }
+
+  Result<void> Scan(std::string_view prefix, std::string_view from, std::size_t limit,
+                    const Visit& visit) {
+    Result<void> visited;
+    const Result<void> scanned = ScanRocks(*db_, prefix, from, [&](auto key, auto value) {
+      if (limit-- == 0) return false;
+      visited = visit(key, value);
+      return visited.ok();
+    });
+    const Result<void>& outcome = scanned ? visited : scanned;
+    if (!outcome) return outcome.error().While("scanning " + directory_);
+    return {};
+  }
+
+  Result<std::vector<BlockKey>> BlocksIn(std::string_view table, std::size_t limit) {
+    std::vector<BlockKey> blocks;
+    RETURN_IF_ERROR(Scan(table, table, limit, [&](auto key, auto /*value*/) -> Result<void> {
+      blocks.push_back(BlockOf(key));
+      return {};
+    }));
+    return blocks;
+  }
+
+  Result<void> Write(IndexBatch& batch, Durability durability) {
+    for (const auto& [key, delta] : batch.deltas) {
+      batch.writes.Merge(key, {reinterpret_cast<const char*>(&delta), sizeof(delta)});
+    }
+    rocksdb::WriteOptions options;
+    options.sync = durability == Durability::kSynced;
+    if (const auto written = WriteRocks(*db_, options, batch.writes); !written) {
+      return written.error().While("updating " + directory_);
+    }
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [key, delta] : batch.deltas) counters_[key] += delta;
+    return {};
+  }
+
+  const std::string directory_;
+  const std::unique_ptr<rocksdb::DB> db_;
+  mutable std::mutex mutex_;  // Guards counters_, the copy of those stored.
+  Counters counters_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<ReplicaIndex>> ReplicaIndex::Open(const std::string& directory, bool is_new,
+                                                         std::size_t memory_bytes) {
+  rocksdb::Options options = RocksOptions(memory_bytes);
+  options.create_if_missing = is_new;
+  // Merges let concurrent commits change a counter without waiting for each other's syncs.
+  RETURN_IF_ERROR(
+      FromRocks(rocksdb::MergeOperator::CreateFromString({}, "uint64add", &options.merge_operator),
+                "opening " + directory));
+  ASSIGN_OR_RETURN(auto db, OpenRocks(options, directory));
+  Counters counters;
+  RETURN_IF_ERROR(ScanRocks(*db, kCounterTable, kCounterTable, [&](auto key, auto value) {
+    std::uint64_t& counter = counters[std::string(key)];
+    std::memcpy(&counter, value.data(), std::min(value.size(), sizeof(counter)));
+    return true;
+  }));
+  return std::make_unique<RocksIndex>(directory, std::move(db), std::move(counters));
+}
+
+}  // namespace weft::datanode

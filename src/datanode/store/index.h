@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "datanode/store/records.h"
+
+namespace weft::datanode {
+
+/// One disk's table of replicas, and what is derived from it. Thread-safe, but the caller keeps
+/// changes to any one block apart. A change that fails is not visible, yet may appear after a crash
+/// unless a later synced change succeeded.
+class ReplicaIndex {
+ public:
+  struct Change {
+    BlockKey block;
+    /// Absent to delete the row, which marks the replica's own files as loose.
+    std::optional<ReplicaRow> row;
+  };
+  enum class Durability : std::uint8_t { kSynced, kUnsynced };
+  /// Of finalized replicas.
+  struct Totals {
+    std::uint64_t replicas = 0;
+    std::uint64_t bytes = 0;
+  };
+  struct PackMember {
+    BlockKey block;
+    PackPlace place;
+  };
+  using Rows = std::vector<std::pair<BlockId, ReplicaRow>>;
+
+  /// Creates the index only if `is_new`.
+  static Result<std::unique_ptr<ReplicaIndex>> Open(const std::string& directory, bool is_new,
+                                                    std::size_t memory_bytes);
+  virtual ~ReplicaIndex() = default;
+
+  virtual Result<std::optional<ReplicaRow>> Find(const BlockKey& block) = 0;
+  /// Nothing, also if the answer would take a read from the device.
+  virtual std::optional<ReplicaRow> FindInMemory(const BlockKey& block) = 0;
+  virtual Result<Rows> List(const std::string& pool, std::optional<BlockId> after,
+                            std::size_t limit) = 0;
+  /// The blocks whose rows are not finalized.
+  virtual Result<std::vector<BlockKey>> Unfinished() = 0;
+  virtual Totals totals() const = 0;
+
+  /// Atomic. A block may appear once.
+  virtual Result<void> Commit(const std::vector<Change>& changes, Durability durability) = 0;
+
+  /// Durably notes that the block may have files that no row owns, so that a crash cannot leak
+  /// them. Committing a row that owns them lifts the mark.
+  virtual Result<void> MarkLoose(const BlockKey& block) = 0;
+  virtual Result<bool> IsLoose(const BlockKey& block) = 0;
+  virtual Result<std::vector<BlockKey>> Loose(std::size_t limit) = 0;
+  virtual Result<void> UnmarkLoose(const std::vector<BlockKey>& blocks) = 0;
+
+  /// Durably notes that the pack may exist, if that is not yet noted.
+  virtual Result<void> NotePack(std::uint64_t pack) = 0;
+  virtual Result<void> ForgetPack(std::uint64_t pack) = 0;
+  /// The bytes of the records that rows refer to, for every pack noted.
+  virtual std::map<std::uint64_t, std::uint64_t> LiveBytesByPack() const = 0;
+  /// The first `limit` of those records.
+  virtual Result<std::vector<PackMember>> Members(std::uint64_t pack, std::size_t limit) = 0;
+};
+
+}  // namespace weft::datanode

@@ -1,0 +1,293 @@
+#include <future>
+
+#include "store_fixture.h"
+#include "support/eventually.h"
+#include "watched_disk.h"
+
+namespace weft::datanode::store_test {
+namespace {
+
+using StoreFaults = StoreFixture;
+using StoreFault = StoreSizeFixture;
+INSTANTIATE_TEST_SUITE_P(Sizes, StoreFault, testing::Values(kSmall, kLarge));
+
+void Overwrite(const std::string& path, std::uint64_t offset, std::string_view bytes) {
+  Must(Must(LocalDisk().Open(path, OpenMode::kReadWrite))->WriteAt(offset, AsBytes(bytes)));
+}
+
+TEST_P(StoreFault, AWriterCarriesOnAfterAKill) {
+  const std::size_t flushed = data.size() - 5000;
+  Crash(Begin(1, data.substr(0, flushed)));
+  EXPECT_EQ(Listed().at(0).state, ReplicaState::kBeingWritten);
+  EXPECT_EQ(Must(store->Read(Named(1)))->visible_length(), flushed);
+
+  auto writer = Must(store->Reopen(Restamp(1, 1, 2, flushed)));
+  Crash(std::move(writer));
+  EXPECT_TRUE(Holds(*store, Named(1, 2), data.substr(0, flushed)));
+  writer = Must(store->Reopen(Restamp(1, 2, 3, flushed)));
+  ASSERT_OK(Send(*writer, data, RoundDown(flushed, 512)));
+  ASSERT_OK(writer->Finalize());
+  EXPECT_TRUE(Holds(*store, Named(1, 3), data));
+}
+
+TEST_F(StoreFaults, APowerCutKeepsTheLongestPrefixThatMatches) {
+  const std::string data = Pattern(kLarge);
+  Crash(Begin(1, data), [&] { Overwrite(DataFile(1), 500'000, "torn"); });
+  EXPECT_TRUE(Holds(*store, Named(1), data.substr(0, RoundDown(500'000, 512))));
+  ASSERT_OK(store->RecoverClose(Restamp(1, 1, 2, RoundDown(500'000, 512))));
+  EXPECT_EQ(std::filesystem::file_size(DataFile(1)), RoundDown(500'000, 512));
+}
+
+TEST_F(StoreFaults, SyncedBytesOutliveAChecksumThatReachedTheDiskAheadOfItsData) {
+  const std::string data = Pattern(2000);
+  auto writer = Begin(1, data.substr(0, 700));
+  ASSERT_OK(writer->Sync());
+  ASSERT_OK(Send(*writer, data, 512));
+  Crash(std::move(writer), [&] { std::filesystem::resize_file(DataFile(1), 700); });
+  EXPECT_TRUE(Holds(*store, Named(1), data.substr(0, 700)));
+}
+
+TEST_F(StoreFaults, UnsyncedReplicasThatAPowerCutToreAreDropped) {
+  Begin(1, Pattern(kSmall));
+  Crash(Begin(2, Pattern(kLarge)), [&] {
+    Overwrite(root + "/slots/0", 5000, "an earlier replica");
+    std::filesystem::remove(DataFile(2));
+  });
+  EXPECT_EQ(Listed().size(), 0);
+  EXPECT_EQ(FilesUnder(root + "/blocks").size() + FilesUnder(root + "/slots").size(), 0);
+}
+
+TEST_P(StoreFault, AFullDiskLosesNothingAndRecovers) {
+  Put(1, data);
+  Put(2, data);
+  const auto writer = Begin(3, data.substr(0, data.size() - 3000));
+  disk.SetFull(true);
+  EXPECT_FAILS(Send(*writer, data), Code::kNoSpace, root);
+  EXPECT_FAILS(writer->Finalize(), Code::kNoSpace, root);
+  EXPECT_FAILS(store->Create({.name = Named(4)}), Code::kNoSpace, root);
+  EXPECT_EQ(store->Usage().front().remaining_bytes, 0);
+  EXPECT_TRUE(Holds(*store, Named(3), data.substr(0, data.size() - 3000)));
+  ASSERT_OK(Delete({Named(2)}));
+
+  disk.SetFull(false);
+  ASSERT_OK(Send(*writer, data));
+  ASSERT_OK(writer->Finalize());
+  EXPECT_TRUE(test::Eventually([&] {
+    return BytesUnder(root + "/packs") + BytesUnder(root + "/blocks") < data.size() * 21 / 10;
+  }));
+  EXPECT_TRUE(Holds(*store, Named(1), data));
+  EXPECT_TRUE(Holds(*store, Named(3), data));
+}
+
+TEST_F(StoreFaults, AFailedMoveToOwnFilesKeepsTheReplicaAndLeaksNothing) {
+  const std::string data = Pattern(kSmall);
+  const auto writer = Begin(1, data);
+  disk.SetFull(true);
+  EXPECT_FAILS(writer->Sync(), Code::kNoSpace, root);
+  disk.SetFull(false);
+  ASSERT_OK(writer->Finalize());
+  EXPECT_TRUE(test::Eventually([&] { return FilesUnder(root + "/blocks").empty(); }));
+  EXPECT_TRUE(Holds(*store, Named(1), data));
+}
+
+TEST_F(StoreFaults, ReservedSpaceIsNotUsed) {
+  const std::uint64_t reserved = Must(disk.Space(root)).capacity_bytes - kMiB;
+  store.reset();
+  store = Must(OpenStore(disk, root, reserved));
+  EXPECT_EQ(store->Usage().front().capacity_bytes, kMiB);
+  Put(1, Pattern(kLarge));
+  const auto writer = Begin(2);
+  EXPECT_FAILS(Send(*writer, Pattern(kLarge)), Code::kNoSpace, "dfs.datanode.du.reserved");
+  EXPECT_LE(store->Usage().front().used_bytes, kMiB);
+  ASSERT_OK(Delete({Named(1)}));
+  EXPECT_OK(Send(*writer, Pattern(kLarge)));
+}
+
+TEST_P(StoreFault, AFailedSyncNeverTurnsIntoSuccess) {
+  Put(1, data);
+  const auto writer = Begin(2, data);
+  disk.SetSyncsFail(true);
+  EXPECT_FAILS(writer->Finalize(), Code::kIo, "syncing");
+  disk.SetSyncsFail(false);
+  EXPECT_FAILS(writer->Finalize(), Code::kIo, "syncing");
+  EXPECT_FAILS(store->Reopen(Restamp(2, 1, 2, 0)), Code::kIo, "syncing");
+  EXPECT_FALSE(store->RecoverClose(Restamp(2, 1, 2, data.size())));
+  Put(3, data);
+  EXPECT_TRUE(Holds(*store, Named(1), data));
+  EXPECT_TRUE(Holds(*store, Named(3), data));
+}
+
+TEST_F(StoreFaults, BytesWhoseSyncFailedDoNotReturnWithARestart) {
+  const std::string data = Pattern(kLarge);
+  auto writer = Begin(1, data.substr(0, 700));
+  ASSERT_OK(writer->Sync());
+  ASSERT_OK(Send(*writer, data));
+  disk.SetSyncsFail(true);
+  EXPECT_FAILS(writer->Sync(), Code::kIo, "syncing");
+  disk.SetSyncsFail(false);
+  Crash(std::move(writer));
+  EXPECT_TRUE(Holds(*store, Named(1), data.substr(0, 700)));
+}
+
+/// Copies a store's disk before each of its steps, with what had been acknowledged by then.
+class CrashImages {
+ public:
+  struct Promise {
+    std::uint64_t stamp = 1;
+    std::size_t length = 0;
+    bool finalized = false;
+  };
+  struct Image {
+    std::string directory;
+    std::map<std::int64_t, Promise> promises;
+  };
+
+  void Acknowledge(std::int64_t id, Promise promise) {
+    const std::scoped_lock lock(mutex_);
+    promises_[id] = promise;
+  }
+  void Withdraw(std::int64_t id) {
+    const std::scoped_lock lock(mutex_);
+    promises_.erase(id);
+  }
+
+  test::TempDir temp;
+  const std::string root = temp / "live";
+  std::vector<Image> images;
+  WatchedDisk disk{[this](std::string_view /*verb*/, const std::string& /*path*/) {
+    std::unique_lock lock(mutex_);
+    if (std::filesystem::exists(root)) {
+      images.push_back({temp / std::to_string(images.size()), promises_});
+      CopyDisk(root, images.back().directory);
+    }
+    return lock;
+  }};
+
+ private:
+  std::mutex mutex_;  // Guards images and promises_.
+  std::map<std::int64_t, Promise> promises_;
+};
+
+std::string CrashContent(std::int64_t id) { return Pattern(id == 3 ? 270'000 : 3000, id); }
+
+void LiveALife(CrashImages& crashes) {
+  const auto store = Must(OpenStore(crashes.disk, crashes.root));
+  for (const std::int64_t id : {1, 2, 3}) {
+    const std::string data = CrashContent(id);
+    const auto writer = Must(store->Create({.name = Named(id)}));
+    crashes.Acknowledge(id, {});
+    for (const std::size_t length : {std::size_t{700}, data.size() - 1100, data.size()}) {
+      Must(Send(*writer, data, RoundDown(writer->length(), 512), length));
+      crashes.Acknowledge(id, {.length = length});
+    }
+    Must(writer->Finalize());
+    crashes.Acknowledge(id, {.length = data.size(), .finalized = true});
+  }
+  crashes.Acknowledge(2, {.length = 3000});
+  Must(store->Reopen(Restamp(2, 1, 2, 3000)));
+  crashes.Acknowledge(2, {.stamp = 2, .length = 3000});
+  crashes.Withdraw(3);
+  Must(store->Delete(store->Usage().front().disk_id, {Named(3)}));
+  ASSERT_TRUE(
+      test::Eventually([&] { return !std::filesystem::exists(crashes.root + "/packs/1.pack"); }));
+}
+
+void ExpectPromisesKept(ReplicaStore& store, const CrashImages::Image& image) {
+  for (const auto& [id, promise] : image.promises) {
+    ASSERT_OK_AND_ASSIGN(const auto reader, store.Read(Named(id, promise.stamp)));
+    EXPECT_GE(reader->info().length, promise.length);
+    EXPECT_TRUE(!promise.finalized || reader->info().state == ReplicaState::kFinalized);
+    EXPECT_TRUE(Holds(store, Named(id), CrashContent(id).substr(0, reader->info().length)));
+  }
+}
+
+TEST(StoreCrashes, AKillAtAnyStepLosesNothingAndLeaksNothing) {
+  CrashImages crashes;
+  LiveALife(crashes);
+  ASSERT_GT(crashes.images.size(), 80);
+
+  // Several at a time, so that their reclaimers' waits overlap.
+  constexpr std::size_t kStoresAtOnce = 32;
+  for (std::size_t first = 0; first < crashes.images.size(); first += kStoresAtOnce) {
+    const auto batch = std::span(crashes.images)
+                           .subspan(first, std::min(kStoresAtOnce, crashes.images.size() - first));
+    test::FaultyDisk disk;
+    std::vector<std::unique_ptr<ReplicaStore>> stores;
+    for (const auto& image : batch) {
+      SCOPED_TRACE(image.directory);
+      ReplicaStore& store = *stores.emplace_back(Must(OpenStore(disk, image.directory)));
+      ExpectPromisesKept(store, image);
+      const std::string disk_id = store.Usage().front().disk_id;
+      for (const ReplicaInfo& replica : Must(store.List(disk_id, kStorePool, std::nullopt, 10))) {
+        ASSERT_OK(store.Delete(disk_id, {{kStorePool, replica.id, replica.stamp}}));
+      }
+      EXPECT_EQ(store.Usage().front().used_bytes, 0);
+    }
+    for (const auto& image : batch) {
+      for (const char* folder : {"/blocks", "/packs", "/slots"}) {
+        ASSERT_TRUE(test::Eventually([&] { return FilesUnder(image.directory + folder).empty(); }))
+            << image.directory << folder;
+      }
+    }
+  }
+}
+
+TEST(StoreCosts, APacketTakesTwoWritesAndStartUpListsOnlySlots) {
+  const test::TempDir temp;
+  std::mutex mutex;
+  std::map<std::string, int> calls;
+  WatchedDisk disk([&](std::string_view verb, const std::string& path) {
+    std::unique_lock lock(mutex);
+    if (path.find("/slots") == std::string::npos) ++calls[std::string(verb)];
+    return lock;
+  });
+  const auto take_calls = [&] {
+    const std::scoped_lock lock(mutex);
+    return std::exchange(calls, {});
+  };
+  using Calls = std::map<std::string, int>;
+  auto store = Must(OpenStore(disk, temp.path()));
+  auto writer = Must(store->Create({.name = Named(1)}));
+  const std::string data = Pattern(80 * kJavaPacketBytes);
+  ASSERT_OK(Send(*writer, data, 0, 10 * kJavaPacketBytes));
+  take_calls();
+  ASSERT_OK(Send(*writer, data, 10 * kJavaPacketBytes));
+  EXPECT_EQ(take_calls(), (Calls{{"write", 140}, {"writeback", 2}}));
+  ASSERT_OK(writer->Finalize());
+  EXPECT_EQ(take_calls(), (Calls{{"sync", 3}}));
+  writer.reset();
+  store.reset();
+  store = Must(OpenStore(disk, temp.path()));
+  EXPECT_FALSE(take_calls().contains("list"));
+}
+
+TEST(StoreCosts, AHungSyncHoldsUpOnlyItsOwnReplica) {
+  const test::TempDir temp;
+  std::promise<void> hanging;
+  std::promise<void> released;
+  WatchedDisk disk([&](std::string_view verb, const std::string& path) {
+    if (verb == "sync" && path.ends_with("/blk_1")) {
+      hanging.set_value();
+      released.get_future().wait();
+    }
+    return std::unique_lock<std::mutex>();
+  });
+  const auto store = Must(OpenStore(disk, temp.path()));
+  const auto put = [&](std::int64_t id, std::size_t length) {
+    const auto writer = Must(store->Create({.name = Named(id)}));
+    EXPECT_OK(Send(*writer, Pattern(length)));
+    EXPECT_OK(writer->Finalize());
+    EXPECT_TRUE(Holds(*store, Named(id), Pattern(length)));
+  };
+  const std::jthread stuck(put, 1, kLarge);
+  hanging.get_future().wait();
+  put(2, kLarge);
+  put(3, kSmall);
+  const std::string disk_id = store->Usage().front().disk_id;
+  EXPECT_OK(store->Delete(disk_id, {Named(2)}));
+  EXPECT_EQ(Must(store->List(disk_id, kStorePool, std::nullopt, 10)).size(), 2);
+  released.set_value();
+}
+
+}  // namespace
+}  // namespace weft::datanode::store_test
