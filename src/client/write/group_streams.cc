@@ -52,7 +52,7 @@ Result<void> GroupStreams::Connect(const std::vector<int>& indices) {
     streams_[index].pipeline.reset();
     setups.push_back(streams_[index].setup);
   }
-  std::vector<std::unique_ptr<Pipeline>> pipelines = file_.OpenPipelines(setups);
+  ASSIGN_OR_RETURN(Pipelines pipelines, file_.OpenPipelines(setups));
   for (std::size_t i = 0; i < indices.size(); ++i) {
     streams_[indices[i]].pipeline = std::move(pipelines[i]);
   }
@@ -104,7 +104,7 @@ Result<void> GroupStreams::CountLosses() {
     if (const auto failure = stream.pipeline ? stream.pipeline->failure() : std::nullopt) {
       stream.loss = failure->error;
       stream.pipeline.reset();
-      file_.Exclude(stream.setup.targets.front().node);
+      file_.Exclude(stream.setup.targets.front().node, failure->error);
       needs_new_stamp_ = true;
     }
     if (stream.loss) losses.push_back(fmt::format("block {} ({})", index, stream.loss->message()));

@@ -1,6 +1,7 @@
 #include "client/write/open_file.h"
 
 #include "client/backoff.h"
+#include "common/log.h"
 #include "hadoop/client_namenode.pb.h"
 
 namespace weft::client {
@@ -91,7 +92,8 @@ Result<void> OpenFile::Complete() {
               BlockName(request.last()));
 }
 
-void OpenFile::Exclude(const hadoop::DatanodeInfo& node) {
+void OpenFile::Exclude(const hadoop::DatanodeInfo& node, const Error& cause) {
+  LogWarning("writing {} without a DataNode: {}", path_, cause.message());
   excluded_.push_back({node, clock().Now() + settings().exclusion_expiry});
 }
 
@@ -128,8 +130,7 @@ PipelineSetup OpenFile::SetupFor(hadoop::ExtendedBlock block, const hadoop::Toke
           .checksum = settings().checksum};
 }
 
-std::vector<std::unique_ptr<Pipeline>> OpenFile::OpenPipelines(
-    std::span<const PipelineSetup> setups) {
+Result<Pipelines> OpenFile::OpenPipelines(std::span<const PipelineSetup> setups) {
   return Pipeline::OpenAll(*session_->transfer, session_->heartbeats, setups);
 }
 

@@ -26,7 +26,7 @@ class OpenFile {
   Result<void> Complete();
 
   /// Keeps a node that failed out of this file's next blocks, for a while.
-  void Exclude(const hadoop::DatanodeInfo& node);
+  void Exclude(const hadoop::DatanodeInfo& node, const Error& cause);
 
   /// A new generation stamp and tokens for `block`. They count only after UpdatePipeline.
   Result<hadoop::LocatedBlock> IssueStamp(const hadoop::ExtendedBlock& block);
@@ -38,7 +38,7 @@ class OpenFile {
   /// How to create `block` on `targets`.
   PipelineSetup SetupFor(hadoop::ExtendedBlock block, const hadoop::Token& token,
                          std::vector<Target> targets) const;
-  std::vector<std::unique_ptr<Pipeline>> OpenPipelines(std::span<const PipelineSetup> setups);
+  Result<Pipelines> OpenPipelines(std::span<const PipelineSetup> setups);
 
   const FileSettings& settings() const { return session_->settings; }
   std::uint64_t block_bytes() const { return block_bytes_; }

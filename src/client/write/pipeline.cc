@@ -84,15 +84,18 @@ std::size_t PacketBytes(ec::ChecksumSpec checksum) {
   return RoundUp(256 * kKiB, checksum.chunk_bytes);
 }
 
-std::vector<std::unique_ptr<Pipeline>> Pipeline::OpenAll(TransferContext& context,
-                                                         Heartbeats& heartbeats,
-                                                         std::span<const PipelineSetup> setups) {
+Result<Pipelines> Pipeline::OpenAll(TransferContext& context, Heartbeats& heartbeats,
+                                    std::span<const PipelineSetup> setups) {
   std::vector<Address> heads;
   for (const PipelineSetup& setup : setups) {
     heads.push_back(context.AddressOf(setup.targets.front().node));
   }
-  std::vector<std::unique_ptr<Pipeline>> pipelines;
+  Pipelines pipelines;
   for (Result<wire::Socket>& socket : ConnectFresh(context, heads)) {
+    if (!socket && socket.error().code() != Code::kUnreachable &&
+        socket.error().code() != Code::kTimeout) {
+      return socket.error();
+    }
     pipelines.push_back(std::make_unique<Pipeline>(context, heartbeats, setups[pipelines.size()],
                                                    std::move(socket)));
   }

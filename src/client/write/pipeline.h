@@ -47,14 +47,16 @@ struct PipelineFailure {
 /// sent from the cache.
 std::size_t PacketBytes(ec::ChecksumSpec checksum);
 
+using Pipelines = std::vector<std::unique_ptr<Pipeline>>;
+
 /// One write operation: a block going down a chain of DataNodes. It has no thread; acknowledgements
 /// are read in passing. After a failure every call does nothing. For one thread, and Heartbeats.
 class Pipeline {
  public:
-  /// Connects and sends all the requests side by side, without waiting for replies.
-  static std::vector<std::unique_ptr<Pipeline>> OpenAll(TransferContext& context,
-                                                        Heartbeats& heartbeats,
-                                                        std::span<const PipelineSetup> setups);
+  /// Connects and sends all the requests side by side, without waiting for replies. Fails only
+  /// if this process is at fault, as when it is out of descriptors: that must not cost redundancy.
+  static Result<Pipelines> OpenAll(TransferContext& context, Heartbeats& heartbeats,
+                                   std::span<const PipelineSetup> setups);
 
   Pipeline(TransferContext& context, Heartbeats& heartbeats, const PipelineSetup& setup,
            Result<wire::Socket> socket);

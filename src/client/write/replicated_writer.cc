@@ -71,9 +71,10 @@ class ReplicatedWriter final : public BlockWriter {
       ASSIGN_OR_RETURN(const hadoop::LocatedBlock block, file_.AddBlock());
       setup_ = file_.SetupFor(block.b(), block.block_token(), {});
       for (int i = 0; i < block.locs_size(); ++i) setup_.targets.push_back(Target::At(block, i));
-      const std::optional<PipelineFailure> failure = Connect();
+      RETURN_IF_ERROR(Connect());
+      const std::optional<PipelineFailure> failure = pipeline_->failure();
       if (!failure) return {};
-      file_.Exclude(setup_.targets[failure->culprit].node);
+      file_.Exclude(setup_.targets[failure->culprit].node, failure->error);
       RETURN_IF_ERROR(file_.AbandonBlock(block.b()));
       if (retries == file_.settings().block_write_retries) {
         return failure->error.While(fmt::format("{} tries at a new block failed", retries + 1));
@@ -81,10 +82,12 @@ class ReplicatedWriter final : public BlockWriter {
     }
   }
 
-  std::optional<PipelineFailure> Connect() {
-    pipeline_ = std::move(file_.OpenPipelines({&setup_, 1}).front());
+  /// Whether the DataNodes agreed is for the new pipeline to say.
+  Result<void> Connect() {
+    ASSIGN_OR_RETURN(Pipelines opened, file_.OpenPipelines({&setup_, 1}));
+    pipeline_ = std::move(opened.front());
     pipeline_->Await();
-    return pipeline_->failure();
+    return {};
   }
 
   Result<void> Await(std::size_t max_unacked) {
@@ -103,8 +106,8 @@ class ReplicatedWriter final : public BlockWriter {
     setup_.acked_bytes = pipeline_->acked_bytes();
     setup_.sent_bytes = sent_bytes_;
     const hadoop::ExtendedBlock acked = BlockOfLength(setup_.acked_bytes);
-    for (auto failure = pipeline_->failure(); failure; failure = Connect()) {
-      file_.Exclude(setup_.targets[failure->culprit].node);
+    while (const auto failure = pipeline_->failure()) {
+      file_.Exclude(setup_.targets[failure->culprit].node, failure->error);
       setup_.targets.erase(setup_.targets.begin() + static_cast<std::ptrdiff_t>(failure->culprit));
       if (setup_.targets.empty()) {
         return failure->error.While(fmt::format("every DataNode of {} failed", BlockName(acked)));
@@ -112,6 +115,7 @@ class ReplicatedWriter final : public BlockWriter {
       ASSIGN_OR_RETURN(const hadoop::LocatedBlock issued, file_.IssueStamp(acked));
       setup_.new_stamp = issued.b().generation_stamp();
       setup_.token = issued.block_token();
+      RETURN_IF_ERROR(Connect());
     }
     std::vector<const Target*> survivors;
     for (const Target& target : setup_.targets) survivors.push_back(&target);

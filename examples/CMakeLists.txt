@@ -1,0 +1,3 @@
+add_executable(store_and_read store_and_read.cc)
+target_compile_features(store_and_read PRIVATE cxx_std_20)
+target_link_libraries(store_and_read PRIVATE weft)
