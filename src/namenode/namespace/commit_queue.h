@@ -23,7 +23,7 @@ class CommitQueue {
     TxId needs;  ///< Set by Hold.
   };
 
-  explicit CommitQueue(const Rows& stored) : planned_(stored) {}
+  explicit CommitQueue(const Rows& stored) : planned_(stored, {}) {}
 
   /// The stored rows, with every queued edit on top.
   const Layer& planned() const { return planned_; }

@@ -122,7 +122,7 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
     return;
   }
   Change& change = call->change;
-  Layer changes(queue_.planned());
+  Layer changes(queue_.planned(), {});
   Edit edit(changes, services_, change.caller, counters_, call->history);
   Result<void> outcome = Plan(change, edit);
 

@@ -18,8 +18,10 @@ class Layer final : public Rows {
   };
   using Changes = std::map<std::string, Change, std::less<>>;
 
-  explicit Layer(const Rows& base, Changes changes = {})
-      : base_(base), changes_(std::move(changes)) {}
+  Layer(const Rows& base, Changes changes) : base_(base), changes_(std::move(changes)) {}
+  // A copy is too easily mistaken for a layer on top.
+  Layer(const Layer&) = delete;
+  Layer& operator=(const Layer&) = delete;
 
   Result<std::optional<std::string>> Get(std::string_view key) const override;
   Result<void> Scan(std::string_view prefix, std::string_view from,

@@ -31,7 +31,7 @@ Result<hadoop::Empty> UnsetEcPolicy(const hadoop::PathRequest& request, Edit& ed
   ASSIGN_OR_RETURN(Path path, ResolvePolicyDirectory(edit, request.src(), "unset"));
   proto::Inode::Directory& directory = *path.last().row.mutable_directory();
   if (!directory.has_ec_policy_id()) {
-    return Fail(Code::kIo, "No erasure coding policy explicitly set on {}", path.Text());
+    return Fail(Code::kNoEcPolicySet, "No erasure coding policy explicitly set on {}", path.Text());
   }
   directory.clear_ec_policy_id();
   edit.Put(path.last());

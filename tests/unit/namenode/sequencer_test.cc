@@ -1,0 +1,237 @@
+#include "namenode/namespace/sequencer.h"
+
+#include "blocks/fake_catalog.h"
+#include "namenode/namespace/operations.h"
+#include "namenode/namespace/resolve.h"
+#include "namespace_fixture.h"
+
+namespace weft::namenode::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Commits when the test tells its listener so.
+struct HandJournal final : journal::Journal {
+  void BecomeWriter(TxId /*applied*/, journal::Listener& given) override { listener = &given; }
+  Result<void> Append(TxId txid, std::string /*payload*/) override {
+    last = txid;
+    return {};
+  }
+  Result<void> CheckAvailable() const override {
+    if (reachable) return {};
+    return Fail(Code::kRetryLater, "jn1 is down");
+  }
+  void Purge(TxId flushed) override { purged = flushed; }
+
+  journal::Listener* listener = nullptr;
+  std::atomic<bool> reachable = true;
+  std::atomic<TxId> last{TxId()};
+  TxId purged;
+};
+
+struct FillableStore final : Store {
+  const Rows& latest() const override { return real->latest(); }
+  std::unique_ptr<Rows> Snapshot() const override { return real->Snapshot(); }
+  Result<void> Apply(std::span<const NumberedEdit* const> edits) override {
+    if (full) return Fail(Code::kNoSpace, "the store's disk is full");
+    return real->Apply(edits);
+  }
+  TxId applied() const override { return real->applied(); }
+  Result<TxId> Flush() override { return real->Flush(); }
+
+  std::unique_ptr<Store> real;
+  std::atomic<bool> full = false;
+};
+
+class Sequencing : public testing::Test, public Sequencer::Observer {
+ protected:
+  using Outcome = std::future<Result<void>>;
+
+  Sequencing() {
+    Must(Store::Create(dir_ / "store", FirstEdit(settings_, clock_)));
+    store_.real = Must(Store::Open(dir_ / "store", 16 * kMiB));
+    auto journal = std::make_unique<HandJournal>();
+    journal_ = journal.get();
+    sequencer_.emplace(store_, services_, *this, std::move(journal));
+    sequencer_->Start();
+  }
+
+  Result<void> OnRecovered(Epoch /*epoch*/) override { return {}; }
+  void OnApplied(const proto::NamespaceEdit& /*edit*/) override { ++applied_; }
+
+  void Recover() { journal_->listener->OnWriter(Epoch(1), TxId(1)); }
+  void Commit() { journal_->listener->OnCommitted(journal_->last); }
+
+  Outcome Submit(std::function<Result<void>(Edit&)> plan) {
+    const auto promise = std::make_shared<std::promise<Result<void>>>();
+    sequencer_->Submit({.caller = Caller::NameNode(),
+                        .plan = std::move(plan),
+                        .done = [promise](const auto& outcome) { promise->set_value(outcome); },
+                        .allowed_in_safe_mode = true});
+    return promise->get_future();
+  }
+
+  Outcome MakeDirectory(const std::string& path) {
+    return Submit([path](Edit& edit) -> Result<void> {
+      hadoop::MkdirsRequest request;
+      request.set_src(path);
+      RETURN_IF_ERROR(ops::Mkdirs(request, edit));
+      return {};
+    });
+  }
+
+  static bool Waits(const Outcome& outcome) {
+    return outcome.wait_for(0s) != std::future_status::ready;
+  }
+  static Result<void> Get(Outcome outcome) {
+    if (outcome.wait_for(60s) != std::future_status::ready) throw std::runtime_error("no answer");
+    return outcome.get();
+  }
+  bool Stored(std::string_view name) const {
+    return Must(FindChild(store_.latest(), kRootId, name)).has_value();
+  }
+
+  weft::test::TempDir dir_;
+  ManualClock clock_;
+  const Settings settings_ = Must(Settings::Load(Config()));
+  const std::string pool_id_ = "BP-1";
+  FakeCatalog catalog_;
+  std::unique_ptr<BlockManager> blocks_ =
+      Must(BlockManager::Open(Config(), dir_ / "replicas", catalog_, clock_));
+  Leases leases_{clock_};
+  const Services services_{settings_, clock_, pool_id_, *blocks_, leases_};
+  FillableStore store_;
+  std::atomic<int> applied_ = 0;
+  HandJournal* journal_ = nullptr;
+  std::optional<Sequencer> sequencer_;
+};
+
+TEST_F(Sequencing, NothingThatRestsOnAnEditLeavesBeforeItCommits) {
+  Recover();
+  Outcome made = MakeDirectory("/a");
+  Outcome no_op = MakeDirectory("/a");
+  Outcome refused = MakeDirectory("/a/b/c");
+  EXPECT_TRUE(Waits(made) && Waits(no_op) && Waits(refused));
+  EXPECT_FALSE(Stored("a"));
+  EXPECT_EQ(applied_, 0);
+
+  Commit();
+  EXPECT_OK(Get(std::move(made)));
+  EXPECT_OK(Get(std::move(no_op)));
+  EXPECT_FAILS(Get(std::move(refused)), Code::kNotFound, "/a/b");
+  EXPECT_TRUE(Stored("a"));
+  EXPECT_EQ(applied_, 1);
+}
+
+TEST_F(Sequencing, APartialCommitKeepsLaterChangesToTheSameRow) {
+  Recover();
+  Outcome first = MakeDirectory("/a");
+  const TxId first_txid = journal_->last;
+  Outcome second = MakeDirectory("/b");
+  journal_->listener->OnCommitted(first_txid);
+  EXPECT_OK(Get(std::move(first)));
+  EXPECT_TRUE(Waits(second));
+
+  ASSERT_OK(sequencer_->Checkpoint());
+  EXPECT_EQ(journal_->purged, first_txid);
+
+  Outcome third = MakeDirectory("/c");
+  Commit();
+  EXPECT_OK(Get(std::move(third)));
+  const auto root = Must(store_.latest().Require<proto::Inode>(EntryKey(InodeId())));
+  EXPECT_EQ(root.directory().children(), 3);
+}
+
+TEST_F(Sequencing, CallsWaitForRecoveryButNotForever) {
+  journal_->reachable = false;
+  Outcome early = MakeDirectory("/early");
+  clock_.Advance(11s);
+  EXPECT_FAILS(Get(std::move(early)), Code::kRetryLater, "still starting: jn1 is down");
+
+  Outcome later = MakeDirectory("/later");
+  journal_->reachable = true;
+  Recover();
+  EXPECT_TRUE(Eventually([&] {
+    Commit();
+    return Stored("later");
+  }));
+  EXPECT_OK(Get(std::move(later)));
+  EXPECT_FALSE(Stored("early"));
+}
+
+TEST_F(Sequencing, ALostQuorumIsNamedWithinTheTimeout) {
+  Recover();
+  Outcome in_flight = MakeDirectory("/in-flight");
+  journal_->reachable = false;
+  Outcome refused = MakeDirectory("/refused");
+  clock_.Advance(21s);
+  EXPECT_FAILS(Get(std::move(in_flight)), Code::kIo, "jn1 is down");
+  EXPECT_FAILS(Get(std::move(refused)), Code::kRetryLater, "jn1 is down");
+
+  Commit();
+  EXPECT_TRUE(Stored("in-flight"));
+  EXPECT_FALSE(Stored("refused"));
+}
+
+TEST_F(Sequencing, CommittedEditsOutlastAFailingStore) {
+  Recover();
+  store_.full = true;
+  Outcome committed = MakeDirectory("/a");
+  Commit();
+  EXPECT_FAILS(Get(std::move(committed)), Code::kNoSpace, "disk is full");
+  EXPECT_FAILS(Get(MakeDirectory("/b")), Code::kNoSpace, "disk is full");
+
+  store_.full = false;
+  EXPECT_TRUE(Eventually([&] { return Get(MakeDirectory("/a")).ok(); }));
+  EXPECT_TRUE(Stored("a"));
+}
+
+TEST_F(Sequencing, ADeposedNameNodeDropsItsPlansAndStopsServing) {
+  Recover();
+  Outcome in_flight = MakeDirectory("/a");
+  journal_->listener->OnDeposed({Code::kStandby, "epoch 2"});
+  EXPECT_FAILS(Get(std::move(in_flight)), Code::kIo, "may yet take effect");
+  EXPECT_FAILS(Get(MakeDirectory("/a")), Code::kStandby, "epoch 2");
+  EXPECT_FALSE(sequencer_->serving());
+}
+
+TEST_F(Sequencing, AnEditFromANewerWeftIsNotReplayed) {
+  proto::NamespaceEdit edit;
+  edit.set_version(kNamespaceVersion + 1);
+  EXPECT_FAILS(journal_->listener->OnReplay(TxId(1), edit.SerializeAsString()), Code::kUnsupported,
+               "format version");
+}
+
+TEST_F(Sequencing, ASubtreeCheckSeesPlannedRowsAndHoldsUpOnlyItsSubtree) {
+  Recover();
+  Outcome top = MakeDirectory("/top");
+  Outcome child = MakeDirectory("/top/child");
+  Names seen;
+  Outcome inside;
+  const auto inspect = [&](const Path& path, View& view) {
+    const TxId before = journal_->last;
+    inside = MakeDirectory("/top/inside");
+    EXPECT_EQ(journal_->last.load(), before);
+    MakeDirectory("/outside");
+    EXPECT_EQ(journal_->last.load(), before.Next());
+    return WalkBelow(view.rows(), path, [&](const Path& below) -> Result<void> {
+      seen.push_back(below.Text());
+      return {};
+    });
+  };
+  Outcome checked = Submit([&](Edit& edit) -> Result<void> {
+    ASSIGN_OR_RETURN(const Path path, Resolve(edit, "/top"));
+    return edit.Check({.root = path.last().id(), .run = std::bind_front(inspect, path)});
+  });
+
+  EXPECT_EQ(seen, Names{"/top/child"});
+  EXPECT_TRUE(Eventually([&] {
+    Commit();
+    return !Waits(inside);
+  }));
+  EXPECT_OK(Get(std::move(checked)));
+  EXPECT_OK(Get(std::move(inside)));
+}
+
+}  // namespace
+}  // namespace weft::namenode::test
