@@ -1,6 +1,7 @@
 #include "client/connection_pool.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace weft::client {
 
@@ -8,8 +9,8 @@ std::optional<wire::Socket> ConnectionPool::Take(const Address& peer) {
   const Instant now = clock_.Now();
   const std::scoped_lock lock(mutex_);
   while (!idle_.empty() && idle_.front().expiry <= now) idle_.pop_front();
-  const auto newest = std::find_if(idle_.rbegin(), idle_.rend(),
-                                   [&](const Idle& idle) { return idle.socket.peer() == peer; });
+  const auto newest = std::ranges::find_if(
+      idle_ | std::views::reverse, [&](const Idle& idle) { return idle.socket.peer() == peer; });
   if (newest == idle_.rend()) return std::nullopt;
   wire::Socket socket = std::move(newest->socket);
   idle_.erase(std::next(newest).base());

@@ -206,6 +206,13 @@ Result<std::vector<BlockLocation>> FileSystem::Locate(std::string_view path, std
   ASSIGN_OR_RETURN(const auto located, client::LocateBlocks(*session_, absolute, offset, length));
   std::vector<BlockLocation> blocks;
   for (const hadoop::LocatedBlock& block : located.blocks()) blocks.push_back(LocationFrom(block));
+  // The block being written has no length yet, so a NameNode may leave it out of the range.
+  const hadoop::LocatedBlock& last = located.last_block();
+  const bool unlisted = located.has_last_block() && !located.is_last_block_complete() &&
+                        (blocks.empty() || blocks.back().offset < last.offset());
+  if (unlisted && (offset >= last.offset() || length > last.offset() - offset)) {
+    blocks.push_back(LocationFrom(last));
+  }
   return blocks;
 }
 

@@ -32,8 +32,8 @@ void FillLegacyParityRows(std::size_t k, std::size_t m, std::span<std::uint8_t> 
   remainder.back() = 1;
   for (std::size_t j = 0; j < k; ++j) {
     const std::uint8_t overflow = remainder.back();
-    std::shift_right(remainder.begin(), remainder.end(), 1);
-    remainder.front() = 0;
+    remainder.pop_back();
+    remainder.insert(remainder.begin(), 0);
     for (std::size_t p = 0; p < m; ++p) {
       remainder[p] ^= gf_mul(overflow, generator[p]);
       rows[(p * k) + j] = remainder[p];

@@ -60,8 +60,8 @@ TEST_F(ClientWrite, EveryLengthAroundABoundaryComesBack) {
 }
 
 TEST_F(ClientWrite, OddWritesFillBlocksOfOddSizes) {
-  for (const char* path : {"/plain", "/ec/striped"}) {
-    Begin(path, 1, {.block_bytes = kBlock + 512});
+  for (const auto& [path, extra] : {std::pair{"/plain", kKiB / 2}, {"/ec/striped", kMiB}}) {
+    Begin(path, 1, {.block_bytes = kBlock + extra});
     while (written + 700'001 < data.size()) ASSERT_OK(WriteUpTo(written + 700'001));
     ASSERT_OK(Finish());
     EXPECT_TRUE(Holds(path, data));

@@ -16,10 +16,10 @@ bool Lists(const std::vector<int>& indices, int index) {
 
 }  // namespace
 
-StripeFetcher::StripeFetcher(TransferContext& context, const EcPolicy& policy,
+StripeFetcher::StripeFetcher(TransferContext& context, EcPolicy policy,
                              std::vector<BlockSource> sources, CorruptionHandler on_corruption)
     : context_(context),
-      policy_(policy),
+      policy_(std::move(policy)),
       sources_(std::move(sources)),
       on_corruption_(std::move(on_corruption)) {}
 

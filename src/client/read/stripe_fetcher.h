@@ -32,7 +32,7 @@ using Lanes = std::array<Lane, ec::kMaxWidth>;
 class StripeFetcher {
  public:
   /// `sources` are in index order, one for each internal block.
-  StripeFetcher(TransferContext& context, const EcPolicy& policy, std::vector<BlockSource> sources,
+  StripeFetcher(TransferContext& context, EcPolicy policy, std::vector<BlockSource> sources,
                 CorruptionHandler on_corruption);
 
   /// `horizon` is the offset in the group's data up to which more calls are expected.

@@ -118,6 +118,7 @@ class ReplicatedWriter final : public BlockWriter {
       RETURN_IF_ERROR(Connect());
     }
     std::vector<const Target*> survivors;
+    survivors.reserve(setup_.targets.size());
     for (const Target& target : setup_.targets) survivors.push_back(&target);
     setup_.block.set_generation_stamp(setup_.new_stamp);
     return file_.UpdatePipeline(acked, setup_.new_stamp, survivors);
