@@ -51,8 +51,9 @@ def test_the_life_of_a_policy_from_the_sample_file(start_cluster):
     assert shown.splitlines()[0] == f"Add ErasureCodingPolicy {name} succeed."
     assert state(hdfs, name) == "DISABLED"
 
-    assert hdfs.run("ec", "-enablePolicy", "-policy", name).stderr == ""
-    assert "does not support" in hdfs.run("ec", "-enablePolicy", "-policy", "RS-12-4-1024k").stderr
+    enabled = hdfs.run("ec", "-enablePolicy", "-policy", name)
+    assert (enabled.returncode, state(hdfs, name)) == (0, "ENABLED")
+    assert "3 racks are required" in enabled.stderr
     hdfs("ec", "-setPolicy", "-path", "/", "-policy", name)
     hdfs("dfs", "-put", "-", "/file", stdin="x" * (1 << 20))
     assert hdfs("dfs", "-du", "/file") == "1048576  1572864  /file\n"

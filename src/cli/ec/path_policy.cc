@@ -48,7 +48,13 @@ Result<void> RunSetPolicy(Shell& shell, const Options& options) {
 Result<void> RunUnsetPolicy(Shell& shell, const Options& options) {
   const std::string path = options.Value("-path");
   ASSIGN_OR_RETURN(const Location location, shell.Locate(path));
-  RETURN_IF_ERROR(location.fs->admin().UnsetEcPolicy(location.path));
+  const Result<void> unset = location.fs->admin().UnsetEcPolicy(location.path);
+  if (!unset && unset.error().code() == Code::kNoEcPolicySet) {
+    return Fail(Code::kNoEcPolicySet,
+                "{}; to override a parent's policy, use -setPolicy -replicate",
+                unset.error().message());
+  }
+  RETURN_IF_ERROR(unset);
   PrintLine("Unset erasure coding policy from {}", path);
   WarnIfNotEmpty(location, "unsetting", "replicated data.");
   return {};
