@@ -19,6 +19,14 @@ constexpr std::uint64_t kSortableSignBit = std::uint64_t{1} << 63U;
 constexpr double kFilterBitsPerKey = 10;
 constexpr int kMaxOpenTables = 512;
 
+// RocksDB's LOG file would abort the process on the second line written to a full disk. Failures,
+// those of background work too, reach the caller as statuses.
+class NoInfoLog final : public rocksdb::Logger {
+ public:
+  using Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
 // RocksDB's own recovery from a full disk polls every five seconds, waits for room for whole write
 // buffers, and makes Resume fail meanwhile.
 class ResumeOnlyOnRequest final : public rocksdb::EventListener {
@@ -105,9 +113,7 @@ Result<void> FromRocks(const rocksdb::Status& status, std::string_view activity)
 rocksdb::Options RocksOptions(std::size_t memory_bytes) {
   rocksdb::Options options;
   options.create_if_missing = true;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.max_log_file_size = kMiB;
-  options.keep_log_file_num = 2;
+  options.info_log = std::make_shared<NoInfoLog>();
   options.stats_dump_period_sec = 0;
   options.allow_fallocate = false;
   options.max_manifest_file_size = 16 * kMiB;

@@ -18,7 +18,7 @@ namespace weft {
 /// Success, or "`activity`: <RocksDB's reason>" as kNoSpace, kChecksum (corruption) or kIo.
 Result<void> FromRocks(const rocksdb::Status& status, std::string_view activity);
 
-/// Creates a missing database, keeps its info log small, preallocates nothing, filters point
+/// Creates a missing database, keeps no info log, preallocates nothing, filters point
 /// lookups, and holds write buffers and cache, indexes included, to about `memory_bytes`.
 rocksdb::Options RocksOptions(std::size_t memory_bytes);
 

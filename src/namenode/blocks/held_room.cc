@@ -58,7 +58,9 @@ std::uint64_t HeldRoom::On(const std::string& disk_id) const {
 }
 
 void HeldRoom::GiveBack(const BlockTarget& target, std::uint64_t bytes) {
-  if ((bytes_by_disk_[target.disk_id] -= bytes) == 0) bytes_by_disk_.erase(target.disk_id);
+  std::uint64_t& held = bytes_by_disk_[target.disk_id];
+  held -= bytes;
+  if (held == 0) bytes_by_disk_.erase(target.disk_id);
 }
 
 }  // namespace weft::namenode

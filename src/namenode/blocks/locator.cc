@@ -77,7 +77,7 @@ Result<hadoop::LocatedBlock> Locator::ForReader(const BlockRow& row, std::uint64
     locations = OfUnfinished(row, holders);
   }
   ShuffleChoices(locations);
-  std::ranges::stable_sort(locations, {}, [&](const Location& location) {
+  std::ranges::sort(locations, {}, [&](const Location& location) {
     return std::tuple(location.accused, location.index,
                       DistanceTo(*location.node, client_ip, client_rack));
   });

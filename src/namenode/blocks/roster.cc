@@ -121,7 +121,7 @@ Result<std::shared_ptr<Registration>> Roster::Register(const proto::Hello& hello
     }
   }
   ForgetStream(node);
-  const auto registration = std::make_shared<Registration>(link, identity_->epoch);
+  auto registration = std::make_shared<Registration>(link, identity_->epoch);
   node.hello = hello;
   node.rack = rack;
   node.registration = registration;

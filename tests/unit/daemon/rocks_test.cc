@@ -105,6 +105,12 @@ TEST_F(RocksTest, ScanStaysWithinItsPrefix) {
   EXPECT_THAT(Keys("\xff"), ElementsAre("\xff\xff"));
 }
 
+TEST_F(RocksTest, KeepsNoInfoLogForAFullDiskToBreak) {
+  Open();
+  EXPECT_TRUE(env_->FileExists(dir_ / "CURRENT").ok());
+  EXPECT_TRUE(env_->FileExists(dir_ / "LOG").IsNotFound());
+}
+
 TEST_F(RocksTest, LoggedWritesResumeAfterAFullDisk) {
   write_.sync = true;
   Open();

@@ -59,7 +59,7 @@ TEST_F(RackMapTest, BadSettingsAreNamed) {
 }
 
 TEST_F(RackMapTest, ScriptIsAskedAboutNodesAndInTheBackgroundAboutClients) {
-  Script("printf '/rack-%s \\r\\n' \"$1\"");
+  Script(R"(printf '/rack-%s \r\n' "$1")");
   const auto racks = Must(RackMap::From(config_));
   EXPECT_EQ(racks->Resolve("127.0.1.1", "host1"), "/rack-127.0.1.1");
   EXPECT_EQ(racks->RackOfClient("127.0.1.2"), "");
