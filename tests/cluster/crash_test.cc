@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cluster/mini_cluster.h"
+#include "common/bytes.h"
 #include "support/eventually.h"
 #include "support/pattern.h"
 #include "support/results.h"
@@ -137,7 +138,7 @@ TEST_P(KillEveryDaemon, LosesNothingAcknowledgedAndLeaksNothing) {
   for (int round = 0; round < 3; ++round) {
     std::list<Load> loads;
     for (int i = 0; i < 4; ++i) {
-      loads.emplace_back(cluster.Connect({{"ipc.client.connect.max.retries", "0"}}),
+      loads.emplace_back(cluster.Connect({{"weft.client.namenode.retry-window", "0"}}),
                          fmt::format("/load/{}-{}", round, i), (round * 4) + i);
     }
     EXPECT_TRUE(Eventually([&] {
