@@ -108,7 +108,7 @@ class GrpcSession final : public NameNodeSession {
     // A NameNode that has been superseded may still hear reports; its commands are refused.
     const Result<void> accepted =
         context_.store.AcceptEpoch(welcome.block_pool_id(), Epoch(welcome.epoch()));
-    if (!accepted && accepted.error().code() != Code::kStandby) return accepted;
+    if (!accepted && accepted.error().code() != Code::kStandby) return accepted.error();
     context_.gate.AddPool(welcome.block_pool_id());
     LogInfo("Joined NameNode {}: block pool {}, epoch {}{}", namenode_.ToString(),
             welcome.block_pool_id(), welcome.epoch(), accepted ? "" : ", which is superseded");

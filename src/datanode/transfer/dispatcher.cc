@@ -27,9 +27,13 @@ constexpr std::array<std::string_view, 11> kOpNames = {"WRITE_BLOCK",
                                                        "REQUEST_SHORT_CIRCUIT_SHM",
                                                        "BLOCK_GROUP_CHECKSUM"};
 
-const hadoop::BaseHeader& BaseOf(const hadoop::BaseHeader& header) { return header; }
-const hadoop::BaseHeader& BaseOf(const hadoop::ClientOperationHeader& header) {
-  return header.base_header();
+template <typename Request>
+const hadoop::BaseHeader& BaseOf(const Request& request) {
+  if constexpr (requires { request.header().base_header(); }) {
+    return request.header().base_header();
+  } else {
+    return request.header();
+  }
 }
 
 Outcome RespondWithChecksum(wire::Socket& socket,
@@ -96,7 +100,7 @@ Outcome Dispatcher::AdmitAndRun(wire::Socket& socket, std::string& subject) {
   if (const Result<void> received = wire::ReceiveMessage(socket, request); !received) {
     return Failure{received.error().While("reading the request")};
   }
-  const hadoop::BaseHeader& header = BaseOf(request.header());
+  const hadoop::BaseHeader& header = BaseOf(request);
   subject += " of " + client::BlockName(header.block());
   const Result<void> admitted = gate_.Admit({
       .caller_ip = socket.peer().host,

@@ -55,6 +55,15 @@ std::string ChunkSums(std::string_view data, ec::ChecksumSpec spec) {
   return sums;
 }
 
+testing::AssertionResult IsRefusal(const hadoop::BlockOpResponse& response, hadoop::Status status,
+                                   std::string_view cause) {
+  if (response.status() == status && response.message().find(cause) != std::string::npos) {
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure()
+         << hadoop::Status_Name(response.status()) << ": " << response.message();
+}
+
 hadoop::BlockOpResponse ReceiveResponse(wire::Socket& socket) {
   hadoop::BlockOpResponse response;
   test::Must(wire::ReceiveMessage(socket, response));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -22,6 +24,8 @@ std::string LinkOf(const hadoop::DatanodeInfo& node);
 wire::Socket Dial(const hadoop::DatanodeInfo& node);
 std::string ChunkSums(std::string_view data, ec::ChecksumSpec spec = {});
 
+testing::AssertionResult IsRefusal(const hadoop::BlockOpResponse& response, hadoop::Status status,
+                                   std::string_view cause);
 hadoop::BlockOpResponse ReceiveResponse(wire::Socket& socket);
 hadoop::BlockOpResponse Exchange(const hadoop::DatanodeInfo& node, wire::Op op,
                                  const google::protobuf::MessageLite& request);
@@ -80,9 +84,5 @@ std::string ReadStart(const hadoop::DatanodeInfo& node, const hadoop::ExtendedBl
 
 }  // namespace weft::datanode
 
-#define EXPECT_REFUSED(call, expected_status, cause)             \
-  do {                                                           \
-    const ::weft::hadoop::BlockOpResponse refusal = (call);      \
-    EXPECT_EQ(refusal.status(), expected_status);                \
-    EXPECT_THAT(refusal.message(), ::testing::HasSubstr(cause)); \
-  } while (false)
+#define EXPECT_REFUSED(response, status, cause) \
+  EXPECT_TRUE(::weft::datanode::IsRefusal(response, status, cause))

@@ -156,6 +156,15 @@ TEST_F(BlockWrites, SetupNamesTheFirstBadLink) {
   EXPECT_EQ(unreachable.response().first_bad_link(), LinkOf(nodes[2]));
 }
 
+TEST_F(BlockWrites, PastTheTransferLimitAreRefusedByName) {
+  Configure("dfs.datanode.max.transfer.threads", "1");
+  const Nodes nodes = StartNodes(1);
+  RawWriter first(nodes, CreateRequest(TestBlock(1)));
+  wire::Socket second = Dial(nodes[0]);
+  EXPECT_REFUSED(ReceiveResponse(second), ERROR, "dfs.datanode.max.transfer.threads");
+  first.PutRest("data");
+}
+
 TEST_F(BlockWrites, TheMirrorIsAskedForItsOwnStorage) {
   ScriptedMirror mirror([](wire::Socket&) {});
   OpWriteBlock request = CreateRequest(TestBlock(1));
