@@ -252,9 +252,7 @@ class RocksIndex final : public ReplicaIndex {
     }
     rocksdb::WriteOptions options;
     options.sync = durability == Durability::kSynced;
-    if (const auto written = WriteRocks(*db_, options, batch.writes); !written) {
-      return written.error().While("updating " + directory_);
-    }
+    RETURN_IF_ERROR(WriteRocks(*db_, options, batch.writes));
     const std::scoped_lock lock(mutex_);
     for (const auto& [key, delta] : batch.deltas) counters_[key] += delta;
     return {};

@@ -43,7 +43,8 @@ Result<SpaceBudget::Figures> SpaceBudget::Measure() const {
 }
 
 Result<void> SpaceBudget::Claim(std::uint64_t bytes) {
-  if ((credit_bytes_ -= static_cast<std::int64_t>(bytes)) >= 0) return {};
+  const auto wanted = static_cast<std::int64_t>(bytes);
+  if (credit_bytes_.fetch_sub(wanted) >= wanted) return {};
   ASSIGN_OR_RETURN(const Figures figures, Measure());
   const std::uint64_t left = LessOrZero(figures.remaining_bytes, bytes);
   credit_bytes_ = static_cast<std::int64_t>(std::min(left / kRemainingPerCredit, kMaxCreditBytes));

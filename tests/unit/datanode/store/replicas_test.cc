@@ -225,8 +225,8 @@ TEST_F(StoredReplicas, APoolIdCannotLeaveItsDirectory) {
 }
 
 TEST_F(StoredReplicas, MoreWritersThanSlotsAreAllServed) {
-  std::vector<std::unique_ptr<ReplicaWriter>> writers;
-  for (int id = 0; id < 260; ++id) writers.push_back(Begin(id, Pattern(600, id + 1)));
+  std::vector<std::unique_ptr<ReplicaWriter>> writers(260);
+  for (int id = 0; id < 260; ++id) writers[id] = Begin(id, Pattern(600, id + 1));
   EXPECT_EQ(FilesUnder(root + "/slots").size(), 256);
   for (int id = 0; id < 260; ++id) {
     ASSERT_OK(writers[id]->Finalize());
@@ -276,6 +276,7 @@ TEST_F(StoredReplicas, WritersReadersDeletionsAndCompactionRunTogether) {
   };
   {
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (std::int64_t thread = 0; thread < 4; ++thread) threads.emplace_back(churn, thread << 32);
   }
   EXPECT_EQ(Listed().size(), 20);
