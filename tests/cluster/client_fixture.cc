@@ -23,7 +23,7 @@ MiniCluster::Names ClientFixture::Holders(std::string_view path,
                                           std::initializer_list<int> indices) const {
   const std::vector<BlockLocation> blocks = Must(fs().Locate(path));
   std::vector<ReplicaLocation> replicas = blocks.at(blocks.size() - 1).replicas;
-  std::ranges::stable_sort(replicas, {}, &ReplicaLocation::index);
+  std::ranges::sort(replicas, {}, &ReplicaLocation::index);
   MiniCluster::Names names;
   for (const int index : indices) names.push_back(cluster.DataNodeAt(replicas.at(index).address));
   return names;

@@ -72,10 +72,10 @@ TEST_F(ClientRead, SeeksAndPositionalReadsAgreeWithTheFile) {
 TEST_F(ClientRead, ThreadsShareAStreamWhileTwoNodesDie) {
   const auto plain = Must(fs().Open(kPaths[0]));
   const auto striped = Must(fs().Open(kPaths[1]));
-  std::vector<std::jthread> readers;
-  for (unsigned seed = 0; seed < 6; ++seed) {
-    readers.emplace_back(
-        [&, seed] { ExpectRandomRangesRight(seed < 2 ? *plain : *striped, seed); });
+  std::array<std::jthread, 6> readers;
+  for (unsigned seed = 0; seed < readers.size(); ++seed) {
+    readers[seed] =
+        std::jthread([&, seed] { ExpectRandomRangesRight(seed < 2 ? *plain : *striped, seed); });
   }
   cluster.Kill({"dn0", "dn4"});
   ExpectRandomRangesRight(*striped, 6);

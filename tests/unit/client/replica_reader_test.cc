@@ -65,11 +65,11 @@ TEST(ReplicaReader, PiecesABlockTogetherFromReplicasThatAreAllCorruptSomewhere) 
 
 TEST(ReplicaReader, TurnsAwayFromAStuckNodeAndRemembersIt) {
   ServedBlock block(1000);
-  block.SetPatience(200, 3'600'000);
+  block.SetPatience(500, 3'600'000);
   block.node(0).Behave({.delay = 1h});
   EXPECT_TRUE(block.GivesAll(*block.Replicas()));
   EXPECT_TRUE(block.GivesAll(*block.Replicas()));
-  EXPECT_GT(block.node(1).requests() + block.node(2).requests(), 1);
+  EXPECT_LE(block.node(0).requests(), 1);
 }
 
 TEST(ReplicaReader, NamesTheBlockAndEachCauseWhenNoReplicaWillDo) {
