@@ -1,4 +1,4 @@
-"""The row that writes to a real disk, where the floor is the disk itself."""
+"""The row that writes to a real disk, beside the disk alone and the floor on tmpfs."""
 
 import errno
 import mmap
@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import streaming
-from bench.measure import FLOOR, MB, MIB, WEFT, Sample, Trials, seconds
+from bench.measure import DISK, FLOOR, MB, MIB, WEFT, Sample, Trials, seconds
 from bench.rig import Rig
 from peer.client import Client
 from peer.scratch import scratch_cluster, scratch_directory
@@ -64,7 +64,10 @@ def time_weft(client: Client, size: int) -> Sample:
 
 @contextmanager
 def writes(rig: Rig) -> Iterator[Trials]:
-    trials: Trials = {FLOOR: partial(best_of_disk, rig)} if FLOOR in rig.contenders else {}
+    trials: Trials = {}
+    if FLOOR in rig.contenders:
+        trials[DISK] = partial(best_of_disk, rig)
+        trials[FLOOR] = partial(streaming.time_floor_write, streaming.RS, rig)
     with ExitStack() as undo:
         if WEFT in rig.contenders:
             cluster = undo.enter_context(scratch_cluster(parent=rig.disk))

@@ -17,6 +17,7 @@ JAVA = "java"  # Hadoop's client on Weft.
 APACHE = "apache"  # Hadoop's client on Apache HDFS.
 FLOOR = "floor"
 CONTENDERS = [WEFT, COMMAND, JAVA, APACHE, FLOOR]
+DISK = "disk"  # Plain synced writes. It takes part whenever the floor does.
 
 # A JVM is warm once a run fails to beat its best by this much.
 RISE = 1.03

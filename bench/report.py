@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from bench.measure import APACHE, COMMAND, FLOOR, JAVA, MIB, WEFT, Medians
+from bench.measure import APACHE, COMMAND, DISK, FLOOR, JAVA, MIB, WEFT, Medians
 from bench.rows import FLOOR_SHARE, ROWS
 
 COMMAND_SHARE = 0.85
@@ -42,7 +42,7 @@ def goal(target: tuple[float, str], rates: dict[str, float]) -> tuple[str, Figur
     factor, base = target
     if base in rates and FLOOR in rates and factor * rates[base] > rates[FLOOR]:
         factor, base = FLOOR_SHARE, FLOOR
-    words = f"{factor:.0%} of the floor" if base == FLOOR else f"{factor:g} times Apache"
+    words = f"{factor:g} times Apache" if base == APACHE else f"{factor:.0%} of the {base}"
     return words, factor * rates[base] if base in rates else None
 
 
@@ -53,7 +53,7 @@ class Results:
     minicluster_seconds: Figure = None
 
     def markdown(self) -> str:
-        tables = (self._library(), self._commands(), self._java(), self._cpu())
+        tables = (self._library(), self._disk(), self._commands(), self._java(), self._cpu())
         return "\n".join(text for text in (*tables, self._small(), self._limits()) if text)
 
     def _rates(self, *, large: bool, needs: Iterable[str]) -> dict[str, dict[str, float]]:
@@ -75,6 +75,13 @@ class Results:
             lines.append([row.title, *figures, *ratios, words, verdict(least, weft)])
         heading = ["libweft, MB/s", "Weft", "Apache", "Floor", "Times Apache", "Of the floor"]
         return table([*heading, "Target", "Verdict"], lines)
+
+    def _disk(self) -> str:
+        lines = []
+        for name, rates in self._rates(large=True, needs=[DISK]).items():
+            weft, disk = rates.get(WEFT), rates[DISK]
+            lines.append([ROWS[name].title, show(weft), show(disk), show(ratio(weft, disk), ".0%")])
+        return table(["The user's MB/s", "Weft", "The disk alone", "Of the disk"], lines)
 
     def _shares(self, heading: Cells, contender: str, base: str, least: float) -> str:
         lines = []

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bench import disk, small, streaming
-from bench.measure import APACHE, FLOOR, Trials
+from bench.measure import APACHE, DISK, FLOOR, Trials
 from bench.rig import Rig
 from bench.streaming import REPLICATED, RS
 
@@ -45,5 +45,5 @@ ROWS = {
     "degraded-read": Row(
         "RS-6-3 read, 3 DataNodes down", partial(streaming.reads, RS, degraded=True), (2, APACHE)
     ),
-    "disk-write": Row("RS-6-3 write, real disk", disk.writes, (FLOOR_SHARE, FLOOR)),
+    "disk-write": Row("RS-6-3 write, real disk", disk.writes, (0.85, DISK)),
 }

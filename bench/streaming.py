@@ -51,6 +51,11 @@ def run_floor(directory: Path, workload: str, size: int) -> Sample:
     return Sample(int(moved) / MB / float(took))
 
 
+def time_floor_write(layout: Layout, rig: Rig) -> Sample:
+    with scratch_directory(rig.memory) as directory:
+        return run_floor(directory, f"{layout.floor}-write", rig.size)
+
+
 @contextmanager
 def stored(client: Client, layout: Layout, size: int, block_bytes: int = 0) -> Iterator[None]:
     with processes.space_returned(client.cluster):
@@ -76,10 +81,6 @@ def time_pour(client: Client, layout: Layout, size: int) -> Sample:
 
 @contextmanager
 def writes(layout: Layout, rig: Rig) -> Iterator[Trials]:
-    def floor() -> Sample:
-        with scratch_directory(rig.memory) as directory:
-            return run_floor(directory, f"{layout.floor}-write", rig.size)
-
     clients = rig.clients(WEFT, JAVA, APACHE)
     trials: Trials = {name: partial(time_pour, c, layout, rig.size) for name, c in clients.items()}
     with scratch_directory(rig.memory) as local:
@@ -90,7 +91,9 @@ def writes(layout: Layout, rig: Rig) -> Iterator[Trials]:
             client.cluster.hdfs("ec", "-setPolicy", "-path", str(Path(FILE).parent), *policy)
             put = partial(dfs, client, "-put", local / "source", FILE)
             trials[COMMAND] = partial(time_write, client, layout, rig.size, put)
-        yield trials | ({FLOOR: floor} if FLOOR in rig.contenders else {})
+        yield trials | (
+            {FLOOR: partial(time_floor_write, layout, rig)} if FLOOR in rig.contenders else {}
+        )
 
 
 @contextmanager

@@ -33,7 +33,8 @@ final class NamespaceCommands {
     commands.put("set-times", NamespaceCommands::setTimes);
     commands.put("list", NamespaceCommands::list);
     commands.put("summary", NamespaceCommands::summary);
-    commands.put("add-cache-pool", Command.of(r -> r.fs().addCachePool(new CachePoolInfo(r.text(0)))));
+    commands.put(
+        "add-cache-pool", Command.of(r -> r.fs().addCachePool(new CachePoolInfo(r.text(0)))));
   }
 
   private static List<?> stat(Command.Request request) throws IOException {
