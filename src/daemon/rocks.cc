@@ -18,6 +18,8 @@ namespace {
 constexpr std::uint64_t kSortableSignBit = std::uint64_t{1} << 63U;
 constexpr double kFilterBitsPerKey = 10;
 constexpr int kMaxOpenTables = 512;
+constexpr std::uint64_t kRoomToLogBytes = 64 * kKiB;
+constexpr std::uint64_t kRoomToResumeBytes = 512 * kKiB;
 
 // RocksDB's LOG file would abort the process on the second line written to a full disk. Failures,
 // those of background work too, reach the caller as statuses.
@@ -40,8 +42,9 @@ class ResumeOnlyOnRequest final : public rocksdb::EventListener {
 // Resumes after a full disk.
 //
 // A log file that has failed a write can never be written again, and Debian's RocksDB 7.8 aborts
-// on the attempt. Resume starts a new log only if it has a memtable to flush, so each logged write
-// first leaves a harmless entry in the memtable.
+// on the attempt. So a logged write that will not fit is refused untried. In case the disk fills
+// just then, it first leaves a harmless entry in the memtable: Resume starts a new log only if it
+// has a memtable to flush.
 class ResumingDb final : public rocksdb::StackableDB {
  public:
   using StackableDB::Flush;
@@ -66,12 +69,13 @@ class ResumingDb final : public rocksdb::StackableDB {
     if (log_is_stuck_) {
       return rocksdb::Status::NoSpace("the disk filled as a new log began; make room and restart");
     }
-    if (!db_->Resume().ok()) return status;
+    if (!HasRoomToResume() || !db_->Resume().ok()) return status;
     lock.unlock();
     return attempt();
   }
 
   rocksdb::Status WriteLogged(const rocksdb::WriteOptions& options, rocksdb::WriteBatch* batch) {
+    if (LacksRoomFor(batch->GetDataSize() + kRoomToLogBytes)) return rocksdb::Status::NoSpace();
     const std::shared_lock lock(resuming_);
     rocksdb::WriteOptions unlogged;
     unlogged.disableWAL = true;
@@ -81,6 +85,18 @@ class ResumingDb final : public rocksdb::StackableDB {
     // The memtable may have filled up, and been replaced, between the two.
     if (status.IsNoSpace() && MemtableIsEmpty()) log_is_stuck_ = true;
     return status;
+  }
+
+  // Resume flushes. One that fails can leave its flush queued for good, and the next then hangs.
+  bool HasRoomToResume() {
+    std::uint64_t unflushed = 0;
+    db_->GetIntProperty(Properties::kCurSizeAllMemTables, &unflushed);
+    return !LacksRoomFor(unflushed + kRoomToResumeBytes);
+  }
+
+  bool LacksRoomFor(std::uint64_t bytes) {
+    std::uint64_t available = 0;
+    return db_->GetEnv()->GetFreeSpace(db_->GetName(), &available).ok() && available < bytes;
   }
 
   bool MemtableIsEmpty() {
@@ -151,11 +167,13 @@ Result<void> WriteRocks(rocksdb::DB& db, const rocksdb::WriteOptions& options,
 
 Result<void> ScanRocks(
     rocksdb::DB& db, std::string_view prefix, std::string_view from,
-    const std::function<bool(std::string_view key, std::string_view value)>& visit) {
+    const std::function<bool(std::string_view key, std::string_view value)>& visit,
+    const rocksdb::Snapshot* snapshot) {
   // Without a bound, a scan would step over every deleted row that follows the prefix.
   const std::string end = KeyAfterPrefix(prefix);
   const rocksdb::Slice bound(end);
   rocksdb::ReadOptions options;
+  options.snapshot = snapshot;
   if (!end.empty()) options.iterate_upper_bound = &bound;
 
   const std::unique_ptr<rocksdb::Iterator> row(db.NewIterator(options));

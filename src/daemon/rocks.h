@@ -23,7 +23,8 @@ Result<void> FromRocks(const rocksdb::Status& status, std::string_view activity)
 rocksdb::Options RocksOptions(std::size_t memory_bytes);
 
 /// RocksDB refuses all writes once its disk has been full. In the database that this returns, the
-/// first Write or Flush after there is room again succeeds. The empty key is reserved.
+/// first Write or Flush after there is room again, for the write buffers and a little more,
+/// succeeds. The empty key is reserved.
 Result<std::unique_ptr<rocksdb::DB>> OpenRocks(const rocksdb::Options& options,
                                                const std::string& directory);
 
@@ -32,10 +33,11 @@ Result<void> WriteRocks(rocksdb::DB& db, const rocksdb::WriteOptions& options,
                         rocksdb::WriteBatch& batch);
 
 /// Visits the rows whose keys start with `prefix` and are not below `from`, in order, until `visit`
-/// returns false. The views last for the call.
+/// returns false. The views last for the call. Without a snapshot it reads the latest state.
 Result<void> ScanRocks(
     rocksdb::DB& db, std::string_view prefix, std::string_view from,
-    const std::function<bool(std::string_view key, std::string_view value)>& visit);
+    const std::function<bool(std::string_view key, std::string_view value)>& visit,
+    const rocksdb::Snapshot* snapshot = nullptr);
 
 inline constexpr std::size_t kSortableBytes = 8;
 

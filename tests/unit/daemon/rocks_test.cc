@@ -40,12 +40,23 @@ class FillableRocksDisk final : public rocksdb::FileSystemWrapper {
   rocksdb::IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                                     std::unique_ptr<rocksdb::FSWritableFile>* file,
                                     rocksdb::IODebugContext* debug) override {
+    ++files_created;
     rocksdb::IOStatus status = target()->NewWritableFile(path, options, file, debug);
     if (status.ok()) *file = std::make_unique<FillableRocksFile>(std::move(*file), full);
     return status;
   }
 
+  rocksdb::IOStatus GetFreeSpace(const std::string& /*path*/, const rocksdb::IOOptions& /*options*/,
+                                 std::uint64_t* bytes,
+                                 rocksdb::IODebugContext* /*debug*/) override {
+    *bytes = full ? 0 : kGiB;
+    if (fills_after_next_check.exchange(false)) full = true;
+    return rocksdb::IOStatus::OK();
+  }
+
   std::atomic<bool> full = false;
+  std::atomic<bool> fills_after_next_check = false;
+  std::atomic<int> files_created = 0;
 };
 
 class RocksTest : public testing::Test {
@@ -64,17 +75,21 @@ class RocksTest : public testing::Test {
     return WriteRocks(*db_, write_, batch);
   }
 
-  std::vector<std::string> Keys(std::string_view prefix = "", std::string_view from = "") {
+  std::vector<std::string> Keys(std::string_view prefix = "", std::string_view from = "",
+                                const rocksdb::Snapshot* snapshot = nullptr) {
     std::vector<std::string> keys;
-    Must(ScanRocks(*db_, prefix, from, [&](std::string_view key, std::string_view /*value*/) {
+    const auto collect = [&](std::string_view key, std::string_view /*value*/) {
       keys.emplace_back(key);
       return true;
-    }));
+    };
+    Must(ScanRocks(*db_, prefix, from, collect, snapshot));
     return keys;
   }
 
   void ExpectRefusalsWhileFullThenSuccess() {
+    const int files_before = disk_->files_created;
     for (int i = 0; i < 3; ++i) EXPECT_FAILS(Put("refused"), Code::kNoSpace, dir_.path());
+    EXPECT_EQ(disk_->files_created, files_before) << "it tried to resume without room";
     disk_->full = false;
     EXPECT_OK(Put("later"));
   }
@@ -105,17 +120,33 @@ TEST_F(RocksTest, ScanStaysWithinItsPrefix) {
   EXPECT_THAT(Keys("\xff"), ElementsAre("\xff\xff"));
 }
 
+TEST_F(RocksTest, ScanOfASnapshotMissesLaterWrites) {
+  Open();
+  ASSERT_OK(Put("a"));
+  rocksdb::ManagedSnapshot before(db_.get());
+  ASSERT_OK(Put("b"));
+  EXPECT_THAT(Keys("", "", before.snapshot()), ElementsAre("a"));
+}
+
 TEST_F(RocksTest, KeepsNoInfoLogForAFullDiskToBreak) {
   Open();
   EXPECT_TRUE(env_->FileExists(dir_ / "CURRENT").ok());
   EXPECT_TRUE(env_->FileExists(dir_ / "LOG").IsNotFound());
 }
 
+TEST_F(RocksTest, LoggedWriteThatCannotFitIsRefusedUntried) {
+  Open();
+  const int files_before = disk_->files_created;
+  disk_->full = true;
+  ExpectRefusalsWhileFullThenSuccess();
+  EXPECT_EQ(disk_->files_created, files_before) << "the log broke and was replaced";
+}
+
 TEST_F(RocksTest, LoggedWritesResumeAfterAFullDisk) {
   write_.sync = true;
   Open();
   ASSERT_OK(Put("earlier"));
-  disk_->full = true;
+  disk_->fills_after_next_check = true;
   ExpectRefusalsWhileFullThenSuccess();
   Open();
   EXPECT_THAT(Keys(), ElementsAre("earlier", "later"));
@@ -123,7 +154,7 @@ TEST_F(RocksTest, LoggedWritesResumeAfterAFullDisk) {
 
 TEST_F(RocksTest, WritesResumeWhenTheFirstAfterOpeningMetAFullDisk) {
   Open();
-  disk_->full = true;
+  disk_->fills_after_next_check = true;
   ExpectRefusalsWhileFullThenSuccess();
   Open();
   EXPECT_THAT(Keys(), ElementsAre("later"));
