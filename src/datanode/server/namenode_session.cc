@@ -50,8 +50,12 @@ class GrpcSession final : public NameNodeSession {
   void Run() {
     NameThisThread("namenode");
     std::unique_lock lock(mutex_);
+    bool unreachable = false;
     while (!stopping_) {
       grpc::ClientContext call;
+      // Only a waiting call drives gRPC's connection attempts; without one, each takes seconds.
+      // The first try after anything else fails fast, so that its cause is logged.
+      call.set_wait_for_ready(unreachable);
       call_ = &call;
       lock.unlock();
       const Error cause = Call(call);
@@ -59,6 +63,7 @@ class GrpcSession final : public NameNodeSession {
       call_ = nullptr;
       reporting_ = false;
       changed_.notify_all();
+      unreachable = cause.code() == Code::kUnreachable;
       if (!stopping_) LogOnce(cause);
       changed_.wait_for(lock, IsAbsent(cause) ? kPauseWhileAbsent : kPauseAfterRefusal,
                         [this] { return stopping_; });

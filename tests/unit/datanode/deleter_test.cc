@@ -16,7 +16,7 @@ class StalledDeletion : public testing::Test {
     store_->SetListener([this](const ReplicaChange&) { released_.wait(); });
     test::Must(Submit(1));
   }
-  ~StalledDeletion() override { Release(); }
+  void TearDown() override { Release(); }
 
   Result<void> Submit(std::size_t count) {
     const ReplicaName name{"BP-1", BlockId(1), GenerationStamp(1)};
