@@ -62,11 +62,11 @@ void Sequencer::Submit(Change change) {
   Run(std::make_shared<Call>(Call{.change = std::move(change), .deadline = deadline}));
 }
 
-void Sequencer::WhenServing(Done done) {
-  AwaitServing(std::move(done), services_.clock.Now() + kParkLimit);
+void Sequencer::WhenServing(const Done& done) {
+  AwaitServing(done, services_.clock.Now() + kParkLimit);
 }
 
-void Sequencer::AwaitServing(Done done, Instant deadline) {
+void Sequencer::AwaitServing(const Done& done, Instant deadline) {
   Lock lock(mutex_);
   const std::optional<Obstacle> obstacle = ObstacleToReading();
   lock.unlock();

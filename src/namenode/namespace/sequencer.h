@@ -56,7 +56,7 @@ class Sequencer final : private journal::Listener {
   /// Whether the store holds all that was ever acknowledged.
   bool serving() const { return serving_; }
   /// Calls `done` once that is so, or with the reason why it is not, after a short wait.
-  void WhenServing(Done done);
+  void WhenServing(const Done& done);
 
   /// Flushes the store, and lets the journal drop what that made durable.
   Result<void> Checkpoint();
@@ -91,7 +91,7 @@ class Sequencer final : private journal::Listener {
 
   void Run(const std::shared_ptr<Call>& call);
   void Run(const std::shared_ptr<Call>& call, Lock lock);
-  void AwaitServing(Done done, Instant deadline);
+  void AwaitServing(const Done& done, Instant deadline);
   WaitingRoom::Guest AsGuest(const std::shared_ptr<Call>& call);
   void Hinder(WaitingRoom::Guest guest, Instant deadline, const Obstacle& obstacle);
 

@@ -3,7 +3,7 @@
 namespace weft::namenode {
 namespace {
 
-constexpr std::size_t kMaxParkedCalls = 50'000;
+constexpr std::size_t kMaxGuests = 50'000;
 constexpr std::size_t kRetryThreads = 4;
 
 Error TurnedAway() { return {Code::kRetryLater, "the NameNode is overloaded or stopping"}; }
@@ -12,12 +12,12 @@ Error TurnedAway() { return {Code::kRetryLater, "the NameNode is overloaded or s
 
 WaitingRoom::WaitingRoom(const Clock& clock)
     : clock_(clock),
-      threads_(std::make_unique<ThreadPool>("nn-retry", kRetryThreads, 2 * kMaxParkedCalls)) {}
+      threads_(std::make_unique<ThreadPool>("nn-retry", kRetryThreads, 2 * kMaxGuests)) {}
 
 void WaitingRoom::Park(Guest guest, Instant deadline, const Error& obstacle) {
   {
     const std::lock_guard lock(mutex_);
-    if (threads_ && parked_.size() < kMaxParkedCalls && clock_.Now() < deadline) {
+    if (threads_ && parked_.size() < kMaxGuests && clock_.Now() < deadline) {
       parked_.push_back(std::move(guest));
       return;
     }

@@ -13,7 +13,6 @@ namespace weft::namenode {
 namespace {
 
 constexpr std::size_t kTxIdBytes = sizeof(std::uint64_t);
-constexpr std::string_view kReadingNamespace = "reading the namespace";
 
 std::string WithTxId(TxId txid, std::string_view row) {
   std::string value;
@@ -34,7 +33,7 @@ class RocksRows final : public Rows {
     std::string value;
     const rocksdb::Status status = db_.Get(options_, key, &value);
     if (status.IsNotFound()) return std::nullopt;
-    RETURN_IF_ERROR(FromRocks(status, kReadingNamespace));
+    RETURN_IF_ERROR(FromRocks(status, "reading the namespace"));
     if (value.size() < kTxIdBytes) return Damaged(key, "cut short");
     value.erase(0, kTxIdBytes);
     return value;
@@ -42,30 +41,18 @@ class RocksRows final : public Rows {
 
   Result<void> Scan(std::string_view prefix, std::string_view from,
                     const Visitor& visit) const override {
-    // Without the bound, finding the end could mean skipping any number of deleted rows past it.
-    const std::string end = PrefixEnd(prefix);
-    const rocksdb::Slice bound(end);
-    rocksdb::ReadOptions options = options_;
-    options.iterate_upper_bound = &bound;
-    const std::unique_ptr<rocksdb::Iterator> rows(db_.NewIterator(options));
-    for (rows->Seek(from); rows->Valid(); rows->Next()) {
-      const std::string_view key = rows->key().ToStringView();
-      const std::string_view value = rows->value().ToStringView();
-      if (value.size() < kTxIdBytes) return Damaged(key, "cut short");
-      ASSIGN_OR_RETURN(const bool going, visit(key, value.substr(kTxIdBytes)));
-      if (!going) break;
-    }
-    return FromRocks(rows->status(), kReadingNamespace);
+    Result<bool> going = true;
+    const auto visit_value = [&](std::string_view key, std::string_view value) {
+      going = value.size() < kTxIdBytes ? Damaged(key, "cut short")
+                                        : visit(key, value.substr(kTxIdBytes));
+      return going && *going;
+    };
+    RETURN_IF_ERROR(ScanRocks(db_, prefix, from, visit_value, options_.snapshot));
+    RETURN_IF_ERROR(going);
+    return {};
   }
 
  private:
-  // The table's byte is never 0xff, so there always is one.
-  static std::string PrefixEnd(std::string_view prefix) {
-    std::string end(prefix.substr(0, prefix.find_last_not_of('\xff') + 1));
-    ++AsMutableBytes(end).back();
-    return end;
-  }
-
   rocksdb::DB& db_;
   rocksdb::ManagedSnapshot snapshot_;
   rocksdb::ReadOptions options_;

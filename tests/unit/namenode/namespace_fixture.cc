@@ -43,12 +43,15 @@ void NamespaceFixture::SetUp() {
                    "ann=staff; bob=staff,ops; eve=; boss=supergroup"));
   Must(config_.Set("dfs.namenode.safemode.extension", "0"));
   Must(config_.Set("dfs.namenode.lease-recheck-interval-ms", "10"));
+  Must(config_.Set("weft.namenode.flush.period", "365d"));
   Must(Format(config_));
   for (int i = 0; i < 3; ++i) nodes_.emplace_back(i);
   Restart();
 }
 
 void NamespaceFixture::Open() {
+  std::filesystem::remove_all(dir_ / "as-opened");
+  std::filesystem::copy(store_path(), dir_ / "as-opened");
   names_ = Must(Namespace::Open(config_, disk_, clock_));
   protocol_ = ClientProtocol(*names_);
 }
@@ -76,14 +79,10 @@ void NamespaceFixture::RestartWith(std::string_view key, std::string_view value)
 }
 
 void NamespaceFixture::Crash() {
-  namespace fs = std::filesystem;
-  const fs::path from = config_.GetString("dfs.namenode.name.dir", "");
-  const fs::path to = dir_ / fmt::format("crash{}", ++crashes_);
-  fs::create_directory(to);
-  for (const char* part : {"identity", "namespace", "journal"}) {
-    fs::copy(from / part, to / part, fs::copy_options::recursive);
-  }
-  RestartWith("dfs.namenode.name.dir", to.string());
+  Stop();
+  std::filesystem::remove_all(store_path());
+  std::filesystem::rename(dir_ / "as-opened", store_path());
+  Restart();
 }
 
 void NamespaceFixture::Pass(Duration time) {

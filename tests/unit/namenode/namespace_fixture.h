@@ -47,12 +47,13 @@ class NamespaceFixture : public testing::Test {
   void SetUp() override;
   void TearDown() override { Stop(); }
 
+  std::string store_path() const { return dir_ / "name/namespace"; }
   void Open();
   void Stop();
   /// Returns once the DataNodes are back and safe mode has ended.
   void Restart();
   void RestartWith(std::string_view key, std::string_view value);
-  /// Restarts from what a crash would leave on disk now.
+  /// Restarts with the rows as they were last opened, as if no flush had come before a crash.
   void Crash();
   /// Time passes, and the DataNodes keep up their heartbeats.
   void Pass(Duration time);
@@ -119,8 +120,6 @@ class NamespaceFixture : public testing::Test {
 
  private:
   static Result<std::string> Await(PendingCall call);
-
-  int crashes_ = 0;
 };
 
 }  // namespace weft::namenode::test

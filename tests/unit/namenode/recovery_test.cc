@@ -55,6 +55,18 @@ TEST_F(Recovery, ACrashLosesNothingAcknowledgedAndReusesNoId) {
   EXPECT_GT(later.last->b().generation_stamp(), open.last->b().generation_stamp());
 }
 
+TEST_F(Recovery, RowsAreFlushedOnceThePeriodHasPassed) {
+  RestartWith("weft.namenode.flush.period", "60");
+  const auto tables = [&] {
+    const Names files = Must(disk_.List(store_path()));
+    return std::ranges::count_if(files, [](const auto& file) { return file.ends_with(".sst"); });
+  };
+  const auto before = tables();
+  ASSERT_OK(Mkdirs("/d"));
+  Pass(61s);
+  EXPECT_TRUE(Eventually([&] { return tables() > before; }));
+}
+
 TEST_F(Recovery, ACallAtStartUpWaitsForTheReplay) {
   ASSERT_OK(Mkdirs("/d"));
   Stop();
@@ -153,7 +165,7 @@ TEST_F(Recovery, FormatRefusesARunningNameNodeAndOtherwiseStartsAfresh) {
 
 TEST_F(Recovery, ALostOrNewerOrUnformattedDirectoryIsNotServed) {
   Stop();
-  std::filesystem::remove_all(dir_ / "name/namespace");
+  std::filesystem::remove_all(store_path());
   EXPECT_FAILS(TryToOpen(), Code::kIo, "namespace");
 
   proto::NamespaceIdentity newer;

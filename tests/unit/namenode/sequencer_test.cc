@@ -204,8 +204,8 @@ TEST_F(Sequencing, AnEditFromANewerWeftIsNotReplayed) {
 
 TEST_F(Sequencing, ASubtreeCheckSeesPlannedRowsAndHoldsUpOnlyItsSubtree) {
   Recover();
-  Outcome top = MakeDirectory("/top");
-  Outcome child = MakeDirectory("/top/child");
+  MakeDirectory("/top");
+  MakeDirectory("/top/child");
   Names seen;
   Outcome inside;
   const auto inspect = [&](const Path& path, View& view) {
