@@ -241,6 +241,9 @@ Result<std::unique_ptr<Journal>> Journal::Open(const Config& config, Disk& disk,
   ASSIGN_OR_RETURN(const Location location, Location::From(config));
   ASSIGN_OR_RETURN(const auto call_timeout, config.GetDuration(kCallTimeoutKey, kDefaultCallTimeout,
                                                                std::chrono::milliseconds(1)));
+  for (const std::string& directory : location.unused_directories) {
+    LogWarning("journal: {} gets no copy; only the JournalNodes do", directory);
+  }
   std::vector<std::unique_ptr<Link>> links = location.MakeLinks(disk);
   if (location.embedded()) {
     // Nobody will come to repair this copy, so its faults are start-up errors.

@@ -14,7 +14,7 @@
 
 // The NameNode's write-ahead log. It lives on the JournalNodes of a `qjournal://h:p;h:p/id` URI in
 // `dfs.namenode.shared.edits.dir` or `dfs.namenode.edits.dir`. With no such URI it is embedded, a
-// quorum of one, in `journal/` under the first `dfs.namenode.edits.dir` or `dfs.namenode.name.dir`.
+// quorum of one, in `journal/` under the one `dfs.namenode.edits.dir` or `dfs.namenode.name.dir`.
 namespace weft::journal {
 
 /// The largest payload of one entry.

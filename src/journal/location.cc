@@ -18,15 +18,10 @@ constexpr std::size_t kMaxJournalIdBytes = 255;
 
 bool IsQuorumUri(const std::string& text) { return Uri::Parse(text).scheme == "qjournal"; }
 
-// Hadoop lets these keys carry the nameservice as a suffix.
-std::string EffectiveKey(const Config& config, std::string_view key) {
-  const std::vector<std::string> nameservices =
-      config.GetList("dfs.nameservice.id", config.GetString("dfs.nameservices", ""));
-  if (nameservices.size() == 1) {
-    std::string suffixed = fmt::format("{}.{}", key, nameservices.front());
-    if (!config.GetList(suffixed).empty()) return suffixed;
-  }
-  return std::string(key);
+// The id under `id_key`, or else the only one that `list_key` lists, or nothing.
+std::string OwnId(const Config& config, std::string_view id_key, std::string_view list_key) {
+  const std::vector<std::string> ids = config.GetList(id_key, config.GetString(list_key, ""));
+  return ids.size() == 1 ? ids.front() : "";
 }
 
 Result<Location> ParseQuorumUri(const std::string& text) {
@@ -55,6 +50,16 @@ Result<Location> ParseQuorumUri(const std::string& text) {
 
 }  // namespace
 
+std::string NameNodeKey(const Config& config, std::string_view key) {
+  const std::string service = OwnId(config, "dfs.nameservice.id", "dfs.nameservices");
+  const std::string node = OwnId(config, "dfs.ha.namenode.id", "dfs.ha.namenodes." + service);
+  for (const std::string& suffixed :
+       {fmt::format("{}.{}.{}", key, service, node), fmt::format("{}.{}", key, service)}) {
+    if (!config.GetList(suffixed).empty()) return suffixed;
+  }
+  return std::string(key);
+}
+
 Result<void> CheckJournalId(std::string_view id) {
   const auto is_plain = [](char c) {
     return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
@@ -70,8 +75,8 @@ Result<void> CheckJournalId(std::string_view id) {
 }
 
 Result<Location> Location::From(const Config& config) {
-  const std::string edits_key = EffectiveKey(config, kEditsKey);
-  std::string key = EffectiveKey(config, kSharedEditsKey);
+  const std::string edits_key = NameNodeKey(config, kEditsKey);
+  std::string key = NameNodeKey(config, kSharedEditsKey);
   std::vector<std::string> uris = config.GetList(key);
   if (uris.empty()) {
     key = edits_key;
@@ -82,11 +87,19 @@ Result<Location> Location::From(const Config& config) {
   if (uris.size() == 1) {
     Result<Location> location = ParseQuorumUri(uris.front());
     if (!location) return location.error().While(fmt::format("{} is '{}'", key, uris.front()));
+    location->unused_directories = config.GetList(edits_key);
+    std::erase_if(location->unused_directories, IsQuorumUri);
     return location;
   }
 
-  if (config.GetList(key).empty()) key = "dfs.namenode.name.dir";
+  if (config.GetList(key).empty()) key = NameNodeKey(config, kNameDirectoryKey);
   ASSIGN_OR_RETURN(const auto directories, StorageDirectories(config, key, "name"));
+  if (directories.size() > 1) {
+    return Fail(Code::kUnsupported,
+                "{} lists {} directories, but the embedded journal has one copy: name one, on "
+                "mirrored storage, or JournalNodes as qjournal://host:port;host:port/id",
+                key, directories.size());
+  }
   return Location{.directory = directories.front().path + "/journal"};
 }
 

@@ -12,6 +12,11 @@
 
 namespace weft::journal {
 
+inline constexpr std::string_view kNameDirectoryKey = "dfs.namenode.name.dir";
+
+/// The first that is set of `key`.NAMESERVICE.NAMENODE and `key`.NAMESERVICE, or else `key`.
+std::string NameNodeKey(const Config& config, std::string_view key);
+
 /// Refuses an id that is not safe as the name of a directory.
 Result<void> CheckJournalId(std::string_view id);
 
@@ -22,6 +27,8 @@ struct Location {
   std::string journal_id;
   /// Only if it is embedded.
   std::string directory;
+  /// Local edits directories that are listed beside JournalNodes, and get no copy.
+  std::vector<std::string> unused_directories;
 
   static Result<Location> From(const Config& config);
 

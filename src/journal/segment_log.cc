@@ -95,6 +95,8 @@ Result<void> SegmentLog::Load(const CutHandler& on_cut) {
 }
 
 void SegmentLog::Index(const quorum::Batch& batch, std::uint64_t segment, Extent extent) {
+  sealed_ = batch.entries().empty();
+  if (sealed_) return;
   const auto previous = quorum::Position::From(batch.previous());
   if (!outline_.Holds(previous)) index_.clear();
   while (!index_.empty() && index_.back().previous >= previous.txid) index_.pop_back();
@@ -103,10 +105,19 @@ void SegmentLog::Index(const quorum::Batch& batch, std::uint64_t segment, Extent
 }
 
 Result<void> SegmentLog::Write(const quorum::Batch& batch) {
-  INVARIANT(!batch.entries().empty(), "an empty batch would read as the end mark");
+  INVARIANT(!batch.entries().empty(), "an empty batch would read as a seal");
   if (newest_->used_bytes() >= segment_bytes_) RETURN_IF_ERROR(Roll());
   ASSIGN_OR_RETURN(const Extent extent, newest_->Append(batch));
   Index(batch, newest_->header().number(), extent);
+  return {};
+}
+
+Result<void> SegmentLog::Seal() {
+  if (sealed_) return {};
+  quorum::Batch seal;
+  *seal.mutable_previous() = outline_.last().ToProto();
+  RETURN_IF_ERROR(newest_->Append(seal));
+  sealed_ = true;
   return {};
 }
 

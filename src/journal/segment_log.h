@@ -40,6 +40,10 @@ class SegmentLog {
   Result<quorum::Batch> Read(TxId first, TxId last) const;
   Result<void> Purge(TxId through);
 
+  /// Follows the last entries with an empty batch, unless one does already. Rot in them is then
+  /// known for damage, and not cut off as a torn write.
+  Result<void> Seal();
+
  private:
   // A batch whose entries count from after `previous` until the next one's do.
   struct Indexed {
@@ -63,6 +67,7 @@ class SegmentLog {
 
   quorum::Outline outline_;
   std::deque<Indexed> index_;
+  bool sealed_ = true;
   std::uint64_t oldest_ = 0;
   std::unique_ptr<Segment> newest_;
   std::vector<std::uint64_t> spares_;

@@ -1,6 +1,7 @@
 #include "journal/voter_host.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "common/host.h"
@@ -62,9 +63,16 @@ class VoterHost::Storage final : public quorum::VoterStorage {
     purge_is_failing_ = !purged;
   }
 
+  // After a failure the next heartbeat tries again, and the next write reports the cause.
+  void Seal() { std::ignore = log_->Seal(); }
+
  private:
   Result<void> NoteCut(const Tail& tail) {
-    LogWarning("journal {} ends in a torn or damaged batch, which is cut off", directory_);
+    LogError(
+        "journal {} ends in an unreadable batch, which is cut off. If a crash tore it, it was "
+        "never acknowledged. If the disk damaged it, its edits are lost unless another copy of the "
+        "journal holds them",
+        directory_);
     const quorum::Position farthest = {Epoch(record_.promised_epoch()),
                                        TxId(quorum::kCounterLimit)};
     quorum::VoterRecord record = record_;
@@ -99,7 +107,10 @@ Result<quorum::Response> VoterHost::Handle(const quorum::Request& request) {
     return response;
   }
   if (storage_ == nullptr) RETURN_IF_ERROR(Load());
-  return quorum::Vote(*storage_, request);
+  ASSIGN_OR_RETURN(response, quorum::Vote(*storage_, request));
+  // An Append without entries is the heartbeat of an idle writer.
+  if (response.has_done() && request.append().batch().entries().empty()) storage_->Seal();
+  return response;
 }
 
 Result<bool> VoterHost::HoldsData() const {

@@ -1,18 +1,19 @@
 #include "namenode/store/name_directory.h"
 
 #include "common/site.h"
+#include "journal/location.h"
 #include "namenode/store/store.h"
 
 namespace weft::namenode {
 
 Result<NameDirectory> NameDirectory::Find(const Config& config, Disk& disk) {
-  constexpr std::string_view kKey = "dfs.namenode.name.dir";
-  ASSIGN_OR_RETURN(const auto directories, StorageDirectories(config, kKey, "name"));
+  const std::string key = journal::NameNodeKey(config, journal::kNameDirectoryKey);
+  ASSIGN_OR_RETURN(const auto directories, StorageDirectories(config, key, "name"));
   if (directories.size() != 1) {
     return Fail(Code::kUnsupported,
                 "{} lists {} directories, but Weft keeps no copies in the others: name one, on "
                 "mirrored storage",
-                kKey, directories.size());
+                key, directories.size());
   }
   return NameDirectory(disk, directories.front().path);
 }

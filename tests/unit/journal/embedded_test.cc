@@ -1,4 +1,6 @@
 #include "journal/journal.h"
+#include "journal/segment.h"
+#include "support/eventually.h"
 #include "support/faulty_disk.h"
 #include "support/temp_dir.h"
 #include "unit/journal/files.h"
@@ -77,9 +79,24 @@ TEST_F(EmbeddedTest, WaitsOutAFullDisk) {
 TEST_F(EmbeddedTest, StartsAfterATornWrite) {
   TestWriter(config_).Commit("torn");
   const std::string segment = SegmentFile(directory_ / "journal", 1);
-  FlipBit(segment, Contents(segment).find("torn"));
+  SetContents(segment, Contents(segment).substr(0, Contents(segment).find("torn")));
   TestWriter(config_).Commit("next");
   EXPECT_THAT(TestWriter(config_).Replayed(), ElementsAre("next"));
+}
+
+TEST_F(EmbeddedTest, RotInTheLastEditOfAnIdleJournalIsNotTakenForATornWrite) {
+  const std::string segment = SegmentFile(directory_ / "journal", 1);
+  {
+    TestWriter writer(config_);
+    writer.Commit("acknowledged");
+    const std::size_t start = Contents(segment).find("acknowledged");
+    // Only the end mark of a seal lies so far behind the edit.
+    const std::size_t far = RoundUp(start, journal::kSectorBytes) + journal::kSectorBytes;
+    ASSERT_TRUE(Eventually(
+        [&] { return Contents(segment).find_first_not_of('\0', far) != std::string::npos; }));
+  }
+  FlipBit(segment, Contents(segment).find("acknowledged"));
+  EXPECT_FAILS(Open(kCluster), Code::kChecksum, "is damaged");
 }
 
 TEST_F(EmbeddedTest, RefusesAnOversizedEntryWithoutSpendingATxid) {

@@ -38,6 +38,22 @@ TEST(Location, IsOtherwiseEmbedded) {
             "/edits/journal");
 }
 
+TEST(Location, NeverQuietlyKeepsFewerCopiesThanAreListed) {
+  EXPECT_FAILS(Locate({{kEdits, "/one,/two"}}), Code::kUnsupported, "lists 2 directories");
+  EXPECT_THAT(Must(Locate({{kEdits, "/local,qjournal://a/id"}})).unused_directories,
+              testing::ElementsAre("/local"));
+}
+
+TEST(Location, PrefersTheMostSpecificKey) {
+  std::map<std::string, std::string> settings = {{"dfs.nameservices", "ns"},
+                                                 {"dfs.ha.namenodes.ns", "nn"}};
+  for (const std::string key :
+       {"name.dir", "name.dir.ns", "name.dir.ns.nn", "edits.dir", "edits.dir.ns.nn"}) {
+    settings["dfs.namenode." + key] = "/" + key;
+    EXPECT_EQ(Must(Locate(settings)).directory, "/" + key + "/journal");
+  }
+}
+
 TEST(Location, NamesWhatIsWrongWithAUri) {
   const std::map<std::string, std::string> cases = {
       {"file:///nfs/edits", "expected qjournal://"},

@@ -212,6 +212,26 @@ TEST_F(SegmentLogTest, RotBeforeTheLastBatchIsDamageAndIsLeftInPlace) {
   }
 }
 
+TEST_F(SegmentLogTest, ASealIsWrittenOnceAndHoldsNoEntry) {
+  UseTinySegments();
+  for (int i = 0; i < 4; ++i) {
+    AddNumbered(1);
+    ASSERT_OK(log_->Seal());
+    EXPECT_THAT(disk_.Unsynced(), IsEmpty());
+  }
+  const std::string sealed = Contents(Segment(2));
+  ASSERT_OK(log_->Seal());
+  ASSERT_OK(Reopen());
+  ASSERT_OK(log_->Seal());
+  EXPECT_TRUE(Contents(Segment(2)) == sealed);
+  EXPECT_THAT(All(), ElementsAre("1", "2", "3", "4"));
+
+  FlipBit(Segment(2), (4 * kSectorBytes) + 42);
+  ASSERT_OK(Reopen());
+  EXPECT_EQ(cut_.reached, At(1, 4));
+  EXPECT_THAT(All(), ElementsAre("1", "2", "3", "4"));
+}
+
 TEST_F(SegmentLogTest, AWriteThatTheDiskDroppedIsDamage) {
   const std::string empty = Contents(Segment(1));
   AddNumbered(2);
