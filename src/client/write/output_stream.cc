@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "client/write/block_writer.h"
+#include "common/copy.h"
 #include "hadoop/client_namenode.pb.h"
 #include "wire/convert.h"
 
@@ -46,7 +47,7 @@ class FileOutputStream final : public OutputStream {
         RETURN_IF_ERROR(writer_->Write(part));
         continue;
       }
-      std::ranges::copy(part, &writer_->NextUnit()[gathered_]);
+      CopyTo(part, writer_->NextUnit().subspan(gathered_));
       gathered_ += part.size();
       if (gathered_ == unit_bytes_) RETURN_IF_ERROR(WriteGathered());
     }
@@ -128,7 +129,8 @@ Result<std::unique_ptr<OutputStream>> CreateFile(const std::shared_ptr<Session>&
   ASSIGN_OR_RETURN(const auto request, CreateRequestFor(*session, path, options));
   ASSIGN_OR_RETURN(const auto created, session->namenode.Call<hadoop::FileStatusResponse>(
                                            "create", request, Repeat::kUnsafe));
-  if (created.fs().blocksize() != request.block_size()) {
+  // A striped file's block size is rounded down to whole cells.
+  if (!created.fs().has_ec_policy() && created.fs().blocksize() != request.block_size()) {
     return Fail(Code::kProtocol, "the NameNode gave {} blocks of {} bytes, not {}", path,
                 created.fs().blocksize(), request.block_size());
   }

@@ -27,7 +27,7 @@ Result<PlacedBlock> BlockAt(const Rows& rows, const Inode& file, std::uint64_t i
 /// Nothing if the file has no more than `skipped` blocks.
 Result<std::optional<PlacedBlock>> LastBlock(const Rows& rows, const Inode& file,
                                              std::uint64_t skipped = 0);
-/// The index of the block that holds `offset`, which must be below the file's length.
+/// The index of the last block that starts at or before `offset`, or 0 in a file without blocks.
 Result<std::uint64_t> BlockIndexAt(const Rows& rows, const Inode& file, std::uint64_t offset);
 
 GenerationStamp IssueStamp(Edit& edit);

@@ -36,7 +36,7 @@ Result<void> RequireMayEmpty(const View& view, const Path& path);
 /// As in Hadoop, this holds even with `dfs.permissions.enabled` off.
 Result<void> RequireOwner(const View& view, const Path& path);
 
-/// Refuses a user, group or client name that is too long to keep in every inode.
+/// Refuses the name of a user, group, client or the like that is too long to keep in a row.
 Result<void> CheckNameLength(std::string_view kind, std::string_view name);
 
 }  // namespace weft::namenode

@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "namenode/store/keys.h"
+#include "wire/reply_batch.h"
 
 namespace weft::namenode {
 namespace {
@@ -270,6 +271,7 @@ void Sequencer::ApplyCommitted() {
   const std::vector<CommitQueue::Answer> answers = queue_.Retire(edits.back()->txid);
   lock.unlock();
   applying.unlock();
+  const wire::ReplyBatch together;
   for (const CommitQueue::Answer& answer : answers) answer.done(answer.outcome);
 }
 

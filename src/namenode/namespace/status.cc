@@ -16,7 +16,8 @@ Result<hadoop::LocatedBlock> LocateForCaller(const View& view, const PlacedBlock
 
 Result<void> LocateRange(const View& view, const Inode& file, std::uint64_t offset,
                          std::uint64_t length, hadoop::LocatedBlocks& located) {
-  if (offset >= file.length()) return {};
+  // As in Hadoop, a first block of no known length lies under every range.
+  if (file.length() > 0 && offset >= file.length()) return {};
   ASSIGN_OR_RETURN(std::uint64_t index, BlockIndexAt(view.rows(), file, offset));
   for (; index < file.row.file().blocks(); ++index) {
     if (located.blocks_size() == kMaxLocatedBlocks) {

@@ -43,22 +43,19 @@ Result<Path> ResolveWritersFile(View& view, const std::string& src, std::uint64_
   return *std::move(path);
 }
 
-Result<void> RequireLease(const Path& path, const std::string& holder) {
-  const Inode& file = path.last();
+Result<void> RequireLease(const Inode& file, const std::string& src, const std::string& holder) {
   if (!file.is_open()) {
-    return Fail(Code::kLeaseExpired, "File is not open for writing: {} (inode {})", path.Text(),
-                file.id());
+    return Fail(Code::kLeaseExpired, "File is not open for writing: {} (inode {})", src, file.id());
   }
-  const std::string& owner = file.row.file().writer().holder();
-  if (owner == holder) return {};
-  return Fail(Code::kLeaseExpired, "Client (={}) is not the lease owner (={}): {} (inode {})",
-              holder, owner, path.Text(), file.id());
+  if (file.row.file().writer().holder() == holder) return {};
+  return Fail(Code::kLeaseExpired, "Client (={}) is not the lease owner: {} (inode {})", holder,
+              src, file.id());
 }
 
 Result<Path> ResolveLeasedFile(View& view, const std::string& src, std::uint64_t file_id,
                                const std::string& holder) {
   ASSIGN_OR_RETURN(Path path, ResolveWritersFile(view, src, file_id));
-  RETURN_IF_ERROR(RequireLease(path, holder));
+  RETURN_IF_ERROR(RequireLease(path.last(), src, holder));
   return path;
 }
 

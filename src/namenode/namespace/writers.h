@@ -17,8 +17,9 @@ void ReleaseLease(Edit& edit, proto::Inode& file);
 /// The file that a writer names: by id, so that it may be renamed meanwhile, or by path if the id
 /// is 0.
 Result<Path> ResolveWritersFile(View& view, const std::string& src, std::uint64_t file_id);
-/// Fails unless `holder` has the file open.
-Result<void> RequireLease(const Path& path, const std::string& holder);
+/// Fails unless `holder` has the file open. Anyone can name a file by id, so the error gives away
+/// neither its real path nor its writer's name, which is all that it takes to write to it.
+Result<void> RequireLease(const Inode& file, const std::string& src, const std::string& holder);
 /// Both of the above.
 Result<Path> ResolveLeasedFile(View& view, const std::string& src, std::uint64_t file_id,
                                const std::string& holder);

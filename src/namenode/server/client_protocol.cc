@@ -10,7 +10,7 @@ namespace {
 constexpr const char* kRefusedMethods =
     "addCacheDirective addCachePool allowSnapshot append cancelDelegationToken concat "
     "createEncryptionZone createSnapshot createSymlink deleteSnapshot disallowSnapshot "
-    "finalizeUpgrade getAclStatus getAdditionalDatanode getBatchedListing getCurrentEditLogTxid "
+    "finalizeUpgrade getAclStatus getBatchedListing getCurrentEditLogTxid "
     "getDataEncryptionKey getDatanodeStorageReport getEditsFromTxid getEnclosingRoot "
     "getLinkTarget getQuotaUsage getSlowDatanodeReport getSnapshotDiffReport "
     "getSnapshotDiffReportListing getSnapshotListing getSnapshottableDirListing "
@@ -148,6 +148,14 @@ Result<hadoop::GetDelegationTokenResponse> GetDelegationToken(
   return hadoop::GetDelegationTokenResponse();
 }
 
+// This ends a stock writer's stream, so it says how to avoid that.
+Result<hadoop::Empty> GetAdditionalDatanode(const hadoop::Empty& /*request*/, View& /*view*/) {
+  return Fail(Code::kUnsupported,
+              "A DataNode of this pipeline failed, and Weft does not support getAdditionalDatanode "
+              "yet. What was flushed is kept. To have writers go on with the remaining DataNodes, "
+              "set dfs.client.block.write.replace-datanode-on-failure.best-effort to true");
+}
+
 }  // namespace
 
 wire::IpcProtocol ClientProtocol(Namespace& names) {
@@ -201,6 +209,7 @@ wire::IpcProtocol ClientProtocol(Namespace& names) {
   table.Add("getHAServiceState", ServeHaState);
   table.Add("msync", Msync);
   table.Add("getDelegationToken", GetDelegationToken);
+  table.Add("getAdditionalDatanode", GetAdditionalDatanode);
 
   const std::vector<std::string> refused = absl::StrSplit(kRefusedMethods, ' ');
   for (const std::string& method : refused) protocol.Refuse(method);

@@ -1,5 +1,6 @@
 #include "namenode/store/store.h"
 
+#include <absl/container/flat_hash_set.h>
 #include <rocksdb/snapshot.h>
 #include <rocksdb/write_batch.h>
 
@@ -72,8 +73,13 @@ class RocksStore final : public Store {
   Result<void> Apply(std::span<const NumberedEdit* const> edits) override {
     constexpr std::string_view kActivity = "storing the namespace";
     rocksdb::WriteBatch batch;
-    for (const NumberedEdit* numbered : edits) {
-      for (const auto& change : numbered->edit.changes()) {
+    // Edits of one group often rewrite the same directory and counters; only the newest is stored.
+    absl::flat_hash_set<std::string_view> stored;
+    for (auto newest = edits.rbegin(); newest != edits.rend(); ++newest) {
+      const NumberedEdit* numbered = *newest;
+      for (int i = numbered->edit.changes_size() - 1; i >= 0; --i) {
+        const auto& change = numbered->edit.changes(i);
+        if (!stored.insert(change.key()).second) continue;
         RETURN_IF_ERROR(FromRocks(
             change.has_row() ? batch.Put(change.key(), WithTxId(numbered->txid, change.row()))
                              : batch.Delete(change.key()),
@@ -109,6 +115,9 @@ class RocksStore final : public Store {
 rocksdb::Options NamespaceOptions(std::size_t memory_bytes) {
   rocksdb::Options options = RocksOptions(memory_bytes);
   options.atomic_flush = true;
+  // Each create looks for a name that is not there, and most lookups for rows that were flushed.
+  options.memtable_whole_key_filtering = true;
+  options.memtable_prefix_bloom_size_ratio = 0.02;
   return options;
 }
 

@@ -83,14 +83,25 @@ TEST_F(ErasureCoding, AStripedFileIsMadeOfGroupsAndCountsItsParity) {
 }
 
 TEST_F(ErasureCoding, ACreateThatCannotWorkSparesTheOldFile) {
+  RestartWith("dfs.namenode.fs-limits.min-block-size", "1k");
   Put("/ec/f", {10});
   hadoop::CreateRequest request = CreateOf("/ec/f", hadoop::OVERWRITE);
-  request.set_block_size(kMiB + 512);
-  EXPECT_FAILS(Create(request), Code::kIo, "not a multiple of the cell size");
+  request.set_block_size(kMiB - 512);
+  EXPECT_FAILS(Create(request), Code::kIo, "less than the cell size");
   ASSERT_OK(SetPolicy("/ec", ""));
   request.set_block_size(kMiB);
   EXPECT_FAILS(Create(request), Code::kIo, "RS-6-3-1024k needs at least 6 DataNodes");
   EXPECT_EQ(Stat("/ec/f").length(), 10);
+}
+
+TEST_F(ErasureCoding, OnlyAStripedFilesBlockSizeIsRoundedDownToWholeCells) {
+  const auto granted = [&](const std::string& path) {
+    hadoop::CreateRequest request = CreateOf(path);
+    request.set_block_size(128'000'000);
+    return Must(Call<hadoop::FileStatusResponse>("create", request)).fs().blocksize();
+  };
+  EXPECT_EQ(granted("/ec/f"), 122 * kMiB);
+  EXPECT_EQ(granted("/replicated"), 128'000'000);
 }
 
 TEST_F(ErasureCoding, OnlyEnabledPoliciesCanBeSetAndOnlyTheSuperuserEnables) {

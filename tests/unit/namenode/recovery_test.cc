@@ -181,6 +181,25 @@ TEST_F(Recovery, ALostOrNewerOrUnformattedDirectoryIsNotServed) {
   EXPECT_FAILS(Format(config_), Code::kUnsupported, "lists 2 directories");
 }
 
+TEST_F(Recovery, TheNameDirectoryMayBeSetForTheNameservice) {
+  ASSERT_OK(Mkdirs("/d"));
+  ASSERT_OK(config_.Set("dfs.nameservices", "ns"));
+  ASSERT_OK(config_.Set("dfs.namenode.name.dir.ns", dir_ / "name"));
+  RestartWith("dfs.namenode.name.dir", dir_ / "other");
+  EXPECT_TRUE(Exists("/d"));
+}
+
+TEST_F(Recovery, AnOpenFileDoesNotLookShortBeforeItsDataNodesAreKnown) {
+  OpenFile file = Must(Create("/f"));
+  ASSERT_OK(AddBlock(file));
+  Fill(file, 10);
+  ASSERT_OK(AddBlock(file));
+  Stop();
+  std::filesystem::remove_all(dir_ / "name/replicas");
+  Open();
+  EXPECT_FAILS(Locate("/f", 10), Code::kSafeMode, "Zero blocklocations");
+}
+
 TEST(Starting, SeveralNameNodesAreRefused) {
   Config config;
   ASSERT_OK(config.Set("dfs.nameservices", "ns"));

@@ -65,6 +65,59 @@ TEST_F(Writing, ARangeGetsExactlyTheBlocksUnderIt) {
   EXPECT_FAILS(Locate("/"), Code::kNotFound, "Path is not a file");
 }
 
+TEST_F(Writing, AnUnfinishedBlockIsListedAsHadoopListsIt) {
+  using testing::ElementsAre;
+  OpenFile file = Must(Create("/f"));
+  EXPECT_THAT(OffsetsUnder(5, 10), ElementsAre());
+  ASSERT_OK(AddBlock(file));
+  EXPECT_THAT(OffsetsUnder(0, INT64_MAX), ElementsAre(0));
+  EXPECT_THAT(OffsetsUnder(5, 10), ElementsAre(0));
+  Fill(file, 100);
+  ASSERT_OK(AddBlock(file));
+  EXPECT_THAT(OffsetsUnder(0, INT64_MAX), ElementsAre(0, 100));
+  EXPECT_THAT(OffsetsUnder(0, 100), ElementsAre(0));
+  EXPECT_THAT(OffsetsUnder(100, 10), ElementsAre());
+}
+
+TEST_F(Writing, APageOfLocationsIsBoundedWhileDataNodesAreDown) {
+  RestartWith("dfs.ls.limit", "3");
+  Put("/a", {1, 1, 1});
+  Put("/b", {1});
+  for (FakeDataNode& node : nodes_) node.Disconnect();
+  hadoop::GetListingRequest request;
+  request.set_src("/");
+  request.set_start_after("");
+  request.set_need_location(true);
+  const auto page = Must(Call<hadoop::GetListingResponse>("getListing", request)).dir_list();
+  EXPECT_EQ(page.partial_listing_size(), 1);
+  EXPECT_EQ(page.remaining_entries(), 1);
+}
+
+TEST_F(Writing, AnInodeIdRevealsNeitherAPathNorItsWriter) {
+  using testing::HasSubstr;
+  using testing::Not;
+  ASSERT_OK(Mkdirs("/private", 0700));
+  const OpenFile open = Must(Create("/private/open"));
+  Put("/private/closed", {1});
+  const std::uint64_t closed = Stat("/private/closed").file_id();
+  user_ = "eve";
+  client_ = "client-2";
+  for (const std::uint64_t id : {open.id, closed}) {
+    OpenFile guess = {.path = "/guess", .id = id};
+    for (const Error& error : {Error(Complete(guess).error()), Error(AddBlock(guess).error())}) {
+      EXPECT_EQ(error.code(), Code::kLeaseExpired);
+      EXPECT_THAT(error.message(), Not(HasSubstr("private")));
+      EXPECT_THAT(error.message(), Not(HasSubstr("client-1")));
+    }
+  }
+}
+
+TEST_F(Writing, APipelineCannotNameADataNodeAtAnyLength) {
+  OpenFile file = OpenWithBlock("/f");
+  file.last->mutable_locs(0)->mutable_id()->set_datanode_uuid(std::string(kMiB, 'x'));
+  EXPECT_FAILS(UpdatePipeline(file, NewStamp(file)), Code::kInvalidArgument, "DataNode name");
+}
+
 TEST_F(Writing, CreateChecksItsArguments) {
   const auto changed = [&](auto change) {
     hadoop::CreateRequest request = CreateOf("/d/f");

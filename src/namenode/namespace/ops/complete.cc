@@ -14,7 +14,7 @@ Result<hadoop::BoolResponse> Complete(const hadoop::CompleteRequest& request, Ed
       (!last || last->row.length == request.last().num_bytes())) {
     return Answer(true);
   }
-  RETURN_IF_ERROR(RequireLease(path, request.client_name()));
+  RETURN_IF_ERROR(RequireLease(file, request.src(), request.client_name()));
 
   if (is_last && last) {
     ASSIGN_OR_RETURN(const bool reported,

@@ -85,14 +85,12 @@ Result<void> CheckReplicated(const hadoop::CreateRequest& request, const Setting
 
 Result<void> CheckStriped(const hadoop::CreateRequest& request, const View& view,
                           const EcPolicy& policy) {
-  // Writers end a group only between stripes.
-  if (request.block_size() % policy.cell_bytes != 0) {
-    return Fail(Code::kIo,
-                "Specified block size ({}) is {} the cell size ({}) of the erasure coding policy "
-                "({}).",
-                request.block_size(),
-                request.block_size() < policy.cell_bytes ? "less than" : "not a multiple of",
-                policy.cell_bytes, policy.name);
+  if (request.block_size() < policy.cell_bytes) {
+    return Fail(
+        Code::kIo,
+        "Specified block size ({}) is less than the cell size ({}) of the erasure coding policy "
+        "({}).",
+        request.block_size(), policy.cell_bytes, policy.name);
   }
   // Said now, it spares the file that this one would replace.
   const int live = view.blocks().Topology().data_nodes;
@@ -122,7 +120,9 @@ Result<proto::Inode> NewFileRow(const hadoop::CreateRequest& request, const View
   proto::Inode row;
   row.set_accessed(view.now());
   proto::Inode::File& file = *row.mutable_file();
-  file.set_block_bytes(request.block_size());
+  // Writers take the block size from the reply, and can end a group only between stripes.
+  const std::uint64_t part_of_cell = policy ? request.block_size() % policy->cell_bytes : 0;
+  file.set_block_bytes(request.block_size() - part_of_cell);
   file.set_replication(policy ? 1 : request.replication());
   if (policy) file.set_ec_policy_id(policy_id);
   return row;

@@ -15,13 +15,13 @@ bool AccessTimeIsDue(const View& view, const Inode& file) {
 Result<void> RequireLocationsInSafeMode(const View& view, const Path& path,
                                         const hadoop::LocatedBlocks& located) {
   if (!view.blocks().InSafeMode()) return {};
-  for (const hadoop::LocatedBlock& block : located.blocks()) {
-    if (block.locs().empty()) {
-      return Fail(Code::kSafeMode, "Zero blocklocations for {}. Name node is in safe mode.\n{}",
-                  path.Text(), view.blocks().SafeModeTip());
-    }
-  }
-  return {};
+  const auto is_nowhere = [](const hadoop::LocatedBlock& block) { return block.locs().empty(); };
+  // Whatever the range, readers would take an unfinished block that is nowhere for an empty one.
+  const bool length_unknown = located.has_last_block() && !located.is_last_block_complete() &&
+                              is_nowhere(located.last_block());
+  if (!length_unknown && std::ranges::none_of(located.blocks(), is_nowhere)) return {};
+  return Fail(Code::kSafeMode, "Zero blocklocations for {}. Name node is in safe mode.\n{}",
+              path.Text(), view.blocks().SafeModeTip());
 }
 
 }  // namespace

@@ -7,9 +7,10 @@
 namespace weft::namenode::ops {
 namespace {
 
+// A block that is nowhere counts as one, or a page would have no bound while DataNodes are down.
 int CountLocations(const hadoop::FileStatus& status) {
   int locations = 0;
-  for (const auto& block : status.locations().blocks()) locations += block.locs_size();
+  for (const auto& block : status.locations().blocks()) locations += std::max(1, block.locs_size());
   return locations;
 }
 

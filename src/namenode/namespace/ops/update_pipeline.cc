@@ -1,4 +1,5 @@
 #include "namenode/namespace/operations.h"
+#include "namenode/namespace/permissions.h"
 #include "namenode/namespace/writers.h"
 #include "namenode/store/keys.h"
 
@@ -34,9 +35,11 @@ Result<std::vector<BlockTarget>> NewTargets(const hadoop::UpdatePipelineRequest&
   std::vector<BlockTarget> targets;
   targets.reserve(count);
   for (int i = 0; i < count; ++i) {
-    targets.push_back(
-        view.blocks().TargetOf(request.new_nodes(i).datanode_uuid(),
-                               i < request.storage_ids_size() ? request.storage_ids(i) : ""));
+    const std::string& uuid = request.new_nodes(i).datanode_uuid();
+    const std::string disk_id = i < request.storage_ids_size() ? request.storage_ids(i) : "";
+    RETURN_IF_ERROR(CheckNameLength("DataNode", uuid));
+    RETURN_IF_ERROR(CheckNameLength("storage", disk_id));
+    targets.push_back(view.blocks().TargetOf(uuid, disk_id));
   }
   return targets;
 }
