@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "datanode/store/ballast.h"
 #include "datanode/store/block_files.h"
 #include "datanode/store/index.h"
 #include "datanode/store/packs.h"
@@ -21,13 +22,15 @@ struct DiskParts {
 
   DiskParts(Disk& disk, const std::string& directory, std::unique_ptr<ReplicaIndex> opened_index,
             const DiskSpace& size, std::uint64_t reserved_bytes)
-      : index(std::move(opened_index)),
+      : ballast(disk, directory),
+        index(std::move(opened_index)),
         space(disk, directory, *index, reserved_bytes),
         files(disk, directory + "/blocks"),
         slots(disk, directory + "/slots"),
         packs(disk, directory + "/packs", *index,
               std::min(kMaxPackBytes, SpaceBudget::HeadroomBytes(size) / kPacksPerHeadroom)) {}
 
+  const Ballast ballast;
   const std::unique_ptr<ReplicaIndex> index;
   SpaceBudget space;
   BlockFiles files;

@@ -5,6 +5,7 @@
 #include "common/host.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "datanode/store/ballast.h"
 
 namespace weft::datanode {
 namespace {
@@ -115,7 +116,13 @@ std::string NodeIdentity::cluster_id() const {
 Result<void> NodeIdentity::Save() {
   const std::scoped_lock lock(mutex_);
   for (const Directory& directory : directories_) {
-    if (directory.is_new) RETURN_IF_ERROR(Write(directory, shared_));
+    if (!directory.is_new) continue;
+    RETURN_IF_ERROR(Write(directory, shared_));
+    // In a cluster already, it is a replaced disk or the mount point of a missing one.
+    Log(shared_.cluster_id.empty() ? LogLevel::kInfo : LogLevel::kWarning,
+        fmt::format("{} was empty and is now a new disk; if it should hold replicas, check that "
+                    "it is mounted",
+                    directory.path));
   }
   return {};
 }
@@ -148,6 +155,7 @@ Result<void> NodeIdentity::AcceptEpoch(const std::string& pool, Epoch epoch) {
 
 Result<void> NodeIdentity::Write(const Directory& directory, DiskIdentity identity) {
   identity.disk_id = directory.disk_id;
+  Ballast(disk_, directory.path).DropIfFull();
   return ReplaceFile(disk_, IdentityPath(directory.path), EncodeIdentity(identity));
 }
 

@@ -3,6 +3,7 @@
 #include <rocksdb/convenience.h>
 #include <rocksdb/merge_operator.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <mutex>
@@ -264,12 +265,26 @@ class RocksIndex final : public ReplicaIndex {
   Counters counters_;
 };
 
+/// RocksDB would open without its log, which a cleaner of `*.log` files may have taken.
+Result<void> RequireLog(rocksdb::Env& env, const std::string& directory) {
+  std::vector<std::string> names;
+  RETURN_IF_ERROR(FromRocks(env.GetChildren(directory, &names), "listing " + directory));
+  if (std::ranges::any_of(names, [](const std::string& name) { return name.ends_with(".log"); })) {
+    return {};
+  }
+  return Fail(Code::kIo, "{} has lost its .log file, which holds the newest replicas' rows",
+              directory);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<ReplicaIndex>> ReplicaIndex::Open(const std::string& directory, bool is_new,
                                                          std::size_t memory_bytes) {
   rocksdb::Options options = RocksOptions(memory_bytes);
   options.create_if_missing = is_new;
+  // By default the rows after any damage in the log are dropped, and their replicas become garbage.
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  if (!is_new) RETURN_IF_ERROR(RequireLog(*options.env, directory));
   // Merges let concurrent commits change a counter without waiting for each other's syncs.
   RETURN_IF_ERROR(
       FromRocks(rocksdb::MergeOperator::CreateFromString({}, "uint64add", &options.merge_operator),

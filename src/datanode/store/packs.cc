@@ -93,7 +93,12 @@ std::string Packs::PathOf(std::uint64_t pack) const {
 }
 
 Result<std::shared_ptr<Packs::Appendable>> Packs::StartPack() {
-  const std::uint64_t pack = next_pack_++;
+  // An index put back from a backup lacks the later packs. To note one would make it garbage.
+  std::uint64_t pack = 0;
+  for (bool taken = true; taken;) {
+    pack = next_pack_++;
+    ASSIGN_OR_RETURN(taken, disk_.Exists(PathOf(pack)));
+  }
   RETURN_IF_ERROR(index_.NotePack(pack));
   {
     const std::scoped_lock lock(entries_mutex_);

@@ -20,6 +20,7 @@ Reclaimer::Reclaimer(DiskParts& parts, BlockLocks& locks, IsBeingWritten is_bein
 
 void Reclaimer::Run() {
   parts_.slots.RemoveIdle();
+  parts_.ballast.Restore();
   if (!parts_.has_garbage.exchange(false)) return;
   std::string failure;
   for (const Result<void>& outcome : {SweepLooseFiles(), CompactPacks()}) {
@@ -41,9 +42,13 @@ Result<void> Reclaimer::SweepLooseFiles() {
     if (is_being_written_(block)) continue;
     ASSIGN_OR_RETURN(const bool still_loose, parts_.index->IsLoose(block));
     if (!still_loose) continue;
-    // A commit that failed could surface after a crash and own the files; a synced one buries it.
-    RETURN_IF_ERROR(parts_.index->MarkLoose(block));
-    RETURN_IF_ERROR(parts_.files.Remove({block}));
+    // Should a damaged index hold both a mark and a row, the row wins.
+    ASSIGN_OR_RETURN(const auto row, parts_.index->Find(block));
+    if (!row || row->packed) {
+      // A commit that failed could surface after a crash and own the files; a synced one buries it.
+      RETURN_IF_ERROR(parts_.index->MarkLoose(block));
+      RETURN_IF_ERROR(parts_.files.Remove({block}));
+    }
     RETURN_IF_ERROR(parts_.index->UnmarkLoose({block}));
     if (stopping_) break;
   }
@@ -59,14 +64,18 @@ Result<void> Reclaimer::CompactPacks() {
   }
   // Deletions during a move leave garbage in the new pack, so any work calls for another look.
   if (!wasteful.empty()) parts_.has_garbage = true;
+  std::map<std::uint64_t, std::uint64_t> live_bytes = parts_.index->LiveBytesByPack();
   Result<void> outcome;
   for (const std::uint64_t pack : sealed) {
-    if (auto compacted = Compact(pack); !compacted) outcome = std::move(compacted);
+    if (auto compacted = Compact(pack, live_bytes[pack]); !compacted)
+      outcome = std::move(compacted);
   }
   return outcome;
 }
 
-Result<void> Reclaimer::Compact(std::uint64_t pack) {
+Result<void> Reclaimer::Compact(std::uint64_t pack, std::uint64_t live_bytes) {
+  // A copy that ran out of room would leave the index none in which to drop it again.
+  if (live_bytes > 0) RETURN_IF_ERROR(parts_.space.RequireFree(live_bytes + Ballast::kBytes));
   while (!stopping_) {
     ASSIGN_OR_RETURN(const auto members, parts_.index->Members(pack, kBlocksPerStep));
     if (members.empty()) return parts_.packs.Remove(pack);

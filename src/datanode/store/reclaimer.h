@@ -25,7 +25,7 @@ class Reclaimer {
   void Run();
   Result<void> SweepLooseFiles();
   Result<void> CompactPacks();
-  Result<void> Compact(std::uint64_t pack);
+  Result<void> Compact(std::uint64_t pack, std::uint64_t live_bytes);
   Result<void> Move(const std::vector<ReplicaIndex::PackMember>& members);
 
   DiskParts& parts_;

@@ -41,6 +41,7 @@ class LocalReplicaStore final : public ReplicaStore {
     std::vector<std::unique_ptr<ReplicaIndex>> indexes(count);
     const auto open_index = [&](std::size_t i) -> Result<void> {
       const std::string path = directories[i].path + "/index";
+      Ballast(disk, directories[i].path).DropIfFull();
       if (directories[i].is_new) RETURN_IF_ERROR(disk.CreateDirectories(path));
       ASSIGN_OR_RETURN(indexes[i], ReplicaIndex::Open(path, directories[i].is_new, memory_bytes));
       return {};
@@ -87,6 +88,10 @@ class LocalReplicaStore final : public ReplicaStore {
   Result<std::unique_ptr<ReplicaWriter>> Reopen(Reopening request) override {
     const auto held = commons_.locks.Lock(BlockNamed(request.name));
     ASSIGN_OR_RETURN(const Volume::Found found, FindToRestamp(request));
+    if (!found.open && request.new_stamp == found.row.stamp) {
+      return Fail(Code::kInvalidArgument, "blk_{} is already finalized under generation stamp {}",
+                  request.name.id, found.row.stamp);
+    }
     return found.volume->Reopen(found, std::move(request));
   }
 

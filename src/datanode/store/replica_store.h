@@ -60,7 +60,8 @@ class ReplicaStore {
   virtual Result<std::unique_ptr<ReplicaWriter>> Create(NewReplica request) = 0;
 
   /// Streaming recovery: fences the replica's writer and keeps all that it stored, under a new
-  /// stamp that is durable on return. A finalized replica is opened again.
+  /// stamp that is durable on return. A finalized replica is opened again, under a newer stamp
+  /// only.
   virtual Result<std::unique_ptr<ReplicaWriter>> Reopen(Reopening request) = 0;
 
   /// Close recovery: Reopen and Finalize, for a replica of exactly `min_length` bytes.

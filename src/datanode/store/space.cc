@@ -52,6 +52,12 @@ Result<void> SpaceBudget::Claim(std::uint64_t bytes) {
   return {};
 }
 
+Result<void> SpaceBudget::RequireFree(std::uint64_t bytes) const {
+  ASSIGN_OR_RETURN(const DiskSpace space, disk_.Space(directory_));
+  if (space.available_bytes < bytes) return Full();
+  return {};
+}
+
 Error SpaceBudget::Full() const {
   const std::string reserve =
       reserved_bytes_ == 0 ? "" : fmt::format(" (dfs.datanode.du.reserved is {})", reserved_bytes_);

@@ -28,6 +28,8 @@ class SpaceBudget {
   Result<Figures> Measure() const;
   /// Permission to write `bytes` more, or kNoSpace. Asks the file system only now and then.
   Result<void> Claim(std::uint64_t bytes);
+  /// kNoSpace unless the file system has `bytes` free, the headroom included.
+  Result<void> RequireFree(std::uint64_t bytes) const;
   Error Full() const;
 
   /// Accounts for a replica being written, which the index's totals leave out.

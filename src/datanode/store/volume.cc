@@ -59,6 +59,7 @@ Result<std::unique_ptr<Volume>> Volume::Open(Disk& disk, Settings settings,
   auto volume = std::make_unique<Volume>(std::move(settings), std::move(parts), commons);
   RETURN_IF_ERROR(volume->RecoverOwnFiles());
   RETURN_IF_ERROR(volume->RecoverSlots());
+  volume->parts_->ballast.Restore();
   volume->reclaimer_.emplace(
       *volume->parts_, commons.locks,
       [self = volume.get()](const auto& block) { return self->FindOpen(block).has_value(); });
@@ -74,7 +75,7 @@ Result<void> Volume::RecoverOwnFiles() {
     ASSIGN_OR_RETURN(const auto row, parts_->index->Find(block));
     if (!row) return Fail(Code::kIo, "the index of {} lost blk_{}", settings_.directory, block.id);
     const auto files = parts_->files.Open(block, OpenMode::kRead);
-    if (!files && files.error().code() == Code::kNotFound) {
+    if (!files && files.error().code() == Code::kNotFound && row->content.length == 0) {
       // A power cut can keep a row and lose the names of files that were never synced.
       LogWarning("dropping an unfinished replica: {}", files.error().message());
       RETURN_IF_ERROR(DeleteRows({{block, std::nullopt}}, {block}));
@@ -250,9 +251,11 @@ Result<void> Volume::Delete(const std::map<BlockKey, GenerationStamp>& blocks) {
 Result<void> Volume::DeleteRows(const std::vector<ReplicaIndex::Change>& deletions,
                                 const std::vector<BlockKey>& with_files) {
   ReplicaIndex& index = *parts_->index;
+  parts_->ballast.DropIfFull();
   Result<void> committed = index.Commit(deletions, ReplicaIndex::Durability::kSynced);
   if (!committed && committed.error().code() == Code::kNoSpace) {
-    // Something else has taken the headroom, and only these files can make room for the index.
+    // Something else has taken the ballast's room too, and only these files can make room for the
+    // index.
     RETURN_IF_ERROR(parts_->files.Remove(with_files));
     committed = index.Commit(deletions, ReplicaIndex::Durability::kSynced);
   }

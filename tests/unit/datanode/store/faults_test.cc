@@ -1,5 +1,6 @@
 #include <future>
 
+#include "datanode/store/index.h"
 #include "store_fixture.h"
 #include "support/eventually.h"
 #include "watched_disk.h"
@@ -55,6 +56,88 @@ TEST_F(StoreFaults, UnsyncedReplicasThatAPowerCutToreAreDropped) {
   });
   EXPECT_EQ(Listed().size(), 0);
   EXPECT_EQ(FilesUnder(root + "/blocks").size() + FilesUnder(root + "/slots").size(), 0);
+}
+
+TEST_F(StoreFaults, SyncedBytesAreNotRemovedForTheLossOfTheirChecksums) {
+  auto writer = Begin(1, Pattern(kLarge));
+  ASSERT_OK(writer->Sync());
+  Crash(std::move(writer), [&] { std::filesystem::remove(DataFile(1) + ".meta"); });
+  EXPECT_FAILS(store->Read(Named(1)), Code::kNotFound, "blk_1.meta");
+  EXPECT_TRUE(Must(ReadWholeFile(disk, DataFile(1))) == Pattern(kLarge));
+}
+
+TEST_P(StoreFault, ALateRecoveryDoesNotReopenWhatItsStampClosed) {
+  Put(1, data);
+  EXPECT_FAILS(store->Reopen(Restamp(1, 1, 1, 0)), Code::kInvalidArgument, "already finalized");
+  EXPECT_EQ(Listed().at(0).state, ReplicaState::kFinalized);
+}
+
+std::string IndexLog(const std::string& root) {
+  for (const auto& [path, size] : FilesUnder(root + "/index")) {
+    if (path.ends_with(".log")) return path;
+  }
+  return {};
+}
+
+TEST_P(StoreFault, AnIndexLogThatIsDamagedOrGoneIsRefused) {
+  for (int id = 1; id <= 4; ++id) Put(id, data);
+  Crash(nullptr, [&] {
+    const std::string log = IndexLog(root);
+    const std::string intact = Must(ReadWholeFile(disk, log));
+    Overwrite(log, intact.find(kStorePool, intact.size() / 2), "rot");
+    EXPECT_FAILS(OpenStore(disk, root), Code::kChecksum, root + "/index");
+    std::filesystem::remove(log);
+    EXPECT_FAILS(OpenStore(disk, root), Code::kIo, "lost its .log file");
+    // The start of a record is what a crash leaves.
+    ASSERT_OK(ReplaceFile(disk, log, intact + intact.substr(0, 10)));
+  });
+  for (int id = 1; id <= 4; ++id) EXPECT_TRUE(Holds(*store, Named(id), data));
+}
+
+TEST_F(StoreFaults, AnOlderIndexLeavesLaterPacksAlone) {
+  store.reset();
+  CopyDisk(root + "/index", temp / "backup");
+  Restart();
+  Put(1, Pattern(kSmall));
+  const std::string pack = Must(ReadWholeFile(disk, root + "/packs/1.pack"));
+  Crash(nullptr, [&] {
+    std::filesystem::remove_all(root + "/index");
+    std::filesystem::rename(temp / "backup", root + "/index");
+  });
+  Put(2, "later");
+  ASSERT_OK(Delete({Named(2)}));
+  EXPECT_TRUE(test::Eventually([&] { return FilesUnder(root + "/packs").size() == 1; }));
+  EXPECT_TRUE(Must(ReadWholeFile(disk, root + "/packs/1.pack")) == pack);
+}
+
+TEST_F(StoreFaults, FilesThatARowOwnsAreNeverSwept) {
+  Put(1, Pattern(kLarge));
+  Put(2, Pattern(kLarge));
+  Crash(nullptr, [&] {
+    const auto index = Must(ReplicaIndex::Open(root + "/index", /*is_new=*/false, kMiB));
+    Must(index->MarkLoose({kStorePool, BlockId(1)}));
+    Must(index->Commit({{{kStorePool, BlockId(2)}, {}}}, ReplicaIndex::Durability::kSynced));
+  });
+  ASSERT_TRUE(test::Eventually([&] { return !std::filesystem::exists(DataFile(2)); }));
+  EXPECT_TRUE(Holds(*store, Named(1), Pattern(kLarge)));
+}
+
+TEST_F(StoreFaults, OnAFullDiskADeletionDropsTheBallastAndNoPackIsCopied) {
+  Put(1, Pattern(kSmall));
+  Put(2, Pattern(kSmall));
+  Restart();
+  Put(3, Pattern(kSmall));
+  EXPECT_EQ(std::filesystem::file_size(root + "/ballast"), kMiB);
+  disk.SetFull(true);
+  ASSERT_OK(Delete({Named(1), Named(3)}));
+  EXPECT_FALSE(std::filesystem::exists(root + "/ballast"));
+  ASSERT_TRUE(test::Eventually([&] { return !std::filesystem::exists(root + "/packs/2.pack"); }));
+  EXPECT_EQ(FilesUnder(root + "/packs").size(), 1);
+
+  disk.SetFull(false);
+  EXPECT_TRUE(test::Eventually([&] { return !std::filesystem::exists(root + "/packs/1.pack"); }));
+  EXPECT_TRUE(test::Eventually([&] { return std::filesystem::exists(root + "/ballast"); }));
+  EXPECT_TRUE(Holds(*store, Named(2), Pattern(kSmall)));
 }
 
 TEST_P(StoreFault, AFullDiskLosesNothingAndRecovers) {
