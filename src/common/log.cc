@@ -10,6 +10,9 @@
 namespace weft {
 namespace {
 
+// Room for two of the longest paths. A message may quote a request of any size.
+constexpr std::size_t kMaxLoggedBytes = 64 * 1024UL;
+
 std::atomic<LogLevel>& Threshold() {
   static std::atomic<LogLevel> level = LogLevel::kOff;
   return level;
@@ -36,7 +39,9 @@ void SetLogLevel(LogLevel level) { Threshold() = level; }
 
 void Log(LogLevel level, std::string_view message) {
   if (level < Threshold()) return;
-  Logger().log(SpdlogLevel(level), spdlog::string_view_t(Printable(message)));
+  std::string line = Printable(message.substr(0, kMaxLoggedBytes));
+  if (message.size() > kMaxLoggedBytes) line += "...";
+  Logger().log(SpdlogLevel(level), spdlog::string_view_t(line));
 }
 
 }  // namespace weft

@@ -40,7 +40,7 @@ class DataNode final : public Daemon {
   // A striped writer never replaces a DataNode that it loses, so writers get time to finish, and
   // the sessions stay up to report what they finish.
   ~DataNode() override {
-    if (transfers_) transfers_->Drain(Duration::zero());
+    if (transfers_) transfers_->StopAdmitting();
     dispatcher_.AwaitWriters(settings_.drain_patience);
     store_->SetListener({});
   }

@@ -68,8 +68,4 @@ Address TransferAddress(const hadoop::DatanodeId& node) {
   return {.host = node.ip_addr(), .port = static_cast<std::uint16_t>(node.xfer_port())};
 }
 
-Address IpcAddress(const hadoop::DatanodeId& node) {
-  return {.host = node.ip_addr(), .port = static_cast<std::uint16_t>(node.ipc_port())};
-}
-
 }  // namespace weft::wire

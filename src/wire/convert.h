@@ -23,6 +23,5 @@ const hadoop::Token& EmptyToken();
 
 /// Its string form is what `first_bad_link` holds.
 Address TransferAddress(const hadoop::DatanodeId& node);
-Address IpcAddress(const hadoop::DatanodeId& node);
 
 }  // namespace weft::wire

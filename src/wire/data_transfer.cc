@@ -1,5 +1,6 @@
 #include "wire/data_transfer.h"
 
+#include <algorithm>
 #include <array>
 
 #include "hadoop/data_transfer.pb.h"
@@ -15,6 +16,7 @@ using google::protobuf::MessageLite;
 constexpr std::size_t kPayloadLengthBytes = 4;
 constexpr std::size_t kPacketPrefixBytes = 6;
 constexpr std::size_t kMaxPacketHeaderBytes = 256;
+constexpr std::size_t kMessageStepBytes = 16 * kKiB;
 
 /// A packet's opening bytes, on the stack.
 class EncodedPacketHeader {
@@ -83,8 +85,13 @@ Result<void> SendMessage(Socket& socket, const MessageLite& message, bool more) 
 
 Result<void> ReceiveMessage(Socket& socket, MessageLite& message) {
   ASSIGN_OR_RETURN(const std::size_t length, ReceiveMessageLength(socket));
-  std::string bytes(length, '\0');
-  RETURN_IF_ERROR(socket.Receive({AsMutableBytes(bytes)}));
+  // A message takes memory only as it arrives, whatever length it claims.
+  std::string bytes;
+  while (bytes.size() < length) {
+    const std::size_t step = std::min(length - bytes.size(), kMessageStepBytes);
+    bytes.resize(bytes.size() + step);
+    RETURN_IF_ERROR(socket.Receive({AsMutableBytes(bytes).last(step)}));
+  }
   return ParseMessage(bytes, message);
 }
 
@@ -97,13 +104,6 @@ Result<void> SendPacket(Socket& socket, const PacketHeader& header, ByteView che
   INVARIANT(checksums.size() == header.checksum_bytes && data.size() == header.data_bytes,
             "packet {} differs from its header", header.seqno);
   return socket.Send({EncodedPacketHeader(header).view(), checksums, data});
-}
-
-Result<void> SendPacketFromFile(Socket& socket, const PacketHeader& header, ByteView checksums,
-                                int file, std::uint64_t file_offset) {
-  RETURN_IF_ERROR(
-      socket.Send({EncodedPacketHeader(header).view(), checksums}, header.data_bytes > 0));
-  return socket.SendFile(file, file_offset, header.data_bytes);
 }
 
 Result<PacketHeader> ReceivePacketHeader(Socket& socket) {

@@ -53,10 +53,6 @@ void AppendPacketHeader(const PacketHeader& header, std::string& to);
 Result<void> SendPacket(Socket& socket, const PacketHeader& header, ByteView checksums,
                         ByteView data);
 
-/// The same, with the data sent from `file` at `file_offset`, uncopied.
-Result<void> SendPacketFromFile(Socket& socket, const PacketHeader& header, ByteView checksums,
-                                int file, std::uint64_t file_offset);
-
 /// Refuses negative and oversized fields. The caller then receives the checksums and the data.
 Result<PacketHeader> ReceivePacketHeader(Socket& socket);
 

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <array>
 #include <condition_variable>
 #include <optional>
@@ -17,6 +18,10 @@ namespace {
 using google::protobuf::MessageLite;
 
 constexpr std::size_t kClientIdBytes = 16;
+constexpr std::size_t kMaxWokenTogether = 32;
+// More would leave the server idle while they gather.
+const std::size_t kMaxGatheredCalls =
+    (getenv("GATHER") ? strtoul(getenv("GATHER"), 0, 0) : 32) /*KNOB*/;
 
 hadoop::RpcRequestHeader HeaderFor(const std::string& client_id, std::int32_t call_id) {
   hadoop::RpcRequestHeader header;
@@ -37,7 +42,8 @@ Error RemoteError(const hadoop::RpcResponseHeader& header) {
 
 }  // namespace
 
-/// One of the waiting callers reads for all, so a lone call involves no other thread.
+/// One of the waiting callers reads for all, so a lone call involves no other thread. Requests
+/// gather while callers that have been woken are yet to run, and the last of those sends them all.
 class IpcClient::Connection {
  public:
   explicit Connection(Socket socket) : socket_(std::move(socket)) {}
@@ -46,67 +52,108 @@ class IpcClient::Connection {
   bool Usable() {
     const std::scoped_lock lock(mutex_);
     if (broken_) return false;
-    return reading_ || !waiting_.empty() || !socket_.WaitReadable(Duration::zero());
+    return reading_ || woken_ > 0 || !waiting_.empty() || !socket_.WaitReadable(Duration::zero());
   }
 
   Result<void> Call(std::uint32_t call_id, const std::string& frame, MessageLite& response,
                     Duration timeout) {
-    Waiter self{.response = &response, .deadline = std::chrono::steady_clock::now() + timeout};
-    std::unique_lock lock(mutex_);
+    Waiter self{.response = &response};
+    const auto deadline = std::chrono::steady_clock::now() + timeout;
+    Lock lock(mutex_);
     if (broken_) return *broken_;
     waiting_[call_id] = &self;
-    lock.unlock();
-    const Result<void> sent = Send(frame);
-    lock.lock();
-    if (!sent) Break(sent.error());
+    unsent_ += frame;
+    ++unsent_calls_;
+    SendUnlessMoreIsComing(lock);
 
     while (!self.outcome) {
-      if (std::chrono::steady_clock::now() >= self.deadline) {
+      if (std::chrono::steady_clock::now() >= deadline) {
         Break(Fail(Code::kTimeout, "{} did not answer within {} s", socket_.peer().ToString(),
                    timeout / std::chrono::seconds(1)));
       } else if (reading_) {
         self.sleeping = true;
-        self.wake.wait_until(lock, self.deadline);
+        if (self.wake->wait_until(lock, deadline, [&] { return !self.sleeping; })) --woken_;
         self.sleeping = false;
+        SendUnlessMoreIsComing(lock);
       } else {
-        ReadOneReply(lock);
+        ReadReplies(lock);
+        if (!self.outcome) Notify(lock);
       }
     }
     if (!reading_) WakeNextReader();
+    Notify(lock);
     return *std::move(self.outcome);
   }
 
  private:
+  using Lock = std::unique_lock<std::mutex>;
+  // Shared, so that it can be notified after the lock is released.
+  using Bell = std::shared_ptr<std::condition_variable>;
+
   struct Waiter {
     MessageLite* response;
-    std::chrono::steady_clock::time_point deadline;
     std::optional<Result<void>> outcome{};
-    std::condition_variable wake{};
+    Bell wake = std::make_shared<std::condition_variable>();
     bool sleeping = false;
   };
 
-  Result<void> Send(const std::string& frame) {
-    const std::scoped_lock lock(send_mutex_);
-    return socket_.Send({AsBytes(frame)});
-  }
-
-  /// A caller that is still sending needs no waking: it looks for itself.
-  void WakeNextReader() {
-    for (const auto& [id, waiter] : waiting_) {
-      if (!waiter->sleeping) continue;
-      waiter->wake.notify_one();
-      return;
+  void SendUnlessMoreIsComing(Lock& lock) {
+    while (!sending_ && unsent_calls_ >= (woken_ == 0 ? 1 : kMaxGatheredCalls)) {
+      sending_ = true;
+      unsent_calls_ = 0;
+      const std::string frames = std::exchange(unsent_, {});
+      lock.unlock();
+      const ByteView rest = socket_.SendWhatFits(AsBytes(frames));
+      lock.lock();
+      if (!rest.empty()) SendRest(rest, lock);
+      sending_ = false;
     }
   }
 
-  void ReadOneReply(std::unique_lock<std::mutex>& lock) {
-    reading_ = true;
+  /// The server may take no more until its replies are read.
+  void SendRest(ByteView rest, Lock& lock) {
+    if (!reading_) WakeNextReader();
+    Notify(lock);
     lock.unlock();
-    const Result<std::string> frame = ReceiveFrame();
+    const Result<void> sent = socket_.Send({rest});
     lock.lock();
+    if (!sent) Break(sent.error());
+  }
+
+  /// Takes effect with the next Notify.
+  void Wake(Waiter& waiter) {
+    if (!std::exchange(waiter.sleeping, false)) return;
+    ++woken_;
+    bells_.push_back(waiter.wake);
+  }
+
+  /// A caller that is awake needs no waking: it looks for itself.
+  void WakeNextReader() {
+    const auto next =
+        std::ranges::find_if(waiting_, [](const auto& entry) { return entry.second->sleeping; });
+    if (next != waiting_.end()) Wake(*next->second);
+  }
+
+  /// Without the lock, or each would wake only to wait for it.
+  void Notify(Lock& lock) {
+    if (bells_.empty()) return;
+    const std::vector<Bell> bells = std::exchange(bells_, {});
+    lock.unlock();
+    for (const Bell& bell : bells) bell->notify_one();
+    lock.lock();
+  }
+
+  /// One, and any that came with it.
+  void ReadReplies(Lock& lock) {
+    reading_ = true;
+    do {
+      lock.unlock();
+      const Result<std::string> frame = ReceiveFrame();
+      lock.lock();
+      const Result<void> delivered = frame ? Deliver(*frame) : frame.error();
+      if (!delivered) Break(delivered.error());
+    } while (!broken_ && socket_.has_buffered() && bells_.size() < kMaxWokenTogether);
     reading_ = false;
-    const Result<void> delivered = frame ? Deliver(*frame) : frame.error();
-    if (!delivered) Break(delivered.error());
   }
 
   Result<std::string> ReceiveFrame() {
@@ -136,7 +183,7 @@ class IpcClient::Connection {
     waiter.outcome = header.status() == hadoop::RpcResponseHeader::SUCCESS
                          ? TakeDelimited(frame, *waiter.response)
                          : RemoteError(header);
-    waiter.wake.notify_one();
+    Wake(waiter);
     return {};
   }
 
@@ -145,16 +192,20 @@ class IpcClient::Connection {
     socket_.Shutdown();
     for (const auto& [id, waiter] : waiting_) {
       waiter->outcome = *broken_;
-      waiter->wake.notify_one();
+      Wake(*waiter);
     }
     waiting_.clear();
   }
 
   Socket socket_;
-  std::mutex send_mutex_;  // Keeps frames whole.
-  std::mutex mutex_;       // Guards all below, and each Waiter.
+  std::mutex mutex_;  // Guards all below, and each Waiter.
   absl::flat_hash_map<std::uint32_t, Waiter*> waiting_;
   bool reading_ = false;
+  bool sending_ = false;
+  std::string unsent_;
+  std::size_t unsent_calls_ = 0;
+  std::size_t woken_ = 0;
+  std::vector<Bell> bells_;
   std::optional<Error> broken_;
 };
 

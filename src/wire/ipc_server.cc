@@ -3,14 +3,16 @@
 #include <absl/container/flat_hash_set.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <mutex>
 #include <optional>
 
 #include "common/log.h"
-#include "common/thread_pool.h"
+#include "wire/call_queue.h"
 #include "wire/ipc_session.h"
 #include "wire/listener.h"
+#include "wire/reply_batch.h"
 
 namespace weft::wire {
 namespace {
@@ -22,6 +24,8 @@ constexpr std::size_t kMaxOpenBytesPerConnection = 8 * kMiB;
 constexpr std::size_t kMaxQueuedCalls = 100'000;
 
 constexpr std::size_t kIpcReadBytes = 64 * kKiB;
+// Answers are held back to share a system call, but no more than this.
+const std::size_t kMaxHeldAnswers = (getenv("HELD") ? strtoul(getenv("HELD"), 0, 0) : 32) /*KNOB*/;
 
 class IpcConnection;
 
@@ -29,18 +33,32 @@ class IpcConnection;
 struct IpcServerState {
   IpcServer::Options options;
   std::vector<IpcProtocol> protocols;
-  std::optional<ThreadPool> handlers{};
+  asio::steady_timer handler_watch;
+  bool watching_handlers = false;
+  std::optional<CallQueue> handlers{};
   absl::flat_hash_set<std::shared_ptr<IpcConnection>> connections{};
+  /// Of the frames that have partly arrived.
+  std::size_t arriving_bytes = 0;
   AlignedBuffer read_buffer{kIpcReadBytes};
 };
+
+void WatchHandlers(IpcServerState& server) {
+  if (std::exchange(server.watching_handlers, true)) return;
+  server.handler_watch.expires_after(CallQueue::kPatience);
+  server.handler_watch.async_wait([&server](boost::system::error_code /*cancelled*/) {
+    server.watching_handlers = false;
+    if (server.handlers->Reinforce()) WatchHandlers(server);
+  });
+}
 
 /// The loop reads; whichever thread has an answer writes it.
 class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
  public:
-  IpcConnection(IpcServerState& server, std::shared_ptr<asio::io_context> loop, Fd fd, Address peer)
+  IpcConnection(IpcServerState& server, std::shared_ptr<asio::io_context> loop,
+                asio::posix::stream_descriptor socket, Address peer)
       : server_(server),
         loop_(std::move(loop)),
-        socket_(*loop_, fd.Release()),
+        socket_(std::move(socket)),
         peer_(std::move(peer)),
         session_(server.protocols, peer_.host) {}
 
@@ -54,6 +72,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
   void Close() {
     const std::scoped_lock lock(mutex_);
     closed_ = true;
+    server_.arriving_bytes -= session_.arriving_bytes();
     if (socket_.is_open()) Fd(socket_.release()).Close();
     server_.connections.erase(shared_from_this());
   }
@@ -63,8 +82,18 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
     const std::scoped_lock lock(mutex_);
     --open_calls_;
     open_request_bytes_ -= request_bytes;
+    if (ReplyBatch* batch = ReplyBatch::Current()) {
+      ++holds_;
+      batch->AtEnd([self = shared_from_this()] { self->ReleaseHold(); });
+    }
     Write(frame);
     ResumeIfRelieved();
+  }
+
+  /// From any thread.
+  void ReleaseHold() {
+    const std::scoped_lock lock(mutex_);
+    if (--holds_ == 0) SendUnsent();
   }
 
  private:
@@ -104,7 +133,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
     if (count <= 0) return Close();
     if (refused_) return AwaitInput();
 
-    IpcSession::Effects effects = session_.OnBytes(AsText(buffer.first(count)));
+    IpcSession::Effects effects = Take(AsText(buffer.first(count)));
     if (effects.fatal) {
       LogWarning("ending the connection from {}: {}", peer_.ToString(), effects.fatal->message());
       return Refuse(effects.send);
@@ -112,45 +141,62 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
     {
       const std::scoped_lock lock(mutex_);
       open_calls_ += effects.calls.size();
+      holds_ += effects.calls.size();
       for (const auto& call : effects.calls) open_request_bytes_ += call.request.size();
       Write(effects.send);
       paused_ = Overloaded();
       if (!paused_) AwaitInput();
     }
-    for (IpcSession::Call& call : effects.calls) Dispatch(std::move(call));
+    if (!effects.calls.empty()) Dispatch(std::move(effects.calls));
+  }
+
+  /// Small requests need none of the room that large ones share, so nobody can shut them out.
+  IpcSession::Effects Take(std::string_view bytes) {
+    const std::size_t others = server_.arriving_bytes - session_.arriving_bytes();
+    const std::size_t limit = server_.options.max_arriving_bytes;
+    IpcSession::Effects effects =
+        session_.OnBytes(bytes, std::max(limit - std::min(limit, others), kIpcReadBytes));
+    server_.arriving_bytes = others + session_.arriving_bytes();
+    return effects;
   }
 
   /// Further input is discarded until the client closes: a reset could cost it the reason.
   void Refuse(std::string_view last_frames) {
     const std::scoped_lock lock(mutex_);
     Write(last_frames);
+    SendUnsent();
     shutdown(socket_.native_handle(), SHUT_WR);
     refused_ = true;
     AwaitInput();
   }
 
-  void Dispatch(IpcSession::Call call);
+  void Dispatch(std::vector<IpcSession::Call> calls);
 
   void Flush() {
     const std::scoped_lock lock(mutex_);
-    unsent_.erase(0, SendSome(unsent_));
-    if (unsent_.empty()) {
-      unsent_.shrink_to_fit();
-    } else {
-      AwaitRoom();
-    }
-    ResumeIfRelieved();
+    awaiting_room_ = false;
+    SendUnsent();
   }
 
   // The rest need mutex_.
 
   void Write(std::string_view frames) {
     if (closed_ || frames.empty()) return;
-    if (unsent_.empty()) {
-      frames.remove_prefix(SendSome(frames));
-      if (!frames.empty()) Post(&IpcConnection::AwaitRoom);
-    }
     unsent_ += frames;
+    if (holds_ == 0 || ++held_answers_ >= kMaxHeldAnswers) SendUnsent();
+  }
+
+  void SendUnsent() {
+    held_answers_ = 0;
+    if (closed_ || awaiting_room_ || unsent_.empty()) return;
+    unsent_.erase(0, SendSome(unsent_));
+    awaiting_room_ = !unsent_.empty();
+    if (awaiting_room_) {
+      Post(&IpcConnection::AwaitRoom);
+    } else {
+      unsent_.shrink_to_fit();
+    }
+    ResumeIfRelieved();
   }
 
   /// A broken connection swallows everything; reading then finds out and closes it.
@@ -184,6 +230,10 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
   bool closed_ = false;
   bool paused_ = false;
   std::string unsent_;
+  bool awaiting_room_ = false;
+  // Reasons to expect another answer at once: calls about to start, and open ReplyBatches.
+  std::size_t holds_ = 0;
+  std::size_t held_answers_ = 0;
   std::size_t open_calls_ = 0;
   std::size_t open_request_bytes_ = 0;
 };
@@ -194,10 +244,13 @@ class OpenCall final : public IpcCall {
       : connection_(std::move(connection)), call_(std::move(call)) {}
 
   ~OpenCall() override {
+    if (!started_) connection_->ReleaseHold();
     if (!answered_) Fail({Code::kRetryLater, "the server is too busy, or stopping"});
   }
 
   static void Run(const std::shared_ptr<OpenCall>& self) {
+    self->started_ = true;
+    self->connection_->ReleaseHold();
     (*self->call_.handler)(self->call_.request, self);
   }
 
@@ -215,25 +268,36 @@ class OpenCall final : public IpcCall {
 
   const std::shared_ptr<IpcConnection> connection_;
   const IpcSession::Call call_;
+  bool started_ = false;
   std::atomic<bool> answered_ = false;
 };
 
-void IpcConnection::Dispatch(IpcSession::Call call) {
-  auto open = std::make_shared<OpenCall>(shared_from_this(), std::move(call));
+void IpcConnection::Dispatch(std::vector<IpcSession::Call> calls) {
+  std::vector<CallQueue::Task> tasks;
+  tasks.reserve(calls.size());
+  for (IpcSession::Call& call : calls) {
+    tasks.emplace_back([open = std::make_shared<OpenCall>(shared_from_this(), std::move(call))] {
+      OpenCall::Run(open);
+    });
+  }
   // A call that finds no room answers for itself as it is dropped.
-  static_cast<void>(server_.handlers->TrySubmit([open = std::move(open)] { OpenCall::Run(open); }));
+  if (server_.handlers->Push(std::move(tasks))) WatchHandlers(server_);
 }
 
 class AsioIpcServer final : public IpcServer {
  public:
   AsioIpcServer(const Options& options, std::vector<IpcProtocol> protocols,
                 std::unique_ptr<Listener> listener)
-      : listener_(std::move(listener)), state_{options, std::move(protocols)} {
-    state_.handlers.emplace("ipc-handler", options.handler_threads, kMaxQueuedCalls);
+      : listener_(std::move(listener)),
+        state_{options, std::move(protocols), asio::steady_timer(*listener_->loop())} {
+    state_.handlers.emplace(SystemClock(), options.handler_threads, kMaxQueuedCalls);
     listener_->Start("ipc-loop", [this](Fd fd, Address peer) {
       if (state_.connections.size() >= kMaxConnections) return;
+      auto socket = listener_->Watch(fd.get());
+      if (!socket) return;
+      fd.Release();
       const auto connection = std::make_shared<IpcConnection>(state_, listener_->loop(),
-                                                              std::move(fd), std::move(peer));
+                                                              *std::move(socket), std::move(peer));
       state_.connections.insert(connection);
       connection->Open();
     });

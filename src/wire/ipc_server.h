@@ -18,6 +18,8 @@ class IpcServer {
   struct Options {
     Address address;
     std::size_t handler_threads = 16;
+    /// What the requests that are still arriving may hold in all. One that passes it is refused.
+    std::size_t max_arriving_bytes = 2 * kMaxIpcFrameBytes;
     /// If set, takes over connections that open as HTTP/2, so that gRPC shares the port.
     std::function<void(Fd)> adopt_grpc{};
   };

@@ -60,7 +60,7 @@ std::string ErrorFrame(const IpcCaller& caller, const Error& error) {
                       error);
 }
 
-IpcSession::Effects IpcSession::OnBytes(std::string_view bytes) {
+IpcSession::Effects IpcSession::OnBytes(std::string_view bytes, std::size_t room) {
   // A frame takes memory only as it arrives, whatever length it claims.
   const bool continues = !unfinished_.empty();
   if (continues) unfinished_ += bytes;
@@ -69,7 +69,11 @@ IpcSession::Effects IpcSession::OnBytes(std::string_view bytes) {
   Effects effects;
   Result<bool> took = true;
   while (took && *took) took = greeted_ ? TakeFrame(input, effects) : TakePreamble(input);
+  if (took && input.size() > room) {
+    took = Fail(Code::kRetryLater, "the server has no room for a request of over {} bytes", room);
+  }
   if (!took) {
+    input = {};
     effects.fatal = took.error();
     effects.send += FailureFrame({.call_id = kUnknownCallId}, RpcResponseHeader::FATAL,
                                  RpcResponseHeader::FATAL_INVALID_RPC_HEADER, took.error());

@@ -36,8 +36,11 @@ class IpcSession {
   IpcSession(const std::vector<IpcProtocol>& protocols, std::string peer_ip)
       : protocols_(protocols), peer_ip_(std::move(peer_ip)) {}
 
-  /// Takes the next bytes from the client, split anywhere.
-  Effects OnBytes(std::string_view bytes);
+  /// Takes the next bytes from the client, split anywhere. To be left with more than `room` bytes
+  /// of an unfinished frame is fatal.
+  Effects OnBytes(std::string_view bytes, std::size_t room);
+
+  std::size_t arriving_bytes() const { return unfinished_.size(); }
 
  private:
   /// Each takes one whole item off the front of `input`; false if it has not all arrived.

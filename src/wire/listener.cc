@@ -28,8 +28,12 @@ Result<std::unique_ptr<Listener>> Listener::Bind(const Address& address) {
       getsockname(fd.get(), bound, &size) != 0) {
     return SystemError(errno, activity);
   }
-  return std::unique_ptr<Listener>(
-      new Listener(std::move(fd), SocketAddress(bound, size).Numeric().port));
+  try {
+    return std::unique_ptr<Listener>(
+        new Listener(std::move(fd), SocketAddress(bound, size).Numeric().port));
+  } catch (const boost::system::system_error& failure) {
+    return SystemError(failure.code().value(), activity);
+  }
 }
 
 Listener::Listener(Fd fd, std::uint16_t port) : socket_(*loop_, fd.Release()), port_(port) {}
@@ -63,6 +67,14 @@ void Listener::Accept() {
       return;
     }
   }
+}
+
+std::optional<asio::posix::stream_descriptor> Listener::Watch(int descriptor) {
+  asio::posix::stream_descriptor watch(*loop_);
+  boost::system::error_code error;
+  if (!watch.assign(descriptor, error)) return watch;
+  LogWarning("{}", SystemError(error.value(), "watching a connection").message());
+  return std::nullopt;
 }
 
 void Listener::Stop(std::function<void()> cancel_waits) {

@@ -6,6 +6,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -34,6 +35,10 @@ class Listener {
   /// Closes the port and runs `cancel_waits` on the loop, which must leave it nothing to wait for.
   /// Returns when the loop has ended.
   void Stop(std::function<void()> cancel_waits);
+
+  /// Puts a descriptor on the loop; the result closes it unless released. Nothing, with the cause
+  /// logged, if the kernel can watch no more.
+  std::optional<asio::posix::stream_descriptor> Watch(int descriptor);
 
   /// Shared, as an I/O object must not outlive its loop.
   const std::shared_ptr<asio::io_context>& loop() const { return loop_; }

@@ -2,7 +2,6 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include <condition_variable>
 #include <csignal>
 #include <mutex>
 #include <optional>
@@ -17,12 +16,14 @@ namespace {
 
 // A busy client's next request comes within this, and then finds its thread still there.
 constexpr auto kThreadPatience = std::chrono::milliseconds(20);
+// Beyond those of operations, so that one past the limit is refused and does not wait for a thread.
+constexpr std::size_t kRefusingThreads = 16;
 
 class ThreadedTransferServer final : public TransferServer {
  public:
   ThreadedTransferServer(Options options, Handler handler, std::unique_ptr<Listener> listener)
       : options_(std::move(options)), handler_(std::move(handler)), listener_(std::move(listener)) {
-    threads_.emplace("transfer", options_.max_operations, kMaxConnections);
+    threads_.emplace("transfer", options_.max_operations + kRefusingThreads, kMaxConnections);
     listener_->Start("transfer-loop", [this](Fd fd, Address peer) {
       Dispatch(std::make_shared<Socket>(std::move(fd), std::move(peer), options_.io_timeout));
     });
@@ -47,10 +48,9 @@ class ThreadedTransferServer final : public TransferServer {
     return serving_.size();
   }
 
-  void Drain(Duration patience) override {
-    std::unique_lock lock(mutex_);
+  void StopAdmitting() override {
+    const std::scoped_lock lock(mutex_);
     draining_ = true;
-    operation_ended_.wait_for(lock, patience, [this] { return serving_.empty(); });
   }
 
  private:
@@ -62,49 +62,58 @@ class ThreadedTransferServer final : public TransferServer {
   };
 
   void Dispatch(const std::shared_ptr<Socket>& socket) {
-    if (active_operations() < options_.max_operations &&
-        threads_->TrySubmit([this, socket] { Serve(socket); })) {
-      return;
-    }
+    // With so many waiting for a thread, it is closed.
+    static_cast<void>(threads_->TrySubmit([this, socket] { Serve(socket); }));
+  }
+
+  static void Refuse(Socket& socket, const Error& cause) {
     hadoop::BlockOpResponse refusal;
     refusal.set_status(hadoop::ERROR);
-    refusal.set_message(fmt::format(
-        "the DataNode is at its limit of {} transfers (dfs.datanode.max.transfer.threads)",
-        options_.max_operations));
-    // The connection is idle, so this does not block; a client that is gone needs no answer.
-    if (SendMessage(*socket, refusal)) socket->Linger(std::chrono::milliseconds(1));
+    refusal.set_message(cause.message());
+    socket.SetTimeout(kThreadPatience);
+    if (SendMessage(socket, refusal)) socket.Linger(kThreadPatience);
   }
 
   void Serve(const std::shared_ptr<Socket>& socket) {
     while (socket->WaitReadable(kThreadPatience)) {
-      if (!BeginOperation(*socket)) return;
+      if (const Result<void> begun = BeginOperation(*socket); !begun) {
+        return Refuse(*socket, begun.error());
+      }
       const bool reusable = handler_(*socket);
       EndOperation(*socket);
       if (!reusable) return;
     }
+    // Posted under the lock, it comes before the destructor's cancellation.
     const std::scoped_lock lock(mutex_);
     if (!draining_) asio::post(*listener_->loop(), [this, socket] { Park(socket); });
   }
 
-  bool BeginOperation(const Socket& socket) {
+  Result<void> BeginOperation(const Socket& socket) {
     const std::scoped_lock lock(mutex_);
-    if (!draining_) serving_.insert(&socket);
-    return !draining_;
+    if (draining_) return Fail(Code::kRetryLater, "the DataNode is stopping");
+    if (serving_.size() >= options_.max_operations) {
+      return Fail(
+          Code::kRetryLater,
+          "the DataNode is at its limit of {} transfers (dfs.datanode.max.transfer.threads)",
+          options_.max_operations);
+    }
+    serving_.insert(&socket);
+    return {};
   }
 
   void EndOperation(const Socket& socket) {
     const std::scoped_lock lock(mutex_);
     serving_.erase(&socket);
-    operation_ended_.notify_all();
   }
 
   void Park(const std::shared_ptr<Socket>& socket) {
     if (parked_.size() >= kMaxConnections) return;
-    asio::io_context& loop = *listener_->loop();
+    auto watch = listener_->Watch(socket->descriptor());
+    if (!watch) return;
     const auto parked = std::make_shared<Parked>(
         Parked{.socket = socket,
-               .watch = asio::posix::stream_descriptor(loop, socket->descriptor()),
-               .timer = asio::steady_timer(loop, options_.keep_alive)});
+               .watch = *std::move(watch),
+               .timer = asio::steady_timer(*listener_->loop(), options_.keep_alive)});
     parked_.insert(parked);
     parked->timer.async_wait(
         [this, parked](boost::system::error_code /*cancelled*/) { Unpark(parked); });
@@ -128,7 +137,6 @@ class ThreadedTransferServer final : public TransferServer {
   absl::flat_hash_set<std::shared_ptr<Parked>> parked_;  // Only the loop touches it.
 
   mutable std::mutex mutex_;  // Guards serving_ and draining_.
-  std::condition_variable operation_ended_;
   absl::flat_hash_set<const Socket*> serving_;
   bool draining_ = false;
 

@@ -36,8 +36,8 @@ class TransferServer {
   virtual std::uint16_t port() const = 0;
   virtual std::size_t active_operations() const = 0;
 
-  /// Takes no new operation, and waits up to `patience` for those in progress.
-  virtual void Drain(Duration patience) = 0;
+  /// Refuses operations from now on. Those in progress go on.
+  virtual void StopAdmitting() = 0;
 };
 
 }  // namespace weft::wire

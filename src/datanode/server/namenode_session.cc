@@ -127,11 +127,15 @@ class GrpcSession final : public NameNodeSession {
       reporting_ = !stopping_;
       if (reporting_) outbox_.Open(pool);
     }
-    const std::jthread commands([&] {
-      NameThisThread("commands");
+    ThreadPool commands("commands", 1, 0);
+    const bool listening = commands.TrySubmit([&] {
       for (proto::FromNameNode command; stream.Read(&command);) Obey(command, pool);
       outbox_.Close();
     });
+    if (!listening) {
+      LogWarning("No thread can be started to hear NameNode {}", namenode_.ToString());
+      outbox_.Close();
+    }
     ReportUntilClosed(context_, pool, outbox_,
                       [&](const proto::FromDataNode& message) { return stream.Write(message); });
     stream.WritesDone();

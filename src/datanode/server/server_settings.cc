@@ -10,6 +10,8 @@ namespace weft::datanode {
 namespace {
 
 constexpr std::uint16_t kDataNodeHttpPort = 9864;
+// No call to a DataNode is large.
+constexpr std::size_t kMaxArrivingIpcBytes = 8 * kMiB;
 
 Result<Endpoints> AdvertisedEndpoints(const Config& config, const Address& transfer) {
   Endpoints endpoints;
@@ -51,6 +53,7 @@ Result<ServerSettings> ServerSettings::From(const Config& config) {
                    ListenAddress(config, "dfs.datanode.ipc.address", kDataNodeIpcPort));
   ASSIGN_OR_RETURN(settings.ipc_server.handler_threads,
                    config.GetInt("dfs.datanode.handler.count", 10, 1, 1024));
+  settings.ipc_server.max_arriving_bytes = kMaxArrivingIpcBytes;
   ASSIGN_OR_RETURN(settings.endpoints,
                    AdvertisedEndpoints(config, settings.transfer_server.address));
   ASSIGN_OR_RETURN(settings.namenodes, LocalNameNodeAddresses(config));

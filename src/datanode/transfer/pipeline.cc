@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "datanode/transfer/status.h"
+#include "wire/ack.h"
 #include "wire/ipc.h"
 
 namespace weft::datanode {
@@ -20,17 +21,8 @@ constexpr std::size_t kMaxHeldDataBytes = kMiB;
 // a packet. At this many, upstream is left unread.
 constexpr std::size_t kMaxOwedAcks = 512;
 
-constexpr std::uint32_t kFlagStatusMask = 0xF;
-
 // Deadlines are kept this coarsely, so that a healthy pipeline never changes a socket's timeout.
 using Deciseconds = std::chrono::duration<std::int64_t, std::deci>;
-
-// As Java reads it: the flags, where present, outrank the replies.
-hadoop::Status StatusOfNode(const hadoop::PipelineAck& ack, int node) {
-  if (node >= ack.flag_size()) return ack.reply(node);
-  const auto status = static_cast<int>(ack.flag(node) & kFlagStatusMask);
-  return hadoop::Status_IsValid(status) ? static_cast<hadoop::Status>(status) : hadoop::ERROR;
-}
 
 }  // namespace
 
@@ -128,7 +120,7 @@ Result<void> Pipeline::RelayAck() {
 
   BeginAck(packet.seqno, hadoop::SUCCESS);
   for (int node = 0; node < std::min(mirror_ack_.reply_size(), mirror_->nodes); ++node) {
-    const hadoop::Status status = StatusOfNode(mirror_ack_, node);
+    const hadoop::Status status = wire::StatusOfNode(mirror_ack_, node);
     AddStatus(status);
     if (status != hadoop::SUCCESS) {
       return SendFailedAck(Fail(Code::kIo, "{} passed on {}: {}", mirror_->socket.peer().ToString(),

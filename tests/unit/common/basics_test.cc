@@ -67,6 +67,15 @@ TEST(Logging, UsersTextStaysOnItsLine) {
               testing::EndsWith("no file a\\x0ab\\x1b{}\n"));
 }
 
+TEST(Logging, AHugeMessageIsCut) {
+  SetLogLevel(LogLevel::kInfo);
+  testing::internal::CaptureStderr();
+  LogWarning("no pool {}", std::string(4 * kMiB, 'x'));
+  const std::string line = testing::internal::GetCapturedStderr();
+  EXPECT_LT(line.size(), 65 * kKiB);
+  EXPECT_TRUE(line.ends_with("x...\n"));
+}
+
 TEST(Users, ANameWithANulIsNobody) {
   EXPECT_THAT(GroupsOf("root"), testing::Contains("root"));
   EXPECT_THAT(GroupsOf(std::string("root\0x", 6)), testing::IsEmpty());

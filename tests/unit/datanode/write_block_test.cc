@@ -160,8 +160,8 @@ TEST_F(BlockWrites, PastTheTransferLimitAreRefusedByName) {
   Configure("dfs.datanode.max.transfer.threads", "1");
   const Nodes nodes = StartNodes(1);
   RawWriter first(nodes, CreateRequest(TestBlock(1)));
-  wire::Socket second = Dial(nodes[0]);
-  EXPECT_REFUSED(ReceiveResponse(second), ERROR, "dfs.datanode.max.transfer.threads");
+  EXPECT_REFUSED(RawWriter(nodes, CreateRequest(TestBlock(2))).response(), ERROR,
+                 "dfs.datanode.max.transfer.threads");
   first.PutRest("data");
 }
 

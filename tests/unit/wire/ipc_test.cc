@@ -28,7 +28,7 @@ class Ipc : public testing::Test {
  protected:
   Ipc() { Listen(0); }
 
-  void Listen(std::uint16_t port) {
+  void Listen(std::uint16_t port, std::size_t max_arriving_bytes = kMaxIpcFrameBytes) {
     IpcProtocol protocol(kClientProtocol);
     protocol.Serve<PathRequest, PathRequest>(
         "echo", [](const IpcCaller& caller, PathRequest request) -> Result<PathRequest> {
@@ -41,7 +41,8 @@ class Ipc : public testing::Test {
           parked_.push_back(std::move(reply));
         });
     protocol.Refuse("later");
-    server_ = Must(IpcServer::Start({.address = {"127.0.0.1", port}}, {protocol}));
+    server_ = Must(IpcServer::Start(
+        {.address = {"127.0.0.1", port}, .max_arriving_bytes = max_arriving_bytes}, {protocol}));
   }
 
   Address address() const { return {"127.0.0.1", server_->port()}; }
@@ -160,6 +161,30 @@ TEST_F(Ipc, MalformedInputIsAnsweredWithItsCause) {
   EXPECT_EQ(Must(Call(client, "echo", "alive")), "alive");
 }
 
+TEST_F(Ipc, LargeRequestsShareALimitThatSmallOnesEscape) {
+  Listen(0, 4 * kMiB);
+  const auto echo = [&](std::size_t bytes) {
+    IpcClient client = Client();
+    return Call(client, "echo", std::string(bytes, 'x'));
+  };
+  EXPECT_FAILS(echo(5 * kMiB), Code::kRetryLater, "no room");
+  EXPECT_OK(echo(3 * kMiB));
+
+  // Should this one lose the race for the room, the next takes its place.
+  std::optional<Socket> stalled;
+  const std::string unfinished = kPreamble + "\1\1\1\1" + std::string(3 * kMiB, 'x');
+  ASSERT_TRUE(test::Eventually([&] {
+    if (!stalled || stalled->WaitReadable(0s)) {
+      stalled = Must(Socket::Connect(address(), 60s));
+      Must(stalled->Send({AsBytes(unfinished)}));
+    }
+    return !echo(3 * kMiB);
+  }));
+  EXPECT_OK(echo(60 * kKiB));
+  stalled.reset();
+  EXPECT_TRUE(test::Eventually([&] { return echo(3 * kMiB).ok(); }));
+}
+
 TEST_F(Ipc, ABusyPortIsNamed) {
   EXPECT_FAILS(IpcServer::Start({.address = address()}, {}), Code::kIo, address().ToString());
 }
@@ -171,7 +196,7 @@ TEST(IpcSessions, SaslNegotiationSucceedsHoweverItsBytesAreSplit) {
   IpcSession session(none, "127.0.0.1");
   std::string sent;
   for (const char byte : kPreamble + RequestFrame(kSaslCallId, step)) {
-    sent += session.OnBytes({&byte, 1}).send;
+    sent += session.OnBytes({&byte, 1}, kKiB).send;
   }
   step.set_state(hadoop::RpcSasl::SUCCESS);
   EXPECT_EQ(sent, SuccessFrame({.call_id = kSaslCallId}, step));

@@ -1,9 +1,10 @@
-#include <atomic>
+#include <algorithm>
 
 #include "hadoop/data_transfer.pb.h"
 #include "support/eventually.h"
 #include "support/pattern.h"
 #include "support/results.h"
+#include "wire/ack.h"
 #include "wire/data_transfer.h"
 #include "wire/transfer_server.h"
 
@@ -96,13 +97,45 @@ TEST(Transfer, AMalformedPacketIsNamed) {
   }
 }
 
-TEST(Transfer, AnOperationPastTheLimitIsRefused) {
+TEST(Transfer, ABurstPastTheLimitIsRefusedAtOnce) {
   const auto server = StartEcho({.max_operations = 1, .keep_alive = 1h});
-  Socket slow = ConnectTo(*server);
-  ASSERT_OK(slow.Send({AsBytes("x")}));
-  ASSERT_TRUE(test::Eventually([&] { return server->active_operations() == 1; }));
-  Socket second = ConnectTo(*server);
-  EXPECT_THAT(RefusalOn(second), testing::HasSubstr("dfs.datanode.max.transfer.threads"));
+  std::vector<Socket> burst;
+  burst.reserve(40);
+  while (burst.size() < 40) burst.push_back(ConnectTo(*server));
+  for (Socket& socket : burst) ASSERT_OK(socket.Send({AsBytes("x")}));
+  const auto answered = [](const Socket& socket) { return socket.WaitReadable(0s); };
+  ASSERT_TRUE(test::Eventually([&] { return std::ranges::count_if(burst, answered) == 39; }, 30s));
+  EXPECT_EQ(server->active_operations(), 1);
+  EXPECT_THAT(RefusalOn(*std::ranges::find_if(burst, answered)),
+              testing::HasSubstr("dfs.datanode.max.transfer.threads"));
+}
+
+TEST(Transfer, AStoppingServerSaysSo) {
+  const auto server = StartEcho();
+  server->StopAdmitting();
+  Socket socket = ConnectTo(*server);
+  ASSERT_OK(socket.Send({AsBytes("x")}));
+  EXPECT_EQ(RefusalOn(socket), "the DataNode is stopping");
+}
+
+TEST(Transfer, StoppingDoesNotWaitForConnectionsThatAreJustGoingIdle) {
+  for (auto delay = 18ms; delay < 24ms; ++delay) {
+    auto server = StartEcho();
+    Socket socket = ConnectTo(*server);
+    EXPECT_FALSE(socket.WaitReadable(delay));
+    server.reset();
+    EXPECT_FAILS(ReceiveOp(socket), Code::kUnreachable, "");
+  }
+}
+
+TEST(Transfer, AnAcksFlagsOutrankItsReplies) {
+  hadoop::PipelineAck ack;
+  for (int node = 0; node < 3; ++node) ack.add_reply(hadoop::SUCCESS);
+  ack.add_flag(0x60U | static_cast<std::uint32_t>(hadoop::ERROR_CHECKSUM));
+  ack.add_flag(0xF);
+  EXPECT_EQ(StatusOfNode(ack, 0), hadoop::ERROR_CHECKSUM);
+  EXPECT_EQ(StatusOfNode(ack, 1), hadoop::ERROR);
+  EXPECT_EQ(StatusOfNode(ack, 2), hadoop::SUCCESS);
 }
 
 TEST(Transfer, AnIdleConnectionIsClosed) {
