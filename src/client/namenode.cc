@@ -24,6 +24,8 @@ Result<bool> NameNode::Ask(std::string_view method, const Message& request, Repe
 Result<void> NameNode::CallWithin(Duration window, std::string_view method, const Message& request,
                                   Message& response, Repeat repeat) {
   Backoff backoff(clock_, window);
+  // Read once, so that a call that gives up does not cut short the wait of another.
+  const bool patient = worth_waiting_for_;
   Attempt last;
   do {
     const std::size_t first = active_;
@@ -35,7 +37,10 @@ Result<void> NameNode::CallWithin(Duration window, std::string_view method, cons
         return last.outcome;
       }
     }
-  } while (ever_connected_ && backoff.Pause());
+  } while ((patient || worth_waiting_for_) && backoff.Pause());
+  if (patient && window > Duration::zero() && last.outcome.error().code() == Code::kUnreachable) {
+    worth_waiting_for_ = false;
+  }
   return last.outcome;
 }
 
@@ -44,7 +49,7 @@ NameNode::Attempt NameNode::Try(wire::IpcClient& server, std::string_view method
   if (const Result<void> connected = server.Connect(); !connected) {
     return {connected.error().While("cannot reach the NameNode"), true};
   }
-  ever_connected_ = true;
+  worth_waiting_for_ = true;
   const Result<void> outcome = server.Call(method, request, response);
   if (outcome) return {};
   const Code code = outcome.error().code();

@@ -22,7 +22,8 @@ enum class Repeat : std::uint8_t { kSafe, kUnsafe };
 /// Calls whichever NameNode of a nameservice is active. Thread-safe.
 ///
 /// Within the retry window it waits for one that is starting, busy or standing by, and for one that
-/// has gone away. A cluster that has never answered is reported at once.
+/// has gone away. A cluster that has never answered, or has stayed away for a whole window, is
+/// reported at once until it answers.
 class NameNode {
  public:
   using Message = google::protobuf::MessageLite;
@@ -63,7 +64,7 @@ class NameNode {
   const Duration retry_window_;
   std::vector<std::unique_ptr<wire::IpcClient>> servers_;
   std::atomic<std::size_t> active_ = 0;
-  std::atomic<bool> ever_connected_ = false;
+  std::atomic<bool> worth_waiting_for_ = false;
 };
 
 }  // namespace weft::client

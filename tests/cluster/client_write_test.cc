@@ -1,7 +1,9 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <functional>
 #include <future>
+#include <random>
 #include <thread>
 
 #include "cluster/client_fixture.h"
@@ -31,6 +33,27 @@ class ClientWrite : public ClientFixture {
   Result<void> Finish() {
     RETURN_IF_ERROR(WriteUpTo(data.size()));
     return out->Close();
+  }
+
+  /// The NameNode may not yet have seen a node die, so only a write shows that it serves again.
+  void Revive(const MiniCluster::Names& nodes) const {
+    cluster.Start(nodes);
+    WriteToEveryNode();
+  }
+
+  /// Closes the file, and calls `meanwhile` once that has been stuck for a while.
+  Result<void> CloseDespite(const std::function<void()>& meanwhile) {
+    auto closing = std::async(std::launch::async, [&] { return out->Close(); });
+    EXPECT_EQ(closing.wait_for(std::chrono::milliseconds(200)), std::future_status::timeout);
+    meanwhile();
+    return closing.get();
+  }
+
+  void WriteToEveryNode() const {
+    ASSERT_TRUE(Eventually([this] {
+      cluster.WriteFile("/probe", "x", {.overwrite = true, .replication = 5});
+      return Must(fs().Locate("/probe")).at(0).replicas.size() == 5;
+    }));
   }
 
   const std::string data = Pattern((2 * kGroup) + kStripe + 12345);
@@ -89,6 +112,56 @@ TEST_F(ClientWrite, AStripedFileOutlivesTwoRecoveriesInOneGroupTheSecondAtClose)
   EXPECT_TRUE(Holds("/ec/f", data));
 }
 
+TEST_F(ClientWrite, AShortLastStripeOutlivesTheLossOfNodesThatItMissesOrReaches) {
+  for (const std::size_t tail : {std::size_t{1}, kMiB + 1}) {
+    for (const auto& [first, second] : {std::pair{0, 2}, {1, 3}}) {
+      Begin("/ec/f", kStripe + tail, {.overwrite = true});
+      const MiniCluster::Names victims = Holders("/ec/f", {first, second});
+      cluster.Kill(victims);
+      ASSERT_OK(out->Close());
+      EXPECT_TRUE(Holds("/ec/f", data.substr(0, written)));
+      Revive(victims);
+      EXPECT_TRUE(Holds("/ec/f", data.substr(0, written)));
+    }
+  }
+}
+
+TEST_F(ClientWrite, TwoNodesMayDieAtAnyMoment) {
+  const unsigned seed = std::random_device()();
+  SCOPED_TRACE(fmt::format("seed {}", seed));
+  std::mt19937 random(seed);
+  for (int round = 0; round < 12; ++round) {
+    const std::string path = fmt::format("{}/{}", round % 3 == 0 ? "" : "/ec", round);
+    const std::string_view contents = std::string_view(data).substr(round, random() % (2 * kGroup));
+    const Instant start = SystemClock().Now();
+    cluster.WriteFile(path, contents);
+    const Duration usual = SystemClock().Now() - start;
+
+    MiniCluster::Names others = {"dn0", "dn1", "dn2", "dn3", "dn4"};
+    std::ranges::shuffle(others, random);
+    const MiniCluster::Names victims(others.begin() + 3, others.end());
+    others.resize(1 + (random() % 2));
+    std::vector<std::jthread> killers;
+    for (const std::string& victim : victims) {
+      killers.emplace_back([this, victim, delay = usual * (random() % 100) / 100] {
+        std::this_thread::sleep_for(delay);
+        cluster.Kill({victim});
+      });
+    }
+    cluster.WriteFile(path, contents, {.overwrite = true});
+    killers.clear();
+    EXPECT_TRUE(Holds(path, contents));
+    Revive(victims);
+
+    // Drives the reader to whatever the victims came back with.
+    cluster.Kill(others);
+    const Result<std::string> read = cluster.ReadFile(path);
+    EXPECT_TRUE(read ? *read == contents : read.error().code() == Code::kBlockMissing);
+    Revive(others);
+    EXPECT_TRUE(Holds(path, contents));
+  }
+}
+
 TEST_F(ClientWrite, NodesThatAreDeadBeforeTheFirstByteAreWrittenAround) {
   cluster.Kill({"dn1", "dn3"});
   for (const std::string folder : {"/", "/ec/"}) {
@@ -127,11 +200,48 @@ TEST_F(ClientWrite, AReplicatedFileOutlivesANodeThatDiesWhileClosing) {
   ASSERT_TRUE(Eventually([&] { return Must(fs().Open("/f"))->length() == written; }));
   const MiniCluster::Names victim = Holders("/f", {1});
   cluster.Signal(victim[0], SIGSTOP);
-  auto closing = std::async(std::launch::async, [&] { return out->Close(); });
-  EXPECT_EQ(closing.wait_for(std::chrono::milliseconds(200)), std::future_status::timeout);
-  cluster.Kill(victim);
-  ASSERT_OK(closing.get());
+  ASSERT_OK(CloseDespite([&] { cluster.Kill(victim); }));
   EXPECT_TRUE(Holds("/f", data.substr(0, written)));
+}
+
+TEST_F(ClientWrite, NodesLostAtTheLastPacketCountAgainstTheParity) {
+  const auto close_without = [this](std::initializer_list<int> indices) {
+    Begin("/ec/f", kStripe, {.overwrite = true});
+    WriteToEveryNode();  // Gives them the time to acknowledge the stripe.
+    const MiniCluster::Names victims = Holders("/ec/f", indices);
+    for (const std::string& victim : victims) cluster.Signal(victim, SIGSTOP);
+    Result<void> closed = CloseDespite([&] { cluster.Kill(victims); });
+    Revive(victims);
+    return closed;
+  };
+  EXPECT_FAILS(close_without({0, 1, 4}), Code::kIo, "3 internal blocks");
+  ASSERT_OK(close_without({0, 1}));
+  EXPECT_TRUE(Holds("/ec/f", data.substr(0, written)));
+}
+
+TEST_F(ClientWrite, ASecondNodeMayDieDuringTheRecoveryFromTheFirst) {
+  for (const char* path : {"/ec/f", "/f"}) {
+    Begin(path, kStripe + 1);
+    const MiniCluster::Names victims = Holders(path, {0, 2});
+    cluster.Kill({victims[0]});
+    cluster.Signal("nn0", SIGSTOP);  // Holds the writer at its request for a new stamp.
+    ASSERT_OK(CloseDespite([&] {
+      cluster.Kill({victims[1]});
+      cluster.Signal("nn0", SIGCONT);
+    }));
+    EXPECT_TRUE(Holds(path, data.substr(0, written)));
+    Revive(victims);
+  }
+}
+
+TEST_F(ClientWrite, AStripedFileGoesBackToARestartedNodeThatItCannotDoWithout) {
+  Begin("/ec/f", kStripe);
+  const MiniCluster::Names victim = Holders("/ec/f", {1});
+  cluster.Kill(victim);
+  Revive(victim);
+  ASSERT_OK(Finish());
+  EXPECT_TRUE(Eventually([&] { return Must(fs().Locate("/ec/f")).at(2).replicas.size() == 5; }));
+  EXPECT_TRUE(Holds("/ec/f", data));
 }
 
 TEST_F(ClientWrite, RunningOutOfDescriptorsIsAnErrorAndNotALossOfParity) {
@@ -161,6 +271,16 @@ TEST_F(ClientWrite, AWriterOutlivesItsFilesRenameAndARestartOfTheNameNode) {
   cluster.Start({"nn0"});
   ASSERT_OK(Finish());
   EXPECT_TRUE(Holds("/ec/g", data));
+}
+
+TEST_F(ClientWrite, AWriterWaitsForANameNodeThatAnotherCallHasGivenUpOn) {
+  const FileSystem client = cluster.Connect({{"weft.client.namenode.retry-window", "4s"}});
+  out = Must(client.Create("/ec/f"));
+  ASSERT_OK(WriteUpTo(data.size()));
+  cluster.Kill({"nn0"});
+  EXPECT_FAILS(client.Stat("/"), Code::kUnreachable, "cannot reach the NameNode");
+  ASSERT_OK(CloseDespite([&] { cluster.Start({"nn0"}); }));
+  EXPECT_TRUE(Holds("/ec/f", data));
 }
 
 TEST_F(ClientWrite, AReaderSeesWhatAReplicatedWriterHasHadAcknowledged) {

@@ -3,8 +3,9 @@
 import pytest
 
 from peer.client import ClientError
+from peer.scratch import scratch_cluster
 from tests.interop.layouts import BLOCK, LAYOUTS, POLICIES, REPLICAS, RS_3_2, XOR_2_1
-from tests.interop.system import CLIENTS, File
+from tests.interop.system import CLIENTS, File, System
 
 CASES = [(layout, length) for layout in LAYOUTS for length in layout.lengths]
 
@@ -57,6 +58,34 @@ def test_a_striped_writer_carries_on_in_mid_block_under_new_stamps(weft, layout,
     assert after.stamp > before.stamp
     assert after.holders == before.holders[1:-1]
     weft.check(file)
+
+
+@pytest.mark.parametrize(("kind", "chunk"), [("CRC32", 512), ("CRC32C", 4096), ("NULL", 512)])
+def test_files_with_other_checksums_serve_both_clients(drivers, kind, chunk):
+    site = {"dfs.blocksize": BLOCK, "dfs.checksum.type": kind, "dfs.bytes-per-checksum": chunk}
+    settings = {key: str(value) for key, value in site.items()}
+    with scratch_cluster(datanodes=RS_3_2.width, settings=settings) as cluster:
+        weft = System(cluster, *drivers)
+        files = [
+            weft.write(writer, File.new(layout, length))
+            for writer in CLIENTS
+            for layout in (REPLICAS, RS_3_2)
+            for length in (1, chunk + 1, layout.group + layout.cell + 1)
+        ]
+        for file in files:
+            weft.check(file)
+            md5 = weft.ours("checksum", file.path, "MD5MD5CRC")
+            if kind == "NULL":
+                assert md5 == []
+            else:
+                assert md5[0].endswith(f"-of-{chunk}{kind}")
+                assert weft.checksums("java", file) == weft.checksums("ours", file)
+
+        with weft.down(weft.victims(files[-1])):
+            for file in files:
+                weft.check(file)
+        for writer in CLIENTS:
+            weft.check_writer_survives(writer, RS_3_2)
 
 
 @pytest.mark.parametrize("layout", [REPLICAS, XOR_2_1, RS_3_2], ids=str)

@@ -9,6 +9,7 @@ Result<void> GroupStreams::Open(std::uint64_t first_stripe_bytes) {
   RETURN_IF_ERROR(CheckGroup(located, policy_));
   group_ = located.b();
   group_.set_num_bytes(0);
+  short_of_nodes_ = located.locs_size() < policy_.width();
   for (int i = 0; i < located.locs_size(); ++i) {
     const int index = IndexAt(located, i);
     streams_[index].setup = file_.SetupFor(InternalBlock(policy_, group_, index),
@@ -42,6 +43,9 @@ Result<void> GroupStreams::Close() {
   for (const int index : Survivors()) streams_[index].pipeline->SendLast();
   // A node lost from here on has all of its block, so the stamp can stay.
   RETURN_IF_ERROR(AwaitAll());
+  const std::vector<std::string> losses = Losses();
+  file_.WarnOfLosses(losses.size(), policy_.parity_units, fmt::to_string(fmt::join(losses, ", ")));
+  if (short_of_nodes_) file_.ReadmitRestartedNodes();
   file_.FinishBlock(group_);
   return {};
 }
@@ -98,17 +102,15 @@ Result<void> GroupStreams::AwaitAll() {
 }
 
 Result<void> GroupStreams::CountLosses() {
-  std::vector<std::string> losses;
-  for (int index = 0; index < policy_.width(); ++index) {
-    Stream& stream = streams_[index];
+  for (Stream& stream : streams_) {
     if (const auto failure = stream.pipeline ? stream.pipeline->failure() : std::nullopt) {
       stream.loss = failure->error;
       stream.pipeline.reset();
       file_.Exclude(stream.setup.targets.front().node, failure->error);
       needs_new_stamp_ = true;
     }
-    if (stream.loss) losses.push_back(fmt::format("block {} ({})", index, stream.loss->message()));
   }
+  const std::vector<std::string> losses = Losses();
   if (std::ssize(losses) <= policy_.parity_units) return {};
   return Fail(Code::kIo, "{} internal blocks of {} cannot be written, and {} can spare {}: {}",
               losses.size(), BlockName(group_), ec::PolicyName(policy_), policy_.parity_units,
@@ -121,6 +123,16 @@ std::vector<int> GroupStreams::Survivors() const {
     if (streams_[index].pipeline) indices.push_back(index);
   }
   return indices;
+}
+
+std::vector<std::string> GroupStreams::Losses() const {
+  std::vector<std::string> losses;
+  for (int index = 0; index < policy_.width(); ++index) {
+    if (const std::optional<Error>& loss = streams_[index].loss) {
+      losses.push_back(fmt::format("block {} ({})", index, loss->message()));
+    }
+  }
+  return losses;
 }
 
 }  // namespace weft::client

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "client/write/open_file.h"
@@ -40,11 +41,14 @@ class GroupStreams {
   Result<void> AwaitAll();
   Result<void> CountLosses();
   std::vector<int> Survivors() const;
+  /// Each lost block, with its cause.
+  std::vector<std::string> Losses() const;
 
   OpenFile& file_;
   const EcPolicy& policy_;
   hadoop::ExtendedBlock group_;
   std::vector<Stream> streams_;
+  bool short_of_nodes_ = false;
   /// A lost block may lie, short, on its DataNode under the group's present stamp.
   bool needs_new_stamp_ = false;
 };

@@ -28,15 +28,18 @@ OpenFile::OpenFile(std::shared_ptr<Session> session, std::string path,
       file_id_(status.file_id()),
       block_bytes_(status.blocksize()) {}
 
-/// Also waits for DataNodes' reports, and for a restarted NameNode to leave safe mode.
+/// Also waits for DataNodes' reports, for a restarted NameNode to leave safe mode, and for one that
+/// other calls have given up on.
 template <typename Response>
 Result<Response> OpenFile::CallPatiently(std::string_view method, const NameNode::Message& request,
                                          Repeat repeat) {
   Backoff backoff(clock(), settings().namenode_retry_window);
   while (true) {
     Result<Response> response = session_->namenode.Call<Response>(method, request, repeat);
-    const bool passing = !response && (response.error().code() == Code::kNotReplicatedYet ||
-                                       response.error().code() == Code::kSafeMode);
+    if (response) return response;
+    const Code code = response.error().code();
+    const bool passing = code == Code::kNotReplicatedYet || code == Code::kSafeMode ||
+                         (code == Code::kUnreachable && repeat == Repeat::kSafe);
     if (!passing || !backoff.Pause()) return response;
   }
 }
@@ -94,7 +97,23 @@ Result<void> OpenFile::Complete() {
 
 void OpenFile::Exclude(const hadoop::DatanodeInfo& node, const Error& cause) {
   LogWarning("writing {} without a DataNode: {}", path_, cause.message());
-  excluded_.push_back({node, clock().Now() + settings().exclusion_expiry});
+  excluded_.push_back(
+      {node, clock().Now() + settings().exclusion_expiry, cause.code() == Code::kTimeout});
+}
+
+void OpenFile::ReadmitRestartedNodes() {
+  constexpr Duration kPatience = std::chrono::milliseconds(100);
+  std::erase_if(excluded_, [&](const Exclusion& exclusion) {
+    return !exclusion.hung &&
+           wire::Socket::Connect(session_->transfer->AddressOf(exclusion.node), kPatience).ok();
+  });
+}
+
+void OpenFile::WarnOfLosses(std::size_t lost, int parity_units, std::string_view causes) {
+  if (lost <= most_lost_) return;
+  most_lost_ = lost;
+  LogWarning("{} is stored without {} of a group's blocks, and can lose {} more: {}", path_, lost,
+             parity_units - lost, causes);
 }
 
 Result<hadoop::LocatedBlock> OpenFile::IssueStamp(const hadoop::ExtendedBlock& block) {

@@ -28,6 +28,11 @@ class OpenFile {
   /// Keeps a node that failed out of this file's next blocks, for a while.
   void Exclude(const hadoop::DatanodeInfo& node, const Error& cause);
 
+  /// For when too few nodes are left: ends the exclusion of those that listen again.
+  void ReadmitRestartedNodes();
+  /// Logs that a group was stored without so many blocks, unless an earlier one lacked as many.
+  void WarnOfLosses(std::size_t lost, int parity_units, std::string_view causes);
+
   /// A new generation stamp and tokens for `block`. They count only after UpdatePipeline.
   Result<hadoop::LocatedBlock> IssueStamp(const hadoop::ExtendedBlock& block);
   /// Makes replicas without the new stamp stale. A group's `targets` are in index order, with null
@@ -47,6 +52,7 @@ class OpenFile {
   struct Exclusion {
     hadoop::DatanodeInfo node;
     Instant expiry;
+    bool hung = false;  // Such a node listens too, and would cost another timeout.
   };
 
   Result<hadoop::LocatedBlock> RequestBlock();
@@ -63,6 +69,7 @@ class OpenFile {
   const std::uint64_t block_bytes_;
   std::optional<hadoop::ExtendedBlock> last_block_;
   std::vector<Exclusion> excluded_;
+  std::size_t most_lost_ = 0;
 };
 
 }  // namespace weft::client

@@ -113,5 +113,22 @@ TEST(NameNode, AClusterThatNeverAnsweredIsReportedAtOnce) {
                closed.ToString());
 }
 
+TEST(NameNode, OneThatHasGoneIsWaitedOutOnceAndNotByEveryCall) {
+  std::optional<ScriptedNameNode> server(std::in_place);
+  const Address address = server->address();
+  constexpr Duration kWindow = 1s;
+  NameNode namenode(SystemClock(), {&address, 1}, "ann", kWindow);
+  ASSERT_OK(namenode.Ask("complete", hadoop::Empty(), Repeat::kSafe));
+  server.reset();
+
+  const Instant start = SystemClock().Now();
+  for (int call = 0; call < 10; ++call) {
+    EXPECT_FAILS(namenode.Ask("complete", hadoop::Empty(), Repeat::kSafe), Code::kUnreachable,
+                 "cannot reach the NameNode");
+    EXPECT_GE(SystemClock().Now() - start, kWindow);
+  }
+  EXPECT_LT(SystemClock().Now() - start, 10 * kWindow);
+}
+
 }  // namespace
 }  // namespace weft::client
