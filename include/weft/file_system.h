@@ -49,6 +49,8 @@ class FileSystem {
   /// Atomically gives `from` the name `to`. With `overwrite`, that replaces a file or an empty
   /// directory.
   Result<void> Rename(std::string_view from, std::string_view to, bool overwrite = false) const;
+  /// As Rename, but only for a caller who could also delete all that `from` holds.
+  Result<void> RenameToTrash(std::string_view from, std::string_view to) const;
   /// Hadoop's older rename: into `to` if that is a directory. False, with no reason given, if
   /// `from` or the parent of `to` is missing or the name is taken.
   Result<bool> Move(std::string_view from, std::string_view to) const;
@@ -63,7 +65,7 @@ class FileSystem {
                         std::optional<FileTime> accessed) const;
 
   /// Computed by the DataNodes, by default as `dfs.checksum.combine.mode` says. Nothing where
-  /// Hadoop has none, as for a file written without checksums.
+  /// Hadoop has none, as for a file written without checksums; kCompositeCrc fails on such a file.
   Result<std::optional<FileChecksum>> Checksum(std::string_view path,
                                                std::optional<ChecksumMode> mode = {}) const;
   /// The blocks under a range of the file; by default all.

@@ -1,5 +1,8 @@
 // The `hdfs` command.
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -39,6 +42,14 @@ using ClientCommand = int (*)(const Config&, Arguments);
 constexpr auto kClientCommands = std::to_array<std::pair<std::string_view, ClientCommand>>(
     {{"dfs", RunDfs}, {"ec", RunEc}, {"dfsadmin", RunDfsAdmin}});
 
+/// A socket or file that took the number of a closed standard stream would be used in its place.
+/// Each stand-in is opened the wrong way round, so that using it still fails.
+void OccupyClosedStandardStreams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 int RunInvocation(const Invocation& invocation) {
   const std::string& command = invocation.command;
   if (command == "namenode" || command == "datanode" || command == "journalnode") {
@@ -49,7 +60,7 @@ int RunInvocation(const Invocation& invocation) {
     return ReportFailure(
         {Code::kInvalidArgument, "--daemon needs namenode, datanode or journalnode"});
   }
-  SetLogLevel(invocation.log_level.value_or(LogLevel::kOff));
+  SetLogLevel(invocation.log_level.value_or(LogLevel::kWarning));
   for (const auto& [name, run] : kClientCommands) {
     if (name != command) continue;
     const Result<Config> config = invocation.LoadConfig();
@@ -73,6 +84,7 @@ int RunInvocation(const Invocation& invocation) {
 }  // namespace weft::cli
 
 int main(int argc, char** argv) {
+  weft::cli::OccupyClosedStandardStreams();
   const auto invocation =
       weft::cli::Invocation::Parse(std::vector<std::string>(argv + 1, argv + argc));
   return invocation ? weft::cli::RunInvocation(*invocation)

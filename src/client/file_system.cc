@@ -156,6 +156,13 @@ Result<void> FileSystem::Rename(std::string_view from, std::string_view to, bool
   return session_->namenode.Run("rename2", request, Repeat::kUnsafe);
 }
 
+Result<void> FileSystem::RenameToTrash(std::string_view from, std::string_view to) const {
+  ASSIGN_OR_RETURN(auto request, RenameRequestFor<hadoop::Rename2Request>(*session_, from, to));
+  request.set_overwrite_dest(false);
+  request.set_move_to_trash(true);
+  return session_->namenode.Run("rename2", request, Repeat::kUnsafe);
+}
+
 Result<bool> FileSystem::Move(std::string_view from, std::string_view to) const {
   ASSIGN_OR_RETURN(const auto request,
                    RenameRequestFor<hadoop::RenameRequest>(*session_, from, to));

@@ -156,8 +156,8 @@ def test_minicluster(bare_hdfs):
     with scratch_directory() as parent:
         home = parent / "it's here"
 
-        def minicluster(*args):
-            return bare_hdfs.run("minicluster", *args, "--dir", home)
+        def minicluster(*args, env=None):
+            return bare_hdfs.run("minicluster", *args, "--dir", home, env=env)
 
         try:
             started = minicluster("start", "--datanodes", 3, "--journalnodes", 3, "--disks", 2)
@@ -174,7 +174,7 @@ def test_minicluster(bare_hdfs):
 
             assert "no daemon dn9" in minicluster("kill", "dn9").stderr
             assert "new cluster only" in minicluster("start", "--datanodes", 4).stderr
-            assert minicluster("stop").stderr == ""
+            assert minicluster("stop", env={"HADOOP_IDENT_STRING": "another"}).stderr == ""
             assert "running" not in minicluster("status").stdout
             assert minicluster("start").returncode == 0
             assert bare_hdfs("dfs", "-cat", "/file", env=env) == "kept"
@@ -195,7 +195,8 @@ def test_quickstart_stores_the_users_file():
         done = subprocess.run(
             [ROOT / "scripts/quickstart", sample.name],
             cwd=scratch,
-            env=clean_environment() | {"TMPDIR": str(scratch), "WEFT_BUILD_DIR": str(BUILD)},
+            env=clean_environment()
+            | {"TMPDIR": str(scratch), "WEFT_BUILD_DIR": str(BUILD), "HADOOP_USER_NAME": "guest"},
             capture_output=True,
             text=True,
         )

@@ -112,6 +112,55 @@ def test_what_a_killed_put_leaves_does_not_block_the_next(hdfs, folder, stalled_
     assert hdfs("dfs", "-cat", f"{folder}/file") == "again"
 
 
+def test_of_two_puts_at_once_neither_can_publish_the_others_file(hdfs, folder, stalled_put):
+    command = [*hdfs.command, "dfs", "-put", "-f", "-", f"{folder}/file"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as later:
+        wait_until(
+            lambda: set(names(hdfs, folder)) - {"file", "file._COPYING_"}, "a name of its own", 30
+        )
+        stalled_put.stdin.close()
+        assert stalled_put.wait(60) == 1
+        assert hdfs("dfs", "-cat", f"{folder}/file") == "old"
+        later.communicate(b"later", 60)
+    assert later.returncode == 0
+    assert hdfs("dfs", "-cat", f"{folder}/*") == "later"
+
+
+def test_the_longest_name_is_copied_both_ways(hdfs, folder, tmp_path):
+    name = "é" * 127 + "x"
+    hdfs("dfs", "-put", "-", f"{folder}/{name}", stdin="text")
+    hdfs("dfs", "-get", f"{folder}/*", tmp_path)
+    assert contents(tmp_path) == {Path(name): b"text"}
+
+
+@pytest.mark.parametrize(
+    ("words", "closing", "stream"), [("-put -f -", "<&-", "input"), ("-cat", ">&-", "output")]
+)
+def test_no_connection_stands_in_for_a_closed_stream(hdfs, folder, words, closing, stream):
+    path = f"{folder}/file"
+    hdfs("dfs", "-put", "-", path, stdin="kept")
+    command = ["sh", "-c", f'exec "$@" {closing}', "sh", *hdfs.command, "dfs", *words.split(), path]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=20)
+    assert done.returncode == 1
+    assert f"standard {stream}" in done.stderr
+    assert hdfs("dfs", "-cat", f"{folder}/*") == "kept"
+
+
+def test_a_put_says_how_much_protection_too_few_datanodes_leave(start_cluster):
+    hdfs = start_cluster(datanodes=7, settings={"dfs.blocksize": "1m"})
+    hdfs("ec", "-setPolicy", "-path", "/")
+
+    done = hdfs.run("dfs", "-put", "-", "/thin", stdin=DATA)
+    assert done.returncode == 0
+    (warning,) = done.stderr.splitlines()
+    assert "without 2 of a group's blocks, and can lose 1 more: block 7 (" in warning
+
+    hdfs.cluster.kill("dn0", "dn1")
+    error = hdfs.fails("dfs", "-put", "-", "/lost", stdin=DATA).stderr
+    assert "RS-6-3-1024k" in error
+    assert names(hdfs, "/") == ["thin"]
+
+
 def test_failed_copies_spare_their_targets(start_cluster, tmp_path):
     hdfs = start_cluster(datanodes=1, settings={"dfs.client.retry.window.base": "1"})
     local = tmp_path / "file"
@@ -124,6 +173,22 @@ def test_failed_copies_spare_their_targets(start_cluster, tmp_path):
 
     assert [path.read_text() for path in tmp_path.iterdir()] == ["local"]
     assert hdfs("dfs", "-stat", "%n %b", "/*") == "file 7\n"
+
+
+def test_put_names_a_file_that_it_skips_for_its_name(hdfs, folder, tmp_path):
+    for name in (b"latin-\xe9", b"plain"):
+        (tmp_path / os.fsdecode(name)).touch()
+    assert f"{folder}/tree/latin-" in hdfs.fails("dfs", "-put", tmp_path, f"{folder}/tree").stderr
+    assert names(hdfs, f"{folder}/tree") == ["plain"]
+
+
+def test_d_writes_under_the_final_name_and_still_needs_f(hdfs, folder):
+    path = f"{folder}/file"
+    with subprocess.Popen([*hdfs.command, "dfs", "-put", "-d", "-", path], stdin=subprocess.PIPE):
+        wait_until(lambda: names(hdfs, folder) == ["file"], "the file", 30)
+    assert "File exists" in hdfs.fails("dfs", "-put", "-d", "-", path, stdin="no").stderr
+    hdfs("dfs", "-put", "-d", "-f", "-", path, stdin="yes")
+    assert hdfs("dfs", "-cat", f"{folder}/*") == "yes"
 
 
 def test_put_creates_no_parents(hdfs, folder, tmp_path):

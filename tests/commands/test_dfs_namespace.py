@@ -140,3 +140,39 @@ def test_the_namenodes_trash_setting_binds_clients(start_cluster):
     hdfs("dfs", "-put", "-", "/file", stdin="kept")
     hdfs("dfs", "-D", "fs.trash.interval=0", "-rm", "/file")
     assert hdfs("dfs", "-cat", ".Trash/Current/file") == "kept"
+
+
+def test_the_trash_takes_only_what_the_user_could_delete(hdfs, folder, home):
+    options, _ = home
+    shared = f"{folder}/home/shared"
+    hdfs("dfs", "-D", "fs.permissions.umask-mode=000", "-mkdir", f"{folder}/home")
+    hdfs("dfs", "-D", "fs.permissions.umask-mode=000", "-mkdir", shared)
+    hdfs("dfs", "-mkdir", f"{shared}/private")
+    hdfs("dfs", "-put", "-", f"{shared}/private/file", stdin="kept")
+    rm = ("dfs", *options, *TRASH_ON, "-rm", "-r", shared)
+    bob = {"HADOOP_USER_NAME": "bob"}
+
+    assert "Permission denied" in hdfs.fails(*rm, env=bob).stderr
+    hdfs("dfs", "-rm", "-r", f"{shared}/private")
+    hdfs(*rm, env=bob)
+
+
+@pytest.fixture
+def dfs(hdfs):
+    """Leads the default authority to the shared cluster, without setting fs.defaultFS."""
+    return "dfs", "-D", f"dfs.namenode.rpc-address.127.0.0.1={hdfs.cluster.address('nn0', 'rpc')}"
+
+
+def test_nothing_is_destroyed_in_a_cluster_that_nobody_named(hdfs, bare_hdfs, dfs, tree):
+    for words in (["-rm", "-r", tree], ["-put", "-f", "-", f"{tree}/a"]):
+        assert "fs.defaultFS is not set" in bare_hdfs.fails(*dfs, *words).stderr
+    assert bare_hdfs(*dfs, "-stat", "%b", f"{tree}/a") == "1536\n"
+    bare_hdfs(*dfs, "-rm", f"hdfs://{hdfs.cluster.address('nn0', 'rpc')}{tree}/a")
+    assert below(hdfs, tree) == ["b", "d", "d/c"]
+
+
+def test_a_local_uri_is_never_taken_for_a_path_in_the_cluster(hdfs, dfs, tree):
+    for words in (["-rm", "-r", f"file://{tree}"], ["-put", "-f", "-", f"file:{tree}/a"]):
+        assert "Only hdfs://" in hdfs.fails("dfs", *words).stderr
+    assert "not hdfs://" in hdfs.fails(*dfs, "-fs", "file:///", "-rm", "-r", tree).stderr
+    assert hdfs("dfs", "-stat", "%b", f"{tree}/a") == "1536\n"

@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from peer.cluster import wait_until
+
 
 def test_the_report_lists_each_live_datanode(hdfs):
     report = hdfs("dfsadmin", "-report")
@@ -15,6 +17,18 @@ def test_the_report_lists_each_live_datanode(hdfs):
         hdfs.cluster.address(name, "data") for name in hdfs.cluster.datanodes
     }
     assert hdfs("dfsadmin", "-report", "-dead").endswith("-\nDead datanodes (0):\n\n")
+
+
+def test_the_report_moves_a_killed_datanode_to_the_dead(start_cluster):
+    hdfs = start_cluster(datanodes=2)
+    hdfs.cluster.kill("dn1")
+    wait_until(lambda: "Dead datanodes (1)" in hdfs("dfsadmin", "-report"), "dn1's death", 30)
+
+    live, dead = hdfs("dfsadmin", "-report").split("Dead datanodes (1):\n\n")
+    assert f"Live datanodes (1):\n\nName: {hdfs.cluster.address('dn0', 'data')} (" in live
+    assert dead.startswith(f"Name: {hdfs.cluster.address('dn1', 'data')} (")
+    assert re.search(r"^Last contact: \w{3} \w{3} \d\d [\d:]{8} \S+ 2\d{3}$", dead, re.MULTILINE)
+    assert "Dead datanodes" not in hdfs("dfsadmin", "-report", "-live")
 
 
 def test_wait_returns_when_safe_mode_ends(start_cluster):

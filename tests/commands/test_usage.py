@@ -1,6 +1,16 @@
 """What dfs, ec and dfsadmin answer before they reach a cluster."""
 
+import socket
+
 import pytest
+
+
+@pytest.fixture
+def nowhere():
+    """An address that refuses connections."""
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{unused.getsockname()[1]}"
 
 
 @pytest.mark.parametrize(
@@ -15,6 +25,7 @@ import pytest
         (["dfs", "-setrep", "2", "/"], 255, "-setrep: Weft does not support this command"),
         (["dfs", "-put", "-l", "a", "b"], 255, "Weft does not support option -l"),
         (["dfs", "-ls", "s3a://bucket/"], 1, "Only hdfs:// is supported"),
+        (["dfs", "-fs", "", "-help"], 1, "-fs needs a value"),
         (["dfs", "-ls", "/a[\nforged"], 1, "`/a[\\x0aforged': a [ is not closed"),
         (["ec", "-getPolicy"], 1, "Option -path is required"),
         (["ec", "-listPolicies", "x"], 1, "Too many arguments"),
@@ -23,10 +34,19 @@ import pytest
         (["dfsadmin", "-safemode", "on"], 255, "enter | leave"),
     ],
 )
-def test_a_mistake_is_named(bare_hdfs, words, status, message):
-    done = bare_hdfs.fails(*words)
+def test_a_mistake_is_named(bare_hdfs, nowhere, words, status, message):
+    done = bare_hdfs.fails(words[0], "-fs", f"hdfs://{nowhere}", *words[1:])
     assert (done.returncode, done.stdout) == (status, "")
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    "words", [["dfs", "-rm", "-f", "/x"], ["ec", "-listPolicies"], ["dfsadmin", "-report"]]
+)
+def test_a_missing_namenode_is_named(bare_hdfs, nowhere, words):
+    error = bare_hdfs.fails(words[0], "-fs", f"hdfs://{nowhere}", *words[1:]).stderr
+    assert "cannot reach the NameNode" in error
+    assert nowhere in error
 
 
 def test_help_covers_one_command_or_all(bare_hdfs):

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cli/files/glob.h"
+#include "common/address.h"
 
 namespace weft::cli {
 namespace {
@@ -43,6 +44,14 @@ Result<Item> ExpandDestination(Shell& shell, const std::string& operand) {
   ASSIGN_OR_RETURN(std::vector<Item> matches, ExpandOperand(shell, operand));
   if (matches.size() > 1) return Fail(Code::kInvalidArgument, "`{}': Too many matches", operand);
   return std::move(matches.front());
+}
+
+Result<void> RequireNamedCluster(const Config& config, const std::string& operand) {
+  if (config.Find("fs.defaultFS") || !Uri::Parse(operand).scheme.empty()) return {};
+  return Fail(Code::kInvalidArgument,
+              "`{}': fs.defaultFS is not set, so this could mean a local path. Name the cluster "
+              "in core-site.xml, or with -fs hdfs://HOST[:PORT]",
+              operand);
 }
 
 void ForEachExisting(Shell& shell, const std::vector<Item>& items, const Visit& visit) {

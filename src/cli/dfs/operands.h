@@ -27,6 +27,10 @@ std::vector<Item> ExpandOperands(Shell& shell, Arguments operands);
 /// The one path that an operand matches.
 Result<Item> ExpandDestination(Shell& shell, const std::string& operand);
 
+/// For what destroys data. Where `fs.defaultFS` is unset, Hadoop takes a path for a local one, so
+/// the user may not mean the cluster on loopback.
+Result<void> RequireNamedCluster(const Config& config, const std::string& operand);
+
 using Visit = std::function<Result<void>(const Item&)>;
 
 /// Visits each item that exists. Reports the others, and each failure, and carries on.

@@ -26,8 +26,9 @@ Result<void> PutStandardInput(Copier& copier, const Item& destination) {
 Result<void> RunPut(Shell& shell, const Options& options) {
   Arguments sources = options.operands();
   const bool has_destination = sources.size() > 1;
-  ASSIGN_OR_RETURN(const Item destination,
-                   ExpandDestination(shell, has_destination ? sources.back() : "."));
+  const std::string operand = has_destination ? sources.back() : ".";
+  if (options.Has("-f")) RETURN_IF_ERROR(RequireNamedCluster(shell.config(), operand));
+  ASSIGN_OR_RETURN(const Item destination, ExpandDestination(shell, operand));
   if (has_destination) sources = sources.first(sources.size() - 1);
   const CopyOptions how = {
       .overwrite = options.Has("-f"), .direct = options.Has("-d"), .preserve = options.Has("-p")};

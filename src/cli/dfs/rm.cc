@@ -50,6 +50,9 @@ Result<void> RemoveItem(const Config& config, const Options& options, const Item
 }
 
 Result<void> RunRm(Shell& shell, const Options& options) {
+  for (const std::string& operand : options.operands()) {
+    RETURN_IF_ERROR(RequireNamedCluster(shell.config(), operand));
+  }
   const auto report = [&](const Result<void>& outcome) {
     const bool missing = !outcome && outcome.error().code() == Code::kNotFound;
     if (!missing || !options.Has("-f")) shell.Report(outcome);

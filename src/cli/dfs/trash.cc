@@ -49,7 +49,7 @@ Result<std::string> RenameIntoTrash(const Item& item, const std::string& trash) 
     std::string target = attempt == 0 ? plain : Stamped(plain, attempt);
     ASSIGN_OR_RETURN(const Entry taken, item.store.Lookup(target, target));
     if (taken.exists && attempt < kMaxTrashNameAttempts) continue;
-    RETURN_IF_ERROR(item.fs().Rename(path, target));
+    RETURN_IF_ERROR(item.fs().RenameToTrash(path, target));
     return target;
   }
 }

@@ -1,11 +1,26 @@
 #include "cli/files/hdfs_store.h"
 
+#include <climits>
 #include <utility>
 
 #include "cli/shell/shell.h"
+#include "common/host.h"
 
 namespace weft::cli {
 namespace {
+
+Result<void> DeleteIfPresent(const FileSystem& fs, const std::string& path) {
+  Result<void> deleted = fs.Delete(path);
+  if (!deleted && deleted.error().code() == Code::kNotFound) return {};
+  return deleted;
+}
+
+/// The NameNode does not repeat a name that is too long or is not UTF-8.
+template <typename T>
+Result<T> NamingIfInvalid(const Entry& entry, Result<T> outcome) {
+  if (outcome || outcome.error().code() != Code::kInvalidPath) return outcome;
+  return outcome.error().While(fmt::format("`{}'", entry.shown));
+}
 
 class HdfsSource final : public Source {
  public:
@@ -31,16 +46,15 @@ class HdfsSink final : public Sink {
   ~HdfsSink() override {
     stream_.reset();
     if (temporary_.empty()) return;
-    if (const auto removed = fs_.Delete(temporary_);
-        !removed && removed.error().code() != Code::kNotFound) {
+    if (const Result<void> removed = DeleteIfPresent(fs_, temporary_); !removed) {
       Warn(removed.error().While("Could not remove " + temporary_).message());
     }
   }
 
-  Result<void> Write(ByteView bytes) override { return WatchLease(stream_->Write(bytes)); }
+  Result<void> Write(ByteView bytes) override { return stream_->Write(bytes); }
 
   Result<void> Commit() override {
-    RETURN_IF_ERROR(WatchLease(stream_->Close()));
+    RETURN_IF_ERROR(stream_->Close());
     if (!temporary_.empty()) RETURN_IF_ERROR(fs_.Rename(temporary_, target_, overwrite_));
     temporary_.clear();
     return {};
@@ -49,14 +63,6 @@ class HdfsSink final : public Sink {
   std::size_t preferred_bytes() const override { return stream_->preferred_write_bytes(); }
 
  private:
-  // A later copy to the same target takes over the temporary name; its file is not ours to remove.
-  Result<void> WatchLease(Result<void> outcome) {
-    if (outcome) return outcome;
-    const Code code = outcome.error().code();
-    if (code == Code::kLeaseExpired || code == Code::kNotFound) temporary_.clear();
-    return outcome;
-  }
-
   FileSystem fs_;
   std::unique_ptr<OutputStream> stream_;
   std::string target_;
@@ -90,7 +96,7 @@ Result<std::vector<Entry>> HdfsStore::Children(const Entry& directory) const {
 }
 
 Result<void> HdfsStore::MakeDirectory(const Entry& directory) const {
-  return fs_.Mkdirs(directory.path);
+  return NamingIfInvalid(directory, fs_.Mkdirs(directory.path));
 }
 
 Result<std::unique_ptr<Source>> HdfsStore::Open(const Entry& file) const {
@@ -100,13 +106,26 @@ Result<std::unique_ptr<Source>> HdfsStore::Open(const Entry& file) const {
 
 Result<std::unique_ptr<Sink>> HdfsStore::Create(const Entry& file,
                                                 const SinkOptions& options) const {
-  const std::string temporary = options.direct ? "" : file.path + std::string(kCopyingSuffix);
-  // A temporary file that a killed copy left behind must not block the next.
-  ASSIGN_OR_RETURN(auto stream, fs_.Create(options.direct ? file.path : temporary,
-                                           {.overwrite = options.overwrite || !options.direct,
-                                            .mode = options.mode}));
-  return std::make_unique<HdfsSink>(fs_, std::move(stream), file.path, temporary,
-                                    options.overwrite);
+  const auto create = [&](const std::string& temporary) -> Result<std::unique_ptr<Sink>> {
+    const CreateOptions how{.overwrite = options.direct && options.overwrite, .mode = options.mode};
+    ASSIGN_OR_RETURN(
+        auto stream,
+        NamingIfInvalid(file, fs_.Create(options.direct ? file.path : temporary, how)));
+    return std::make_unique<HdfsSink>(fs_, std::move(stream), file.path, temporary,
+                                      options.overwrite);
+  };
+  if (options.direct) return create("");
+  if (BaseName(file.path).size() + kCopyingSuffix.size() <= NAME_MAX) {
+    const std::string usual = file.path + std::string(kCopyingSuffix);
+    Result<std::unique_ptr<Sink>> sink = create(usual);
+    if (sink || (sink.error().code() != Code::kAlreadyExists &&
+                 sink.error().code() != Code::kAlreadyBeingCreated)) {
+      return sink;
+    }
+    // Another copy's. That was killed, or else is about to rename whatever has this name.
+    RETURN_IF_ERROR(DeleteIfPresent(fs_, usual));
+  }
+  return create(JoinPath(ParentPath(file.path), RandomUuid() + std::string(kCopyingSuffix)));
 }
 
 Result<void> HdfsStore::SetAttributes(const Entry& entry, const FileStatus& like) const {

@@ -24,11 +24,6 @@ constexpr auto kKillPatience = std::chrono::seconds(60);
 constexpr int kStatusDead = 1;
 constexpr int kStatusStopped = 3;
 
-std::string FileStem(const std::string& role) {
-  return fmt::format("hadoop-{}-{}",
-                     EnvironmentVariable("HADOOP_IDENT_STRING").value_or(SystemUserName()), role);
-}
-
 std::vector<std::string> DaemonCommandLine(const Invocation& invocation) {
   std::vector<std::string> words = invocation.Words();
   words.insert(words.begin(), InstallationDirectory() + "/libexec/hdfs-daemon");
@@ -46,10 +41,13 @@ std::vector<char*> Pointers(std::vector<std::string>& words) {
 
 std::vector<std::string> DaemonEnvironment(const DaemonFiles& files) {
   std::vector<std::string> variables = {"HADOOP_PID_DIR=" + files.pid_directory,
+                                        "HADOOP_IDENT_STRING=" + files.identity,
                                         fmt::format("{}={}", kReadyFdVariable, kReadyFd)};
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with("HADOOP_PID_DIR=")) {
-      variables.emplace_back(*variable);
+    const std::string_view inherited = *variable;
+    if (!inherited.starts_with("HADOOP_PID_DIR=") &&
+        !inherited.starts_with("HADOOP_IDENT_STRING=")) {
+      variables.emplace_back(inherited);
     }
   }
   return variables;
@@ -85,16 +83,17 @@ Result<void> StartInBackground(const Invocation& invocation, const DaemonFiles& 
 DaemonFiles DaemonFiles::FromEnvironment(std::string role) {
   const std::string home = EnvironmentVariable("HADOOP_HOME").value_or(InstallationDirectory());
   return {.role = std::move(role),
+          .identity = EnvironmentVariable("HADOOP_IDENT_STRING").value_or(SystemUserName()),
           .pid_directory = EnvironmentVariable("HADOOP_PID_DIR").value_or("/tmp"),
           .log_directory = EnvironmentVariable("HADOOP_LOG_DIR").value_or(home + "/logs")};
 }
 
 std::string DaemonFiles::pid_file() const {
-  return fmt::format("{}/{}.pid", pid_directory, FileStem(role));
+  return fmt::format("{}/hadoop-{}-{}.pid", pid_directory, identity, role);
 }
 
 std::string DaemonFiles::log_file() const {
-  return fmt::format("{}/{}-{}.log", log_directory, FileStem(role), HostName());
+  return fmt::format("{}/hadoop-{}-{}-{}.log", log_directory, identity, role, HostName());
 }
 
 std::string InstallationDirectory() {

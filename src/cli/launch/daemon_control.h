@@ -19,11 +19,12 @@ inline constexpr std::string_view kReady = "ready";
 
 /// Where one daemon keeps its pid and its log.
 struct DaemonFiles {
-  std::string role;  ///< `namenode`, `datanode` or `journalnode`.
+  std::string role;      ///< `namenode`, `datanode` or `journalnode`.
+  std::string identity;  ///< Part of each file's name.
   std::string pid_directory;
   std::string log_directory;
 
-  /// By `$HADOOP_PID_DIR` and `$HADOOP_LOG_DIR`, with Hadoop's defaults.
+  /// By `$HADOOP_IDENT_STRING`, `$HADOOP_PID_DIR` and `$HADOOP_LOG_DIR`, with Hadoop's defaults.
   static DaemonFiles FromEnvironment(std::string role);
 
   std::string pid_file() const;

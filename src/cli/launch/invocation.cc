@@ -30,7 +30,10 @@ Result<LogLevel> ParseLogLevel(const std::string& text) {
 
 /// Takes a flag and its value off the front, and returns the value.
 Result<std::string> TakeFlagValue(Arguments& words) {
-  if (words.size() < 2) return Fail(Code::kInvalidArgument, "{} needs a value", words.front());
+  // An unset shell variable after -fs must not come to mean the default cluster.
+  if (words.size() < 2 || words[1].empty()) {
+    return Fail(Code::kInvalidArgument, "{} needs a value", words.front());
+  }
   std::string value = words[1];
   words = words.subspan(2);
   return value;

@@ -86,6 +86,8 @@ Result<LocalCluster> LocalCluster::Open(const std::string& directory) {
 
 DaemonFiles LocalCluster::FilesOf(const std::string& name) const {
   return {.role = std::string(RoleOf(name).command),
+          // Not the user's name, or one user's `stop` would overlook another's daemons.
+          .identity = "minicluster",
           .pid_directory = HomeOf(name) + "/pid",
           .log_directory = HomeOf(name) + "/logs"};
 }
