@@ -44,7 +44,7 @@ def read_units(build: Path) -> dict[Path, Unit]:
 
 def nearest_unit(file: Path, units: dict[Path, Unit]) -> Unit:
     """A header is checked with the source whose path is most like its own."""
-    return units[max(units, key=lambda source: len(os.path.commonprefix([source, file])))]
+    return units[max(units, key=lambda source: len(os.path.commonpath([source, file])))]
 
 
 def check(source: Path, unit: Unit, files: list[Path]) -> bool:
