@@ -1,4 +1,7 @@
+#include <thread>
+
 #include "cluster/mini_cluster.h"
+#include "common/bytes.h"
 #include "support/pattern.h"
 #include "support/results.h"
 
@@ -34,6 +37,21 @@ TEST(Restarts, TheNameNodeWaitsOutAllJournalNodes) { OutliveRestartsOf({"jn0", "
 
 TEST(Restarts, TheNameNodeAndAllJournalNodesReturnTogether) {
   OutliveRestartsOf({"nn0", "jn0", "jn1", "jn2"});
+}
+
+TEST(Restarts, AWriterThatMeetsAStartingNameNodeWaitsForIt) {
+  const MiniCluster cluster({.datanodes = 3});
+  cluster.WriteFile("/holds-safe-mode", "x");
+  const std::string contents = Pattern(3 * kMiB);
+  const auto file = Must(cluster.fs().Create("/f", {.block_bytes = kMiB}));
+  cluster.Kill({"nn0"});
+  std::jthread writer([&] {
+    EXPECT_OK(file->Write(contents));
+    EXPECT_OK(file->Close());
+  });
+  cluster.Start({"nn0"});
+  writer.join();
+  EXPECT_TRUE(Must(cluster.ReadFile("/f")) == contents);
 }
 
 }  // namespace

@@ -123,6 +123,7 @@ class BlockManagerImpl final : public BlockManager {
   }
 
   bool InSafeMode() const override { return parts_.safe_mode.on(); }
+  bool SafeModeMayEndSoon() const override { return parts_.safe_mode.MayEndSoon(); }
   std::string SafeModeTip() const override { return parts_.safe_mode.Tip(); }
 
   void EnterSafeMode() override {

@@ -136,6 +136,8 @@ class BlockManager {
 
   /// Cheap enough for every call.
   virtual bool InSafeMode() const = 0;
+  /// Whether only a start-up of a few seconds ago holds it, so that a call does better to wait.
+  virtual bool SafeModeMayEndSoon() const = 0;
   /// Why it is on and what ends it, in sentences to follow "Name node is in safe mode.".
   virtual std::string SafeModeTip() const = 0;
   virtual void EnterSafeMode() = 0;

@@ -9,6 +9,9 @@
 namespace weft::namenode {
 namespace {
 
+// DataNodes that run are back well within this.
+constexpr std::chrono::seconds kUsualStartup{5};
+
 IssuedIds NewerOf(const IssuedIds& a, const IssuedIds& b) {
   return {.last_block = std::max(a.last_block, b.last_block),
           .last_group = std::max(a.last_group, b.last_group),
@@ -36,6 +39,12 @@ bool SafeMode::starting() const {
   return starting_;
 }
 
+bool SafeMode::MayEndSoon() const {
+  if (!on_) return false;
+  const std::lock_guard lock(mutex_);
+  return starting_ && !manual_ && !held_by_future_ && clock_.Now() < started_ + kUsualStartup;
+}
+
 std::string SafeMode::Tip() const {
   const std::lock_guard lock(mutex_);
   if (held_by_future_) return FutureTip();
@@ -46,6 +55,7 @@ std::string SafeMode::Tip() const {
 void SafeMode::BeginStartup() {
   const std::lock_guard lock(mutex_);
   starting_ = true;
+  started_ = clock_.Now();
   progress_.reset();
   grace_ends_.reset();
   Update();

@@ -36,6 +36,8 @@ class SafeMode {
 
   bool on() const { return on_; }
   bool starting() const;
+  /// See BlockManager::SafeModeMayEndSoon.
+  bool MayEndSoon() const;
   std::string Tip() const;
 
   void BeginStartup();
@@ -67,6 +69,7 @@ class SafeMode {
 
   mutable std::mutex mutex_;  // Guards all below, and changes to on_.
   bool starting_ = true;
+  Instant started_;
   bool manual_ = false;
   std::optional<StartupProgress> progress_;
   std::optional<Instant> grace_ends_;

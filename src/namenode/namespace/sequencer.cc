@@ -99,6 +99,18 @@ std::optional<Sequencer::Obstacle> Sequencer::ObstacleToChanging() const {
                   .may_pass = journal.error().code() == Code::kRetryLater};
 }
 
+// A refusal ends a writer's stream, so one that meets a restart waits for the DataNodes' return.
+std::optional<Sequencer::Obstacle> Sequencer::ObstacleTo(const Change& change) const {
+  if (auto obstacle = ObstacleToChanging()) return obstacle;
+  const BlockManager& blocks = services_.blocks;
+  // Asked first, since safe mode may end between the two questions.
+  const bool may_pass = blocks.SafeModeMayEndSoon();
+  if (change.allowed_in_safe_mode || !blocks.InSafeMode()) return std::nullopt;
+  return Obstacle{.cause = Fail(Code::kSafeMode, "Cannot {}. Name node is in safe mode.\n{}",
+                                change.operation, blocks.SafeModeTip()),
+                  .may_pass = may_pass};
+}
+
 WaitingRoom::Guest Sequencer::AsGuest(const std::shared_ptr<Call>& call) {
   return {.retry = [this, call] { Run(call); },
           .refuse = [call](const Result<void>& outcome) { call->change.done(outcome); }};
@@ -117,7 +129,7 @@ void Sequencer::Run(const std::shared_ptr<Call>& call) {
 }
 
 void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
-  if (const std::optional<Obstacle> obstacle = ObstacleToChanging()) {
+  if (const std::optional<Obstacle> obstacle = ObstacleTo(call->change)) {
     lock.unlock();
     Hinder(AsGuest(call), call->deadline, *obstacle);
     return;
@@ -125,7 +137,7 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
   Change& change = call->change;
   Layer changes(queue_.planned(), {});
   Edit edit(changes, services_, change.caller, counters_, call->history);
-  Result<void> outcome = Plan(change, edit);
+  Result<void> outcome = change.plan(edit);
 
   if (edit.PassesThrough(locked_subtrees_)) {
     lock.unlock();
@@ -145,14 +157,6 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
     Conclude(WithEffects(std::move(change.done), edit.TakeEffects()), std::move(outcome),
              std::move(lock));
   }
-}
-
-Result<void> Sequencer::Plan(const Change& change, Edit& edit) const {
-  if (!change.allowed_in_safe_mode && services_.blocks.InSafeMode()) {
-    return Fail(Code::kSafeMode, "Cannot {}. Name node is in safe mode.\n{}", change.operation,
-                services_.blocks.SafeModeTip());
-  }
-  return change.plan(edit);
 }
 
 void Sequencer::CheckSubtree(const std::shared_ptr<Call>& call, const SubtreeCheck& check,

@@ -23,7 +23,7 @@ struct Change {
   /// block.
   Done done;
   bool allowed_in_safe_mode = false;
-  /// How long it may wait for recovery, for the journal's return or for a locked subtree.
+  /// How long it may wait for start-up, for the journal's return or for a locked subtree.
   Duration patience = kParkLimit;
 };
 
@@ -82,7 +82,7 @@ class Sequencer final : private journal::Listener {
   // These need mutex_.
   std::optional<Obstacle> ObstacleToReading() const;
   std::optional<Obstacle> ObstacleToChanging() const;
-  Result<void> Plan(const Change& change, Edit& edit) const;
+  std::optional<Obstacle> ObstacleTo(const Change& change) const;
   Result<void> Append(const Change& change, Edit& edit);
 
   // These take over the lock on mutex_.

@@ -74,6 +74,23 @@ TEST_F(Recovery, ACallAtStartUpWaitsForTheReplay) {
   EXPECT_TRUE(Exists("/d"));
 }
 
+TEST_F(Recovery, AChangeWaitsOutAShortStartUpButNotALongOne) {
+  Put("/f", {10});
+  Stop();
+  Open();
+  ASSERT_TRUE(Must(SafeMode(hadoop::SAFEMODE_GET)));
+  PendingCall waiting = Begin("mkdirs", MkdirsOf("/waited"));
+  for (FakeDataNode& node : nodes_) node.Join(names_->blocks());
+  EXPECT_OK(Finish(std::move(waiting)));
+
+  Stop();
+  Open();
+  ASSERT_TRUE(Must(SafeMode(hadoop::SAFEMODE_GET)));
+  waiting = Begin("mkdirs", MkdirsOf("/refused"));
+  clock_.Advance(6s);
+  EXPECT_FAILS(Finish(std::move(waiting)), Code::kSafeMode, "0 of 1 blocks");
+}
+
 TEST_F(Recovery, ReclaimingResumesAfterACrashAndLeavesNoRow) {
   Put("/kept", {1});
   Put("/d/big", std::vector<std::uint64_t>(300, 1));
