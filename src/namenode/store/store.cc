@@ -75,8 +75,8 @@ class RocksStore final : public Store {
     rocksdb::WriteBatch batch;
     // Edits of one group often rewrite the same directory and counters; only the newest is stored.
     absl::flat_hash_set<std::string_view> stored;
-    for (auto newest = edits.rbegin(); newest != edits.rend(); ++newest) {
-      const NumberedEdit* numbered = *newest;
+    for (std::size_t left = edits.size(); left > 0; --left) {
+      const NumberedEdit* numbered = edits[left - 1];
       for (int i = numbered->edit.changes_size() - 1; i >= 0; --i) {
         const auto& change = numbered->edit.changes(i);
         if (!stored.insert(change.key()).second) continue;
