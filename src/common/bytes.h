@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/endian/conversion.hpp>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -32,16 +33,12 @@ inline std::string_view AsText(ByteView bytes) {
 
 template <std::unsigned_integral T>
 T LoadBigEndian(const std::uint8_t* from) {
-  T value = 0;
-  for (std::size_t i = 0; i < sizeof(T); ++i) value = static_cast<T>(value << 8U) | from[i];
-  return value;
+  return boost::endian::endian_load<T, sizeof(T), boost::endian::order::big>(from);
 }
 
 template <std::unsigned_integral T>
 void StoreBigEndian(T value, std::uint8_t* to) {
-  for (std::size_t i = 0; i < sizeof(T); ++i) {
-    to[i] = static_cast<std::uint8_t>(value >> (8 * (sizeof(T) - 1 - i)));
-  }
+  boost::endian::endian_store<T, sizeof(T), boost::endian::order::big>(to, value);
 }
 
 template <std::unsigned_integral T>

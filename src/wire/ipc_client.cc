@@ -20,8 +20,7 @@ using google::protobuf::MessageLite;
 constexpr std::size_t kClientIdBytes = 16;
 constexpr std::size_t kMaxWokenTogether = 32;
 // More would leave the server idle while they gather.
-const std::size_t kMaxGatheredCalls =
-    (getenv("GATHER") ? strtoul(getenv("GATHER"), 0, 0) : 32) /*KNOB*/;
+constexpr std::size_t kMaxGatheredCalls = 12;
 
 hadoop::RpcRequestHeader HeaderFor(const std::string& client_id, std::int32_t call_id) {
   hadoop::RpcRequestHeader header;

@@ -24,8 +24,8 @@ constexpr std::size_t kMaxOpenBytesPerConnection = 8 * kMiB;
 constexpr std::size_t kMaxQueuedCalls = 100'000;
 
 constexpr std::size_t kIpcReadBytes = 64 * kKiB;
-// Answers are held back to share a system call, but no more than this.
-const std::size_t kMaxHeldAnswers = (getenv("HELD") ? strtoul(getenv("HELD"), 0, 0) : 32) /*KNOB*/;
+// Answers are held back to share a system call. More than this would leave the client idle.
+constexpr std::size_t kMaxHeldAnswers = 12;
 
 class IpcConnection;
 

@@ -167,6 +167,11 @@ Result<void> Socket::Send(std::initializer_list<ByteView> parts, bool more) {
   return {};
 }
 
+ByteView Socket::SendWhatFits(ByteView bytes) {
+  const ssize_t sent = send(fd_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  return bytes.subspan(std::max<ssize_t>(sent, 0));
+}
+
 Result<void> Socket::SendFile(int file, std::uint64_t offset, std::size_t length) {
   auto position = static_cast<off_t>(offset);
   while (length > 0) {

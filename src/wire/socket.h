@@ -36,6 +36,9 @@ class Socket {
   /// short tail back for what follows.
   Result<void> Send(std::initializer_list<ByteView> parts, bool more = false);
 
+  /// Never waits, and returns the rest. A failure is left for Send to report.
+  ByteView SendWhatFits(ByteView bytes);
+
   /// Sends a range of a file without copying it. The process must ignore SIGPIPE.
   Result<void> SendFile(int file, std::uint64_t offset, std::size_t length);
 
