@@ -42,6 +42,10 @@ class BlockReader {
   /// Fills `into` from `offset` in the user's bytes; the range must lie within the located length.
   /// kBlockMissing, naming each block and why it failed, if too few can be read.
   virtual Result<void> Read(std::uint64_t offset, MutableBytes into) = 0;
+
+  /// Before the first Read: asks for the whole block, without waiting for it. A failure shows
+  /// later.
+  virtual void StartStreaming() = 0;
 };
 
 class GroupReader : public BlockReader {

@@ -57,9 +57,18 @@ void CheckSumsLength(ChecksumSpec spec, std::uint64_t data_bytes, ByteView sums)
             sums.size(), data_bytes);
 }
 
-std::uint32_t ChunkCrc(ChecksumSpec spec, ByteView data, std::size_t chunk) {
+/// At most INT_MAX bytes.
+std::uint32_t ShortCrc32c(const std::uint8_t* bytes, std::size_t count, std::uint32_t seed) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): ISA-L declares nothing const.
+  return ~crc32_iscsi(const_cast<std::uint8_t*>(bytes), static_cast<int>(count), ~seed);
+}
+
+/// Chunks are so short that a further call shows, so the usual type goes straight to ISA-L.
+inline std::uint32_t ChunkCrc(ChecksumSpec spec, ByteView data, std::size_t chunk) {
   const ByteView rest = data.subspan(chunk * spec.chunk_bytes);
-  return Crc(spec.type, rest.first(std::min<std::size_t>(rest.size(), spec.chunk_bytes)));
+  const std::size_t count = std::min<std::size_t>(rest.size(), spec.chunk_bytes);
+  return spec.type == ChecksumType::kCrc32c ? ShortCrc32c(rest.data(), count, 0)
+                                            : Crc(spec.type, rest.first(count));
 }
 
 EVP_MD_CTX* DigestContext(const std::shared_ptr<void>& context) {
@@ -91,9 +100,8 @@ Result<ChecksumSpec> ChecksumSpec::Make(std::uint32_t type, std::uint64_t chunk_
 
 std::uint32_t Crc32c(ByteView bytes, std::uint32_t seed) {
   while (!bytes.empty()) {
-    const std::size_t step = std::min(bytes.size(), kGiB);  // ISA-L counts in an int.
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): ISA-L declares nothing const.
-    seed = ~crc32_iscsi(const_cast<std::uint8_t*>(bytes.data()), static_cast<int>(step), ~seed);
+    const std::size_t step = std::min(bytes.size(), kGiB);
+    seed = ShortCrc32c(bytes.data(), step, seed);
     bytes = bytes.subspan(step);
   }
   return seed;

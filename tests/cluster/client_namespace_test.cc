@@ -61,5 +61,28 @@ TEST_F(ClientNamespace, AUserDefinedPolicyStoresFiles) {
   EXPECT_TRUE(Holds("/f", data));
 }
 
+TEST_F(ClientNamespace, SmallCellsShareAPacketAcrossStripesButNotAcrossGroups) {
+  constexpr std::size_t kTinyCell = 3072;
+  const std::array proposals = {
+      EcPolicy{.codec = "rs", .data_units = 3, .parity_units = 2, .cell_bytes = kTinyCell}};
+  ASSERT_OK(fs().admin().AddEcPolicies(proposals));
+  ASSERT_OK(fs().admin().EnableEcPolicy("RS-3-2-3k"));
+  const CreateOptions options{.block_bytes = 400 * kTinyCell, .ec_policy = "RS-3-2-3k"};
+  const std::size_t unit = Must(fs().Create("/probe", options))->preferred_write_bytes();
+  const std::size_t group = 3 * 400 * kTinyCell;
+  ASSERT_GT(unit, 3 * kTinyCell);
+  ASSERT_NE(group % unit, 0);
+
+  const std::array lengths = {std::size_t{1}, kTinyCell + 1, unit - 1,  unit,
+                              unit + 1,       group - 1,     group + 1, (2 * group) + kTinyCell};
+  for (const std::size_t length : lengths) {
+    cluster.WriteFile(fmt::format("/{}", length), Pattern(length), options);
+  }
+  cluster.Kill({"dn0", "dn1"});
+  for (const std::size_t length : lengths) {
+    EXPECT_TRUE(Holds(fmt::format("/{}", length), Pattern(length)));
+  }
+}
+
 }  // namespace
 }  // namespace weft::test

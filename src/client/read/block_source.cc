@@ -29,7 +29,6 @@ void BlockSource::FetchAll(std::span<Fetch> fetches, const CorruptionHandler& on
   for (const Fetch& fetch : fetches) fetch.source->ReportCorruption(on_corruption);
 }
 
-/// Sends every request that is needed before any reply is awaited.
 void BlockSource::RequestAll(std::span<Fetch> fetches) {
   std::vector<const Fetch*> unconnected;
   std::vector<Address> addresses;

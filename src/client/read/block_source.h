@@ -39,6 +39,9 @@ class BlockSource {
   /// and distinct. Each failure counts against the holder, so trying again comes to an end.
   static void FetchAll(std::span<Fetch> fetches, const CorruptionHandler& on_corruption);
 
+  /// The first half of that: sends every request that is needed, and awaits no reply.
+  static void RequestAll(std::span<Fetch> fetches);
+
   /// The strikes against the best holder, or kUnusable if all have failed.
   int rank() const;
   /// Gives failed holders another chance: they may have come back, or be corrupt only elsewhere.
@@ -60,8 +63,6 @@ class BlockSource {
     bool hung_up = false;
     Duration waited{};
   };
-
-  static void RequestAll(std::span<Fetch> fetches);
 
   int RankOf(const Holder& holder) const;
   void ChooseHolder();

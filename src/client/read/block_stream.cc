@@ -10,7 +10,7 @@ namespace weft::client {
 namespace {
 
 /// Received at a time, so that it is still in the cache when it is verified.
-constexpr std::size_t kReceiveBytes = 256 * kKiB;
+constexpr std::size_t kReceiveBytes = kMiB;
 constexpr std::size_t kStagingBytes = 64 * kKiB;
 /// Below this, a copy is cheaper than a system call.
 constexpr std::size_t kMinDirectBytes = 16 * kKiB;

@@ -4,6 +4,7 @@
 #include "client/read/read_ahead.h"
 #include "client/read/stripe_fetcher.h"
 #include "client/striping.h"
+#include "common/copy.h"
 
 namespace weft::client {
 namespace {
@@ -48,7 +49,7 @@ class WindowedGroupReader final : public GroupReader {
       const Lane part{offset, into.first(std::min(into.size(), end - offset))};
       if (plan.streaming && part.end() < end) KeepIfDegraded(offset, end);
       if (kept_.Covers(part.offset, part.end())) {
-        std::ranges::copy(kept_.Part(part.offset, part.end()), part.bytes.begin());
+        CopyTo(kept_.Part(part.offset, part.end()), part.bytes);
       } else {
         RETURN_IF_ERROR(ReadWindow(part, plan.horizon));
       }
@@ -71,6 +72,8 @@ class WindowedGroupReader final : public GroupReader {
     }
     return {};
   }
+
+  void StartStreaming() override { fetcher_.RequestData(); }
 
  private:
   bool direct() const { return policy_.cell_bytes >= kMinDirectCellBytes; }
@@ -103,8 +106,8 @@ class WindowedGroupReader final : public GroupReader {
     }
     RETURN_IF_ERROR(fetcher_.Fill(lanes, horizon));
     for (const ec::CellRange& cell : cells) {
-      std::ranges::copy(lanes[cell.index].Part(cell.block_offset, cell.block_offset + cell.length),
-                        place_of(cell).begin());
+      CopyTo(lanes[cell.index].Part(cell.block_offset, cell.block_offset + cell.length),
+             place_of(cell));
     }
     return {};
   }

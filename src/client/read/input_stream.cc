@@ -15,6 +15,8 @@ namespace weft::client {
 namespace {
 
 constexpr std::size_t kMaxIdleCursors = 8;
+/// This far from a block's end, a sequential reader asks for the next.
+constexpr std::uint64_t kNextBlockLeadBytes = 32 * kMiB;
 
 void ReportBadBlock(Session& session, const hadoop::ExtendedBlock& block,
                     const hadoop::DatanodeInfo& holder) {
@@ -42,7 +44,9 @@ class FileInputStream final : public InputStream {
   Result<std::size_t> Read(MutableBytes into) override {
     const std::scoped_lock lock(sequential_mutex_);
     ASSIGN_OR_RETURN(const std::size_t count, ReadWith(sequential_, position_, into));
-    position_ += count;
+    const bool follows_last = position_ == last_read_end_;
+    last_read_end_ = position_ += count;
+    if (follows_last && count > 0) PrepareNextBlock();
     return count;
   }
 
@@ -93,6 +97,16 @@ class FileInputStream final : public InputStream {
                 length(), count, offset);
   }
 
+  /// So that its DataNodes have found it and begun to send when it is reached. A failure is left
+  /// for the read that needs the block.
+  void PrepareNextBlock() {
+    const std::uint64_t next = sequential_.block->offset() + sequential_.block->b().num_bytes();
+    if (next >= length() || next - position_ > kNextBlockLeadBytes) return;
+    if (std::exchange(prepared_offset_, next) == next) return;
+    const Result<FileBlocks::Block> block = blocks_.At(next);
+    if (block && Aim(upcoming_, *block)) upcoming_.reader->StartStreaming();
+  }
+
   Cursor TakeIdleCursor() {
     const std::scoped_lock lock(idle_mutex_);
     if (idle_.empty()) return {};
@@ -128,6 +142,10 @@ class FileInputStream final : public InputStream {
   }
 
   Result<void> Aim(Cursor& cursor, const FileBlocks::Block& block) {
+    if (&cursor == &sequential_ && upcoming_.block == block) {
+      cursor = std::exchange(upcoming_, {.stream_ahead = true});
+      return {};
+    }
     const ReadOptions options{
         .stream_ahead = cursor.stream_ahead,
         .on_corruption = std::bind_front(ReportBadBlock, std::ref(*session_))};
@@ -144,8 +162,11 @@ class FileInputStream final : public InputStream {
   const std::shared_ptr<Session> session_;
   FileBlocks blocks_;
 
-  std::mutex sequential_mutex_;  // Guards sequential_, and changes to position_.
+  std::mutex sequential_mutex_;  // Guards those down to position_, and changes to that.
   Cursor sequential_{.stream_ahead = true};
+  Cursor upcoming_{.stream_ahead = true};
+  std::uint64_t prepared_offset_ = 0;
+  std::optional<std::uint64_t> last_read_end_;
   std::atomic<std::uint64_t> position_ = 0;
 
   std::mutex idle_mutex_;  // Guards idle_.

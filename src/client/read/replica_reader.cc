@@ -32,6 +32,11 @@ class ReplicaReader final : public BlockReader {
     return {};
   }
 
+  void StartStreaming() override {
+    Fetch whole{.source = &source_, .horizon = source_.length()};
+    if (source_.rank() == 0) BlockSource::RequestAll({&whole, 1});
+  }
+
  private:
   Result<void> FetchFromAnyReplica(Fetch fetch) {
     bool may_forgive = source_.has_failures();

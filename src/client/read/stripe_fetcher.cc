@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/copy.h"
 #include "ec/geometry.h"
 
 namespace weft::client {
@@ -22,6 +23,16 @@ StripeFetcher::StripeFetcher(TransferContext& context, EcPolicy policy,
       policy_(std::move(policy)),
       sources_(std::move(sources)),
       on_corruption_(std::move(on_corruption)) {}
+
+void StripeFetcher::RequestData() {
+  std::vector<Fetch> fetches;
+  for (BlockSource& source : std::span(sources_).first(policy_.data_units)) {
+    if (source.length() > 0 && source.rank() == 0) {
+      fetches.push_back({.source = &source, .horizon = source.length()});
+    }
+  }
+  BlockSource::RequestAll(fetches);
+}
 
 bool StripeFetcher::degraded() const {
   return std::ranges::any_of(std::span(sources_).first(policy_.data_units),
@@ -130,7 +141,7 @@ Result<void> StripeFetcher::Decode(const Repair& repair) {
   for (const int i : repair.targets) {
     const Lane& lane = wanted_[i];
     if (held_[i].bytes.data() == lane.bytes.data()) continue;
-    std::ranges::copy(held_[i].Part(lane.offset, lane.end()), lane.bytes.begin());
+    CopyTo(held_[i].Part(lane.offset, lane.end()), lane.bytes);
   }
   return {};
 }

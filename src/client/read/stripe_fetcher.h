@@ -38,6 +38,9 @@ class StripeFetcher {
   /// `horizon` is the offset in the group's data up to which more calls are expected.
   Result<void> Fill(const Lanes& lanes, std::uint64_t horizon);
 
+  /// Asks for the whole of each data block that is well, without waiting for it.
+  void RequestData();
+
   /// Whether some data would be decoded now.
   bool degraded() const;
 

@@ -136,7 +136,11 @@ Result<std::unique_ptr<OutputStream>> CreateFile(const std::shared_ptr<Session>&
   }
   auto file = std::make_unique<OpenFile>(session, path, created.fs());
   Result<std::unique_ptr<BlockWriter>> writer = WriterFor(*file, created.fs());
-  if (!writer) return writer.error().While("creating " + path);
+  if (!writer) {
+    // Only the reply tells which policy applies. If closing fails too, the lease will expire.
+    static_cast<void>(file->Complete());
+    return writer.error().While("creating " + path);
+  }
   return std::make_unique<FileOutputStream>(path, std::move(file), *std::move(writer));
 }
 

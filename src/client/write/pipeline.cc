@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "wire/ack.h"
 #include "wire/convert.h"
 
 namespace weft::client {
@@ -14,7 +15,6 @@ using hadoop::OpWriteBlock;
 /// Acknowledgements are left to gather up to this many, so that one system call reads them all.
 constexpr std::size_t kAckBatch = 8;
 constexpr std::size_t kMaxUnackedPackets = 1024;
-constexpr std::uint32_t kAckStatusBits = 0xF;
 
 /// Each node of a chain waits longer than the next, so that the one nearest a stuck node names it.
 Duration TimeoutFor(const TransferSettings& settings, std::size_t nodes) {
@@ -63,12 +63,6 @@ std::vector<Result<wire::Socket>> ConnectFresh(const TransferContext& context,
 bool HasRoom(const wire::Socket& socket) {
   pollfd query{.fd = socket.descriptor(), .events = POLLOUT};
   return poll(&query, 1, 0) == 1;
-}
-
-hadoop::Status StatusAt(const hadoop::PipelineAck& ack, int node) {
-  if (node >= ack.flag_size()) return ack.reply(node);
-  const int status = static_cast<int>(ack.flag(node) & kAckStatusBits);
-  return hadoop::Status_IsValid(status) ? static_cast<hadoop::Status>(status) : hadoop::ERROR;
 }
 
 }  // namespace
@@ -236,7 +230,7 @@ void Pipeline::ReceiveAck() {
   }
   const int replies = std::min(ack.reply_size(), static_cast<int>(nodes_.size()));
   for (int node = 0; node < replies; ++node) {
-    if (const hadoop::Status status = StatusAt(ack, node); status != hadoop::SUCCESS) {
+    if (const hadoop::Status status = wire::StatusOfNode(ack, node); status != hadoop::SUCCESS) {
       Break(node, Refusal(nodes_[node], status, ack.cause()));
       return;
     }

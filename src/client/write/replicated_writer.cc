@@ -2,6 +2,7 @@
 #include <deque>
 
 #include "client/write/block_writer.h"
+#include "common/copy.h"
 
 namespace weft::client {
 namespace {
@@ -17,7 +18,7 @@ class ReplicatedWriter final : public BlockWriter {
   MutableBytes NextUnit() override { return next_.Fit(unit_bytes()); }
 
   Result<void> Write(ByteView unit) override {
-    if (unit.data() != NextUnit().data()) std::ranges::copy(unit, next_.data());
+    if (unit.data() != NextUnit().data()) CopyTo(unit, next_.bytes());
     kept_.push_back({.memory = std::exchange(next_, {})});
     // A block need not be a whole number of packets.
     for (ByteView rest(kept_.back().memory.data(), unit.size()); !rest.empty();) {

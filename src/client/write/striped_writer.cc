@@ -3,6 +3,7 @@
 
 #include "client/write/block_writer.h"
 #include "client/write/group_streams.h"
+#include "common/copy.h"
 #include "ec/codec.h"
 #include "ec/geometry.h"
 
@@ -15,24 +16,23 @@ class StripedWriter final : public BlockWriter {
       : file_(file),
         policy_(policy),
         encoder_(std::move(encoder)),
-        slice_bytes_(
-            std::min<std::size_t>(PacketBytes(file.settings().checksum), policy.cell_bytes)),
+        slice_bytes_(PacketBytes(file.settings().checksum)),
+        stripes_per_unit_(std::max<std::size_t>(slice_bytes_ / policy.cell_bytes, 1)),
         group_bytes_(std::max<std::uint64_t>(file.block_bytes() / policy.cell_bytes, 1) *
                      policy.stripe_bytes()) {}
 
-  std::size_t unit_bytes() const override { return policy_.stripe_bytes(); }
+  std::size_t unit_bytes() const override { return stripes_per_unit_ * policy_.stripe_bytes(); }
 
-  MutableBytes NextUnit() override { return stripe_.Fit(unit_bytes()); }
+  MutableBytes NextUnit() override { return unit_.Fit(unit_bytes()); }
 
-  Result<void> Write(ByteView stripe) override {
-    if (!group_) RETURN_IF_ERROR(group_.emplace(file_, policy_).Open(stripe.size()));
-    const std::size_t height = CellBytes(stripe, 0);
-    if (stripe.size() < unit_bytes()) PadCells(stripe, height);
-    for (std::size_t offset = 0; offset < height; offset += slice_bytes_) {
-      SendSlice(stripe, offset, std::min(slice_bytes_, height - offset));
+  Result<void> Write(ByteView unit) override {
+    while (!unit.empty()) {
+      const std::uint64_t room = group_bytes_ - (group_ ? group_->length() : 0);
+      const ByteView stripes = unit.first(std::min(unit.size(), room));
+      RETURN_IF_ERROR(WriteStripes(stripes));
+      unit = unit.subspan(stripes.size());
     }
-    RETURN_IF_ERROR(group_->EndStripe(stripe.size()));
-    return group_->length() == group_bytes_ ? EndBlock() : Result<void>();
+    return {};
   }
 
   Result<void> EndBlock() override {
@@ -42,35 +42,60 @@ class StripedWriter final : public BlockWriter {
   }
 
  private:
-  std::size_t CellBytes(ByteView stripe, int index) const {
-    return ec::InternalBlockBytes(policy_, stripe.size(), index);
-  }
-
-  /// Short cells are encoded as if zeros made them as long as the first, but are not stored so.
-  void PadCells(ByteView stripe, std::size_t height) {
-    INVARIANT(stripe.data() == stripe_.data(), "a short stripe is in the caller's memory");
-    for (int i = 0; i < policy_.data_units; ++i) {
-      const MutableBytes cell =
-          stripe_.bytes().subspan(std::size_t{policy_.cell_bytes} * i, height);
-      std::ranges::fill(cell.subspan(CellBytes(stripe, i)), 0);
+  Result<void> WriteStripes(ByteView stripes) {
+    if (!group_) RETURN_IF_ERROR(group_.emplace(file_, policy_).Open(stripes.size()));
+    const std::size_t height = ColumnBytes(stripes, 0);
+    const std::uint8_t* columns = AsColumns(stripes);
+    for (std::size_t offset = 0; offset < height; offset += slice_bytes_) {
+      SendSlice(stripes, columns + offset, offset, std::min(slice_bytes_, height - offset));
     }
+    RETURN_IF_ERROR(group_->EndStripe(stripes.size()));
+    return group_->length() == group_bytes_ ? EndBlock() : Result<void>();
   }
 
-  /// One packet of every cell at a time, so that all is checksummed and sent while in the cache.
-  void SendSlice(ByteView stripe, std::size_t offset, std::size_t length) {
+  /// How much of these stripes goes to one internal block.
+  std::size_t ColumnBytes(ByteView stripes, int index) const {
+    return ec::InternalBlockBytes(policy_, stripes.size(), index);
+  }
+
+  std::size_t column_stride() const { return stripes_per_unit_ * policy_.cell_bytes; }
+
+  /// Each data block's share in one piece, column_stride() apart. Short ones are encoded as if
+  /// zeros made them as long as the first, but are not stored so.
+  const std::uint8_t* AsColumns(ByteView stripes) {
+    if (stripes_per_unit_ == 1 && stripes.size() == unit_bytes()) return stripes.data();
+    MutableBytes columns = unit_.bytes();
+    if (stripes_per_unit_ > 1) {
+      columns = gathered_.Fit(unit_bytes());
+      for (const ec::CellRange& cell : ec::CellsOf(policy_, 0, stripes.size())) {
+        CopyTo(stripes.subspan(cell.group_offset, cell.length),
+               columns.subspan((cell.index * column_stride()) + cell.block_offset));
+      }
+    } else {
+      INVARIANT(stripes.data() == unit_.data(), "a short stripe is in the caller's memory");
+    }
+    for (int i = 0; i < policy_.data_units; ++i) {
+      const MutableBytes column = columns.subspan(column_stride() * i, ColumnBytes(stripes, 0));
+      std::ranges::fill(column.subspan(ColumnBytes(stripes, i)), 0);
+    }
+    return columns.data();
+  }
+
+  /// One packet of every column at a time, so that all is checksummed and sent while in the cache.
+  void SendSlice(ByteView stripes, const std::uint8_t* first, std::size_t offset,
+                 std::size_t length) {
     const int k = policy_.data_units;
     const MutableBytes parity_memory = parity_.Fit(policy_.parity_units * slice_bytes_);
     std::array<const std::uint8_t*, ec::kMaxWidth> units{};
     std::array<std::uint8_t*, ec::kMaxWidth> parity{};
-    for (int i = 0; i < k; ++i)
-      units[i] = stripe.data() + (std::size_t{policy_.cell_bytes} * i) + offset;
+    for (int i = 0; i < k; ++i) units[i] = first + (column_stride() * i);
     for (int i = 0; i < policy_.parity_units; ++i) {
       units[k + i] = parity[i] = &parity_memory[i * slice_bytes_];
     }
     encoder_.Apply(std::span(units).first(k), std::span(parity).first(policy_.parity_units),
                    length);
     for (int i = 0; i < policy_.width(); ++i) {
-      const std::size_t stored = CellBytes(stripe, i);
+      const std::size_t stored = ColumnBytes(stripes, i);
       if (stored > offset) group_->Send(i, {units[i], std::min(length, stored - offset)});
     }
   }
@@ -79,8 +104,10 @@ class StripedWriter final : public BlockWriter {
   const EcPolicy policy_;
   const ec::Coder encoder_;
   const std::size_t slice_bytes_;
+  const std::size_t stripes_per_unit_;  // Several where cells are too small to make packets.
   const std::uint64_t group_bytes_;
-  AlignedBuffer stripe_;
+  AlignedBuffer unit_;
+  AlignedBuffer gathered_;
   AlignedBuffer parity_;
   std::optional<GroupStreams> group_;
 };

@@ -1,9 +1,8 @@
 #include "datanode/transfer/block_receiver.h"
 
-#include <sched.h>
-
 #include <optional>
 
+#include "datanode/transfer/batch_scheduling.h"
 #include "ec/checksum.h"
 
 namespace weft::datanode {
@@ -14,26 +13,6 @@ constexpr std::int64_t kUnknownSeqno = -2;
 
 // A writer that sends packets this large is after throughput, not latency.
 constexpr std::size_t kBulkPacketBytes = 32 * kKiB;
-
-// While it lives, waking this thread does not preempt a writer on the same host, and packets that
-// have piled up meanwhile share the wake-up.
-class BatchScheduling {
- public:
-  BatchScheduling() : changed_(::sched_getscheduler(0) == SCHED_OTHER && Set(SCHED_BATCH)) {}
-  BatchScheduling(const BatchScheduling&) = delete;
-  BatchScheduling& operator=(const BatchScheduling&) = delete;
-  ~BatchScheduling() {
-    if (changed_) Set(SCHED_OTHER);
-  }
-
- private:
-  static bool Set(int policy) {
-    const sched_param priority{};
-    return ::sched_setscheduler(0, policy, &priority) == 0;
-  }
-
-  bool changed_;
-};
 
 class BlockReceiver {
  public:

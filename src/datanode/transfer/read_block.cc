@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <string>
 
+#include "datanode/transfer/batch_scheduling.h"
 #include "datanode/transfer/gate.h"
 #include "datanode/transfer/operations.h"
 #include "wire/data_transfer.h"
@@ -37,6 +38,7 @@ class BlockSender {
       while (offset_ < end_) RETURN_IF_ERROR(QueueCopiedPacket());
     } else {
       socket_.SetTimeout(timeouts.slow_reader_timeout);
+      const BatchScheduling bulk;
       while (offset_ < end_) RETURN_IF_ERROR(SendPacketFromFile());
     }
     wire::AppendPacketHeader({.offset = end_, .seqno = seqno_, .last = true}, queued_);
@@ -138,7 +140,11 @@ Outcome ReadBlock(const OperationContext& context, wire::Socket& socket,
 
   BlockSender sender(socket, **replica, request);
   const Result<void> sent = sender.Send(context.timeouts);
-  if (sent) return HearReadStatus(socket);
+  if (sent) {
+    Outcome outcome = HearReadStatus(socket);
+    socket.SetTimeout(context.timeouts.socket_timeout);
+    return outcome;
+  }
   // A reader that seeks or closes hangs up in mid-block.
   if (sent.error().code() == Code::kUnreachable) return Ending::kClose;
   return Failure{.error = sent.error(), .responded = sender.responded()};
