@@ -212,6 +212,18 @@ def test_p_keeps_times_and_mode_both_ways(hdfs, folder, tmp_path):
     assert (back.stat().st_mode & 0o777, back.stat().st_mtime) == (0o640, 1_600_000_000.25)
 
 
+def test_p_keeps_a_private_directory_private_during_the_copy(start_cluster, tmp_path):
+    hdfs = start_cluster(datanodes=1)
+    (tmp_path / "private").mkdir(mode=0o700)
+    (tmp_path / "private/file").write_text("secret")
+    os.kill(hdfs.cluster.pid("dn0"), signal.SIGSTOP)
+    with subprocess.Popen([*hdfs.command, "dfs", "-put", "-p", tmp_path / "private", "/"]) as put:
+        wait_until(lambda: "/private" in hdfs("dfs", "-ls", "/"), "the copy to begin")
+        mode = hdfs("dfs", "-stat", "%a", "/private")
+        os.kill(hdfs.cluster.pid("dn0"), signal.SIGCONT)
+    assert (mode, put.returncode) == ("700\n", 0)
+
+
 def test_checksum_prints_the_crc_of_the_contents(hdfs, folder):
     path = f"{folder}/file"
     hdfs("dfs", "-D", "dfs.blocksize=2m", "-put", "-", path, stdin="123456789")

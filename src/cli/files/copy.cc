@@ -80,7 +80,9 @@ Result<void> Copier::CopyDirectory(const Store& from, const Entry& source, const
   }
   if (target.exists && !target.is_directory()) return PathError(Code::kNotDirectory, target);
   ASSIGN_OR_RETURN(const std::vector<Entry> children, from.Children(source));
-  if (!target.exists) RETURN_IF_ERROR(to_.MakeDirectory(target));
+  // No more open to others during the copy than after it.
+  const std::uint16_t mode = options_.preserve ? source.status.mode | 0700U : 0777U;
+  if (!target.exists) RETURN_IF_ERROR(to_.MakeDirectory(target, mode));
 
   open_directories_.push_back(source.status.inode_id);
   for (const Entry& child : children) shell_.Report(CopyChild(from, child, target));

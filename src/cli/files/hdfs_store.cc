@@ -95,8 +95,8 @@ Result<std::vector<Entry>> HdfsStore::Children(const Entry& directory) const {
   return children;
 }
 
-Result<void> HdfsStore::MakeDirectory(const Entry& directory) const {
-  return NamingIfInvalid(directory, fs_.Mkdirs(directory.path));
+Result<void> HdfsStore::MakeDirectory(const Entry& directory, std::uint16_t mode) const {
+  return NamingIfInvalid(directory, fs_.Mkdirs(directory.path, mode));
 }
 
 Result<std::unique_ptr<Source>> HdfsStore::Open(const Entry& file) const {

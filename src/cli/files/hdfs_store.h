@@ -13,7 +13,7 @@ class HdfsStore final : public Store {
   Result<Entry> Lookup(std::string shown, std::string path) const override;
   Result<std::vector<Entry>> Children(const Entry& directory) const override;
   std::string Qualify(const std::string& path) const override { return fs_.uri() + path; }
-  Result<void> MakeDirectory(const Entry& directory) const override;
+  Result<void> MakeDirectory(const Entry& directory, std::uint16_t mode) const override;
   Result<std::unique_ptr<Source>> Open(const Entry& file) const override;
   Result<std::unique_ptr<Sink>> Create(const Entry& file,
                                        const SinkOptions& options) const override;

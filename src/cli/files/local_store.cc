@@ -108,8 +108,8 @@ std::string LocalStore::Qualify(const std::string& path) const {
   return "file://" + std::filesystem::absolute(path, ignored).lexically_normal().string();
 }
 
-Result<void> LocalStore::MakeDirectory(const Entry& directory) const {
-  if (::mkdir(directory.path.c_str(), ACCESSPERMS) != 0) return LocalError(errno, directory.shown);
+Result<void> LocalStore::MakeDirectory(const Entry& directory, std::uint16_t mode) const {
+  if (::mkdir(directory.path.c_str(), mode) != 0) return LocalError(errno, directory.shown);
   return {};
 }
 

@@ -54,7 +54,7 @@ class Store {
   /// The path as a URI.
   virtual std::string Qualify(const std::string& path) const = 0;
 
-  virtual Result<void> MakeDirectory(const Entry& directory) const = 0;
+  virtual Result<void> MakeDirectory(const Entry& directory, std::uint16_t mode) const = 0;
   virtual Result<std::unique_ptr<Source>> Open(const Entry& file) const = 0;
   virtual Result<std::unique_ptr<Sink>> Create(const Entry& file,
                                                const SinkOptions& options) const = 0;
