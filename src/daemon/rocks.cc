@@ -7,8 +7,10 @@
 #include <rocksdb/utilities/stackable_db.h>
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
 #include <shared_mutex>
+#include <thread>
 
 #include "common/bytes.h"
 
@@ -20,6 +22,7 @@ constexpr double kFilterBitsPerKey = 10;
 constexpr int kMaxOpenTables = 512;
 constexpr std::uint64_t kRoomToLogBytes = 64 * kKiB;
 constexpr std::uint64_t kRoomToResumeBytes = 512 * kKiB;
+constexpr std::chrono::milliseconds kFlushPollPeriod(1);
 
 // RocksDB's LOG file would abort the process on the second line written to a full disk. Failures,
 // those of background work too, reach the caller as statuses.
@@ -37,6 +40,17 @@ class ResumeOnlyOnRequest final : public rocksdb::EventListener {
                             bool* automatically) override {
     *automatically = false;
   }
+
+  void OnBackgroundError(rocksdb::BackgroundErrorReason reason,
+                         rocksdb::Status* /*error*/) override {
+    using enum rocksdb::BackgroundErrorReason;
+    if (reason == kFlush || reason == kFlushNoWAL || reason == kManifestWriteNoWAL) {
+      flush_failed = true;
+    }
+  }
+
+  /// Since the last Resume that succeeded.
+  std::atomic<bool> flush_failed = false;
 };
 
 // Resumes after a full disk.
@@ -45,10 +59,15 @@ class ResumeOnlyOnRequest final : public rocksdb::EventListener {
 // on the attempt. So a logged write that will not fit is refused untried. In case the disk fills
 // just then, it first leaves a harmless entry in the memtable: Resume starts a new log only if it
 // has a memtable to flush.
+//
+// A flush that is due to start when something else fails is forgotten, and Resume would wait for it
+// for ever. Where that may have happened, only opening the database again is safe.
 class ResumingDb final : public rocksdb::StackableDB {
  public:
   using StackableDB::Flush;
-  using StackableDB::StackableDB;
+
+  ResumingDb(rocksdb::DB* db, std::shared_ptr<ResumeOnlyOnRequest> errors)
+      : StackableDB(db), errors_(std::move(errors)) {}
 
   rocksdb::Status Write(const rocksdb::WriteOptions& options, rocksdb::WriteBatch* batch) override {
     return RetryOnceResumed([&] {
@@ -58,40 +77,70 @@ class ResumingDb final : public rocksdb::StackableDB {
 
   rocksdb::Status Flush(const rocksdb::FlushOptions& options,
                         rocksdb::ColumnFamilyHandle* family) override {
-    return RetryOnceResumed([&] { return db_->Flush(options, family); });
+    return RetryOnceResumed([&] {
+      const rocksdb::Status status = db_->Flush(options, family);
+      return status.ok() && has_resumed_ ? AwaitFlushes() : status;
+    });
   }
 
  private:
+  // Once it has resumed, RocksDB 7.8 reports each flush as done without waiting for it.
+  rocksdb::Status AwaitFlushes() {
+    while (Count(Properties::kNumImmutableMemTable) > 0) {
+      // An empty write tells whether the database has stopped.
+      rocksdb::WriteBatch nothing;
+      if (rocksdb::Status status = db_->Write(Unlogged(), &nothing); !status.ok()) return status;
+      std::this_thread::sleep_for(kFlushPollPeriod);
+    }
+    return rocksdb::Status::OK();
+  }
+
+  static rocksdb::WriteOptions Unlogged() {
+    rocksdb::WriteOptions options;
+    options.disableWAL = true;
+    return options;
+  }
+
   rocksdb::Status RetryOnceResumed(const std::function<rocksdb::Status()>& attempt) {
     rocksdb::Status status = attempt();
+    // A write that was waiting for a flush gets that flush's failure without its kind.
+    if (status.IsIncomplete()) status = attempt();
     if (!status.IsNoSpace()) return status;
     std::unique_lock lock(resuming_);
-    if (log_is_stuck_) {
-      return rocksdb::Status::NoSpace("the disk filled as a new log began; make room and restart");
+    if (!HasRoomToResume()) return status;
+    if (!TryResume()) {
+      return rocksdb::Status::NoSpace("the disk filled during a flush; if this lasts, restart");
     }
-    if (!HasRoomToResume() || !db_->Resume().ok()) return status;
     lock.unlock();
     return attempt();
+  }
+
+  bool TryResume() {
+    // Work that is still running must not fail during Resume. Pausing waits for it.
+    if (!db_->PauseBackgroundWork().ok() || !db_->ContinueBackgroundWork().ok()) return false;
+    const bool flush_is_due =
+        Count(Properties::kNumImmutableMemTable) > 0 && !errors_->flush_failed;
+    if (stuck_ || flush_is_due) return false;
+    has_resumed_ = true;
+    const bool resumed = db_->Resume().ok();
+    errors_->flush_failed = !resumed;
+    return resumed;
   }
 
   rocksdb::Status WriteLogged(const rocksdb::WriteOptions& options, rocksdb::WriteBatch* batch) {
     if (LacksRoomFor(batch->GetDataSize() + kRoomToLogBytes)) return rocksdb::Status::NoSpace();
     const std::shared_lock lock(resuming_);
-    rocksdb::WriteOptions unlogged;
-    unlogged.disableWAL = true;
-    rocksdb::Status status = db_->Delete(unlogged, "");
+    rocksdb::Status status = db_->Delete(Unlogged(), "");
     if (!status.ok()) return status;
     status = db_->Write(options, batch);
     // The memtable may have filled up, and been replaced, between the two.
-    if (status.IsNoSpace() && MemtableIsEmpty()) log_is_stuck_ = true;
+    if (status.IsNoSpace() && Count(Properties::kNumEntriesActiveMemTable) == 0) stuck_ = true;
     return status;
   }
 
-  // Resume flushes. One that fails can leave its flush queued for good, and the next then hangs.
+  // Resume flushes.
   bool HasRoomToResume() {
-    std::uint64_t unflushed = 0;
-    db_->GetIntProperty(Properties::kCurSizeAllMemTables, &unflushed);
-    return !LacksRoomFor(unflushed + kRoomToResumeBytes);
+    return !LacksRoomFor(Count(Properties::kCurSizeAllMemTables) + kRoomToResumeBytes);
   }
 
   bool LacksRoomFor(std::uint64_t bytes) {
@@ -99,14 +148,16 @@ class ResumingDb final : public rocksdb::StackableDB {
     return db_->GetEnv()->GetFreeSpace(db_->GetName(), &available).ok() && available < bytes;
   }
 
-  bool MemtableIsEmpty() {
-    std::uint64_t entries = 0;
-    db_->GetIntProperty(Properties::kNumEntriesActiveMemTable, &entries);
-    return entries == 0;
+  std::uint64_t Count(const std::string& property) {
+    std::uint64_t count = 0;
+    db_->GetIntProperty(property, &count);
+    return count;
   }
 
+  const std::shared_ptr<ResumeOnlyOnRequest> errors_;
   std::shared_mutex resuming_;  // Keeps Resume from emptying the memtable during a logged write.
-  std::atomic<bool> log_is_stuck_ = false;
+  std::atomic<bool> stuck_ = false;
+  std::atomic<bool> has_resumed_ = false;
 };
 
 // The lowest key above all that start with `prefix`; empty if there is none.
@@ -138,7 +189,6 @@ rocksdb::Options RocksOptions(std::size_t memory_bytes) {
   options.compression = rocksdb::kLZ4Compression;
   options.write_buffer_size = memory_bytes / 4;
   options.max_write_buffer_number = 2;
-  options.listeners.push_back(std::make_shared<ResumeOnlyOnRequest>());
 
   rocksdb::BlockBasedTableOptions tables;
   tables.block_cache = rocksdb::NewLRUCache(memory_bytes / 2);
@@ -153,9 +203,14 @@ rocksdb::Options RocksOptions(std::size_t memory_bytes) {
 
 Result<std::unique_ptr<rocksdb::DB>> OpenRocks(const rocksdb::Options& options,
                                                const std::string& directory) {
+  const auto errors = std::make_shared<ResumeOnlyOnRequest>();
+  rocksdb::Options watched = options;
+  watched.listeners.push_back(errors);
+  // With one column family every flush is atomic anyway, and that mode can hang after a failure.
+  watched.atomic_flush = false;
   rocksdb::DB* db = nullptr;
-  RETURN_IF_ERROR(FromRocks(rocksdb::DB::Open(options, directory, &db), "opening " + directory));
-  return std::make_unique<ResumingDb>(db);
+  RETURN_IF_ERROR(FromRocks(rocksdb::DB::Open(watched, directory, &db), "opening " + directory));
+  return std::make_unique<ResumingDb>(db, errors);
 }
 
 Result<void> WriteRocks(rocksdb::DB& db, const rocksdb::WriteOptions& options,

@@ -24,7 +24,8 @@ rocksdb::Options RocksOptions(std::size_t memory_bytes);
 
 /// RocksDB refuses all writes once its disk has been full. In the database that this returns, the
 /// first Write or Flush after there is room again, for the write buffers and a little more,
-/// succeeds. The empty key is reserved.
+/// succeeds; or, if the disk filled just as a flush began, asks for a restart. The empty key is
+/// reserved.
 Result<std::unique_ptr<rocksdb::DB>> OpenRocks(const rocksdb::Options& options,
                                                const std::string& directory);
 

@@ -1,11 +1,13 @@
 #include "daemon/rocks.h"
 
 #include <rocksdb/file_system.h>
+#include <rocksdb/system_clock.h>
 #include <rocksdb/write_batch.h>
 
 #include <atomic>
 
 #include "common/bytes.h"
+#include "support/eventually.h"
 #include "support/results.h"
 #include "support/temp_dir.h"
 
@@ -17,18 +19,21 @@ using testing::ElementsAre;
 
 class FillableRocksFile final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
-  FillableRocksFile(std::unique_ptr<rocksdb::FSWritableFile> file, const std::atomic<bool>& full)
-      : FSWritableFileOwnerWrapper(std::move(file)), full_(full) {}
+  FillableRocksFile(std::unique_ptr<rocksdb::FSWritableFile> file, std::atomic<bool>& full,
+                    std::atomic<int>& appends_left)
+      : FSWritableFileOwnerWrapper(std::move(file)), full_(full), appends_left_(appends_left) {}
 
   using FSWritableFileOwnerWrapper::Append;
   rocksdb::IOStatus Append(const rocksdb::Slice& data, const rocksdb::IOOptions& options,
                            rocksdb::IODebugContext* debug) override {
+    if (--appends_left_ == 0) full_ = true;
     if (full_) return rocksdb::IOStatus::NoSpace("appending");
     return FSWritableFileOwnerWrapper::Append(data, options, debug);
   }
 
  private:
-  const std::atomic<bool>& full_;
+  std::atomic<bool>& full_;
+  std::atomic<int>& appends_left_;
 };
 
 class FillableRocksDisk final : public rocksdb::FileSystemWrapper {
@@ -42,7 +47,8 @@ class FillableRocksDisk final : public rocksdb::FileSystemWrapper {
                                     rocksdb::IODebugContext* debug) override {
     ++files_created;
     rocksdb::IOStatus status = target()->NewWritableFile(path, options, file, debug);
-    if (status.ok()) *file = std::make_unique<FillableRocksFile>(std::move(*file), full);
+    if (status.ok())
+      *file = std::make_unique<FillableRocksFile>(std::move(*file), full, fills_at_append);
     return status;
   }
 
@@ -56,7 +62,26 @@ class FillableRocksDisk final : public rocksdb::FileSystemWrapper {
 
   std::atomic<bool> full = false;
   std::atomic<bool> fills_after_next_check = false;
+  /// Counts down; the append that brings it to zero is the first to fail.
+  std::atomic<int> fills_at_append = 0;
   std::atomic<int> files_created = 0;
+};
+
+/// RocksDB sleeps for a second after each failure of its background work.
+class ImpatientClock final : public rocksdb::SystemClockWrapper {
+ public:
+  ImpatientClock() : SystemClockWrapper(rocksdb::SystemClock::Default()) {}
+
+  const char* Name() const override { return "ImpatientClock"; }
+  void SleepForMicroseconds(int micros) override { target_->SleepForMicroseconds(micros / 1000); }
+};
+
+class ImpatientEnv final : public rocksdb::EnvWrapper {
+ public:
+  explicit ImpatientEnv(std::unique_ptr<rocksdb::Env> inner) : EnvWrapper(std::move(inner)) {
+    file_system_ = target()->GetFileSystem();
+    system_clock_ = std::make_shared<ImpatientClock>();
+  }
 };
 
 class RocksTest : public testing::Test {
@@ -65,13 +90,12 @@ class RocksTest : public testing::Test {
     db_.reset();
     rocksdb::Options options = RocksOptions(kMiB);
     options.env = env_.get();
-    options.atomic_flush = write_.disableWAL;
     db_ = Must(OpenRocks(options, dir_.path()));
   }
 
-  Result<void> Put(const std::string& key) {
+  Result<void> Put(const std::string& key, std::size_t bytes = 0) {
     rocksdb::WriteBatch batch;
-    batch.Put(key, "");
+    batch.Put(key, std::string(bytes, 'v'));
     return WriteRocks(*db_, write_, batch);
   }
 
@@ -96,7 +120,8 @@ class RocksTest : public testing::Test {
 
   test::TempDir dir_;
   std::shared_ptr<FillableRocksDisk> disk_ = std::make_shared<FillableRocksDisk>();
-  std::unique_ptr<rocksdb::Env> env_ = rocksdb::NewCompositeEnv(disk_);
+  std::unique_ptr<rocksdb::Env> env_ =
+      std::make_unique<ImpatientEnv>(rocksdb::NewCompositeEnv(disk_));
   rocksdb::WriteOptions write_;
   std::unique_ptr<rocksdb::DB> db_;
 };
@@ -170,6 +195,64 @@ TEST_F(RocksTest, UnloggedWritesResumeAfterAFailedFlush) {
   EXPECT_OK(FromRocks(db_->Flush({}), "flushing"));
   Open();
   EXPECT_THAT(Keys(), ElementsAre("earlier", "later"));
+}
+
+TEST_F(RocksTest, AFlushAfterAResumptionStillWaitsForItsOutcome) {
+  write_.disableWAL = true;
+  Open();
+  for (int time = 0; time < 3; ++time) {
+    ASSERT_OK(Put("key"));
+    disk_->full = true;
+    EXPECT_FAILS(FromRocks(db_->Flush({}), "flushing"), Code::kNoSpace, "flushing");
+    disk_->full = false;
+  }
+}
+
+TEST_F(RocksTest, LoggedWritesResumeAfterTheDiskFilledAgainDuringTheResumption) {
+  Open();
+  for (int time = 0; time < 3; ++time) {
+    disk_->full = false;
+    disk_->fills_at_append = 1;
+    EXPECT_FAILS(Put("refused"), Code::kNoSpace, dir_.path());
+  }
+  disk_->full = false;
+  EXPECT_OK(Put("later"));
+}
+
+class RocksFilling : public RocksTest, public testing::WithParamInterface<bool> {};
+INSTANTIATE_TEST_SUITE_P(Unlogged, RocksFilling, testing::Bool());
+
+TEST_P(RocksFilling, WhereverTheDiskFillsWritesResumeOrAskForARestart) {
+  write_.disableWAL = GetParam();
+  Open();
+  std::vector<std::string> acknowledged;
+  const auto put = [&] {
+    const std::string key = fmt::format("{:06}", acknowledged.size());
+    Result<void> outcome = Put(key, 100 * kKiB);
+    if (outcome && !write_.disableWAL) acknowledged.push_back(key);
+    return outcome;
+  };
+  for (int first = 1; first <= 12; ++first) {
+    for (int second = 0; second <= 3; ++second) {
+      SCOPED_TRACE(fmt::format("at appends {} and {}", first, second));
+      for (const int append : {first, second}) {
+        disk_->fills_at_append = append;
+        disk_->full = false;
+        while (append > 0 && put()) continue;
+      }
+      disk_->fills_at_append = 0;
+      disk_->full = false;
+      Result<void> resumed;
+      ASSERT_TRUE(test::Eventually([&] {
+        resumed = put();
+        return resumed || test::FailsWith(resumed, Code::kNoSpace, "restart");
+      }));
+      if (!resumed) Open();
+    }
+  }
+  ASSERT_OK(put());
+  Open();
+  EXPECT_THAT(Keys(), testing::IsSupersetOf(acknowledged));
 }
 
 }  // namespace
