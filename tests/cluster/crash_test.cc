@@ -123,7 +123,7 @@ std::uint64_t BytesOnDisks(const MiniCluster& cluster) {
     std::error_code vanished;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(cluster.HomeOf(name))) {
       const auto size = entry.file_size(vanished);
-      if (!vanished) bytes += size;
+      if (!vanished && entry.path().filename() != "ballast") bytes += size;
     }
   }
   return bytes;
