@@ -122,6 +122,7 @@ def test_the_namespace_keeps_all_it_acknowledged(disk, start_cluster, key, journ
     )
     contents = os.urandom(1000)
     assert put(hdfs, "/file", contents).returncode == 0
+    wait_until(lambda: stores_blocks(hdfs, 1), "a heartbeat")
     acknowledged = ["/file"]
     with disk.full():
         # The journal's preallocated room lasts a while.

@@ -338,10 +338,8 @@ TEST_F(BlockWrites, AStoppingNodeLetsItsWriterFinishAndReportsTheBlock) {
   RawWriter writer(nodes, CreateRequest(TestBlock(1)));
   const std::jthread stopper([this] { StopNode(0); });
   const auto refuses_new_work = [&] {
-    wire::Socket socket = Dial(nodes[0]);
-    hadoop::BlockOpResponse response;
-    return !wire::SendOp(socket, wire::Op::kReadBlock, ReadRequest(TestBlock(1), 0, 0)) ||
-           !wire::ReceiveMessage(socket, response);
+    return Exchange(nodes[0], wire::Op::kReadBlock, ReadRequest(TestBlock(1), 0, 0)).message() ==
+           "the DataNode is stopping";
   };
   EXPECT_TRUE(test::Eventually(refuses_new_work));
   writer.PutRest("in time");
