@@ -1,10 +1,11 @@
 #include "namenode/blocks/locator.h"
 
+#include <absl/hash/hash.h>
+
 #include <algorithm>
 #include <tuple>
 
 #include "namenode/blocks/placement.h"
-#include "namenode/blocks/shuffle.h"
 #include "wire/convert.h"
 
 namespace weft::namenode {
@@ -76,10 +77,11 @@ Result<hadoop::LocatedBlock> Locator::ForReader(const BlockRow& row, std::uint64
   } else {
     locations = OfUnfinished(row, holders);
   }
-  ShuffleChoices(locations);
+  // Hosts spread over equally near replicas, and each returns to the one that it made warm.
   std::ranges::sort(locations, {}, [&](const Location& location) {
     return std::tuple(location.accused, location.index,
-                      DistanceTo(*location.node, client_ip, client_rack));
+                      DistanceTo(*location.node, client_ip, client_rack),
+                      absl::HashOf(client_ip, row.id.value(), location.node->hello.uuid()));
   });
   hadoop::LocatedBlock located = Describe(row, offset, locations);
   located.set_corrupt(damaged && CountGoodPieces(row, holders) < PiecesToRead(row));

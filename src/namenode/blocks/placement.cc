@@ -1,14 +1,21 @@
 #include "namenode/blocks/placement.h"
 
 #include <algorithm>
+#include <random>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "common/address.h"
-#include "namenode/blocks/shuffle.h"
 
 namespace weft::namenode {
 namespace {
+
+/// Spreads load over equally good choices.
+template <typename T>
+void ShuffleChoices(std::vector<T>& choices) {
+  thread_local std::mt19937 random{std::random_device()()};
+  std::ranges::shuffle(choices, random);
+}
 
 bool IsNamedBy(const RosterNode& node, const Address& address) {
   return (address.host == node.hello.ip() || address.host == node.hello.host_name()) &&

@@ -114,7 +114,6 @@ class RocksStore final : public Store {
 
 rocksdb::Options NamespaceOptions(std::size_t memory_bytes) {
   rocksdb::Options options = RocksOptions(memory_bytes);
-  options.atomic_flush = true;
   // Each create looks for a name that is not there, and most lookups for rows that were flushed.
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.02;

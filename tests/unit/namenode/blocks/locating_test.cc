@@ -1,3 +1,5 @@
+#include <set>
+
 #include "blocks_fixture.h"
 #include "namenode/blocks/upkeep.h"
 
@@ -52,6 +54,19 @@ TEST_F(LocatingTest, ReaderGetsTheNearestFirst) {
   for (int draw = 0; draw < 20; ++draw) {
     EXPECT_THAT(UuidsIn(Locate(row, "127.0.1.2")), ElementsAre("dn2", "dn1", "dn0"));
   }
+}
+
+TEST_F(LocatingTest, AHostKeepsToOneOfEquallyNearReplicasAndHostsUseThemAll) {
+  Start(3);
+  const BlockRow row = StoredBlock({.replication = 3});
+  std::set<std::string> first_choices;
+  for (int host = 1; host < 200; ++host) {
+    const std::string ip = fmt::format("127.0.2.{}", host);
+    const auto order = UuidsIn(Locate(row, ip));
+    EXPECT_EQ(UuidsIn(Locate(row, ip)), order);
+    first_choices.insert(order.front());
+  }
+  EXPECT_THAT(first_choices, ElementsAre("dn0", "dn1", "dn2"));
 }
 
 TEST_F(LocatingTest, ReplicaThatDiffersFromTheRowIsNeverOffered) {
