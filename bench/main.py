@@ -61,7 +61,7 @@ def parse_options() -> argparse.Namespace:
         "on Weft), apache (Hadoop's client on Apache HDFS), floor; with commas between",
     )
     add("--size", type=size, default=GIB, help="of the large file (default: 1g)")
-    add("--rounds", type=int, default=3, help="timed rounds (default: 3)")
+    add("--rounds", type=int, default=7, help="timed rounds (default: 7)")
     add("--tmpfs", type=Path, default=TMPFS, help=f"for the clusters (default: {TMPFS})")
     add("--disk", type=Path, default=BUILD, help="a folder on a real disk (default: the build's)")
     options = parser.parse_args()
