@@ -6,7 +6,7 @@
     <value>hdfs://127.0.0.1:8020</value>
   </property>
 
-  <!-- The default is under /tmp, which many systems empty when they boot. -->
+  <!-- The directories in hdfs-site.xml are below this one. -->
   <property>
     <name>hadoop.tmp.dir</name>
     <value>${user.home}/weft</value>

@@ -41,7 +41,8 @@ std::string_view CurrentName(std::string_view key) {
 
 /// What a name stands for when no site file sets it.
 std::optional<std::string> BuiltInValue(std::string_view name) {
-  if (name == "hadoop.tmp.dir") return "/tmp/hadoop-${user.name}";
+  // Every default data directory is below it, and Hadoop's /tmp is emptied when a host boots.
+  if (name == "hadoop.tmp.dir") return "${user.home}/.local/share/weft";
   if (name == "user.name") return SystemUserName();
   if (name == "user.home") return EnvironmentVariable("HOME");
   if (!name.starts_with("env.")) return std::nullopt;

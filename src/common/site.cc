@@ -69,6 +69,35 @@ Result<std::string> PercentDecoded(std::string_view text) {
   return decoded;
 }
 
+Result<StorageDirectory> ParseStorageDirectory(std::string_view text) {
+  constexpr std::array<std::string_view, 5> kTypes = {"DISK", "SSD", "ARCHIVE", "RAM_DISK",
+                                                      "NVDIMM"};
+  StorageDirectory directory{.path = std::string(text), .type = "DISK"};
+  if (const auto close = text.find(']'); text.starts_with('[') && close != std::string_view::npos) {
+    directory.type = absl::AsciiStrToUpper(std::string(text.substr(1, close - 1)));
+    directory.path = text.substr(close + 1);
+    absl::StripAsciiWhitespace(&directory.path);
+    if (std::ranges::find(kTypes, directory.type) == kTypes.end()) {
+      return Fail(Code::kInvalidArgument, "\"{}\" has an unknown storage type", text);
+    }
+  }
+  if (text.find("${") != std::string_view::npos) {
+    return Fail(Code::kInvalidArgument, "\"{}\" has a variable that is not set", text);
+  }
+  const Uri uri = Uri::Parse(directory.path);
+  if ((!uri.scheme.empty() && uri.scheme != "file") || !uri.authority.empty() || uri.path.empty()) {
+    return Fail(Code::kInvalidArgument, "\"{}\" is neither a path nor a file:/// URI", text);
+  }
+  if (!uri.scheme.empty()) {
+    ASSIGN_OR_RETURN(directory.path, PercentDecoded(uri.path));
+  }
+  std::error_code error;
+  directory.path = std::filesystem::absolute(directory.path, error).lexically_normal();
+  if (error) return SystemError(error.value(), text);
+  if (directory.path.size() > 1 && directory.path.ends_with('/')) directory.path.pop_back();
+  return directory;
+}
+
 }  // namespace
 
 Result<std::vector<Address>> NameNodeAddresses(const Config& config, std::string_view authority) {
@@ -106,35 +135,6 @@ Result<Address> ListenAddress(const Config& config, std::string_view key,
                               std::uint16_t default_port) {
   const bool exposed = config.Find("hadoop.security.authentication").has_value();
   return AddressUnder(key, config.GetString(key, exposed ? "0.0.0.0" : kLoopback), default_port);
-}
-
-Result<StorageDirectory> ParseStorageDirectory(std::string_view text) {
-  constexpr std::array<std::string_view, 5> kTypes = {"DISK", "SSD", "ARCHIVE", "RAM_DISK",
-                                                      "NVDIMM"};
-  StorageDirectory directory{.path = std::string(text), .type = "DISK"};
-  if (const auto close = text.find(']'); text.starts_with('[') && close != std::string_view::npos) {
-    directory.type = absl::AsciiStrToUpper(std::string(text.substr(1, close - 1)));
-    directory.path = text.substr(close + 1);
-    absl::StripAsciiWhitespace(&directory.path);
-    if (std::ranges::find(kTypes, directory.type) == kTypes.end()) {
-      return Fail(Code::kInvalidArgument, "\"{}\" has an unknown storage type", text);
-    }
-  }
-  if (text.find("${") != std::string_view::npos) {
-    return Fail(Code::kInvalidArgument, "\"{}\" has a variable that is not set", text);
-  }
-  const Uri uri = Uri::Parse(directory.path);
-  if ((!uri.scheme.empty() && uri.scheme != "file") || !uri.authority.empty() || uri.path.empty()) {
-    return Fail(Code::kInvalidArgument, "\"{}\" is neither a path nor a file:/// URI", text);
-  }
-  if (!uri.scheme.empty()) {
-    ASSIGN_OR_RETURN(directory.path, PercentDecoded(uri.path));
-  }
-  std::error_code error;
-  directory.path = std::filesystem::absolute(directory.path, error).lexically_normal();
-  if (error) return SystemError(error.value(), text);
-  if (directory.path.size() > 1 && directory.path.ends_with('/')) directory.path.pop_back();
-  return directory;
 }
 
 Result<std::vector<StorageDirectory>> StorageDirectories(const Config& config, std::string_view key,

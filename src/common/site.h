@@ -38,7 +38,4 @@ struct StorageDirectory {
 Result<std::vector<StorageDirectory>> StorageDirectories(const Config& config, std::string_view key,
                                                          std::string_view default_leaf);
 
-/// One such path or URI.
-Result<StorageDirectory> ParseStorageDirectory(std::string_view text);
-
 }  // namespace weft

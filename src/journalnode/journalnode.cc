@@ -12,7 +12,6 @@ namespace weft::journalnode {
 namespace {
 
 constexpr std::string_view kDirectoryKey = "dfs.journalnode.edits.dir";
-constexpr std::string_view kDefaultDirectory = "/tmp/hadoop/dfs/journalnode";
 
 class JournalNode final : public Daemon, private proto::JournalService::Service {
  public:
@@ -58,10 +57,12 @@ Result<std::unique_ptr<Daemon>> StartOnDisk(const Config& config, Disk& disk) {
   ASSIGN_OR_RETURN(Address address,
                    ListenAddress(config, "dfs.journalnode.rpc-address", kJournalNodePort));
   address.host = config.GetString("dfs.journalnode.rpc-bind-host", address.host);
-  const Result<StorageDirectory> storage =
-      ParseStorageDirectory(config.GetString(kDirectoryKey, kDefaultDirectory));
-  if (!storage) return storage.error().While(kDirectoryKey);
-  const std::string& directory = storage->path;
+  ASSIGN_OR_RETURN(const auto storage, StorageDirectories(config, kDirectoryKey, "journalnode"));
+  if (storage.size() > 1) {
+    return Fail(Code::kInvalidArgument, "{} names several directories; it takes one",
+                kDirectoryKey);
+  }
+  const std::string& directory = storage.front().path;
   ASSIGN_OR_RETURN(std::unique_ptr<File> lock, LockDirectory(disk, directory));
   auto node = std::make_unique<JournalNode>(disk, directory, std::move(lock));
   RETURN_IF_ERROR(node->Listen(address));

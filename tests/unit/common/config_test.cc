@@ -96,8 +96,8 @@ TEST(Variables, ExpandFromKeysTheEnvironmentAndTheUser) {
   Config config =
       With("${a}/${b.${a}}/${env.WEFT_TEST_VARIABLE}/${env.WEFT_UNSET:-else}/${unknown}");
   Must(config.Set("a", "x"));
-  Must(config.Set("b.x", "${hadoop.tmp.dir}"));
-  EXPECT_EQ(config.Find("key"), "x//tmp/hadoop-" + SystemUserName() + "/set/else/${unknown}");
+  Must(config.Set("b.x", "${user.name}"));
+  EXPECT_EQ(config.Find("key"), "x/" + SystemUserName() + "/set/else/${unknown}");
   EXPECT_EQ(With("${key}").Find("key"), "${key}");
 }
 

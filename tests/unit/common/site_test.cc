@@ -1,5 +1,7 @@
 #include "common/site.h"
 
+#include <cstdlib>
+
 #include "support/results.h"
 
 namespace weft {
@@ -51,6 +53,12 @@ TEST(Directories, AreTakenAsPathsOrUris) {
   EXPECT_EQ(directories[2].path, "/d");
   EXPECT_EQ(Must(StorageDirectories(ConfigOf({{"hadoop.tmp.dir", "/t"}}), "key", "data"))[0].path,
             "/t/dfs/data");
+}
+
+TEST(Directories, ByDefaultOutlastABoot) {
+  setenv("HOME", "/home/ada", 1);
+  EXPECT_EQ(Must(StorageDirectories({}, "key", "data"))[0].path,
+            "/home/ada/.local/share/weft/dfs/data");
 }
 
 TEST(Directories, ThatMakeNoSenseAreRefused) {
