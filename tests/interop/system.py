@@ -64,8 +64,8 @@ class System:
         assert self.ours.verify(file.path, file.seed, ODD_PIECE_BYTES) == file.length
 
     def check_writer_survives(self, writer, layout):
-        """Kills holders of data in the second stripe, and writes on into the next group."""
-        client, start = self.clients[writer], layout.stripe + layout.cell + 1
+        """Kills holders of data in mid-stripe and mid-group, and writes on into the next group."""
+        client, start = self.clients[writer], layout.group // 2 + layout.cell + 1
         file = File.new(layout, layout.group + layout.stripe + 1)
         client.create(file.path, layout.name)
         client("write", file.path, file.seed, start)
