@@ -24,11 +24,14 @@ struct Coder {
   std::vector<int> prepared;  // The sources and erasures that `tables` decodes.
 };
 
+jsize Count(const auto& items) { return static_cast<jsize>(items.size()); }
+
 jfieldID CoderField(JNIEnv* env, jobject self) {
   return env->GetFieldID(env->GetObjectClass(self), "nativeCoder", "J");
 }
 
 Coder* CoderOf(JNIEnv* env, jobject self) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Java keeps the pointer in a long.
   return reinterpret_cast<Coder*>(env->GetLongField(self, CoderField(env, self)));
 }
 
@@ -46,7 +49,7 @@ void Destroy(JNIEnv* env, jobject self) {
 
 std::vector<int> Ints(JNIEnv* env, jintArray array) {
   std::vector<int> values(env->GetArrayLength(array));
-  env->GetIntArrayRegion(array, 0, values.size(), values.data());
+  env->GetIntArrayRegion(array, 0, Count(values), values.data());
   return values;
 }
 
@@ -58,7 +61,7 @@ std::vector<uint8_t*> Addresses(JNIEnv* env, jobjectArray buffers, jintArray off
   std::vector<uint8_t*> addresses;
   for (int offset : Ints(env, offsets))
     addresses.push_back(
-        Address(env, env->GetObjectArrayElement(buffers, addresses.size()), offset));
+        Address(env, env->GetObjectArrayElement(buffers, Count(addresses)), offset));
   return addresses;
 }
 
@@ -67,7 +70,9 @@ void PrepareDecode(Coder& coder, const std::vector<int>& sources, const std::vec
   key.insert(key.end(), erased.begin(), erased.end());
   if (key == coder.prepared) return;
   const int k = coder.k;
-  Bytes square(k * k), inverse(k * k), rows(erased.size() * k);
+  Bytes square(k * k);
+  Bytes inverse(k * k);
+  Bytes rows(erased.size() * k);
   for (int i = 0; i < k; ++i) std::memcpy(&square[i * k], &coder.matrix[sources[i] * k], k);
   gf_invert_matrix(square.data(), inverse.data(), k);
   for (size_t row = 0; row < erased.size(); ++row)
@@ -75,7 +80,7 @@ void PrepareDecode(Coder& coder, const std::vector<int>& sources, const std::vec
       for (int i = 0; i < k; ++i)
         rows[row * k + column] ^=
             gf_mul(coder.matrix[erased[row] * k + i], inverse[i * k + column]);
-  ec_init_tables(k, erased.size(), rows.data(), coder.tables.data());
+  ec_init_tables(k, Count(erased), rows.data(), coder.tables.data());
   coder.prepared = key;
 }
 
@@ -121,20 +126,27 @@ std::vector<std::string> GroupsOf(const char* user) {
 #define HADOOP(result, name) extern "C" JNIEXPORT result Java_org_apache_hadoop_##name
 #define RS(name) HADOOP(void, io_erasurecode_rawcoder_NativeRSRaw##name)
 
-HADOOP(jboolean, util_NativeCodeLoader_buildSupportsIsal)(JNIEnv*, jclass) { return true; }
-HADOOP(jboolean, util_NativeCodeLoader_buildSupportsOpenssl)(JNIEnv*, jclass) { return false; }
-HADOOP(jboolean, util_NativeCodeLoader_buildSupportsZstd)(JNIEnv*, jclass) { return false; }
-HADOOP(void, io_erasurecode_ErasureCodeNative_loadLibrary)(JNIEnv*, jclass) {}
+HADOOP(jboolean, util_NativeCodeLoader_buildSupportsIsal)(JNIEnv* /*env*/, jclass /*owner*/) {
+  return JNI_TRUE;
+}
+HADOOP(jboolean, util_NativeCodeLoader_buildSupportsOpenssl)(JNIEnv* /*env*/, jclass /*owner*/) {
+  return JNI_FALSE;
+}
+HADOOP(jboolean, util_NativeCodeLoader_buildSupportsZstd)(JNIEnv* /*env*/, jclass /*owner*/) {
+  return JNI_FALSE;
+}
+HADOOP(void, io_erasurecode_ErasureCodeNative_loadLibrary)(JNIEnv* /*env*/, jclass /*owner*/) {}
 
 // Once any libhadoop loads, Hadoop looks up groups through it, with no fallback.
-HADOOP(void, security_JniBasedUnixGroupsMapping_anchorNative)(JNIEnv*, jclass) {}
-HADOOP(jobjectArray, security_JniBasedUnixGroupsMapping_getGroupsForUser)(JNIEnv* env, jclass,
+HADOOP(void, security_JniBasedUnixGroupsMapping_anchorNative)(JNIEnv* /*env*/, jclass /*owner*/) {}
+HADOOP(jobjectArray, security_JniBasedUnixGroupsMapping_getGroupsForUser)(JNIEnv* env,
+                                                                          jclass /*owner*/,
                                                                           jstring user) {
   const char* name = env->GetStringUTFChars(user, nullptr);
   const std::vector<std::string> groups = GroupsOf(name);
   env->ReleaseStringUTFChars(user, name);
-  jobjectArray array = env->NewObjectArray(groups.size(), env->GetObjectClass(user), nullptr);
-  for (size_t i = 0; i < groups.size(); ++i)
+  jobjectArray array = env->NewObjectArray(Count(groups), env->GetObjectClass(user), nullptr);
+  for (jsize i = 0; i < Count(groups); ++i)
     env->SetObjectArrayElement(array, i, env->NewStringUTF(groups[i].c_str()));
   return array;
 }
@@ -156,37 +168,38 @@ RS(Decoder_decodeImpl)(JNIEnv* env, jobject self, jobjectArray inputs, jintArray
                        jint length, jintArray erased_indexes, jobjectArray outputs,
                        jintArray output_offsets) {
   Coder& coder = *CoderOf(env, self);
-  std::vector<uint8_t*> all = Addresses(env, inputs, input_offsets), present;
-  std::vector<int> sources, erased = Ints(env, erased_indexes);
+  std::vector<uint8_t*> all = Addresses(env, inputs, input_offsets);
+  std::vector<uint8_t*> present;
+  std::vector<int> sources;
+  const std::vector<int> erased = Ints(env, erased_indexes);
   for (int i = 0; i < coder.k + coder.m && std::ssize(sources) < coder.k; ++i) {
     if (!all[i]) continue;
     sources.push_back(i);
     present.push_back(all[i]);
   }
   PrepareDecode(coder, sources, erased);
-  ec_encode_data(length, coder.k, erased.size(), coder.tables.data(), present.data(),
+  ec_encode_data(length, coder.k, Count(erased), coder.tables.data(), present.data(),
                  Addresses(env, outputs, output_offsets).data());
 }
 
-HADOOP(void, util_NativeCrc32_nativeComputeChunkedSums)(JNIEnv* env, jclass, jint chunk, jint type,
-                                                        jobject sums, jint sums_at, jobject data,
-                                                        jint data_at, jint length, jstring,
-                                                        jlong base, jboolean verify) {
+HADOOP(void, util_NativeCrc32_nativeComputeChunkedSums)(JNIEnv* env, jclass /*owner*/, jint chunk,
+                                                        jint type, jobject sums, jint sums_at,
+                                                        jobject data, jint data_at, jint length,
+                                                        jstring /*file*/, jlong base,
+                                                        jboolean verify) {
   ThrowIfBad(env,
              ChunkedSums(chunk, type, Address(env, sums, sums_at), Address(env, data, data_at),
-                         length, verify),
+                         length, verify != JNI_FALSE),
              base);
 }
 
-HADOOP(void, util_NativeCrc32_nativeComputeChunkedSumsByteArray)(JNIEnv* env, jclass, jint chunk,
-                                                                 jint type, jbyteArray sums,
-                                                                 jint sums_at, jbyteArray data,
-                                                                 jint data_at, jint length, jstring,
-                                                                 jlong base, jboolean verify) {
+HADOOP(void, util_NativeCrc32_nativeComputeChunkedSumsByteArray)(
+    JNIEnv* env, jclass /*owner*/, jint chunk, jint type, jbyteArray sums, jint sums_at,
+    jbyteArray data, jint data_at, jint length, jstring /*file*/, jlong base, jboolean verify) {
   auto* sum_bytes = static_cast<uint8_t*>(env->GetPrimitiveArrayCritical(sums, nullptr));
   auto* data_bytes = static_cast<uint8_t*>(env->GetPrimitiveArrayCritical(data, nullptr));
-  const int bad =
-      ChunkedSums(chunk, type, sum_bytes + sums_at, data_bytes + data_at, length, verify);
+  const int bad = ChunkedSums(chunk, type, sum_bytes + sums_at, data_bytes + data_at, length,
+                              verify != JNI_FALSE);
   env->ReleasePrimitiveArrayCritical(data, data_bytes, 0);
   env->ReleasePrimitiveArrayCritical(sums, sum_bytes, 0);
   ThrowIfBad(env, bad, base);
