@@ -115,6 +115,9 @@ TEST(DataNodeMemory, StaysUnderItsLimitWithDozensOfStreamsAndOfStalledRequests) 
   readers.clear();
   const std::size_t peak = PeakMemoryBytes(cluster, "dn0");
   RecordProperty("peak_mib", static_cast<int>(peak / kMiB));
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer's own memory would be counted";
+#endif
   EXPECT_LT(peak, 128 * kMiB);
 }
 
