@@ -21,7 +21,8 @@ std::size_t BlockFilesUnder(const std::string& disk) {
 
 class DataNodeWithThreeDisks : public testing::Test {
  protected:
-  static constexpr int kFiles = 12;
+  // The NameNode draws a disk at random; with so many, it misses one less than once in 10^14 runs.
+  static constexpr int kFiles = 90;
 
   DataNodeWithThreeDisks() {
     for (int file = 0; file < kFiles; ++file) cluster.WriteFile(PathOf(file), ContentsOf(file));
