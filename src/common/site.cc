@@ -91,10 +91,7 @@ Result<StorageDirectory> ParseStorageDirectory(std::string_view text) {
   if (!uri.scheme.empty()) {
     ASSIGN_OR_RETURN(directory.path, PercentDecoded(uri.path));
   }
-  std::error_code error;
-  directory.path = std::filesystem::absolute(directory.path, error).lexically_normal();
-  if (error) return SystemError(error.value(), text);
-  if (directory.path.size() > 1 && directory.path.ends_with('/')) directory.path.pop_back();
+  ASSIGN_OR_RETURN(directory.path, AbsoluteDirectory(directory.path));
   return directory;
 }
 
@@ -135,6 +132,14 @@ Result<Address> ListenAddress(const Config& config, std::string_view key,
                               std::uint16_t default_port) {
   const bool exposed = config.Find("hadoop.security.authentication").has_value();
   return AddressUnder(key, config.GetString(key, exposed ? "0.0.0.0" : kLoopback), default_port);
+}
+
+Result<std::string> AbsoluteDirectory(const std::string& directory) {
+  std::error_code error;
+  std::string path = std::filesystem::absolute(directory, error).lexically_normal();
+  if (error) return SystemError(error.value(), "\"" + directory + "\"");
+  if (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return path;
 }
 
 Result<std::vector<StorageDirectory>> StorageDirectories(const Config& config, std::string_view key,

@@ -29,6 +29,9 @@ Result<std::vector<Address>> LocalNameNodeAddresses(const Config& config);
 Result<Address> ListenAddress(const Config& config, std::string_view key,
                               std::uint16_t default_port);
 
+/// From the root, without `.`, `..` or a final slash.
+Result<std::string> AbsoluteDirectory(const std::string& directory);
+
 struct StorageDirectory {
   std::string path;
   std::string type;  ///< From a prefix such as `[SSD]`, upper case; `DISK` without one.

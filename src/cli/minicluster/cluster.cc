@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "common/disk.h"
+#include "common/site.h"
 #include "weft/file_system.h"
 
 namespace weft::cli {
@@ -26,14 +27,6 @@ const Role& RoleOf(std::string_view name) {
   const auto* role = std::ranges::find(kRoles, name.substr(0, 2), &Role::prefix);
   INVARIANT(role != kRoles.end(), "no daemon is named {}", name);
   return *role;
-}
-
-Result<std::string> AbsoluteDirectory(const std::string& directory) {
-  std::error_code error;
-  std::string path = std::filesystem::absolute(directory, error).lexically_normal();
-  if (error) return SystemError(error.value(), "\"" + directory + "\"");
-  if (path.size() > 1 && path.ends_with('/')) path.pop_back();
-  return path;
 }
 
 /// An error says what is still awaited.
