@@ -1,4 +1,4 @@
-weft_library(weft_cli USES weft_client pugixml::pugixml)
+weft_library(weft_cli USES weft_client weft_proto_ha pugixml::pugixml)
 
 weft_executable(hdfs DIRECTORY bin SOURCES main.cc USES weft_cli)
 weft_executable(hdfs-daemon DIRECTORY libexec SOURCES daemon_main.cc

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "common/disk.h"
+#include "support/eventually.h"
 #include "support/results.h"
 
 namespace weft::test {
@@ -59,8 +60,56 @@ void MiniCluster::Kill(const Names& names) const { Must(cluster_.Kill(names)); }
 void MiniCluster::Stop(const Names& names) const { Must(cluster_.Stop(names)); }
 
 void MiniCluster::Start(const Names& names) const {
-  Must(cluster_.Start(names));
-  if (Runs("nn0")) Must(cluster_.AwaitReady());
+  Launch(names);
+  Must(cluster_.AwaitReady());
+}
+
+void MiniCluster::Launch(const Names& names) const { Must(cluster_.Start(names)); }
+
+void MiniCluster::Wipe(const Names& names) const {
+  Kill(names);
+  for (const std::string& name : names) {
+    for (const std::string& entry : Must(LocalDisk().List(HomeOf(name)))) {
+      if (entry == "conf" || entry == "logs" || entry == "pid") continue;
+      Must(LocalDisk().Remove(fmt::format("{}/{}", HomeOf(name), entry)));
+    }
+  }
+}
+
+std::string MiniCluster::AddJournalNode() {
+  std::string name = fmt::format("jn{}", DaemonsOf("jn").size());
+  Must(cli::LayOutJournalNode(directory_.path(), name));
+  cluster_ = Must(cli::LocalCluster::Open(directory_.path()));
+  Launch({name});
+  return name;
+}
+
+void MiniCluster::Configure(const std::string& name, const Settings& settings) const {
+  Must(cli::AmendSiteFiles(HomeOf(name) + "/conf", settings));
+}
+
+std::string MiniCluster::Active(const Names& among) const {
+  const Names candidates = among.empty() ? DaemonsOf("nn") : among;
+  auto active = candidates.end();
+  const bool found = Eventually([&] {
+    active = std::ranges::find_if(candidates, [this](const std::string& name) {
+      const auto state = StateOf(name);
+      return state && state->role() == proto::HaState::ACTIVE;
+    });
+    return active != candidates.end();
+  });
+  if (found) return *active;
+  throw std::runtime_error(fmt::format("none of {} became active", fmt::join(candidates, ", ")));
+}
+
+MiniCluster::Names MiniCluster::NameNodesBut(const std::string& name) const {
+  Names others = DaemonsOf("nn");
+  std::erase(others, name);
+  return others;
+}
+
+Address MiniCluster::EndpointOf(const std::string& name) const {
+  return Must(cluster_.EndpointOf(name));
 }
 
 void MiniCluster::Signal(const std::string& name, int signal) const {

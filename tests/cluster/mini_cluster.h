@@ -12,7 +12,7 @@
 namespace weft::test {
 
 /// Real daemons on loopback, ready when the constructor returns and killed with this object. They
-/// are named nn0, jn0... and dn0... Any failure here throws, which fails the test; a failed test
+/// are named nn0..., jn0... and dn0... Any failure here throws, which fails the test; a failed test
 /// prints the end of each log.
 class MiniCluster {
  public:
@@ -27,18 +27,37 @@ class MiniCluster {
   FileSystem Connect(const Settings& settings = {}, const std::string& user = {}) const;
 
   const Names& daemons() const { return cluster_.daemons(); }
+  /// Those whose names start with `nn`, `jn` or `dn`.
+  Names DaemonsOf(std::string_view prefix) const { return cluster_.DaemonsOf(prefix); }
   /// `kill -9`; returns once they have ended.
   void Kill(const Names& names) const;
   void Stop(const Names& names) const;
-  /// Returns once they listen and, if the NameNode runs, it counts every running DataNode.
+  /// Returns once they listen and, if a NameNode runs, one serves and counts every running
+  /// DataNode.
   void Start(const Names& names) const;
+  /// Returns once they listen.
+  void Launch(const Names& names) const;
+  /// Kills them and removes their data.
+  void Wipe(const Names& names) const;
+  /// Starts a blank JournalNode that is no member of the journal yet, and returns its name.
+  std::string AddJournalNode();
+  /// For a daemon's next start.
+  void Configure(const std::string& name, const Settings& settings) const;
   /// For SIGSTOP and SIGCONT.
   void Signal(const std::string& name, int signal) const;
   bool Runs(const std::string& name) const { return cluster_.Pid(name).has_value(); }
 
+  /// Waits until one of these NameNodes, by default of any, says that it is active.
+  std::string Active(const Names& among = {}) const;
+  /// The NameNodes but `name`.
+  Names NameNodesBut(const std::string& name) const;
+  Result<proto::HaState> StateOf(const std::string& name) const { return cluster_.StateOf(name); }
+
   /// The DataNode at a data-transfer address, as block locations give it.
   std::string DataNodeAt(std::string_view address) const;
   std::string AddressOf(const std::string& name) const;
+  Address EndpointOf(const std::string& name) const;
+  std::string conf_directory() const { return cluster_.conf_directory(); }
   /// A daemon's folder; a DataNode's disks are disk0... in it.
   std::string HomeOf(const std::string& name) const { return cluster_.HomeOf(name); }
 

@@ -7,8 +7,11 @@
 #include <thread>
 
 #include "common/disk.h"
+#include "common/host.h"
 #include "common/site.h"
 #include "weft/file_system.h"
+#include "wire/ha_protocols.h"
+#include "wire/ipc_client.h"
 
 namespace weft::cli {
 namespace {
@@ -137,9 +140,9 @@ Result<void> LocalCluster::FormatIfNew() const {
 Result<void> LocalCluster::Start(Names names) const {
   // In this order nobody finds the daemon that it needs absent, and waits to try again.
   for (const std::string_view prefix : {"jn", "nn", "dn"}) {
-    std::vector<std::string> stopped;
-    std::ranges::copy_if(daemons_, std::back_inserter(stopped), [&](const std::string& name) {
-      return name.starts_with(prefix) && std::ranges::count(names, name) > 0 && !Pid(name);
+    std::vector<std::string> stopped = DaemonsOf(prefix);
+    std::erase_if(stopped, [&](const std::string& name) {
+      return std::ranges::count(names, name) == 0 || Pid(name);
     });
     if (prefix == "nn" && !stopped.empty()) RETURN_IF_ERROR(FormatIfNew());
     RETURN_IF_ERROR(StartTogether(stopped));
@@ -147,22 +150,38 @@ Result<void> LocalCluster::Start(Names names) const {
   return {};
 }
 
+Result<void> LocalCluster::CheckCopied(Names namenodes) const {
+  if (DaemonsOf("nn").size() == 1) return {};
+  for (const std::string& name : namenodes) {
+    ASSIGN_OR_RETURN(const proto::HaState state, StateOf(name));
+    if (state.role() == proto::HaState::STARTING) {
+      return Fail(Code::kTimeout, "{} has no namespace yet: {}", name, state.fault());
+    }
+  }
+  return {};
+}
+
 Result<void> LocalCluster::AwaitReady() const {
+  std::vector<std::string> namenodes;
   std::set<std::string> datanodes;
   bool all_run = true;
   for (const std::string& name : daemons_) {
     if (!Pid(name)) {
       all_run = false;
+    } else if (name.starts_with("nn")) {
+      namenodes.push_back(name);
     } else if (name.starts_with("dn")) {
       ASSIGN_OR_RETURN(std::string address, AddressOf(name));
       datanodes.insert(std::move(address));
     }
   }
+  if (namenodes.empty()) return {};
   ASSIGN_OR_RETURN(const Config config, Config::Load(conf_directory()));
   ASSIGN_OR_RETURN(const FileSystem fs, FileSystem::Connect(config));
   const Instant deadline = SystemClock().Now() + std::chrono::seconds(60);
   while (true) {
-    const Result<void> ready = CheckReady(fs.admin(), datanodes, all_run);
+    Result<void> ready = CheckCopied(namenodes);
+    if (ready) ready = CheckReady(fs.admin(), datanodes, all_run);
     if (ready) return {};
     if (SystemClock().Now() > deadline) {
       return Fail(ready.error().code(), "{}; the logs are in {}/*/logs", ready.error().message(),
@@ -189,7 +208,37 @@ std::optional<pid_t> LocalCluster::Pid(const std::string& name) const {
 
 Result<std::string> LocalCluster::AddressOf(const std::string& name) const {
   ASSIGN_OR_RETURN(const Config config, Config::Load(HomeOf(name) + "/conf"));
+  if (const auto nameservice = config.Find("dfs.nameservices");
+      nameservice && name.starts_with("nn")) {
+    return config.GetString(fmt::format("dfs.namenode.rpc-address.{}.{}", *nameservice, name), "");
+  }
   return config.GetString(RoleOf(name).address_key, "");
+}
+
+Result<Address> LocalCluster::EndpointOf(const std::string& name) const {
+  ASSIGN_OR_RETURN(const std::string address, AddressOf(name));
+  return Address::Parse(address.substr(address.rfind('/') + 1), kNameNodePort);
+}
+
+Result<proto::HaState> LocalCluster::StateOf(const std::string& name, Duration patience) const {
+  ASSIGN_OR_RETURN(const Address server, EndpointOf(name));
+  wire::IpcClient client({.server = server,
+                          .protocol = std::string(wire::kWeftHaProtocol),
+                          .user = SystemUserName(),
+                          .connect_timeout = patience,
+                          .call_timeout = patience});
+  proto::HaRequest request;
+  request.set_version(proto::HA_VERSION_CURRENT);
+  proto::HaState state;
+  RETURN_IF_ERROR(client.Call("getState", request, state));
+  return state;
+}
+
+std::vector<std::string> LocalCluster::DaemonsOf(std::string_view prefix) const {
+  std::vector<std::string> names;
+  std::ranges::copy_if(daemons_, std::back_inserter(names),
+                       [prefix](const std::string& name) { return name.starts_with(prefix); });
+  return names;
 }
 
 }  // namespace weft::cli

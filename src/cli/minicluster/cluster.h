@@ -7,13 +7,16 @@
 
 #include "cli/launch/daemon_control.h"
 #include "cli/minicluster/layout.h"
+#include "common/address.h"
+#include "common/clock.h"
 #include "common/result.h"
 #include "weft/config.h"
+#include "weft/ha.pb.h"
 
 namespace weft::cli {
 
-/// A cluster of real processes in one directory. Its daemons are nn0, jn0... and dn0..., each with
-/// a folder of that name for its site files, log, pid and data. They outlive this object.
+/// A cluster of real processes in one directory. Its daemons are nn0..., jn0... and dn0..., each
+/// with a folder of that name for its site files, log, pid and data. They outlive this object.
 class LocalCluster {
  public:
   using Names = std::span<const std::string>;
@@ -27,11 +30,12 @@ class LocalCluster {
   /// The methods below take only names that pass.
   Result<void> CheckNames(Names names) const;
 
-  /// Starts those that are not running, formatting the NameNode before its first start. Returns
-  /// once they listen.
+  /// Starts those that are not running, formatting nn0 before the first start; the other
+  /// NameNodes copy it. Returns once they listen.
   Result<void> Start(Names names) const;
 
-  /// Waits until each running DataNode is live, and if all run, until safe mode is off.
+  /// Waits until each running NameNode has a namespace and each running DataNode is live, and if
+  /// all run, until safe mode is off. Returns at once if no NameNode runs.
   Result<void> AwaitReady() const;
 
   Result<void> Stop(Names names) const;
@@ -40,8 +44,15 @@ class LocalCluster {
   std::optional<pid_t> Pid(const std::string& name) const;
   /// Where a daemon serves clients; for a DataNode, its data-transfer address.
   Result<std::string> AddressOf(const std::string& name) const;
+  Result<Address> EndpointOf(const std::string& name) const;
+
+  /// What a NameNode says of itself within `patience`.
+  Result<proto::HaState> StateOf(const std::string& name,
+                                 Duration patience = std::chrono::seconds(2)) const;
 
   const std::vector<std::string>& daemons() const { return daemons_; }
+  /// Those whose names start with `nn`, `jn` or `dn`.
+  std::vector<std::string> DaemonsOf(std::string_view prefix) const;
   std::string conf_directory() const { return directory_ + "/conf"; }
   std::string HomeOf(const std::string& name) const { return directory_ + "/" + name; }
 
@@ -54,6 +65,7 @@ class LocalCluster {
   Result<StartingDaemon> Spawn(const std::string& name, std::vector<std::string> arguments) const;
   Result<void> StartTogether(Names names) const;
   Result<void> FormatIfNew() const;
+  Result<void> CheckCopied(Names namenodes) const;
 
   std::string directory_;
   std::vector<std::string> daemons_;

@@ -9,6 +9,7 @@
 namespace weft::cli {
 namespace {
 
+constexpr int kMaxMiniNameNodes = 5;
 constexpr int kMaxMiniDataNodes = 100;
 constexpr int kMaxMiniDisks = 24;
 constexpr int kNotAllRunning = 3;
@@ -26,7 +27,8 @@ Result<LocalCluster> OpenOrCreate(MiniClusterRequest& request) {
   if (request.action != "start" || LocalCluster::Exists(request.directory)) {
     if (request.shape_given) {
       return Fail(Code::kInvalidArgument,
-                  "--datanodes, --journalnodes, --disks and --set shape a new cluster only; leave "
+                  "--namenodes, --datanodes, --journalnodes, --disks and --set shape a new cluster "
+                  "only; leave "
                   "them out, or start one in another --dir");
     }
     return LocalCluster::Open(request.directory);
@@ -48,7 +50,7 @@ Result<void> StartMiniCluster(const LocalCluster& cluster, LocalCluster::Names n
     RETURN_IF_ERROR(cluster.Stop(stopped));
     return started;
   }
-  if (cluster.Pid("nn0")) RETURN_IF_ERROR(cluster.AwaitReady());
+  RETURN_IF_ERROR(cluster.AwaitReady());
   // For `eval`, so quoted.
   fmt::print("export HADOOP_CONF_DIR='{}'\n",
              absl::StrReplaceAll(cluster.conf_directory(), {{"'", R"('\'')"}}));
@@ -96,12 +98,16 @@ int RunMiniCluster(const Invocation& invocation) {
   app.add_option("daemons", request.names, "Such as nn0, jn0 or dn0; by default all");
   app.add_option("--dir", request.directory, "The cluster's directory")->capture_default_str();
   CLI::App& shape = *app.add_option_group("For a new cluster");
+  shape.add_option("--namenodes", request.shape.namenodes)
+      ->check(CLI::Range(1, kMaxMiniNameNodes))
+      ->capture_default_str();
   shape.add_option("--datanodes", request.shape.datanodes)
       ->check(CLI::Range(0, kMaxMiniDataNodes))
       ->capture_default_str();
-  shape.add_option("--journalnodes", request.shape.journalnodes, "With 0 the NameNode embeds one")
-      ->check(CLI::IsMember({0, 1, 3, 5}))
-      ->capture_default_str();
+  shape
+      .add_option("--journalnodes", request.shape.journalnodes,
+                  "By default 3 for several NameNodes; a lone one embeds its journal")
+      ->check(CLI::IsMember({0, 1, 3, 5}));
   shape.add_option("--disks", request.shape.disks, "Of each DataNode")
       ->check(CLI::Range(1, kMaxMiniDisks))
       ->capture_default_str();
@@ -113,6 +119,9 @@ int RunMiniCluster(const Invocation& invocation) {
     return app.exit(error) == 0 ? 0 : 1;
   }
   request.shape_given = shape.count_all() > 0;
+  if (request.shape.namenodes > 1 && shape.count("--journalnodes") == 0) {
+    request.shape.journalnodes = 3;
+  }
   const Result<int> exit_code = Perform(request);
   return exit_code ? *exit_code : ReportFailure(exit_code.error());
 }

@@ -6,14 +6,16 @@
 #include <cerrno>
 #include <pugixml.hpp>
 #include <random>
+#include <span>
 
 #include "common/disk.h"
 #include "common/fd.h"
+#include "common/site_file.h"
 
 namespace weft::cli {
 namespace {
 
-using Settings = std::map<std::string, std::string>;
+constexpr std::string_view kNameservice = "minicluster";
 
 bool PortIsFree(std::uint16_t port) {
   const Fd probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
@@ -37,7 +39,7 @@ Result<std::vector<std::string>> FreeAddresses(std::size_t count) {
 }
 
 /// Hadoop's own tools read keys that are not HDFS's from core-site.xml alone.
-Result<void> WriteSiteFiles(const std::string& directory, const Settings& settings) {
+Result<void> WriteSiteFiles(const std::string& directory, const SiteSettings& settings) {
   RETURN_IF_ERROR(LocalDisk().CreateDirectories(directory));
   for (const bool hdfs : {true, false}) {
     pugi::xml_document document;
@@ -54,6 +56,45 @@ Result<void> WriteSiteFiles(const std::string& directory, const Settings& settin
   return {};
 }
 
+Result<SiteSettings> ReadSiteFiles(const std::string& directory) {
+  SiteSettings settings;
+  for (const char* file : {"/core-site.xml", "/hdfs-site.xml"}) {
+    ASSIGN_OR_RETURN(const auto properties, ReadSiteFile(directory + file));
+    for (const SiteProperty& property : properties) settings[property.name] = property.value;
+  }
+  return settings;
+}
+
+/// How clients and daemons find the NameNodes, and those their journal.
+SiteSettings NameserviceSettings(std::span<const std::string> namenodes,
+                                 std::span<const std::string> journalnodes) {
+  const std::string journal =
+      fmt::format("qjournal://{}/{}", fmt::join(journalnodes, ";"), kNameservice);
+  SiteSettings settings;
+  if (namenodes.size() == 1) {
+    settings["fs.defaultFS"] = "hdfs://" + namenodes.front();
+    if (!journalnodes.empty()) settings["dfs.namenode.edits.dir"] = journal;
+    return settings;
+  }
+  std::vector<std::string> ids;
+  for (const std::string& address : namenodes) {
+    ids.push_back(fmt::format("nn{}", ids.size()));
+    settings[fmt::format("dfs.namenode.rpc-address.{}.{}", kNameservice, ids.back())] = address;
+  }
+  settings["fs.defaultFS"] = fmt::format("hdfs://{}", kNameservice);
+  settings["dfs.nameservices"] = kNameservice;
+  settings[fmt::format("dfs.ha.namenodes.{}", kNameservice)] =
+      fmt::format("{}", fmt::join(ids, ","));
+  settings["dfs.namenode.shared.edits.dir"] = journal;
+  settings[fmt::format("dfs.client.failover.proxy.provider.{}", kNameservice)] =
+      "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider";
+  return settings;
+}
+
+SiteSettings JournalNodeSettings(const std::string& home, const std::string& address) {
+  return {{"dfs.journalnode.edits.dir", home + "/edits"}, {"dfs.journalnode.rpc-address", address}};
+}
+
 }  // namespace
 
 Result<void> LayOutMiniCluster(const std::string& directory, const MiniClusterShape& shape) {
@@ -62,24 +103,26 @@ Result<void> LayOutMiniCluster(const std::string& directory, const MiniClusterSh
     return Fail(Code::kInvalidArgument,
                 "site files cannot name {}: it has a comma, a line break or \"${{\"", directory);
   }
+  if (shape.namenodes > 1 && shape.journalnodes == 0) {
+    return Fail(Code::kInvalidArgument, "several NameNodes need JournalNodes");
+  }
   ASSIGN_OR_RETURN(const auto addresses,
-                   FreeAddresses(1 + shape.journalnodes + (2 * shape.datanodes)));
-  auto next_address = addresses.begin();
+                   FreeAddresses(shape.namenodes + shape.journalnodes + (2 * shape.datanodes)));
+  const auto namenodes = std::span(addresses).first(shape.namenodes);
+  const auto journalnodes = std::span(addresses).subspan(shape.namenodes, shape.journalnodes);
+  auto next_address = journalnodes.end();
 
-  Settings shared = shape.settings;
-  shared.emplace("fs.defaultFS", "hdfs://" + *next_address++);
-  std::map<std::string, Settings> daemons;
-  daemons["nn0"] = {{"dfs.namenode.name.dir", directory + "/nn0/name"}};
-
-  const std::vector<std::string> quorum(next_address, next_address + shape.journalnodes);
-  if (!quorum.empty()) {
-    shared.emplace("dfs.namenode.edits.dir",
-                   fmt::format("qjournal://{}/minicluster", fmt::join(quorum, ";")));
+  SiteSettings shared = shape.settings;
+  shared.merge(NameserviceSettings(namenodes, journalnodes));
+  std::map<std::string, SiteSettings> daemons;
+  for (int i = 0; i < shape.namenodes; ++i) {
+    const std::string name = fmt::format("nn{}", i);
+    daemons[name] = {{"dfs.namenode.name.dir", fmt::format("{}/{}/name", directory, name)}};
+    if (shape.namenodes > 1) daemons[name]["dfs.ha.namenode.id"] = name;
   }
   for (int i = 0; i < shape.journalnodes; ++i) {
-    daemons[fmt::format("jn{}", i)] = {
-        {"dfs.journalnode.edits.dir", fmt::format("{}/jn{}/edits", directory, i)},
-        {"dfs.journalnode.rpc-address", *next_address++}};
+    daemons[fmt::format("jn{}", i)] =
+        JournalNodeSettings(fmt::format("{}/jn{}", directory, i), journalnodes[i]);
   }
   for (int i = 0; i < shape.datanodes; ++i) {
     std::vector<std::string> disks;
@@ -99,6 +142,21 @@ Result<void> LayOutMiniCluster(const std::string& directory, const MiniClusterSh
     RETURN_IF_ERROR(WriteSiteFiles(fmt::format("{}/{}/conf", directory, name), settings));
   }
   return WriteSiteFiles(directory + "/conf", shared);
+}
+
+Result<void> LayOutJournalNode(const std::string& directory, const std::string& name) {
+  const std::string home = fmt::format("{}/{}", directory, name);
+  ASSIGN_OR_RETURN(const auto addresses, FreeAddresses(1));
+  SiteSettings settings = JournalNodeSettings(home, addresses.front());
+  ASSIGN_OR_RETURN(SiteSettings shared, ReadSiteFiles(directory + "/conf"));
+  settings.merge(shared);
+  return WriteSiteFiles(home + "/conf", settings);
+}
+
+Result<void> AmendSiteFiles(const std::string& conf_directory, const SiteSettings& changes) {
+  ASSIGN_OR_RETURN(SiteSettings settings, ReadSiteFiles(conf_directory));
+  for (const auto& [key, value] : changes) settings[key] = value;
+  return WriteSiteFiles(conf_directory, settings);
 }
 
 }  // namespace weft::cli
