@@ -36,6 +36,7 @@ enum class Code : std::uint8_t {
   kUnreachable,          ///< The connection was refused, reset or closed.
   kTimeout,              ///< The peer did not answer in time.
   kNoEcPolicySet,        ///< The directory has no erasure-coding policy of its own.
+  kRetryOnActive,        ///< An observer cannot answer this; the active NameNode can.
 };
 
 /// A failure, with a message that names its cause.

@@ -8,6 +8,7 @@
 #include "client/striping.h"
 #include "client/write/output_stream.h"
 #include "common/host.h"
+#include "common/nameservice.h"
 #include "common/site.h"
 #include "hadoop/client_namenode.pb.h"
 #include "wire/convert.h"
@@ -80,7 +81,8 @@ Result<FileSystem> FileSystem::Connect(const Config& config, const ConnectOption
   if (!options.uri.empty() && uri.scheme != "hdfs") {
     return Fail(Code::kInvalidArgument, "{} is not an hdfs:// URI", options.uri);
   }
-  ASSIGN_OR_RETURN(const std::vector<Address> namenodes, NameNodeAddresses(config, uri.authority));
+  ASSIGN_OR_RETURN(const Nameservice nameservice, FindNameservice(config, uri.authority));
+  const std::vector<Address> namenodes = nameservice.Addresses();
   std::string authority = uri.authority;
   if (authority.empty()) authority = Uri::Parse(config.GetString("fs.defaultFS", "")).authority;
   if (authority.empty()) authority = namenodes.front().ToString();

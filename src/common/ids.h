@@ -32,6 +32,14 @@ using TxId = Id<struct TxIdTag, std::uint64_t>;
 /// One NameNode's term as the journal's writer, from 1.
 using Epoch = Id<struct EpochTag, std::uint64_t>;
 
+/// Names one entry of the journal. Two logs that share a position share all before it.
+struct Position {
+  Epoch epoch;
+  TxId txid;
+
+  auto operator<=>(const Position&) const = default;
+};
+
 }  // namespace weft
 
 template <typename Tag, typename Integer>

@@ -11,46 +11,6 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view kLoopback = "127.0.0.1";
-constexpr std::string_view kRpcAddressKey = "dfs.namenode.rpc-address";
-
-Result<Address> AddressUnder(std::string_view key, std::string_view text,
-                             std::uint16_t default_port) {
-  Result<Address> address = Address::Parse(text, default_port);
-  if (!address) return address.error().While(key);
-  return address;
-}
-
-/// None if `name` is not a nameservice.
-Result<std::vector<Address>> NameserviceAddresses(const Config& config, std::string_view name) {
-  const std::string stem = fmt::format("{}.{}", kRpcAddressKey, name);
-  std::vector<std::string> keys;
-  for (const std::string& id : config.GetList(fmt::format("dfs.ha.namenodes.{}", name))) {
-    keys.push_back(fmt::format("{}.{}", stem, id));
-  }
-  if (keys.empty() && config.Find(stem)) keys.push_back(stem);
-
-  std::vector<Address> addresses;
-  for (const std::string& key : keys) {
-    const auto text = config.Find(key);
-    if (!text) return Fail(Code::kInvalidArgument, "{} is not set", key);
-    ASSIGN_OR_RETURN(addresses.emplace_back(), AddressUnder(key, *text, kNameNodePort));
-  }
-  return addresses;
-}
-
-Result<std::string> DefaultAuthority(const Config& config) {
-  const auto text = config.Find("fs.defaultFS");
-  if (!text) return std::string(kLoopback);
-  // Hadoop still takes a bare host:port here.
-  if (text->find('/') == std::string::npos) return *text;
-  Uri uri = Uri::Parse(*text);
-  if (uri.scheme != "hdfs" || uri.authority.empty()) {
-    return Fail(Code::kInvalidArgument, "fs.defaultFS is \"{}\", not hdfs://HOST[:PORT]", *text);
-  }
-  return std::move(uri.authority);
-}
-
 Result<std::string> PercentDecoded(std::string_view text) {
   std::string decoded;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -97,41 +57,13 @@ Result<StorageDirectory> ParseStorageDirectory(std::string_view text) {
 
 }  // namespace
 
-Result<std::vector<Address>> NameNodeAddresses(const Config& config, std::string_view authority) {
-  std::string name(authority);
-  if (name.empty()) {
-    ASSIGN_OR_RETURN(name, DefaultAuthority(config));
-  }
-  ASSIGN_OR_RETURN(std::vector<Address> addresses, NameserviceAddresses(config, name));
-  if (addresses.empty()) {
-    ASSIGN_OR_RETURN(addresses.emplace_back(),
-                     AddressUnder("the NameNode's address", name, kNameNodePort));
-  }
-  return addresses;
-}
-
-Result<std::vector<Address>> LocalNameNodeAddresses(const Config& config) {
-  const std::vector<std::string> names =
-      config.GetList("dfs.internal.nameservices", config.GetString("dfs.nameservices", ""));
-  if (names.size() > 1) {
-    return Fail(Code::kUnsupported, "dfs.nameservices names {}; a cluster has one nameservice",
-                fmt::join(names, ", "));
-  }
-  if (!names.empty()) {
-    ASSIGN_OR_RETURN(auto addresses, NameserviceAddresses(config, names.front()));
-    if (!addresses.empty()) return addresses;
-  }
-  if (const auto text = config.Find(kRpcAddressKey)) {
-    ASSIGN_OR_RETURN(const Address address, AddressUnder(kRpcAddressKey, *text, kNameNodePort));
-    return std::vector{address};
-  }
-  return NameNodeAddresses(config, "");
-}
-
 Result<Address> ListenAddress(const Config& config, std::string_view key,
                               std::uint16_t default_port) {
   const bool exposed = config.Find("hadoop.security.authentication").has_value();
-  return AddressUnder(key, config.GetString(key, exposed ? "0.0.0.0" : kLoopback), default_port);
+  Result<Address> address =
+      Address::Parse(config.GetString(key, exposed ? "0.0.0.0" : kLoopback), default_port);
+  if (!address) return address.error().While(key);
+  return address;
 }
 
 Result<std::string> AbsoluteDirectory(const std::string& directory) {

@@ -11,18 +11,12 @@
 // The settings that more than one part of Weft reads, each interpreted here only.
 namespace weft {
 
+inline constexpr std::string_view kLoopback = "127.0.0.1";
+
 inline constexpr std::uint16_t kNameNodePort = 8020;
 inline constexpr std::uint16_t kJournalNodePort = 8485;
 inline constexpr std::uint16_t kDataTransferPort = 9866;
 inline constexpr std::uint16_t kDataNodeIpcPort = 9867;
-
-/// Where the NameNodes of an `hdfs://` authority listen: a nameservice's, or the one host named.
-/// The empty authority stands for that of `fs.defaultFS`, by default 127.0.0.1:8020.
-Result<std::vector<Address>> NameNodeAddresses(const Config& config, std::string_view authority);
-
-/// The NameNodes that this host's daemons belong to: `dfs.namenode.rpc-address`, or else those of
-/// `dfs.nameservices` or `fs.defaultFS`.
-Result<std::vector<Address>> LocalNameNodeAddresses(const Config& config);
 
 /// The address under `key`. Unset, it is `default_port` on loopback, or on every interface once
 /// `hadoop.security.authentication` is set.

@@ -160,13 +160,6 @@ class ResumingDb final : public rocksdb::StackableDB {
   std::atomic<bool> has_resumed_ = false;
 };
 
-// The lowest key above all that start with `prefix`; empty if there is none.
-std::string KeyAfterPrefix(std::string_view prefix) {
-  std::string key(prefix.substr(0, prefix.find_last_not_of('\xff') + 1));
-  if (!key.empty()) key.back() = static_cast<char>(static_cast<std::uint8_t>(key.back()) + 1);
-  return key;
-}
-
 }  // namespace
 
 Result<void> FromRocks(const rocksdb::Status& status, std::string_view activity) {
@@ -236,6 +229,12 @@ Result<void> ScanRocks(
   while (row->Valid() && visit(row->key().ToStringView(), row->value().ToStringView())) row->Next();
   if (row->status().ok()) return {};
   return FromRocks(row->status(), "reading " + db.GetName());
+}
+
+std::string KeyAfterPrefix(std::string_view prefix) {
+  std::string key(prefix.substr(0, prefix.find_last_not_of('\xff') + 1));
+  if (!key.empty()) key.back() = static_cast<char>(static_cast<std::uint8_t>(key.back()) + 1);
+  return key;
 }
 
 void AppendSortable(std::int64_t value, std::string& key) {

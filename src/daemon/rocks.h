@@ -40,6 +40,9 @@ Result<void> ScanRocks(
     const std::function<bool(std::string_view key, std::string_view value)>& visit,
     const rocksdb::Snapshot* snapshot = nullptr);
 
+/// The lowest key above all that start with `prefix`; empty if there is none.
+std::string KeyAfterPrefix(std::string_view prefix);
+
 inline constexpr std::size_t kSortableBytes = 8;
 
 /// Appends eight bytes that sort, bytewise, as the signed values do.

@@ -23,6 +23,7 @@ constexpr std::size_t kRetainedBytes = 8 * kMiB;
 
 Result<void> Replay(const quorum::Batch& batch, Listener& listener) {
   TxId txid(batch.previous().txid());
+  std::vector<Entry> entries;
   for (const quorum::Entry& entry : batch.entries()) {
     txid = txid.Next();
     if (entry.kind() == quorum::Entry::EPOCH_START) continue;
@@ -30,11 +31,11 @@ Result<void> Replay(const quorum::Batch& batch, Listener& listener) {
       return Fail(Code::kUnsupported, "txid {} is of kind {}, which needs a newer Weft", txid,
                   static_cast<int>(entry.kind()));
     }
-    if (const Result<void> replayed = listener.OnReplay(txid, entry.payload()); !replayed) {
-      return replayed.error().While(fmt::format("replaying txid {}", txid));
-    }
+    entries.push_back({{Epoch(entry.epoch()), txid}, entry.payload()});
   }
-  return {};
+  if (entries.empty()) return {};
+  const Result<void> replayed = listener.OnEntries(entries);
+  return replayed ? replayed : replayed.error().While(fmt::format("replaying txid {}", txid));
 }
 
 class Driver final : public Journal {
@@ -63,11 +64,11 @@ class Driver final : public Journal {
     steward_.join();
   }
 
-  void BecomeWriter(TxId applied, Listener& listener) override {
+  void Follow(Position applied, Listener& listener) override {
     quorum::Writer::Options options = {.cluster_id = cluster_id_,
                                        .writer_id = LoadBigEndian<std::uint64_t>(
                                            AsBytes(RandomBytes(sizeof(std::uint64_t))).data()),
-                                       .applied = applied,
+                                       .applied = applied.txid,
                                        .max_uncommitted_bytes = kMaxUncommittedBytes,
                                        .retained_bytes = kRetainedBytes};
     for (const Lane& lane : lanes_) options.voters.push_back(lane.link->name());
@@ -78,17 +79,25 @@ class Driver final : public Journal {
     WakeLanes();
   }
 
-  Result<void> Append(TxId txid, std::string payload) override {
+  Result<TxId> Append(std::string payload) override {
     if (payload.size() > kMaxPayloadBytes) {
       return Fail(Code::kInvalidArgument, "an edit of {} bytes is past the journal's limit of {}",
                   payload.size(), kMaxPayloadBytes);
     }
     const std::scoped_lock lock(mutex_);
     if (writer_ == nullptr) return Fail(Code::kStandby, "this is not the journal's writer");
-    RETURN_IF_ERROR(writer_->Append(txid, std::move(payload)));
+    RETURN_IF_ERROR(writer_->Append(last_.Next(), std::move(payload)));
     WakeLanes();
-    return {};
+    return last_ = last_.Next();
   }
+
+  void SetStance(Stance /*stance*/) override {}
+  bool HoldsLease() const override { return true; }
+  void Resign(const std::string& /*successor*/) override {}
+  Result<std::vector<Member>> Members() const override { return Unbuilt(); }
+  void AddMember(const Address& /*address*/, Done done) override { done(Unbuilt()); }
+  void RemoveMember(const Address& /*address*/, Done done) override { done(Unbuilt()); }
+  static Error Unbuilt() { return Fail(Code::kUnsupported, "the membership is fixed"); }
 
   Result<void> CheckAvailable() const override {
     const std::scoped_lock lock(mutex_);
@@ -192,6 +201,7 @@ class Driver final : public Journal {
   void Deliver(Lock& lock) {
     const quorum::Event event = writer_->TakeEvent();
     Listener& listener = *listener_;
+    if (const auto* elected = std::get_if<quorum::Elected>(&event)) last_ = elected->last;
     if (std::holds_alternative<quorum::Ended>(event)) writer_.reset();
     WakeLanes();
     delivering_ = true;
@@ -209,13 +219,13 @@ class Driver final : public Journal {
       LogInfo("journal: writing in epoch {}, after txid {}", elected->epoch, elected->last);
       listener.OnWriter(elected->epoch, elected->last);
     } else if (const auto* ended = std::get_if<quorum::Ended>(&event)) {
-      ended->deposed ? listener.OnDeposed(ended->cause) : listener.OnFailed(ended->cause);
+      listener.OnEnded(ended->deposed ? Ending::kDeposed : Ending::kFailed, ended->cause);
     } else if (const auto done = Replay(std::get<quorum::Replayed>(event).batch, listener); !done) {
       {
         const std::scoped_lock lock(mutex_);
         writer_.reset();
       }
-      listener.OnFailed(done.error());
+      listener.OnEnded(Ending::kFailed, done.error());
     }
   }
 
@@ -227,6 +237,7 @@ class Driver final : public Journal {
   // Null between terms. A lane keeps the one that it calls for, to know a late response.
   std::shared_ptr<quorum::Writer> writer_;
   Listener* listener_ = nullptr;
+  TxId last_;
   bool delivering_ = false;
   bool stopping_ = false;
   std::deque<Lane> lanes_;
@@ -237,7 +248,8 @@ class Driver final : public Journal {
 }  // namespace
 
 Result<std::unique_ptr<Journal>> Journal::Open(const Config& config, Disk& disk, const Clock& clock,
-                                               const std::string& cluster_id) {
+                                               const std::string& cluster_id,
+                                               const std::string& /*name*/) {
   ASSIGN_OR_RETURN(const Location location, Location::From(config));
   ASSIGN_OR_RETURN(const auto call_timeout, config.GetDuration(kCallTimeoutKey, kDefaultCallTimeout,
                                                                std::chrono::milliseconds(1)));

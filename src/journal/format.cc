@@ -73,7 +73,8 @@ Result<bool> IsFormatted(const Config& config, Disk& disk) {
   });
 }
 
-Result<void> Format(const Config& config, Disk& disk, const std::string& cluster_id) {
+Result<void> Format(const Config& config, Disk& disk, const std::string& cluster_id,
+                    Position /*base*/, Epoch /*spent*/) {
   // No copy is erased unless all are in reach.
   RETURN_IF_ERROR(IsFormatted(config, disk));
   quorum::Request request;

@@ -4,7 +4,7 @@
 
 #include "common/host.h"
 #include "common/log.h"
-#include "common/site.h"
+#include "common/nameservice.h"
 #include "daemon/grpc.h"
 #include "namenode/server/client_protocol.h"
 #include "wire/ipc_server.h"
@@ -20,7 +20,8 @@ struct RunningNameNode final : Daemon {
 };
 
 Result<Address> NameNodeListenAddress(const Config& config) {
-  ASSIGN_OR_RETURN(const std::vector<Address> addresses, LocalNameNodeAddresses(config));
+  ASSIGN_OR_RETURN(const Nameservice nameservice, LocalNameservice(config));
+  const std::vector<Address> addresses = nameservice.Addresses();
   if (addresses.size() != 1) {
     return Fail(Code::kUnsupported, "{} NameNodes are configured; several are not supported yet",
                 addresses.size());

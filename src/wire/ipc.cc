@@ -28,6 +28,7 @@ constexpr auto kExceptions = std::to_array<std::pair<Code, std::string_view>>({
     {Code::kNotReplicatedYet, "org.apache.hadoop.hdfs.server.namenode.NotReplicatedYetException"},
     {Code::kSafeMode, "org.apache.hadoop.hdfs.server.namenode.SafeModeException"},
     {Code::kStandby, "org.apache.hadoop.ipc.StandbyException"},
+    {Code::kRetryOnActive, "org.apache.hadoop.ipc.ObserverRetryOnActiveException"},
     {Code::kRetryLater, "org.apache.hadoop.ipc.RetriableException"},
     {Code::kNoSuchMethod, "org.apache.hadoop.ipc.RpcNoSuchMethodException"},
     {Code::kUnsupported, "java.lang.UnsupportedOperationException"},

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,6 +23,10 @@ struct IpcCaller {
   /// With `call_id`, the same for each retry of one call.
   std::string client_id;
   std::int32_t call_id = 0;
+  /// Above 0 for a retry.
+  std::int32_t retry_count = 0;
+  /// The newest txid that the client has seen, if it keeps track for observers.
+  std::optional<std::int64_t> state_id{};
 };
 
 /// A call that awaits its answer. One dropped unanswered fails with kRetryLater.

@@ -60,6 +60,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
         loop_(std::move(loop)),
         socket_(std::move(socket)),
         peer_(std::move(peer)),
+        state_id_(server.options.state_id),
         session_(server.protocols, peer_.host) {}
 
   /// On the loop.
@@ -88,6 +89,11 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
     }
     Write(frame);
     ResumeIfRelieved();
+  }
+
+  /// From any thread.
+  std::optional<std::int64_t> StateId() const {
+    return state_id_ ? std::optional(state_id_()) : std::nullopt;
   }
 
   /// From any thread.
@@ -223,6 +229,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
   const std::shared_ptr<asio::io_context> loop_;
   asio::posix::stream_descriptor socket_;
   const Address peer_;
+  const std::function<std::int64_t()> state_id_;
   IpcSession session_;
   bool refused_ = false;
 
@@ -256,9 +263,11 @@ class OpenCall final : public IpcCall {
 
   const IpcCaller& caller() const override { return call_.caller; }
   void Succeed(const google::protobuf::MessageLite& response) override {
-    Answer(SuccessFrame(call_.caller, response));
+    Answer(SuccessFrame(call_.caller, response, connection_->StateId()));
   }
-  void Fail(const Error& error) override { Answer(ErrorFrame(call_.caller, error)); }
+  void Fail(const Error& error) override {
+    Answer(ErrorFrame(call_.caller, error, connection_->StateId()));
+  }
 
  private:
   void Answer(std::string_view frame) {

@@ -22,6 +22,9 @@ class IpcServer {
     std::size_t max_arriving_bytes = 2 * kMaxIpcFrameBytes;
     /// If set, takes over connections that open as HTTP/2, so that gRPC shares the port.
     std::function<void(Fd)> adopt_grpc{};
+    /// If set, gives the state id for each reply as it is made. Called on any thread, by a Reply
+    /// that outlives the server too.
+    std::function<std::int64_t()> state_id{};
   };
 
   /// Listens on return.

@@ -12,18 +12,21 @@ constexpr std::size_t kMaxUserNameBytes = 1024;
 constexpr std::size_t kMaxClientIdBytes = 64;
 constexpr std::size_t kMaxErrorMessageBytes = 64 * kKiB;
 
-RpcResponseHeader ResponseHeader(const IpcCaller& caller, RpcResponseHeader::RpcStatus status) {
+RpcResponseHeader ResponseHeader(const IpcCaller& caller, RpcResponseHeader::RpcStatus status,
+                                 std::optional<std::int64_t> state_id) {
   RpcResponseHeader header;
   header.set_call_id(static_cast<std::uint32_t>(caller.call_id));
   header.set_status(status);
   header.set_server_ipc_version_num(kIpcVersion);
   header.set_client_id(caller.client_id);
+  if (state_id) header.set_state_id(*state_id);
   return header;
 }
 
 std::string FailureFrame(const IpcCaller& caller, RpcResponseHeader::RpcStatus status,
-                         RpcResponseHeader::RpcErrorCode detail, const Error& error) {
-  RpcResponseHeader header = ResponseHeader(caller, status);
+                         RpcResponseHeader::RpcErrorCode detail, const Error& error,
+                         std::optional<std::int64_t> state_id = {}) {
+  RpcResponseHeader header = ResponseHeader(caller, status, state_id);
   header.set_error_detail(detail);
   header.set_exception_class_name(std::string(ExceptionClassOf(error.code())));
   header.set_error_msg(error.message().substr(0, kMaxErrorMessageBytes));
@@ -45,19 +48,21 @@ Result<void> AnswerSasl(std::string_view frame, std::string& send) {
 
 }  // namespace
 
-std::string SuccessFrame(const IpcCaller& caller, const google::protobuf::MessageLite& response) {
-  const RpcResponseHeader header = ResponseHeader(caller, RpcResponseHeader::SUCCESS);
+std::string SuccessFrame(const IpcCaller& caller, const google::protobuf::MessageLite& response,
+                         std::optional<std::int64_t> state_id) {
+  const RpcResponseHeader header = ResponseHeader(caller, RpcResponseHeader::SUCCESS, state_id);
   std::string frame = Frame({&header, &response});
   if (frame.size() <= kMaxIpcFrameBytes) return frame;
   return ErrorFrame(caller, Fail(Code::kIo, "the reply has {} bytes, past the limit of {}",
                                  frame.size(), kMaxIpcFrameBytes));
 }
 
-std::string ErrorFrame(const IpcCaller& caller, const Error& error) {
+std::string ErrorFrame(const IpcCaller& caller, const Error& error,
+                       std::optional<std::int64_t> state_id) {
   return FailureFrame(caller, RpcResponseHeader::ERROR,
                       error.code() == Code::kNoSuchMethod ? RpcResponseHeader::ERROR_NO_SUCH_METHOD
                                                           : RpcResponseHeader::ERROR_APPLICATION,
-                      error);
+                      error, state_id);
 }
 
 IpcSession::Effects IpcSession::OnBytes(std::string_view bytes, std::size_t room) {
@@ -125,11 +130,14 @@ Result<void> IpcSession::OnFrame(std::string_view frame, Effects& effects) {
   if (header.client_id().size() > kMaxClientIdBytes) {
     return Fail(Code::kProtocol, "a client id has at most {} bytes", kMaxClientIdBytes);
   }
-  return OnCall({.user = *user_,
-                 .ip = peer_ip_,
-                 .client_id = std::move(*header.mutable_client_id()),
-                 .call_id = header.call_id()},
-                frame, effects);
+  return OnCall(
+      {.user = *user_,
+       .ip = peer_ip_,
+       .client_id = std::move(*header.mutable_client_id()),
+       .call_id = header.call_id(),
+       .retry_count = std::max(0, header.retry_count()),
+       .state_id = header.has_state_id() ? std::optional(header.state_id()) : std::nullopt},
+      frame, effects);
 }
 
 Result<void> IpcSession::OnContext(std::string_view frame) {

@@ -13,8 +13,10 @@
 namespace weft::wire {
 
 /// The frame that answers a call.
-std::string SuccessFrame(const IpcCaller& caller, const google::protobuf::MessageLite& response);
-std::string ErrorFrame(const IpcCaller& caller, const Error& error);
+std::string SuccessFrame(const IpcCaller& caller, const google::protobuf::MessageLite& response,
+                         std::optional<std::int64_t> state_id = {});
+std::string ErrorFrame(const IpcCaller& caller, const Error& error,
+                       std::optional<std::int64_t> state_id = {});
 
 /// The server's side of one connection, without I/O: bytes in, calls and frames out.
 class IpcSession {

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "common/host.h"
+#include "common/nameservice.h"
 #include "common/site.h"
 #include "wire/socket_address.h"
 
@@ -56,7 +57,8 @@ Result<ServerSettings> ServerSettings::From(const Config& config) {
   settings.ipc_server.max_arriving_bytes = kMaxArrivingIpcBytes;
   ASSIGN_OR_RETURN(settings.endpoints,
                    AdvertisedEndpoints(config, settings.transfer_server.address));
-  ASSIGN_OR_RETURN(settings.namenodes, LocalNameNodeAddresses(config));
+  ASSIGN_OR_RETURN(const Nameservice nameservice, LocalNameservice(config));
+  settings.namenodes = nameservice.Addresses();
   ASSIGN_OR_RETURN(settings.drain_patience,
                    config.GetDuration("weft.datanode.drain.timeout", seconds(3), seconds(1)));
   ASSIGN_OR_RETURN(settings.heartbeat_interval,

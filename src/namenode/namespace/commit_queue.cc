@@ -4,7 +4,7 @@ namespace weft::namenode {
 
 void CommitQueue::Push(NumberedEdit edit) {
   for (const auto& change : edit.edit.changes()) {
-    Layer::Change planned{.txid = edit.txid};
+    Layer::Change planned{.txid = edit.position.txid};
     if (change.has_row()) planned.row = change.row();
     planned_.Set(change.key(), std::move(planned));
   }
@@ -12,23 +12,23 @@ void CommitQueue::Push(NumberedEdit edit) {
 }
 
 void CommitQueue::Hold(Answer answer) {
-  answer.needs = edits_.back().txid;
+  answer.needs = edits_.back().position.txid;
   answers_.push_back(std::move(answer));
 }
 
 std::vector<const NumberedEdit*> CommitQueue::UpTo(TxId txid) const {
   std::vector<const NumberedEdit*> oldest;
   for (const NumberedEdit& edit : edits_) {
-    if (edit.txid > txid) break;
+    if (edit.position.txid > txid) break;
     oldest.push_back(&edit);
   }
   return oldest;
 }
 
 std::vector<CommitQueue::Answer> CommitQueue::Retire(TxId stored) {
-  for (; !edits_.empty() && edits_.front().txid <= stored; edits_.pop_front()) {
-    const auto& [txid, edit] = edits_.front();
-    for (const auto& change : edit.changes()) planned_.Retire(change.key(), txid);
+  for (; !edits_.empty() && edits_.front().position.txid <= stored; edits_.pop_front()) {
+    const auto& [position, edit] = edits_.front();
+    for (const auto& change : edit.changes()) planned_.Retire(change.key(), position.txid);
   }
   return TakeWhile([&](const Answer& answer) { return answer.needs <= stored; });
 }

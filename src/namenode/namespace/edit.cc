@@ -28,8 +28,14 @@ void Edit::Put(const Inode& inode) { Put(EntryKey(inode.parent, inode.name), ino
 void Edit::Remove(std::string key) { changes_.Set(std::move(key), {}); }
 
 proto::NamespaceCounters& Edit::ChangeCounters() {
-  counters_changed_ = true;
-  return counters_;
+  return changed_counters_ ? *changed_counters_ : changed_counters_.emplace(first_counters_);
+}
+
+void Edit::DropChanges() {
+  changes_.Clear();
+  changed_counters_.reset();
+  dropped_prefixes_.clear();
+  effects_.clear();
 }
 
 Result<void> Edit::AwaitReports(const BlockRow& block) {
@@ -54,10 +60,11 @@ bool Edit::PassesThrough(const std::set<InodeId>& directories) const {
 }
 
 proto::NamespaceEdit Edit::Finish(std::string_view operation) {
-  if (counters_changed_) Put(TableKey(Table::kCounters), counters_);
+  if (changed_counters_) Put(TableKey(Table::kCounters), *changed_counters_);
   proto::NamespaceEdit edit;
   edit.set_version(kNamespaceVersion);
   for (const auto& [key, change] : changes_.changes()) AddChange(key, change.row, edit);
+  for (std::string& prefix : dropped_prefixes_) edit.add_dropped_prefixes(std::move(prefix));
   edit.set_operation(std::string(operation));
   for (std::string& path : paths_) edit.add_paths(std::move(path));
   edit.set_time(now());

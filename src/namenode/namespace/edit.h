@@ -28,12 +28,12 @@ struct PlanHistory {
 /// changes. A plan that fails changes nothing. A plan may be made again, so it has no other effect.
 class Edit final : public View {
  public:
-  /// `changes` is empty and lies over the planned rows.
+  /// `changes` is empty and lies over the planned rows. `counters` stay as they are until Finish.
   Edit(Layer& changes, const Services& services, const Caller& caller,
-       proto::NamespaceCounters counters, const PlanHistory& history)
+       const proto::NamespaceCounters& counters, const PlanHistory& history)
       : View(changes, services, caller),
         changes_(changes),
-        counters_(std::move(counters)),
+        first_counters_(counters),
         history_(history) {}
 
   // For operations.
@@ -41,9 +41,15 @@ class Edit final : public View {
   void Put(std::string key, const google::protobuf::MessageLite& row);
   void Put(const Inode& inode);
   void Remove(std::string key);
+  /// Removes all rows under `prefix` once the edit commits. No later plan may use one.
+  void DropPrefix(std::string prefix) { dropped_prefixes_.push_back(std::move(prefix)); }
+  /// Forgets all that has been planned.
+  void DropChanges();
   std::size_t size() const { return changes_.changes().size(); }
 
-  const proto::NamespaceCounters& counters() const { return counters_; }
+  const proto::NamespaceCounters& counters() const {
+    return changed_counters_ ? *changed_counters_ : first_counters_;
+  }
   proto::NamespaceCounters& ChangeCounters();
 
   /// Return its error from the plan, which is then made again once DataNodes have reported the
@@ -71,10 +77,11 @@ class Edit final : public View {
 
  private:
   Layer& changes_;
-  proto::NamespaceCounters counters_;
-  bool counters_changed_ = false;
+  const proto::NamespaceCounters& first_counters_;
+  std::optional<proto::NamespaceCounters> changed_counters_;
   bool keeps_changes_ = false;
   const PlanHistory& history_;
+  std::vector<std::string> dropped_prefixes_;
   std::vector<std::string> paths_;
   std::vector<InodeId> visited_;
   std::vector<std::function<void()>> effects_;

@@ -18,7 +18,7 @@ Housekeeper::Housekeeper(Sequencer& sequencer, const Store& store, const Service
     : sequencer_(sequencer),
       store_(store),
       services_(services),
-      checkpointed_(store.applied()),
+      checkpointed_(store.applied().txid),
       checkpointed_at_(services.clock.Now()),
       reclaimer_("nn-reclaim", kHousekeepingPeriod, [this] { Reclaim(); }),
       lease_checker_("nn-leases", services.settings.lease_check_period, [this] { ExpireLeases(); }),
@@ -63,7 +63,7 @@ void Housekeeper::ExpireLeases() {
 }
 
 void Housekeeper::CheckpointIfDue() {
-  const TxId applied = store_.applied();
+  const TxId applied = store_.applied().txid;
   const Instant now = services_.clock.Now();
   const std::uint64_t edits = applied.value() - checkpointed_.value();
   if (edits == 0 || (edits < kMaxEditsBetweenCheckpoints &&

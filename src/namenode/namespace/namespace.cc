@@ -58,7 +58,7 @@ void Namespace::Read(Caller caller, std::function<void(View&)> read,
 }
 
 void Namespace::ReadNow(const Caller& caller, const std::function<void(View&)>& read) const {
-  const std::unique_ptr<Rows> rows = store_->Snapshot();
+  const auto rows = store_->Snapshot();
   View view(*rows, *services_, caller);
   read(view);
 }

@@ -65,7 +65,8 @@ Result<void> CheckNewPath(std::string_view text, const std::vector<std::string>&
 
 Result<Path> RootPath(const Rows& rows) {
   Path path;
-  ASSIGN_OR_RETURN(path.inodes.emplace_back().row, rows.Require<proto::Inode>(EntryKey(InodeId())));
+  ASSIGN_OR_RETURN(path.inodes.emplace_back().row,
+                   rows.Require<proto::Inode>(EntryKey(InodeId()), Heat::kHot));
   return path;
 }
 
@@ -77,7 +78,9 @@ Result<Path> FollowNames(View& view, std::vector<std::string> names, Code file_i
       return Fail(file_in_the_way, "{} (is not a directory)", path.Text(path.inodes.size() - 1));
     }
     RETURN_IF_ERROR(RequireAccess(view, path, kExecute));
-    ASSIGN_OR_RETURN(std::optional<Inode> child, FindChild(view.rows(), path.last().id(), name));
+    const Heat heat = &name == &path.names.back() ? Heat::kOrdinary : Heat::kHot;
+    ASSIGN_OR_RETURN(std::optional<Inode> child,
+                     FindChild(view.rows(), path.last().id(), name, heat));
     if (!child) break;
     path.inodes.push_back(*std::move(child));
   }
@@ -116,10 +119,11 @@ Result<Path> ResolveNew(View& view, std::string_view text) {
 Result<std::optional<Path>> ResolveId(View& view, InodeId id) {
   std::vector<Inode> upward;
   while (id != kRootId) {
-    ASSIGN_OR_RETURN(const auto link, view.rows().Find<proto::InodeLink>(LinkKey(id)));
+    const Heat heat = upward.empty() ? Heat::kOrdinary : Heat::kHot;
+    ASSIGN_OR_RETURN(const auto link, view.rows().Find<proto::InodeLink>(LinkKey(id), heat));
     if (!link) return std::nullopt;
     id = InodeId(link->parent());
-    ASSIGN_OR_RETURN(auto row, view.rows().Require<proto::Inode>(EntryKey(id, link->name())));
+    ASSIGN_OR_RETURN(auto row, view.rows().Require<proto::Inode>(EntryKey(id, link->name()), heat));
     upward.push_back({.parent = id, .name = link->name(), .row = std::move(row)});
   }
   ASSIGN_OR_RETURN(Path path, RootPath(view.rows()));
@@ -131,8 +135,9 @@ Result<std::optional<Path>> ResolveId(View& view, InodeId id) {
   return path;
 }
 
-Result<std::optional<Inode>> FindChild(const Rows& rows, InodeId parent, std::string_view name) {
-  ASSIGN_OR_RETURN(auto row, rows.Find<proto::Inode>(EntryKey(parent, name)));
+Result<std::optional<Inode>> FindChild(const Rows& rows, InodeId parent, std::string_view name,
+                                       Heat heat) {
+  ASSIGN_OR_RETURN(auto row, rows.Find<proto::Inode>(EntryKey(parent, name), heat));
   if (!row) return std::nullopt;
   return Inode{.parent = parent, .name = std::string(name), .row = *std::move(row)};
 }

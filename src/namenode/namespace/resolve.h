@@ -25,7 +25,8 @@ Result<Path> ResolveNew(View& view, std::string_view text);
 /// Nothing if the inode, or a directory above it, has been deleted. Checks no permissions.
 Result<std::optional<Path>> ResolveId(View& view, InodeId id);
 
-Result<std::optional<Inode>> FindChild(const Rows& rows, InodeId parent, std::string_view name);
+Result<std::optional<Inode>> FindChild(const Rows& rows, InodeId parent, std::string_view name,
+                                       Heat heat = Heat::kOrdinary);
 
 /// Visits a directory's children in order, from the first name above `after`, until `visit`
 /// returns false.

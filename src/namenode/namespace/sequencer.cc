@@ -41,7 +41,7 @@ Sequencer::Sequencer(Store& store, const Services& services, Observer& observer,
 Sequencer::~Sequencer() { Stop(); }
 
 void Sequencer::Start() {
-  journal_->BecomeWriter(store_.applied(), *this);
+  journal_->Follow(store_.applied(), *this);
   ticker_.emplace("nn-sequencer", kTickPeriod, [this] {
     ApplyCommitted();
     FailStalledCalls();
@@ -163,7 +163,7 @@ void Sequencer::CheckSubtree(const std::shared_ptr<Call>& call, const SubtreeChe
                              Lock lock) {
   locked_subtrees_.insert(check.root);
   // Edits leave the queue only under the lock, so each is in one of the two, or in both.
-  const std::unique_ptr<Rows> stored = store_.Snapshot();
+  const auto stored = store_.Snapshot();
   const Layer planned(*stored, queue_.planned().changes());
   lock.unlock();
 
@@ -182,10 +182,9 @@ void Sequencer::CheckSubtree(const std::shared_ptr<Call>& call, const SubtreeChe
 }
 
 Result<void> Sequencer::Append(const Change& change, Edit& edit) {
-  NumberedEdit numbered{.txid = last_planned_.Next(), .edit = edit.Finish(change.operation)};
+  NumberedEdit numbered{.position = {.epoch = epoch_}, .edit = edit.Finish(change.operation)};
   if (numbered.edit.changes().empty()) return {};
-  RETURN_IF_ERROR(journal_->Append(numbered.txid, numbered.edit.SerializeAsString()));
-  last_planned_ = numbered.txid;
+  ASSIGN_OR_RETURN(numbered.position.txid, journal_->Append(numbered.edit.SerializeAsString()));
   counters_ = edit.counters();
   queue_.Push(std::move(numbered));
   return {};
@@ -206,13 +205,19 @@ void Sequencer::Conclude(Done done, Result<void> outcome, Lock lock) {
 
 // Following the journal.
 
-Result<void> Sequencer::OnReplay(TxId txid, std::string_view payload) {
-  NumberedEdit numbered{.txid = txid};
-  if (!numbered.edit.ParseFromArray(payload.data(), static_cast<int>(payload.size()))) {
-    return Fail(Code::kIo, "edit {} in the journal is malformed", txid);
+Result<void> Sequencer::OnEntries(std::span<const journal::Entry> entries) {
+  std::vector<NumberedEdit> edits(entries.size());
+  std::vector<const NumberedEdit*> parsed;
+  for (const auto& [position, payload] : entries) {
+    NumberedEdit& numbered = edits[parsed.size()];
+    numbered.position = position;
+    if (!numbered.edit.ParseFromArray(payload.data(), static_cast<int>(payload.size()))) {
+      return Fail(Code::kIo, "edit {} in the journal is malformed", position.txid);
+    }
+    RETURN_IF_ERROR(CheckNamespaceVersion(numbered.edit.version(), "an edit in the journal"));
+    parsed.push_back(&numbered);
   }
-  RETURN_IF_ERROR(CheckNamespaceVersion(numbered.edit.version(), "an edit in the journal"));
-  return store_.Apply(std::array{&numbered});
+  return store_.Apply(parsed);
 }
 
 void Sequencer::OnWriter(Epoch epoch, TxId last) {
@@ -223,12 +228,12 @@ void Sequencer::OnWriter(Epoch epoch, TxId last) {
     RETURN_IF_ERROR(observer_.OnRecovered(epoch));
     const Lock lock(mutex_);
     counters_ = counters;
-    last_planned_ = last;
+    epoch_ = epoch;
     serving_ = !ended_;
     return {};
   }();
   if (!recovered) {
-    OnFailed(recovered.error());
+    OnEnded(journal::Ending::kFailed, recovered.error());
     return;
   }
   LogInfo("Serving in epoch {} from txid {}", epoch, last);
@@ -243,12 +248,12 @@ void Sequencer::OnCommitted(TxId txid) {
   ApplyCommitted();
 }
 
-void Sequencer::OnDeposed(const Error& cause) {
-  LogError("Another NameNode has taken over the journal: {}", cause.message());
-  End(Fail(Code::kStandby, "another NameNode has taken over the journal: {}", cause.message()));
-}
-
-void Sequencer::OnFailed(const Error& cause) {
+void Sequencer::OnEnded(journal::Ending ending, const Error& cause) {
+  if (ending == journal::Ending::kDeposed) {
+    LogError("Another NameNode has taken over the journal: {}", cause.message());
+    End(Fail(Code::kStandby, "another NameNode has taken over the journal: {}", cause.message()));
+    return;
+  }
   LogError("Cannot recover the namespace: {}", cause.message());
   End(Fail(Code::kIo, "the NameNode could not recover its namespace, and needs a restart: {}",
            cause.message()));
@@ -272,7 +277,7 @@ void Sequencer::ApplyCommitted() {
 
   lock.lock();
   store_failure_.reset();
-  const std::vector<CommitQueue::Answer> answers = queue_.Retire(edits.back()->txid);
+  const std::vector<CommitQueue::Answer> answers = queue_.Retire(edits.back()->position.txid);
   lock.unlock();
   applying.unlock();
   const wire::ReplyBatch together;

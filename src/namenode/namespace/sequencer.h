@@ -73,11 +73,10 @@ class Sequencer final : private journal::Listener {
   };
   using Lock = std::unique_lock<std::mutex>;
 
-  Result<void> OnReplay(TxId txid, std::string_view payload) override;
+  Result<void> OnEntries(std::span<const journal::Entry> entries) override;
   void OnWriter(Epoch epoch, TxId last) override;
   void OnCommitted(TxId txid) override;
-  void OnDeposed(const Error& cause) override;
-  void OnFailed(const Error& cause) override;
+  void OnEnded(journal::Ending ending, const Error& cause) override;
 
   // These need mutex_.
   std::optional<Obstacle> ObstacleToReading() const;
@@ -110,7 +109,7 @@ class Sequencer final : private journal::Listener {
   mutable std::mutex mutex_;  // Guards the fields from here to locked_subtrees_.
   CommitQueue queue_;
   proto::NamespaceCounters counters_;  // As the last planned edit left them.
-  TxId last_planned_;
+  Epoch epoch_;
   TxId last_committed_;
   std::optional<Error> store_failure_;
   std::optional<Error> ended_;

@@ -56,6 +56,9 @@ Result<void> LoadTimes(const Config& config, Settings& settings) {
                    PositiveDuration(config, "dfs.namenode.lease-hard-limit-sec", 20min, 1s));
   ASSIGN_OR_RETURN(settings.lease_check_period,
                    PositiveDuration(config, "dfs.namenode.lease-recheck-interval-ms", 2s, 1ms));
+  ASSIGN_OR_RETURN(
+      settings.retry_expiry,
+      PositiveDuration(config, "dfs.namenode.retrycache.expirytime.millis", 10min, 1ms));
   ASSIGN_OR_RETURN(settings.commit_timeout,
                    PositiveDuration(config, "dfs.qjournal.write-txns.timeout.ms", 20s, 1ms));
   ASSIGN_OR_RETURN(settings.flush_period,

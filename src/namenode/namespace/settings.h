@@ -35,6 +35,7 @@ struct Settings {
   std::chrono::milliseconds lease_hard_limit{};
   std::chrono::milliseconds lease_check_period{};
 
+  std::chrono::milliseconds retry_expiry{};
   std::chrono::milliseconds commit_timeout{};
   std::chrono::milliseconds flush_period{};
   std::size_t store_memory_bytes = 0;

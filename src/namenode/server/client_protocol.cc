@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 
 #include "namenode/namespace/operations.h"
+#include "namenode/namespace/retry_cache.h"
 
 namespace weft::namenode {
 namespace {
@@ -36,6 +37,9 @@ void ReadAndReply(Namespace& names, Caller caller, const wire::Reply<Response>& 
       [reply](const Error& error) { reply(error); });
 }
 
+// A writer's calls name its lease and its last block, by which their plans know a repeat.
+enum class Retries : std::uint8_t { kCached, kRecognized };
+
 class MethodTable {
  public:
   MethodTable(Namespace& names, wire::IpcProtocol& protocol) : names_(names), protocol_(protocol) {}
@@ -51,28 +55,38 @@ class MethodTable {
   }
 
   template <typename Request, typename Response>
-  void Add(std::string_view method, Result<Response> (*plan)(const Request&, Edit&)) {
+  void Add(std::string_view method, Result<Response> (*plan)(const Request&, Edit&),
+           Retries retries = Retries::kCached) {
     struct Exchange {
       Request request;
       Response response;
+      CallAttempt attempt;  // Its client id is the reply's, which the change keeps alive.
     };
-    protocol_.ServeLater<Request, Response>(
-        method,
-        [&names = names_, method, plan](Request request, const wire::Reply<Response>& reply) {
-          const auto exchange = std::make_shared<Exchange>();
-          exchange->request = std::move(request);
-          names.Write({.operation = method,
-                       .caller = CallerOf(names, reply),
-                       .plan = [plan, exchange](Edit& edit) -> Result<void> {
-                         ASSIGN_OR_RETURN(exchange->response, plan(exchange->request, edit));
-                         return {};
+    protocol_.ServeLater<Request, Response>(method, [&names = names_, method, plan, retries](
+                                                        Request request,
+                                                        const wire::Reply<Response>& reply) {
+      const auto exchange = std::make_shared<Exchange>();
+      exchange->request = std::move(request);
+      if (retries == Retries::kCached) {
+        const wire::IpcCaller& caller = reply.caller();
+        exchange->attempt = {caller.client_id, caller.call_id, caller.retry_count};
+      }
+      names.Write({.operation = method,
+                   .caller = CallerOf(names, reply),
+                   .plan =
+                       [plan, exchange](Edit& edit) {
+                         return RetryCache(edit, exchange->attempt)
+                             .Once(exchange->response, [&]() -> Result<void> {
+                               ASSIGN_OR_RETURN(exchange->response, plan(exchange->request, edit));
+                               return {};
+                             });
                        },
-                       .done =
-                           [reply, exchange](const Result<void>& outcome) {
-                             reply(outcome ? Result<Response>(std::move(exchange->response))
-                                           : outcome.error());
-                           }});
-        });
+                   .done =
+                       [reply, exchange](const Result<void>& outcome) {
+                         reply(outcome ? Result<Response>(std::move(exchange->response))
+                                       : outcome.error());
+                       }});
+    });
   }
 
   // For a method that is more than one read or one change.
@@ -184,12 +198,12 @@ wire::IpcProtocol ClientProtocol(Namespace& names) {
   table.Add("reportBadBlocks", ops::ReportBadBlocks);
 
   table.Add("create", ops::Create);
-  table.Add("addBlock", ops::AddBlock);
-  table.Add("abandonBlock", ops::AbandonBlock);
+  table.Add("addBlock", ops::AddBlock, Retries::kRecognized);
+  table.Add("abandonBlock", ops::AbandonBlock, Retries::kRecognized);
   table.Add("updateBlockForPipeline", ops::UpdateBlockForPipeline);
   table.Add("updatePipeline", ops::UpdatePipeline);
-  table.Add("fsync", ops::Fsync);
-  table.Add("complete", ops::Complete);
+  table.Add("fsync", ops::Fsync, Retries::kRecognized);
+  table.Add("complete", ops::Complete, Retries::kRecognized);
   table.Add("mkdirs", ops::Mkdirs);
   table.Add("rename", ops::Rename);
   table.Add("rename2", ops::Rename2);

@@ -59,6 +59,25 @@ std::string LeaseKey(const Lease& lease) {
   return NumberedKey(Table::kLeases, lease.file.value()) + lease.holder;
 }
 
+std::string RetryGenerationKey(std::uint64_t generation) {
+  return NumberedKey(Table::kRetries, generation);
+}
+
+std::string RetriedClientKey(std::uint64_t generation, std::string_view client_id) {
+  std::string key = RetryGenerationKey(generation);
+  key.reserve(key.size() + 1 + client_id.size() + sizeof(std::int32_t));
+  key += static_cast<char>(client_id.size());
+  key += client_id;
+  return key;
+}
+
+std::string RetriedCallKey(std::uint64_t generation, std::string_view client_id,
+                           std::int32_t call_id) {
+  std::string key = RetriedClientKey(generation, client_id);
+  AppendBigEndian(static_cast<std::uint32_t>(call_id), key);
+  return key;
+}
+
 Lease LeaseInKey(std::string_view key) {
   return {.file = InodeId(NumberInKey(key)), .holder = std::string(key.substr(kNumberedKeyBytes))};
 }

@@ -20,6 +20,7 @@ enum class Table : char {
   kLinks = 'I',
   kLeases = 'L',
   kPolicies = 'P',
+  kRetries = 'R',
 };
 
 inline Table TableOf(std::string_view key) { return static_cast<Table>(key.front()); }
@@ -46,6 +47,12 @@ struct Lease {
 };
 std::string LeaseKey(const Lease& lease);
 Lease LeaseInKey(std::string_view key);
+
+/// Each of these is a prefix of the next.
+std::string RetryGenerationKey(std::uint64_t generation);
+std::string RetriedClientKey(std::uint64_t generation, std::string_view client_id);
+std::string RetriedCallKey(std::uint64_t generation, std::string_view client_id,
+                           std::int32_t call_id);
 
 /// The lowest key above `key`.
 inline std::string KeyAfter(std::string key) { return std::move(key) + '\0'; }

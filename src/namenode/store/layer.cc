@@ -2,10 +2,10 @@
 
 namespace weft::namenode {
 
-Result<std::optional<std::string>> Layer::Get(std::string_view key) const {
+Result<std::optional<std::string>> Layer::Get(std::string_view key, Heat heat) const {
   const auto found = changes_.find(key);
   if (found != changes_.end()) return found->second.row;
-  return base_.Get(key);
+  return base_.Get(key, heat);
 }
 
 Result<void> Layer::Scan(std::string_view prefix, std::string_view from,

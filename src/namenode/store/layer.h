@@ -23,7 +23,7 @@ class Layer final : public Rows {
   Layer(const Layer&) = delete;
   Layer& operator=(const Layer&) = delete;
 
-  Result<std::optional<std::string>> Get(std::string_view key) const override;
+  Result<std::optional<std::string>> Get(std::string_view key, Heat heat) const override;
   Result<void> Scan(std::string_view prefix, std::string_view from,
                     const Visitor& visit) const override;
 

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/message_lite.h>
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -11,6 +12,9 @@
 
 namespace weft::namenode {
 
+/// Whether a row is one that many operations read, and so worth keeping at hand.
+enum class Heat : std::uint8_t { kOrdinary, kHot };
+
 /// A sorted table of rows: the store, a snapshot of it, or either with planned changes on top.
 class Rows {
  public:
@@ -19,7 +23,7 @@ class Rows {
 
   virtual ~Rows() = default;
 
-  virtual Result<std::optional<std::string>> Get(std::string_view key) const = 0;
+  virtual Result<std::optional<std::string>> Get(std::string_view key, Heat heat) const = 0;
 
   /// Visits, in order, the rows whose keys start with `prefix` and are not below `from`, which
   /// starts with it too. The visitor may read rows but not change them.
@@ -27,8 +31,8 @@ class Rows {
                             const Visitor& visit) const = 0;
 
   template <typename Row>
-  Result<std::optional<Row>> Find(std::string_view key) const {
-    ASSIGN_OR_RETURN(const std::optional<std::string> bytes, Get(key));
+  Result<std::optional<Row>> Find(std::string_view key, Heat heat = Heat::kOrdinary) const {
+    ASSIGN_OR_RETURN(const std::optional<std::string> bytes, Get(key, heat));
     std::optional<Row> row;
     if (bytes) RETURN_IF_ERROR(Parse(key, *bytes, row.emplace()));
     return row;
@@ -36,8 +40,8 @@ class Rows {
 
   /// For a row that another refers to: its absence is damage.
   template <typename Row>
-  Result<Row> Require(std::string_view key) const {
-    ASSIGN_OR_RETURN(std::optional<Row> row, Find<Row>(key));
+  Result<Row> Require(std::string_view key, Heat heat = Heat::kOrdinary) const {
+    ASSIGN_OR_RETURN(std::optional<Row> row, Find<Row>(key, heat));
     if (!row) return Damaged(key, "missing");
     return *std::move(row);
   }

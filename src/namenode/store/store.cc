@@ -1,124 +1,275 @@
 #include "namenode/store/store.h"
 
 #include <absl/container/flat_hash_set.h>
+#include <fcntl.h>
 #include <rocksdb/snapshot.h>
+#include <rocksdb/utilities/checkpoint.h>
 #include <rocksdb/write_batch.h>
 
-#include <atomic>
+#include <cstdio>
+#include <filesystem>
+#include <future>
+#include <mutex>
 
 #include "common/bytes.h"
+#include "common/disk.h"
 #include "daemon/rocks.h"
+#include "namenode/store/hot_rows.h"
 #include "namenode/store/keys.h"
 
 namespace weft::namenode {
 namespace {
 
 constexpr std::size_t kTxIdBytes = sizeof(std::uint64_t);
+constexpr std::size_t kSmallStoreBytes = 16 * kMiB;
+// The part of a store's memory that goes to hot rows.
+constexpr std::size_t kHotRowsShare = 16;
 
-std::string WithTxId(TxId txid, std::string_view row) {
-  std::string value;
-  value.reserve(kTxIdBytes + row.size());
-  AppendBigEndian(txid.value(), value);
-  value.append(row);
-  return value;
-}
+using Database = std::shared_ptr<rocksdb::DB>;
 
-class RocksRows final : public Rows {
+class Version final : public StoredRows {
  public:
-  RocksRows(rocksdb::DB& db, const rocksdb::Snapshot* snapshot)
-      : db_(db), snapshot_(&db, snapshot) {
-    options_.snapshot = snapshot;
+  /// With no database, every read fails.
+  Version(Database db, HotRows& hot, std::uint64_t number, Position applied)
+      : db_(std::move(db)), hot_(hot), number_(number), applied_(applied) {
+    if (db_) options_.snapshot = snapshot_.emplace(db_.get()).snapshot();
   }
 
-  Result<std::optional<std::string>> Get(std::string_view key) const override {
-    std::string value;
-    const rocksdb::Status status = db_.Get(options_, key, &value);
-    if (status.IsNotFound()) return std::nullopt;
-    RETURN_IF_ERROR(FromRocks(status, "reading the namespace"));
-    if (value.size() < kTxIdBytes) return Damaged(key, "cut short");
-    value.erase(0, kTxIdBytes);
-    return value;
+  Position applied() const override { return applied_; }
+
+  Result<Database> database() const {
+    RETURN_IF_ERROR(RequireOpen());
+    return db_;
+  }
+
+  Result<std::optional<std::string>> Get(std::string_view key, Heat heat) const override {
+    RETURN_IF_ERROR(RequireOpen());
+    HotRows::Row row;
+    if (heat == Heat::kHot && hot_.Find(key, number_, row)) return row;
+    rocksdb::PinnableSlice value;
+    const rocksdb::Status status = db_->Get(options_, db_->DefaultColumnFamily(), key, &value);
+    if (!status.IsNotFound()) {
+      RETURN_IF_ERROR(FromRocks(status, "reading the namespace"));
+      if (value.size() < kTxIdBytes) return Damaged(key, "cut short");
+      row = value.ToStringView().substr(kTxIdBytes);
+    }
+    if (heat == Heat::kHot) hot_.Offer(key, number_, row);
+    return row;
   }
 
   Result<void> Scan(std::string_view prefix, std::string_view from,
                     const Visitor& visit) const override {
+    RETURN_IF_ERROR(RequireOpen());
     Result<bool> going = true;
     const auto visit_value = [&](std::string_view key, std::string_view value) {
       going = value.size() < kTxIdBytes ? Damaged(key, "cut short")
                                         : visit(key, value.substr(kTxIdBytes));
       return going && *going;
     };
-    RETURN_IF_ERROR(ScanRocks(db_, prefix, from, visit_value, options_.snapshot));
+    RETURN_IF_ERROR(ScanRocks(*db_, prefix, from, visit_value, options_.snapshot));
     RETURN_IF_ERROR(going);
     return {};
   }
 
  private:
-  rocksdb::DB& db_;
-  rocksdb::ManagedSnapshot snapshot_;
+  Result<void> RequireOpen() const {
+    if (db_) return {};
+    return Fail(Code::kRetryLater, "the namespace is being replaced by a checkpoint");
+  }
+
+  const Database db_;
+  HotRows& hot_;
+  const std::uint64_t number_;
+  const Position applied_;
+  std::optional<rocksdb::ManagedSnapshot> snapshot_;
   rocksdb::ReadOptions options_;
 };
 
-class RocksStore final : public Store {
+class LatestRows final : public Rows {
  public:
-  RocksStore(std::unique_ptr<rocksdb::DB> db, TxId applied)
-      : db_(std::move(db)), latest_(*db_, nullptr), applied_(applied) {}
+  explicit LatestRows(const Store& store) : store_(store) {}
 
-  const Rows& latest() const override { return latest_; }
-
-  std::unique_ptr<Rows> Snapshot() const override {
-    return std::make_unique<RocksRows>(*db_, db_->GetSnapshot());
+  Result<std::optional<std::string>> Get(std::string_view key, Heat heat) const override {
+    return store_.Snapshot()->Get(key, heat);
   }
-
-  Result<void> Apply(std::span<const NumberedEdit* const> edits) override {
-    constexpr std::string_view kActivity = "storing the namespace";
-    rocksdb::WriteBatch batch;
-    // Edits of one group often rewrite the same directory and counters; only the newest is stored.
-    absl::flat_hash_set<std::string_view> stored;
-    for (std::size_t left = edits.size(); left > 0; --left) {
-      const NumberedEdit* numbered = edits[left - 1];
-      for (int i = numbered->edit.changes_size() - 1; i >= 0; --i) {
-        const auto& change = numbered->edit.changes(i);
-        if (!stored.insert(change.key()).second) continue;
-        RETURN_IF_ERROR(FromRocks(
-            change.has_row() ? batch.Put(change.key(), WithTxId(numbered->txid, change.row()))
-                             : batch.Delete(change.key()),
-            kActivity));
-      }
-    }
-    const TxId last = edits.back()->txid;
-    RETURN_IF_ERROR(FromRocks(batch.Put(TableKey(Table::kApplied), WithTxId(last, {})), kActivity));
-
-    rocksdb::WriteOptions options;
-    options.disableWAL = true;
-    if (const Result<void> written = WriteRocks(*db_, options, batch); !written) {
-      return written.error().While(kActivity);
-    }
-    applied_ = last;
-    return {};
-  }
-
-  TxId applied() const override { return applied_; }
-
-  Result<TxId> Flush() override {
-    const TxId flushed = applied_;
-    RETURN_IF_ERROR(FromRocks(db_->Flush({}), "flushing the namespace"));
-    return flushed;
+  Result<void> Scan(std::string_view prefix, std::string_view from,
+                    const Visitor& visit) const override {
+    return store_.Snapshot()->Scan(prefix, from, visit);
   }
 
  private:
-  std::unique_ptr<rocksdb::DB> db_;
-  RocksRows latest_;
-  std::atomic<TxId> applied_;
+  const Store& store_;
 };
 
 rocksdb::Options NamespaceOptions(std::size_t memory_bytes) {
-  rocksdb::Options options = RocksOptions(memory_bytes);
+  rocksdb::Options options = RocksOptions(memory_bytes - (memory_bytes / kHotRowsShare));
+  // An empty namespace in place of a lost one would have every replica deleted.
+  options.create_if_missing = false;
   // Each create looks for a name that is not there, and most lookups for rows that were flushed.
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.02;
   return options;
 }
+
+Result<Position> ReadApplied(rocksdb::DB& db) {
+  const std::string key = TableKey(Table::kApplied);
+  std::string value;
+  RETURN_IF_ERROR(FromRocks(db.Get({}, key, &value), "reading the namespace's last txid"));
+  if (value.size() < 2 * kTxIdBytes) return Rows::Damaged(key, "cut short");
+  const ByteView bytes = AsBytes(value);
+  return Position{.epoch = Epoch(LoadBigEndian<std::uint64_t>(bytes.subspan(kTxIdBytes).data())),
+                  .txid = TxId(LoadBigEndian<std::uint64_t>(bytes.data()))};
+}
+
+/// What a group of edits leaves of one row.
+struct LastChange {
+  std::string_view key;
+  const std::string* row = nullptr;  // Null for a removal.
+  TxId txid;
+};
+
+// Edits of one group often rewrite the same directory and counters; only the newest is stored.
+std::vector<LastChange> LastChanges(std::span<const NumberedEdit* const> edits) {
+  std::vector<LastChange> changes;
+  absl::flat_hash_set<std::string_view> seen;
+  for (std::size_t left = edits.size(); left > 0; --left) {
+    const auto& [position, edit] = *edits[left - 1];
+    for (int i = edit.changes_size() - 1; i >= 0; --i) {
+      const auto& change = edit.changes(i);
+      if (!seen.insert(change.key()).second) continue;
+      changes.push_back({change.key(), change.has_row() ? &change.row() : nullptr, position.txid});
+    }
+  }
+  // RocksDB looks for each key's place from that of the one before.
+  std::ranges::sort(changes, {}, &LastChange::key);
+  return changes;
+}
+
+Result<void> WriteEdits(rocksdb::DB& db, std::span<const NumberedEdit* const> edits,
+                        std::span<const LastChange> changes) {
+  constexpr std::string_view kActivity = "storing the namespace";
+  rocksdb::WriteBatch batch;
+  std::string value;
+  const auto put = [&](std::string_view key, TxId txid, std::string_view row) {
+    value.clear();
+    AppendBigEndian(txid.value(), value);
+    return batch.Put(key, value.append(row));
+  };
+  const Position last = edits.back()->position;
+  std::string epoch;
+  AppendBigEndian(last.epoch.value(), epoch);
+  RETURN_IF_ERROR(FromRocks(put(TableKey(Table::kApplied), last.txid, epoch), kActivity));
+  for (const auto& [key, row, txid] : changes) {
+    RETURN_IF_ERROR(FromRocks(row ? put(key, txid, *row) : batch.Delete(key), kActivity));
+  }
+  for (const NumberedEdit* numbered : edits) {
+    for (const std::string& prefix : numbered->edit.dropped_prefixes()) {
+      RETURN_IF_ERROR(FromRocks(batch.DeleteRange(prefix, KeyAfterPrefix(prefix)), kActivity));
+    }
+  }
+  rocksdb::WriteOptions options;
+  options.disableWAL = true;
+  const Result<void> written = WriteRocks(db, options, batch);
+  return written ? written : written.error().While(kActivity);
+}
+
+Result<void> ExchangeDirectories(const std::string& one, const std::string& other) {
+  if (renameat2(AT_FDCWD, one.c_str(), AT_FDCWD, other.c_str(), RENAME_EXCHANGE) != 0) {
+    return SystemError(errno, fmt::format("exchanging {} and {}", one, other));
+  }
+  RETURN_IF_ERROR(LocalDisk().SyncDirectory(std::filesystem::path(one).parent_path()));
+  return LocalDisk().SyncDirectory(std::filesystem::path(other).parent_path());
+}
+
+class RocksStore final : public Store {
+ public:
+  RocksStore(std::string directory, std::size_t memory_bytes)
+      : directory_(std::move(directory)),
+        memory_bytes_(memory_bytes),
+        hot_(memory_bytes / kHotRowsShare) {}
+
+  Result<void> OpenDatabase() {
+    ASSIGN_OR_RETURN(auto db, OpenRocks(NamespaceOptions(memory_bytes_), directory_));
+    ASSIGN_OR_RETURN(const Position applied, ReadApplied(*db));
+    const auto closed = std::make_shared<std::promise<void>>();
+    closed_ = closed->get_future();
+    const std::uint64_t number = hot_.Advance();
+    hot_.Clear();
+    Publish(Database(db.release(),
+                     [closed](rocksdb::DB* released) {
+                       std::default_delete<rocksdb::DB>()(released);
+                       closed->set_value();
+                     }),
+            number, applied);
+    return {};
+  }
+
+  const Rows& latest() const override { return latest_; }
+  std::shared_ptr<const StoredRows> Snapshot() const override { return Current(); }
+  Position applied() const override { return Current()->applied(); }
+
+  Result<void> Apply(std::span<const NumberedEdit* const> edits) override {
+    ASSIGN_OR_RETURN(Database db, Current()->database());
+    const std::vector<LastChange> changes = LastChanges(edits);
+    RETURN_IF_ERROR(WriteEdits(*db, edits, changes));
+    const std::uint64_t number = hot_.Advance();
+    for (const LastChange& change : changes) hot_.Update(change.key, change.row);
+    const auto drops = [](const NumberedEdit* one) { return one->edit.dropped_prefixes_size(); };
+    if (std::ranges::any_of(edits, drops)) hot_.Clear();
+    Publish(std::move(db), number, edits.back()->position);
+    return {};
+  }
+
+  Result<TxId> Flush() override {
+    const TxId flushed = applied().txid;
+    ASSIGN_OR_RETURN(const Database db, Current()->database());
+    RETURN_IF_ERROR(FromRocks(db->Flush({}), "flushing the namespace"));
+    return flushed;
+  }
+
+  Result<void> SaveCheckpoint(const std::string& directory) override {
+    constexpr std::string_view kActivity = "saving a checkpoint";
+    // Through our own Flush first, which knows what to do after a full disk.
+    RETURN_IF_ERROR(Flush());
+    ASSIGN_OR_RETURN(const Database db, Current()->database());
+    rocksdb::Checkpoint* made = nullptr;
+    RETURN_IF_ERROR(FromRocks(rocksdb::Checkpoint::Create(db.get(), &made), kActivity));
+    const std::unique_ptr<rocksdb::Checkpoint> checkpoint(made);
+    constexpr std::uint64_t kNeverFlush = UINT64_MAX;
+    return FromRocks(checkpoint->CreateCheckpoint(directory, kNeverFlush), kActivity);
+  }
+
+  Result<void> Replace(const std::string& directory) override {
+    RETURN_IF_ERROR(Open(directory, kSmallStoreBytes));
+    // An open database makes its files by name, so it must be closed before the names change.
+    Publish(nullptr, hot_.Advance(), applied());
+    closed_.wait();
+    const Result<void> exchanged = ExchangeDirectories(directory_, directory);
+    RETURN_IF_ERROR(OpenDatabase());
+    return exchanged;
+  }
+
+ private:
+  std::shared_ptr<const Version> Current() const {
+    const std::scoped_lock lock(mutex_);
+    return current_;
+  }
+
+  void Publish(Database db, std::uint64_t number, Position applied) {
+    auto version = std::make_shared<const Version>(std::move(db), hot_, number, applied);
+    const std::scoped_lock lock(mutex_);
+    current_.swap(version);
+  }
+
+  const std::string directory_;
+  const std::size_t memory_bytes_;
+  HotRows hot_;
+  const LatestRows latest_{*this};
+  std::future<void> closed_;
+
+  mutable std::mutex mutex_;  // Guards current_.
+  std::shared_ptr<const Version> current_;
+};
 
 }  // namespace
 
@@ -129,26 +280,19 @@ Result<void> CheckNamespaceVersion(std::uint32_t version, std::string_view what)
 }
 
 Result<void> Store::Create(const std::string& directory, const proto::NamespaceEdit& first) {
-  ASSIGN_OR_RETURN(auto db, OpenRocks(NamespaceOptions(16 * kMiB), directory));
-  RocksStore store(std::move(db), TxId());
-  const NumberedEdit numbered{.txid = TxId(), .edit = first};
-  RETURN_IF_ERROR(store.Apply(std::array{&numbered}));
-  RETURN_IF_ERROR(store.Flush());
-  return {};
+  rocksdb::Options options = NamespaceOptions(kSmallStoreBytes);
+  options.create_if_missing = true;
+  ASSIGN_OR_RETURN(const auto db, OpenRocks(options, directory));
+  const NumberedEdit numbered{.edit = first};
+  const std::array edits{&numbered};
+  RETURN_IF_ERROR(WriteEdits(*db, edits, LastChanges(edits)));
+  return FromRocks(db->Flush({}), "flushing the namespace");
 }
 
 Result<std::unique_ptr<Store>> Store::Open(const std::string& directory, std::size_t memory_bytes) {
-  rocksdb::Options options = NamespaceOptions(memory_bytes);
-  // An empty namespace in place of a lost one would have every replica deleted.
-  options.create_if_missing = false;
-  ASSIGN_OR_RETURN(auto db, OpenRocks(options, directory));
-
-  const std::string key = TableKey(Table::kApplied);
-  std::string value;
-  RETURN_IF_ERROR(FromRocks(db->Get({}, key, &value), "reading the namespace's last txid"));
-  if (value.size() < kTxIdBytes) return Rows::Damaged(key, "cut short");
-  const TxId applied(LoadBigEndian<std::uint64_t>(AsBytes(value).data()));
-  return std::make_unique<RocksStore>(std::move(db), applied);
+  auto store = std::make_unique<RocksStore>(directory, memory_bytes);
+  RETURN_IF_ERROR(store->OpenDatabase());
+  return store;
 }
 
 }  // namespace weft::namenode

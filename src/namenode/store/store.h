@@ -19,8 +19,14 @@ inline constexpr std::uint32_t kNamespaceVersion = 1;
 Result<void> CheckNamespaceVersion(std::uint32_t version, std::string_view what);
 
 struct NumberedEdit {
-  TxId txid;
+  Position position;
   proto::NamespaceEdit edit;
+};
+
+/// The rows as one edit left them.
+class StoredRows : public Rows {
+ public:
+  virtual Position applied() const = 0;
 };
 
 /// The committed namespace. It keeps no log of its own: a crash takes it back to the last flush,
@@ -37,16 +43,25 @@ class Store {
 
   /// Each read sees the latest rows.
   virtual const Rows& latest() const = 0;
-  /// Every read sees the rows as they are now. It must not outlive the store.
-  virtual std::unique_ptr<Rows> Snapshot() const = 0;
+  /// Every read sees the rows as they are now. Cheap. It must not outlive the store.
+  virtual std::shared_ptr<const StoredRows> Snapshot() const = 0;
 
   /// The one way in which rows change, live and in replay: all of the edits or none. One caller at
   /// a time, in txid order.
   virtual Result<void> Apply(std::span<const NumberedEdit* const> edits) = 0;
-  virtual TxId applied() const = 0;
+  virtual Position applied() const = 0;
 
   /// Returns a txid up to which every edit is now durable here.
   virtual Result<TxId> Flush() = 0;
+
+  /// Makes `directory`, which must not exist, a store that holds at least what is applied now,
+  /// without holding up other calls. On the same file system its tables are hard links.
+  virtual Result<void> SaveCheckpoint(const std::string& directory) = 0;
+
+  /// Exchanges this store's directory with `directory`, a durable store on the same file system,
+  /// in one durable step. Not during Apply. It waits for snapshots to be released, and reads fail
+  /// with kRetryLater meanwhile. If `directory` cannot be opened, nothing changes.
+  virtual Result<void> Replace(const std::string& directory) = 0;
 };
 
 }  // namespace weft::namenode

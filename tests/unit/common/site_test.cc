@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "common/nameservice.h"
 #include "support/results.h"
 
 namespace weft {
@@ -18,7 +19,7 @@ Config ConfigOf(std::initializer_list<std::pair<std::string_view, std::string_vi
 
 TEST(Addresses, AreLoopbackUntilAuthenticationIsChosen) {
   EXPECT_EQ(Must(ListenAddress({}, "key", 9866)).ToString(), "127.0.0.1:9866");
-  EXPECT_THAT(Must(LocalNameNodeAddresses({})), ElementsAre(Address{"127.0.0.1", 8020}));
+  EXPECT_THAT(Must(LocalNameservice({})).Addresses(), ElementsAre(Address{"127.0.0.1", 8020}));
   const Config trusted = ConfigOf({{"hadoop.security.authentication", "simple"}});
   EXPECT_EQ(Must(ListenAddress(trusted, "key", 9866)).ToString(), "0.0.0.0:9866");
 }
@@ -29,7 +30,7 @@ TEST(Addresses, AMalformedOneNamesItsKey) {
                  "key: ");
   }
   EXPECT_EQ(Must(Address::Parse("[::1]:5", 1)).ToString(), "[::1]:5");
-  EXPECT_FAILS(NameNodeAddresses(ConfigOf({{"fs.defaultFS", "file:///"}}), ""),
+  EXPECT_FAILS(FindNameservice(ConfigOf({{"fs.defaultFS", "file:///"}}), ""),
                Code::kInvalidArgument, "fs.defaultFS");
 }
 
@@ -38,9 +39,10 @@ TEST(Addresses, ANameserviceStandsForItsNameNodes) {
                                   {"dfs.ha.namenodes.prod", "a, b"},
                                   {"dfs.namenode.rpc-address.prod.a", "one:1"},
                                   {"dfs.namenode.rpc-address.prod.b", "two"}});
-  EXPECT_THAT(Must(NameNodeAddresses(config, "")),
+  EXPECT_THAT(Must(FindNameservice(config, "")).Addresses(),
               ElementsAre(Address{"one", 1}, Address{"two", 8020}));
-  EXPECT_THAT(Must(NameNodeAddresses(config, "other:2")), ElementsAre(Address{"other", 2}));
+  EXPECT_THAT(Must(FindNameservice(config, "other:2")).Addresses(),
+              ElementsAre(Address{"other", 2}));
 }
 
 TEST(Directories, AreTakenAsPathsOrUris) {

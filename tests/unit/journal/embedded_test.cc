@@ -102,8 +102,7 @@ TEST_F(EmbeddedTest, RotInTheLastEditOfAnIdleJournalIsNotTakenForATornWrite) {
 TEST_F(EmbeddedTest, RefusesAnOversizedEntryWithoutSpendingATxid) {
   TestWriter writer(config_);
   writer.Commit("first");
-  EXPECT_FAILS(writer.journal().Append(writer.committed().Next(),
-                                       std::string(journal::kMaxPayloadBytes + 1, 'x')),
+  EXPECT_FAILS(writer.journal().Append(std::string(journal::kMaxPayloadBytes + 1, 'x')),
                Code::kInvalidArgument, "limit");
   writer.Commit("second");
 }
@@ -113,7 +112,7 @@ TEST_F(EmbeddedTest, AFailedReplayEndsTheTerm) {
   TestWriter writer(config_);
   EXPECT_FAILS(writer.Ending(), Code::kIo, "replaying txid 2: poisoned");
   EXPECT_FALSE(writer.deposed());
-  EXPECT_FAILS(writer.journal().Append(TxId(4), "late"), Code::kStandby, "writer");
+  EXPECT_FAILS(writer.journal().Append("late"), Code::kStandby, "writer");
 }
 
 }  // namespace

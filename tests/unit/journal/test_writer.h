@@ -30,7 +30,7 @@ class TestWriter final : public journal::Listener {
       const std::scoped_lock lock(mutex_);
       term_ = {};
     }
-    journal_->BecomeWriter(applied, *this);
+    journal_->Follow({.txid = applied}, *this);
   }
 
   /// Waits to be the writer.
@@ -43,8 +43,7 @@ class TestWriter final : public journal::Listener {
   void Append(const std::string& payload) {
     Replayed();
     const std::scoped_lock lock(mutex_);
-    Must(journal_->Append(term_.appended.Next(), payload));
-    term_.appended = term_.appended.Next();
+    term_.appended = Must(journal_->Append(payload));
   }
 
   bool AllCommitted() const { return committed() == term().appended; }
@@ -67,10 +66,12 @@ class TestWriter final : public journal::Listener {
     return Eventually([&] { return FailsWith(journal_->CheckAvailable(), code, cause); });
   }
 
-  Result<void> OnReplay(TxId /*txid*/, std::string_view payload) override {
-    if (payload == kPoison) return Fail(Code::kIo, "poisoned");
+  Result<void> OnEntries(std::span<const journal::Entry> entries) override {
     const std::scoped_lock lock(mutex_);
-    term_.replayed.emplace_back(payload);
+    for (const journal::Entry& entry : entries) {
+      if (entry.payload == kPoison) return Fail(Code::kIo, "poisoned");
+      term_.replayed.emplace_back(entry.payload);
+    }
     return {};
   }
 
@@ -87,14 +88,9 @@ class TestWriter final : public journal::Listener {
     term_.committed = txid;
   }
 
-  void OnDeposed(const Error& cause) override {
+  void OnEnded(journal::Ending ending, const Error& cause) override {
     const std::scoped_lock lock(mutex_);
-    term_.deposed = true;
-    term_.ending = cause;
-  }
-
-  void OnFailed(const Error& cause) override {
-    const std::scoped_lock lock(mutex_);
+    term_.deposed = ending == journal::Ending::kDeposed;
     term_.ending = cause;
   }
 

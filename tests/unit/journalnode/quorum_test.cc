@@ -71,7 +71,7 @@ TEST_F(QuorumTest, AWriterMayStartBeforeItsJournalNodes) {
   for (TestJournalNode& node : nodes_) node.Stop();
   TestWriter writer(config_);
   EXPECT_TRUE(writer.StallsOn(Code::kRetryLater, "out of reach"));
-  EXPECT_FAILS(writer.journal().Append(TxId(1), "early"), Code::kStandby, "writer");
+  EXPECT_FAILS(writer.journal().Append("early"), Code::kStandby, "writer");
   nodes_[0].Start();
   nodes_[2].Start();
   writer.Commit("entry");
@@ -114,7 +114,7 @@ TEST_F(QuorumTest, ANewWriterFencesTheOldOne) {
   new_writer.Commit("second");
 
   // It is refused, unless it has yet to learn that it is deposed.
-  std::ignore = old_writer.journal().Append(old_writer.committed().Next(), "fenced");
+  std::ignore = old_writer.journal().Append("fenced");
   EXPECT_FAILS(old_writer.Ending(), Code::kStandby, "epoch 2 replaces 1");
   EXPECT_TRUE(old_writer.deposed());
 

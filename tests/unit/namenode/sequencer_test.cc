@@ -12,11 +12,16 @@ using namespace std::chrono_literals;
 
 /// Commits when the test tells its listener so.
 struct HandJournal final : journal::Journal {
-  void BecomeWriter(TxId /*applied*/, journal::Listener& given) override { listener = &given; }
-  Result<void> Append(TxId txid, std::string /*payload*/) override {
-    last = txid;
-    return {};
+  void Follow(Position /*applied*/, journal::Listener& given) override { listener = &given; }
+  Result<TxId> Append(std::string /*payload*/) override { return last = last.load().Next(); }
+  void SetStance(journal::Stance /*stance*/) override {}
+  bool HoldsLease() const override { return true; }
+  void Resign(const std::string& /*successor*/) override {}
+  Result<std::vector<journal::Member>> Members() const override {
+    return std::vector<journal::Member>();
   }
+  void AddMember(const Address& /*address*/, Done /*done*/) override {}
+  void RemoveMember(const Address& /*address*/, Done /*done*/) override {}
   Result<void> CheckAvailable() const override {
     if (reachable) return {};
     return Fail(Code::kRetryLater, "jn1 is down");
@@ -25,18 +30,20 @@ struct HandJournal final : journal::Journal {
 
   journal::Listener* listener = nullptr;
   std::atomic<bool> reachable = true;
-  std::atomic<TxId> last{TxId()};
+  std::atomic<TxId> last{TxId(1)};
   TxId purged;
 };
 
 struct FillableStore final : Store {
   const Rows& latest() const override { return real->latest(); }
-  std::unique_ptr<Rows> Snapshot() const override { return real->Snapshot(); }
+  std::shared_ptr<const StoredRows> Snapshot() const override { return real->Snapshot(); }
   Result<void> Apply(std::span<const NumberedEdit* const> edits) override {
     if (full) return Fail(Code::kNoSpace, "the store's disk is full");
     return real->Apply(edits);
   }
-  TxId applied() const override { return real->applied(); }
+  Result<void> SaveCheckpoint(const std::string& to) override { return real->SaveCheckpoint(to); }
+  Result<void> Replace(const std::string& by) override { return real->Replace(by); }
+  Position applied() const override { return real->applied(); }
   Result<TxId> Flush() override { return real->Flush(); }
 
   std::unique_ptr<Store> real;
@@ -189,7 +196,7 @@ TEST_F(Sequencing, CommittedEditsOutlastAFailingStore) {
 TEST_F(Sequencing, ADeposedNameNodeDropsItsPlansAndStopsServing) {
   Recover();
   Outcome in_flight = MakeDirectory("/a");
-  journal_->listener->OnDeposed({Code::kStandby, "epoch 2"});
+  journal_->listener->OnEnded(journal::Ending::kDeposed, {Code::kStandby, "epoch 2"});
   EXPECT_FAILS(Get(std::move(in_flight)), Code::kIo, "may yet take effect");
   EXPECT_FAILS(Get(MakeDirectory("/a")), Code::kStandby, "epoch 2");
   EXPECT_FALSE(sequencer_->serving());
