@@ -1,46 +1,84 @@
 #include "wire/call_queue.h"
 
+#include <algorithm>
+#include <tuple>
+
 namespace weft::wire {
+namespace {
 
-bool CallQueue::Push(std::vector<Task> tasks) {
-  {
-    const Instant now = clock_.Now();
-    const std::scoped_lock lock(mutex_);
-    for (Task& task : tasks) {
-      if (waiting_.size() < max_waiting_) waiting_.push_back({std::move(task), now});
-    }
-  }
-  return Reinforce();
-}
+// Calls that take longer than this are probably waiting for something.
+constexpr Duration kBriskCall = std::chrono::microseconds(50);
+// The watcher goes to sleep after so many rounds with no call.
+constexpr int kQuietRounds = 20;
 
-bool CallQueue::Reinforce() {
-  std::unique_lock lock(mutex_);
-  if (waiting_.empty()) return false;
-  const bool due = working_ == 0 || (arriving_ == 0 && working_ < max_threads_ &&
-                                     clock_.Now() - waiting_.front().since >= kPatience);
-  if (!due) return waiting_.size() > arriving_;
-  ++working_;
-  const bool more_wait = waiting_.size() > ++arriving_;
-  lock.unlock();
-  if (threads_.TrySubmit([this] { Work(); })) return more_wait;
-  lock.lock();
-  --working_;
-  --arriving_;
-  return true;
-}
+}  // namespace
+
+CallQueue::CallQueue(Poll poll, std::size_t max_running, std::size_t max_waiting)
+    : poll_(std::move(poll)),
+      max_running_(max_running),
+      max_waiting_(max_waiting),
+      threads_("ipc-handler", max_running + 1, 0),
+      watcher_([this] { Watch(); }) {}
+
+CallQueue::~CallQueue() { watcher_.join(); }
 
 void CallQueue::Work() {
-  std::unique_lock lock(mutex_);
-  --arriving_;
-  while (!waiting_.empty()) {
-    Task task = std::move(waiting_.front().task);
-    waiting_.pop_front();
-    lock.unlock();
-    task();
-    task = nullptr;
-    lock.lock();
+  Lock lock(mutex_);
+  while (CanRun() || CanPoll()) CanRun() ? RunNext(lock) : PollOnce(lock);
+}
+
+void CallQueue::RunNext(Lock& lock) {
+  Task task = std::move(waiting_.front());
+  waiting_.pop_front();
+  ++running_;
+  ++started_;
+  lock.unlock();
+  task();
+  task = nullptr;
+  lock.lock();
+  --running_;
+}
+
+void CallQueue::PollOnce(Lock& lock) {
+  polling_ = true;
+  lock.unlock();
+  const bool more = poll_(polled_);
+  lock.lock();
+  for (Task& task : polled_) {
+    if (waiting_.size() < max_waiting_) waiting_.push_back(std::move(task));
   }
-  --working_;
+  ended_ = !more;
+  const bool wake = ended_ || std::exchange(watcher_asleep_, false);
+  lock.unlock();
+  if (wake) wake_watcher_.notify_one();
+  polled_.clear();
+  lock.lock();
+  polling_ = false;
+}
+
+void CallQueue::Watch() {
+  NameThisThread("ipc-watcher");
+  Lock lock(mutex_);
+  std::uint64_t started = 0;
+  int quiet_rounds = 0;
+  while (!ended_) {
+    // If no thread can be had, the next round tries again.
+    if (NeedsHelp(started)) std::ignore = threads_.TrySubmit([this] { Work(); });
+    quiet_rounds = started == 0 && polling_ && waiting_.empty() ? quiet_rounds + 1 : 0;
+    watcher_asleep_ = quiet_rounds > kQuietRounds;
+    wake_watcher_.wait(lock, [this] { return !watcher_asleep_ || ended_; });
+    const std::uint64_t before = started_;
+    wake_watcher_.wait_for(lock, kPatience, [this] { return ended_; });
+    started = started_ - before;
+  }
+}
+
+bool CallQueue::NeedsHelp(std::uint64_t started_in_patience) const {
+  // One is left for whatever the calls set going.
+  static const std::size_t kSpareCores = std::max(std::thread::hardware_concurrency(), 1U) - 1;
+  const bool slow =
+      started_in_patience < std::max<std::size_t>(running_, 1) * (kPatience / kBriskCall);
+  return slow ? CanRun() || CanPoll() : CanRun() && running_ < kSpareCores;
 }
 
 }  // namespace weft::wire

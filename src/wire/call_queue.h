@@ -1,9 +1,12 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "common/clock.h"
@@ -11,46 +14,51 @@
 
 namespace weft::wire {
 
-/// Runs calls on as few threads as keep up with them. Waking a thread costs more than most calls
-/// do, so one works through the queue, and another joins only when a call has waited kPatience.
-/// Thread-safe.
+/// Reads calls and runs them, on as few threads as keep up. Waking a thread costs more than most
+/// calls do, so the one that reads a call also runs it. Another joins when calls have been slow
+/// for kPatience, or when they queue up while cores are to spare.
 class CallQueue {
  public:
   using Task = std::function<void()>;
+  /// Waits for events and adds the calls that they bring. False once there will be no more. It
+  /// runs on one thread at a time.
+  using Poll = std::function<bool(std::vector<Task>&)>;
 
-  static constexpr Duration kPatience = std::chrono::microseconds(500);
+  static constexpr Duration kPatience = std::chrono::milliseconds(1);
 
-  CallQueue(const Clock& clock, std::size_t max_threads, std::size_t max_waiting)
-      : clock_(clock),
-        max_threads_(max_threads),
-        max_waiting_(max_waiting),
-        threads_("ipc-handler", max_threads, max_threads) {}
-
-  /// Drops those that pass the limit. Returns as Reinforce does.
-  [[nodiscard]] bool Push(std::vector<Task> tasks);
-
-  /// Adds a thread if one is due. True if a task may be stuck behind another, in which case call
-  /// this again after kPatience.
-  [[nodiscard]] bool Reinforce();
+  /// Calls that find `max_waiting` others waiting are dropped.
+  CallQueue(Poll poll, std::size_t max_running, std::size_t max_waiting);
+  /// Waits for `poll` to end, and then for the calls.
+  ~CallQueue();
 
  private:
-  struct Waiting {
-    Task task;
-    Instant since;
-  };
+  using Lock = std::unique_lock<std::mutex>;
+
+  bool CanRun() const { return !waiting_.empty() && running_ < max_running_; }
+  bool CanPoll() const { return !polling_ && !ended_; }
 
   void Work();
+  void RunNext(Lock& lock);
+  void PollOnce(Lock& lock);
+  void Watch();
+  bool NeedsHelp(std::uint64_t started_in_patience) const;
 
-  const Clock& clock_;
-  const std::size_t max_threads_;
+  const Poll poll_;
+  const std::size_t max_running_;
   const std::size_t max_waiting_;
+  std::vector<Task> polled_;  // The polling thread's.
 
-  std::mutex mutex_;  // Guards all below but threads_.
-  std::deque<Waiting> waiting_;
-  std::size_t working_ = 0;
-  std::size_t arriving_ = 0;  // Of those, the threads that have yet to take a task.
+  std::mutex mutex_;  // Guards the fields from here to ended_.
+  std::deque<Task> waiting_;
+  std::size_t running_ = 0;
+  std::uint64_t started_ = 0;
+  bool polling_ = false;
+  bool watcher_asleep_ = false;
+  bool ended_ = false;
 
+  std::condition_variable wake_watcher_;
   ThreadPool threads_;
+  std::thread watcher_;
 };
 
 }  // namespace weft::wire

@@ -24,8 +24,11 @@ constexpr std::size_t kMaxOpenBytesPerConnection = 8 * kMiB;
 constexpr std::size_t kMaxQueuedCalls = 100'000;
 
 constexpr std::size_t kIpcReadBytes = 64 * kKiB;
-// Answers are held back to share a system call. More than this would leave the client idle.
-constexpr std::size_t kMaxHeldAnswers = 12;
+// Answers are held back to share a system call. To hold more than this, and more than are
+// still to come, would leave the client idle.
+constexpr std::size_t kHeldAnswers = 12;
+// Before the calls that they brought are run.
+constexpr int kMaxEventsInATurn = 64;
 
 class IpcConnection;
 
@@ -33,23 +36,13 @@ class IpcConnection;
 struct IpcServerState {
   IpcServer::Options options;
   std::vector<IpcProtocol> protocols;
-  asio::steady_timer handler_watch;
-  bool watching_handlers = false;
-  std::optional<CallQueue> handlers{};
+  /// The calls read in this turn of the loop.
+  std::vector<CallQueue::Task> calls{};
   absl::flat_hash_set<std::shared_ptr<IpcConnection>> connections{};
   /// Of the frames that have partly arrived.
   std::size_t arriving_bytes = 0;
   AlignedBuffer read_buffer{kIpcReadBytes};
 };
-
-void WatchHandlers(IpcServerState& server) {
-  if (std::exchange(server.watching_handlers, true)) return;
-  server.handler_watch.expires_after(CallQueue::kPatience);
-  server.handler_watch.async_wait([&server](boost::system::error_code /*cancelled*/) {
-    server.watching_handlers = false;
-    if (server.handlers->Reinforce()) WatchHandlers(server);
-  });
-}
 
 /// The loop reads; whichever thread has an answer writes it.
 class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
@@ -189,7 +182,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
   void Write(std::string_view frames) {
     if (closed_ || frames.empty()) return;
     unsent_ += frames;
-    if (holds_ == 0 || ++held_answers_ >= kMaxHeldAnswers) SendUnsent();
+    if (holds_ == 0 || ++held_answers_ >= std::max(kHeldAnswers, holds_)) SendUnsent();
   }
 
   void SendUnsent() {
@@ -282,25 +275,19 @@ class OpenCall final : public IpcCall {
 };
 
 void IpcConnection::Dispatch(std::vector<IpcSession::Call> calls) {
-  std::vector<CallQueue::Task> tasks;
-  tasks.reserve(calls.size());
-  for (IpcSession::Call& call : calls) {
-    tasks.emplace_back([open = std::make_shared<OpenCall>(shared_from_this(), std::move(call))] {
-      OpenCall::Run(open);
-    });
-  }
   // A call that finds no room answers for itself as it is dropped.
-  if (server_.handlers->Push(std::move(tasks))) WatchHandlers(server_);
+  for (IpcSession::Call& call : calls) {
+    server_.calls.emplace_back([open = std::make_shared<OpenCall>(
+                                    shared_from_this(), std::move(call))] { OpenCall::Run(open); });
+  }
 }
 
 class AsioIpcServer final : public IpcServer {
  public:
   AsioIpcServer(const Options& options, std::vector<IpcProtocol> protocols,
                 std::unique_ptr<Listener> listener)
-      : listener_(std::move(listener)),
-        state_{options, std::move(protocols), asio::steady_timer(*listener_->loop())} {
-    state_.handlers.emplace(SystemClock(), options.handler_threads, kMaxQueuedCalls);
-    listener_->Start("ipc-loop", [this](Fd fd, Address peer) {
+      : listener_(std::move(listener)), state_{options, std::move(protocols)} {
+    listener_->Start([this](Fd fd, Address peer) {
       if (state_.connections.size() >= kMaxConnections) return;
       auto socket = listener_->Watch(fd.get());
       if (!socket) return;
@@ -310,20 +297,32 @@ class AsioIpcServer final : public IpcServer {
       state_.connections.insert(connection);
       connection->Open();
     });
+    handlers_.emplace([this](auto& calls) { return TurnLoop(calls); }, options.handler_threads,
+                      kMaxQueuedCalls);
   }
 
   ~AsioIpcServer() override {
     listener_->Stop([this] {
       for (const auto& connection : std::exchange(state_.connections, {})) connection->Close();
     });
-    state_.handlers.reset();
+    handlers_.reset();
   }
 
   std::uint16_t port() const override { return listener_->port(); }
 
  private:
+  bool TurnLoop(std::vector<CallQueue::Task>& calls) {
+    asio::io_context& loop = *listener_->loop();
+    if (loop.run_one() == 0) return false;
+    int events = 1;
+    while (events < kMaxEventsInATurn && loop.poll_one() > 0) ++events;
+    calls.swap(state_.calls);
+    return true;
+  }
+
   const std::unique_ptr<Listener> listener_;
   IpcServerState state_;
+  std::optional<CallQueue> handlers_;
 };
 
 }  // namespace

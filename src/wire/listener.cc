@@ -38,11 +38,14 @@ Result<std::unique_ptr<Listener>> Listener::Bind(const Address& address) {
 
 Listener::Listener(Fd fd, std::uint16_t port) : socket_(*loop_, fd.Release()), port_(port) {}
 
-void Listener::Start(const std::string& thread_name, OnConnection on_connection) {
+void Listener::Start(OnConnection on_connection) {
   on_connection_ = std::move(on_connection);
   asio::post(*loop_, [this] { Accept(); });
-  thread_ = std::thread([this, thread_name] {
-    NameThisThread(thread_name);
+}
+
+void Listener::RunOnThread(const std::string& name) {
+  thread_ = std::thread([this, name] {
+    NameThisThread(name);
     loop_->run();
   });
 }
@@ -78,12 +81,12 @@ std::optional<asio::posix::stream_descriptor> Listener::Watch(int descriptor) {
 }
 
 void Listener::Stop(std::function<void()> cancel_waits) {
-  asio::post(*loop_, [this, &cancel_waits] {
+  asio::post(*loop_, [this, cancel_waits = std::move(cancel_waits)] {
     socket_.close();
     pause_.cancel();
     cancel_waits();
   });
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 }  // namespace weft::wire

@@ -21,8 +21,8 @@ namespace asio = boost::asio;
 /// Of one server; more are closed at once.
 inline constexpr std::size_t kMaxConnections = 65536;
 
-/// A listening port, and the event loop on which its connections wait. The loop has one thread, so
-/// what only the loop touches needs no lock.
+/// A listening port, and the event loop on which its connections wait. One thread at a time runs
+/// the loop, so what only the loop touches needs no lock.
 class Listener {
  public:
   /// Gets each new connection, not blocking, on the loop.
@@ -30,10 +30,13 @@ class Listener {
 
   static Result<std::unique_ptr<Listener>> Bind(const Address& address);
 
-  void Start(const std::string& thread_name, OnConnection on_connection);
+  /// Accepts connections whenever the loop runs.
+  void Start(OnConnection on_connection);
+  /// For an owner that does not run the loop itself.
+  void RunOnThread(const std::string& name);
 
   /// Closes the port and runs `cancel_waits` on the loop, which must leave it nothing to wait for.
-  /// Returns when the loop has ended.
+  /// If the loop has a thread of its own, this returns when that has ended.
   void Stop(std::function<void()> cancel_waits);
 
   /// Puts a descriptor on the loop; the result closes it unless released. Nothing, with the cause

@@ -24,9 +24,10 @@ class ThreadedTransferServer final : public TransferServer {
   ThreadedTransferServer(Options options, Handler handler, std::unique_ptr<Listener> listener)
       : options_(std::move(options)), handler_(std::move(handler)), listener_(std::move(listener)) {
     threads_.emplace("transfer", options_.max_operations + kRefusingThreads, kMaxConnections);
-    listener_->Start("transfer-loop", [this](Fd fd, Address peer) {
+    listener_->Start([this](Fd fd, Address peer) {
       Dispatch(std::make_shared<Socket>(std::move(fd), std::move(peer), options_.io_timeout));
     });
+    listener_->RunOnThread("transfer-loop");
   }
 
   ~ThreadedTransferServer() override {

@@ -25,23 +25,26 @@ IpcClient ClientOf(const IpcServer& server) {
                     .user = "ada"});
 }
 
-TEST(CallQueues, AThreadJoinsOnlyWhenATaskHasWaitedAndOnlyUpToTheLimit) {
-  ManualClock clock;
+TEST(CallQueues, ThreadsJoinBlockedOnesUpToTheLimitAndPollingGoesOn) {
   std::latch release(1);
   std::atomic<int> started = 0;
+  std::atomic<int> polls = 0;
   const CallQueue::Task blocking = [&] {
     ++started;
     release.wait();
   };
+  const auto poll = [&](std::vector<CallQueue::Task>& calls) {
+    if (++polls == 1) {
+      calls.assign(4, blocking);
+      return true;
+    }
+    release.wait();
+    return false;
+  };
   {
-    CallQueue queue(clock, /*max_threads=*/2, /*max_waiting=*/3);
-    EXPECT_TRUE(queue.Push({blocking, blocking, blocking, blocking}));
-    EXPECT_TRUE(test::Eventually([&] { return started == 1; }));
-    EXPECT_TRUE(queue.Reinforce());
-    EXPECT_EQ(started, 1);
-
-    clock.Advance(CallQueue::kPatience);
-    EXPECT_TRUE(test::Eventually([&] { return queue.Reinforce() && started == 2; }));
+    const CallQueue queue(poll, /*max_running=*/2, /*max_waiting=*/3);
+    EXPECT_TRUE(test::Eventually([&] { return polls == 2 && started >= 2; }));
+    EXPECT_EQ(started, 2);
     release.count_down();
   }
   EXPECT_EQ(started, 3);
