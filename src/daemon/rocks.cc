@@ -20,6 +20,7 @@ namespace {
 constexpr std::uint64_t kSortableSignBit = std::uint64_t{1} << 63U;
 constexpr double kFilterBitsPerKey = 10;
 constexpr int kMaxOpenTables = 512;
+constexpr std::size_t kMaxWriteBufferBytes = 64 * kMiB;
 constexpr std::uint64_t kRoomToLogBytes = 64 * kKiB;
 constexpr std::uint64_t kRoomToResumeBytes = 512 * kKiB;
 constexpr std::chrono::milliseconds kFlushPollPeriod(1);
@@ -180,11 +181,11 @@ rocksdb::Options RocksOptions(std::size_t memory_bytes) {
   options.max_open_files = kMaxOpenTables;
   options.max_file_opening_threads = 1;
   options.compression = rocksdb::kLZ4Compression;
-  options.write_buffer_size = memory_bytes / 4;
+  options.write_buffer_size = std::min(memory_bytes / 4, kMaxWriteBufferBytes);
   options.max_write_buffer_number = 2;
 
   rocksdb::BlockBasedTableOptions tables;
-  tables.block_cache = rocksdb::NewLRUCache(memory_bytes / 2);
+  tables.block_cache = rocksdb::NewLRUCache(memory_bytes - (2 * options.write_buffer_size));
   tables.filter_policy.reset(rocksdb::NewBloomFilterPolicy(kFilterBitsPerKey));
   // Whole indexes and filters would not fit a small cache, and be read again for each lookup.
   tables.cache_index_and_filter_blocks = true;
@@ -216,12 +217,13 @@ Result<void> WriteRocks(rocksdb::DB& db, const rocksdb::WriteOptions& options,
 Result<void> ScanRocks(
     rocksdb::DB& db, std::string_view prefix, std::string_view from,
     const std::function<bool(std::string_view key, std::string_view value)>& visit,
-    const rocksdb::Snapshot* snapshot) {
+    const rocksdb::Snapshot* snapshot, bool fill_cache) {
   // Without a bound, a scan would step over every deleted row that follows the prefix.
   const std::string end = KeyAfterPrefix(prefix);
   const rocksdb::Slice bound(end);
   rocksdb::ReadOptions options;
   options.snapshot = snapshot;
+  options.fill_cache = fill_cache;
   if (!end.empty()) options.iterate_upper_bound = &bound;
 
   const std::unique_ptr<rocksdb::Iterator> row(db.NewIterator(options));

@@ -34,11 +34,12 @@ Result<void> WriteRocks(rocksdb::DB& db, const rocksdb::WriteOptions& options,
                         rocksdb::WriteBatch& batch);
 
 /// Visits the rows whose keys start with `prefix` and are not below `from`, in order, until `visit`
-/// returns false. The views last for the call. Without a snapshot it reads the latest state.
+/// returns false. The views last for the call. Without a snapshot it reads the latest state. A long
+/// walk should not fill the cache, where it would displace what lookups need.
 Result<void> ScanRocks(
     rocksdb::DB& db, std::string_view prefix, std::string_view from,
     const std::function<bool(std::string_view key, std::string_view value)>& visit,
-    const rocksdb::Snapshot* snapshot = nullptr);
+    const rocksdb::Snapshot* snapshot = nullptr, bool fill_cache = true);
 
 /// The lowest key above all that start with `prefix`; empty if there is none.
 std::string KeyAfterPrefix(std::string_view prefix);

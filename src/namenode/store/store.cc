@@ -66,7 +66,8 @@ class Version final : public StoredRows {
                                         : visit(key, value.substr(kTxIdBytes));
       return going && *going;
     };
-    RETURN_IF_ERROR(ScanRocks(*db_, prefix, from, visit_value, options_.snapshot));
+    const bool whole_table = prefix.size() <= 1;
+    RETURN_IF_ERROR(ScanRocks(*db_, prefix, from, visit_value, options_.snapshot, !whole_table));
     RETURN_IF_ERROR(going);
     return {};
   }

@@ -45,6 +45,24 @@ TEST(Addresses, ANameserviceStandsForItsNameNodes) {
               ElementsAre(Address{"other", 2}));
 }
 
+TEST(Addresses, ANameNodeKnowsItselfByItsIdOrItsAddress) {
+  // The first is reserved for documentation, so no host has it.
+  Config config = ConfigOf({{"dfs.nameservices", "prod"},
+                            {"dfs.ha.namenodes.prod", "a,b"},
+                            {"dfs.namenode.rpc-address.prod.a", "192.0.2.1:1"},
+                            {"dfs.namenode.rpc-address.prod.b", "127.0.0.1:2"}});
+  const auto which = [&] { return ThisNameNode(config, Must(LocalNameservice(config))); };
+  EXPECT_EQ(Must(which()), 1);
+  Must(config.Set("dfs.namenode.rpc-address.prod.a", "127.0.0.1:1"));
+  EXPECT_FAILS(which(), Code::kInvalidArgument, "set dfs.ha.namenode.id");
+  Must(config.Set("dfs.ha.namenode.id", "a"));
+  EXPECT_EQ(Must(which()), 0);
+  Must(config.Set("dfs.ha.namenode.id", "c"));
+  EXPECT_FAILS(which(), Code::kInvalidArgument, "does not list");
+  Must(config.Set("dfs.ha.namenodes.prod", "a,a"));
+  EXPECT_FAILS(LocalNameservice(config), Code::kInvalidArgument, "names a twice");
+}
+
 TEST(Directories, AreTakenAsPathsOrUris) {
   const auto directories = Must(
       StorageDirectories(ConfigOf({{"key", "/a/, [ssd] file:///b%20c ,file:/d"}}), "key", "data"));

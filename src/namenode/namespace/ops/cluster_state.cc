@@ -64,6 +64,8 @@ Result<void> SkipReportedIds(Edit& edit) {
   RETURN_IF_ERROR(RequireSuperuser(edit));
   const IssuedIds newest = edit.blocks().NewestIds();
   proto::NamespaceCounters& counters = edit.ChangeCounters();
+  counters.clear_lost_after_stamp();
+  counters.clear_lost_through_stamp();
   counters.set_last_block_id(std::max(counters.last_block_id(), newest.last_block.value()));
   counters.set_last_stamp(std::max(counters.last_stamp(), newest.last_stamp.value()));
   if (newest.last_group &&
