@@ -3,9 +3,11 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <filesystem>
 #include <iostream>
 
 #include "common/disk.h"
+#include "common/host.h"
 #include "support/eventually.h"
 #include "support/results.h"
 
@@ -25,28 +27,54 @@ void PrintLogTails(const cli::LocalCluster& cluster) {
   }
 }
 
-void KillAndReap(const cli::LocalCluster& cluster) {
-  EXPECT_OK(cluster.Kill(cluster.daemons()));
-  while (waitpid(-1, nullptr, WNOHANG) > 0) {
-  }
-}
-
 }  // namespace
 
-MiniCluster::MiniCluster(const cli::MiniClusterShape& shape)
-    : cluster_(Must(cli::LocalCluster::Create(directory_.path(), shape))), fs_(Connect()) {
+cli::SiteSettings ObserverReads(bool msync_first) {
+  return {{"dfs.client.failover.proxy.provider.minicluster",
+           "org.apache.hadoop.hdfs.server.namenode.ha.ObserverReadProxyProvider"},
+          {"dfs.client.failover.observer.auto-msync-period.minicluster", msync_first ? "0" : "-1"}};
+}
+
+cli::SiteSettings FrequentPurges() {
+  return {{"weft.namenode.flush.period", "1s"}, {"dfs.namenode.num.extra.edits.retained", "200"}};
+}
+
+Result<std::string> ReadFile(const FileSystem& fs, std::string_view path) {
+  ASSIGN_OR_RETURN(const auto file, fs.Open(path));
+  std::string contents(file->length(), '\0');
+  ASSIGN_OR_RETURN(const std::size_t count, file->Read(AsMutableBytes(contents)));
+  contents.resize(count);
+  return contents;
+}
+
+MiniCluster::MiniCluster(const cli::MiniClusterShape& shape, Links links)
+    : cluster_(Must(cli::LocalCluster::Create(directory_.path(), shape))),
+      network_(links == Links::kRelayed ? std::make_unique<Network>(cluster_) : nullptr),
+      fs_(Connect()) {
   try {
     Start(daemons());
   } catch (...) {
-    PrintLogTails(cluster_);
-    KillAndReap(cluster_);
+    TearDown(true);
     throw;
   }
 }
 
 MiniCluster::~MiniCluster() {
-  if (testing::Test::HasFailure() || std::uncaught_exceptions() > 0) PrintLogTails(cluster_);
-  KillAndReap(cluster_);
+  TearDown(testing::Test::HasFailure() || std::uncaught_exceptions() > 0);
+}
+
+void MiniCluster::TearDown(bool failed) const {
+  if (failed) PrintLogTails(cluster_);
+  EXPECT_OK(cluster_.Kill(daemons()));
+  while (waitpid(-1, nullptr, WNOHANG) > 0) {
+  }
+  if (const auto shelf = EnvironmentVariable("WEFT_FAILED_CLUSTERS"); shelf && failed) {
+    const std::filesystem::path original = directory_.path();
+    const std::filesystem::path copy = *shelf / original.filename();
+    std::error_code failure;
+    std::filesystem::copy(original, copy, std::filesystem::copy_options::recursive, failure);
+    std::cerr << "Copying the cluster to " << copy << ": " << failure.message() << '\n';
+  }
 }
 
 FileSystem MiniCluster::Connect(const Settings& settings, const std::string& user) const {
@@ -55,7 +83,14 @@ FileSystem MiniCluster::Connect(const Settings& settings, const std::string& use
   return Must(FileSystem::Connect(config, {.user = user}));
 }
 
-void MiniCluster::Kill(const Names& names) const { Must(cluster_.Kill(names)); }
+void MiniCluster::Kill(const Names& names) const {
+  std::vector<pid_t> children;
+  for (const std::string& name : names) {
+    if (const auto pid = cluster_.Pid(name)) children.push_back(*pid);
+  }
+  Must(cluster_.Kill(names));
+  for (const pid_t child : children) waitpid(child, nullptr, 0);
+}
 
 void MiniCluster::Stop(const Names& names) const { Must(cluster_.Stop(names)); }
 
@@ -108,10 +143,6 @@ MiniCluster::Names MiniCluster::NameNodesBut(const std::string& name) const {
   return others;
 }
 
-Address MiniCluster::EndpointOf(const std::string& name) const {
-  return Must(cluster_.EndpointOf(name));
-}
-
 void MiniCluster::Signal(const std::string& name, int signal) const {
   EXPECT_EQ(kill(cluster_.Pid(name).value(), signal), 0);
 }
@@ -135,11 +166,7 @@ void MiniCluster::WriteFile(std::string_view path, std::string_view contents,
 }
 
 Result<std::string> MiniCluster::ReadFile(std::string_view path) const {
-  ASSIGN_OR_RETURN(const auto file, fs_.Open(path));
-  std::string contents(file->length(), '\0');
-  ASSIGN_OR_RETURN(const std::size_t count, file->Read(AsMutableBytes(contents)));
-  contents.resize(count);
-  return contents;
+  return test::ReadFile(fs_, path);
 }
 
 }  // namespace weft::test

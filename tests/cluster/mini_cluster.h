@@ -1,28 +1,44 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/minicluster/cluster.h"
+#include "cluster/network.h"
 #include "support/temp_dir.h"
 #include "weft/file_system.h"
 
 namespace weft::test {
 
+/// Relayed links pass through a Network, which can cut them.
+enum class Links : std::uint8_t { kDirect, kRelayed };
+
+/// For a client of a cluster with several NameNodes.
+cli::SiteSettings ObserverReads(bool msync_first);
+
+/// Makes checkpoints and purges common, so that a NameNode that is away soon needs a peer's copy.
+cli::SiteSettings FrequentPurges();
+
+Result<std::string> ReadFile(const FileSystem& fs, std::string_view path);
+
 /// Real daemons on loopback, ready when the constructor returns and killed with this object. They
 /// are named nn0..., jn0... and dn0... Any failure here throws, which fails the test; a failed test
-/// prints the end of each log.
+/// prints the end of each log, and copies the cluster into `$WEFT_FAILED_CLUSTERS` if that is set.
 class MiniCluster {
  public:
   using Names = std::vector<std::string>;
   using Settings = std::map<std::string, std::string>;
 
-  explicit MiniCluster(const cli::MiniClusterShape& shape);
+  explicit MiniCluster(const cli::MiniClusterShape& shape, Links links = Links::kDirect);
   ~MiniCluster();
 
   const FileSystem& fs() const { return fs_; }
+  const cli::LocalCluster& local() const { return cluster_; }
+  /// With relayed links only.
+  Network& network() const { return *network_; }
   /// Another client, with settings of its own.
   FileSystem Connect(const Settings& settings = {}, const std::string& user = {}) const;
 
@@ -56,8 +72,6 @@ class MiniCluster {
   /// The DataNode at a data-transfer address, as block locations give it.
   std::string DataNodeAt(std::string_view address) const;
   std::string AddressOf(const std::string& name) const;
-  Address EndpointOf(const std::string& name) const;
-  std::string conf_directory() const { return cluster_.conf_directory(); }
   /// A daemon's folder; a DataNode's disks are disk0... in it.
   std::string HomeOf(const std::string& name) const { return cluster_.HomeOf(name); }
 
@@ -66,8 +80,11 @@ class MiniCluster {
   Result<std::string> ReadFile(std::string_view path) const;
 
  private:
+  void TearDown(bool failed) const;
+
   TempDir directory_;
   cli::LocalCluster cluster_;
+  std::unique_ptr<Network> network_;
   FileSystem fs_;
 };
 

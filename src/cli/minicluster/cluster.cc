@@ -48,6 +48,12 @@ Result<void> CheckReady(const Admin& admin, std::set<std::string> awaited, bool 
 
 }  // namespace
 
+proto::HaRequest CurrentHaRequest() {
+  proto::HaRequest request;
+  request.set_version(proto::HA_VERSION_CURRENT);
+  return request;
+}
+
 bool LocalCluster::Exists(const std::string& directory) {
   std::error_code unknown;
   return std::filesystem::exists(directory + "/conf/core-site.xml", unknown) &&
@@ -220,17 +226,23 @@ Result<Address> LocalCluster::EndpointOf(const std::string& name) const {
   return Address::Parse(address.substr(address.rfind('/') + 1), kNameNodePort);
 }
 
-Result<proto::HaState> LocalCluster::StateOf(const std::string& name, Duration patience) const {
+Result<void> LocalCluster::Call(const std::string& name, std::string_view protocol,
+                                std::string_view method,
+                                const google::protobuf::MessageLite& request,
+                                google::protobuf::MessageLite& response, Duration patience) const {
   ASSIGN_OR_RETURN(const Address server, EndpointOf(name));
   wire::IpcClient client({.server = server,
-                          .protocol = std::string(wire::kWeftHaProtocol),
+                          .protocol = std::string(protocol),
                           .user = SystemUserName(),
                           .connect_timeout = patience,
                           .call_timeout = patience});
-  proto::HaRequest request;
-  request.set_version(proto::HA_VERSION_CURRENT);
+  return client.Call(method, request, response);
+}
+
+Result<proto::HaState> LocalCluster::StateOf(const std::string& name) const {
   proto::HaState state;
-  RETURN_IF_ERROR(client.Call("getState", request, state));
+  RETURN_IF_ERROR(Call(name, wire::kWeftHaProtocol, "getState", CurrentHaRequest(), state,
+                       std::chrono::seconds(2)));
   return state;
 }
 

@@ -15,6 +15,8 @@
 
 namespace weft::cli {
 
+proto::HaRequest CurrentHaRequest();
+
 /// A cluster of real processes in one directory. Its daemons are nn0..., jn0... and dn0..., each
 /// with a folder of that name for its site files, log, pid and data. They outlive this object.
 class LocalCluster {
@@ -46,9 +48,12 @@ class LocalCluster {
   Result<std::string> AddressOf(const std::string& name) const;
   Result<Address> EndpointOf(const std::string& name) const;
 
-  /// What a NameNode says of itself within `patience`.
-  Result<proto::HaState> StateOf(const std::string& name,
-                                 Duration patience = std::chrono::seconds(2)) const;
+  /// One call to one NameNode, on a connection of its own.
+  Result<void> Call(const std::string& name, std::string_view protocol, std::string_view method,
+                    const google::protobuf::MessageLite& request,
+                    google::protobuf::MessageLite& response, Duration patience) const;
+  /// What a NameNode says of itself within two seconds.
+  Result<proto::HaState> StateOf(const std::string& name) const;
 
   const std::vector<std::string>& daemons() const { return daemons_; }
   /// Those whose names start with `nn`, `jn` or `dn`.
