@@ -40,17 +40,16 @@ Result<bool> ReclaimChildren(Edit& edit, proto::Garbage& garbage) {
 }  // namespace
 
 Result<bool> ReclaimSlice(Edit& edit) {
-  const proto::NamespaceCounters& counters = edit.counters();
-  while (counters.garbage_begin() < counters.garbage_end()) {
+  while (edit.counters().garbage_begin() < edit.counters().garbage_end()) {
     if (!SliceHasRoom(edit)) return true;
-    std::string key = GarbageKey(counters.garbage_begin());
+    std::string key = GarbageKey(edit.counters().garbage_begin());
     ASSIGN_OR_RETURN(auto garbage, edit.rows().Require<proto::Garbage>(key));
     ASSIGN_OR_RETURN(const bool finished, garbage.inode().has_directory()
                                               ? ReclaimChildren(edit, garbage)
                                               : ReclaimBlocks(edit, *garbage.mutable_inode()));
     if (finished) {
       edit.Remove(std::move(key));
-      edit.ChangeCounters().set_garbage_begin(counters.garbage_begin() + 1);
+      edit.ChangeCounters().set_garbage_begin(edit.counters().garbage_begin() + 1);
     } else {
       edit.Put(std::move(key), garbage);
     }
