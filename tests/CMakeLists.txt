@@ -15,5 +15,7 @@ file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit un
 foreach(module ${modules})
   weft_test(${module}_test unit/${module} weft_${module})
 endforeach()
+# Its NameNodes share a JournalNode in the same process.
+target_link_libraries(namenode_test PRIVATE weft_journalnode)
 
 weft_test(cluster_test cluster weft_cli)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/nameservice.h"
 #include "common/site.h"
 #include "common/text.h"
 
@@ -22,6 +23,16 @@ bool IsQuorumUri(const std::string& text) { return Uri::Parse(text).scheme == "q
 std::string OwnId(const Config& config, std::string_view id_key, std::string_view list_key) {
   const std::vector<std::string> ids = config.GetList(id_key, config.GetString(list_key, ""));
   return ids.size() == 1 ? ids.front() : "";
+}
+
+// Among several, a NameNode may know itself by its address alone.
+std::string OwnNameNodeId(const Config& config, const std::string& service) {
+  std::string id = OwnId(config, "dfs.ha.namenode.id", "dfs.ha.namenodes." + service);
+  if (!id.empty()) return id;
+  const Result<Nameservice> local = LocalNameservice(config);
+  if (!local) return "";
+  const Result<std::size_t> index = ThisNameNode(config, *local);
+  return index ? local->name_nodes[*index].id : "";
 }
 
 Result<Location> ParseQuorumUri(const std::string& text) {
@@ -52,7 +63,7 @@ Result<Location> ParseQuorumUri(const std::string& text) {
 
 std::string NameNodeKey(const Config& config, std::string_view key) {
   const std::string service = OwnId(config, "dfs.nameservice.id", "dfs.nameservices");
-  const std::string node = OwnId(config, "dfs.ha.namenode.id", "dfs.ha.namenodes." + service);
+  const std::string node = OwnNameNodeId(config, service);
   for (const std::string& suffixed :
        {fmt::format("{}.{}.{}", key, service, node), fmt::format("{}.{}", key, service)}) {
     if (!config.GetList(suffixed).empty()) return suffixed;

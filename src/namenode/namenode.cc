@@ -1,89 +1,89 @@
 #include "namenode/namenode.h"
 
-#include <absl/strings/ascii.h>
-
-#include "common/host.h"
 #include "common/log.h"
-#include "common/nameservice.h"
 #include "daemon/grpc.h"
+#include "namenode/checkpoint/service.h"
+#include "namenode/ha/steward.h"
 #include "namenode/server/client_protocol.h"
+#include "namenode/server/ha_protocols.h"
 #include "wire/ipc_server.h"
 
 namespace weft::namenode {
 namespace {
 
-// Members stop in reverse order: first the port, last the namespace.
+// Members stop in reverse order: first the ports, last the namespace.
 struct RunningNameNode final : Daemon {
+  Config config;
+  Ensemble ensemble;
   std::unique_ptr<Namespace> names;
+  std::optional<Peers> peers;
+  std::optional<Roles> roles;
+  std::optional<Steward> steward;
+  std::optional<HaProtocols> ha;
   std::unique_ptr<GrpcServer> data_nodes;
-  std::unique_ptr<wire::IpcServer> clients;
+  std::vector<std::unique_ptr<wire::IpcServer>> servers;
 };
 
-Result<Address> NameNodeListenAddress(const Config& config) {
-  ASSIGN_OR_RETURN(const Nameservice nameservice, LocalNameservice(config));
-  const std::vector<Address> addresses = nameservice.Addresses();
-  if (addresses.size() != 1) {
-    return Fail(Code::kUnsupported, "{} NameNodes are configured; several are not supported yet",
-                addresses.size());
-  }
-  Address address = addresses.front();
-  address.host = config.GetString("dfs.namenode.rpc-bind-host", address.host);
-  return address;
+Participation ParticipationOf(const RunningNameNode& node) {
+  return {.has_peers = !node.ensemble.peers.empty(),
+          .stance = node.ensemble.StanceAtRest(node.ensemble.starts_as_observer),
+          .open_journal = [&node](const std::string& cluster_id) {
+            return journal::Journal::Open(node.config, LocalDisk(), SystemClock(), cluster_id,
+                                          node.ensemble.name);
+          }};
 }
 
-Result<proto::NamespaceIdentity> NewIdentity(const std::optional<std::string>& cluster_id) {
-  constexpr std::size_t kMaxClusterIdBytes = 255;
-  if (cluster_id && (cluster_id->empty() || cluster_id->size() > kMaxClusterIdBytes ||
-                     !std::ranges::all_of(*cluster_id, absl::ascii_isgraph))) {
-    return Fail(Code::kInvalidArgument,
-                "a cluster id is 1 to {} printable ASCII characters, without spaces",
-                kMaxClusterIdBytes);
+Result<std::vector<wire::IpcProtocol>> ProtocolsOf(RunningNameNode& node) {
+  Namespace& names = *node.names;
+  wire::IpcProtocol for_clients = ClientProtocol(names);
+  ASSIGN_OR_RETURN(wire::IpcProtocol checkpoints,
+                   CheckpointProtocol({.config = node.config,
+                                       .directory = names.directory(),
+                                       .store = names.store(),
+                                       .users = names.users(),
+                                       .clock = SystemClock(),
+                                       .identity = [&names] { return names.identity(); }},
+                                      for_clients));
+  return std::vector{std::move(for_clients), std::move(checkpoints), node.ha->Hadoop(),
+                     node.ha->Weft()};
+}
+
+Result<void> Listen(RunningNameNode& node, std::size_t handler_threads) {
+  ASSIGN_OR_RETURN(node.data_nodes, GrpcServer::WithoutPort(node.names->blocks().service()));
+  ASSIGN_OR_RETURN(const std::vector<wire::IpcProtocol> protocols, ProtocolsOf(node));
+  wire::IpcServer::Options options{.handler_threads = handler_threads};
+  options.adopt_grpc = [&server = *node.data_nodes](Fd connection) {
+    server.Adopt(std::move(connection));
+  };
+  options.state_id = [&standing = node.names->standing()] {
+    return static_cast<std::int64_t>(standing.state_id().value());
+  };
+  for (const Address& address : node.ensemble.listen_addresses) {
+    options.address = address;
+    ASSIGN_OR_RETURN(auto server, wire::IpcServer::Start(options, protocols));
+    LogInfo("NameNode listening on {}",
+            Address{.host = address.host, .port = server->port()}.ToString());
+    node.servers.push_back(std::move(server));
   }
-  proto::NamespaceIdentity identity;
-  identity.set_version(kNamespaceVersion);
-  identity.set_cluster_id(cluster_id.value_or("CID-" + RandomUuid()));
-  identity.set_pool_id("BP-" + RandomUuid());
-  return identity;
+  return {};
 }
 
 }  // namespace
 
 Result<std::unique_ptr<Daemon>> Start(const Config& config) {
-  wire::IpcServer::Options options;
-  ASSIGN_OR_RETURN(options.address, NameNodeListenAddress(config));
-  ASSIGN_OR_RETURN(options.handler_threads,
-                   config.GetInt("dfs.namenode.handler.count", 10, 1, 4096));
-
   auto node = std::make_unique<RunningNameNode>();
-  ASSIGN_OR_RETURN(node->names, Namespace::Open(config, LocalDisk(), SystemClock()));
-  ASSIGN_OR_RETURN(node->data_nodes, GrpcServer::WithoutPort(node->names->blocks().service()));
-  options.adopt_grpc = [&server = *node->data_nodes](Fd connection) {
-    server.Adopt(std::move(connection));
-  };
-  std::vector<wire::IpcProtocol> protocols;
-  protocols.push_back(ClientProtocol(*node->names));
-  ASSIGN_OR_RETURN(node->clients, wire::IpcServer::Start(options, std::move(protocols)));
-  LogInfo("NameNode listening on {}",
-          Address{.host = options.address.host, .port = node->clients->port()}.ToString());
+  node->config = config;
+  ASSIGN_OR_RETURN(node->ensemble, Ensemble::Load(config));
+  ASSIGN_OR_RETURN(const std::size_t handler_threads,
+                   config.GetInt("dfs.namenode.handler.count", 10, 1, 4096));
+  ASSIGN_OR_RETURN(node->names,
+                   Namespace::Open(config, LocalDisk(), SystemClock(), ParticipationOf(*node)));
+  node->peers.emplace(node->ensemble.peers, *node->names);
+  node->roles.emplace(node->ensemble, *node->names, *node->peers);
+  node->steward.emplace(node->ensemble, *node->names, *node->peers, *node->roles);
+  node->ha.emplace(*node->names, *node->roles);
+  RETURN_IF_ERROR(Listen(*node, handler_threads));
   return node;
-}
-
-Result<bool> HoldsData(const Config& config) {
-  ASSIGN_OR_RETURN(const NameDirectory directory, NameDirectory::Find(config, LocalDisk()));
-  ASSIGN_OR_RETURN(const bool holds_data, directory.HoldsData());
-  if (holds_data) return true;
-  return journal::IsFormatted(config, LocalDisk());
-}
-
-Result<std::string> Format(const Config& config, const std::optional<std::string>& cluster_id) {
-  ASSIGN_OR_RETURN(const Settings settings, Settings::Load(config));
-  ASSIGN_OR_RETURN(const proto::NamespaceIdentity identity, NewIdentity(cluster_id));
-  ASSIGN_OR_RETURN(NameDirectory directory, NameDirectory::Find(config, LocalDisk()));
-  RETURN_IF_ERROR(directory.Lock());
-  // The journal goes first: if a JournalNode is out of reach, the old namespace is still whole.
-  RETURN_IF_ERROR(journal::Format(config, LocalDisk(), identity.cluster_id()));
-  RETURN_IF_ERROR(directory.Format(identity, FirstEdit(settings, SystemClock())));
-  return identity.cluster_id();
 }
 
 }  // namespace weft::namenode

@@ -28,6 +28,8 @@ class CommitQueue {
   /// The stored rows, with every queued edit on top.
   const Layer& planned() const { return planned_; }
   bool empty() const { return edits_.empty(); }
+  bool has_answers() const { return !answers_.empty(); }
+  bool Reaches(TxId txid) const { return !empty() && edits_.back().position.txid >= txid; }
 
   void Push(NumberedEdit edit);
   /// Keeps an answer back until every edit now queued, of which there must be one, is stored.

@@ -14,10 +14,13 @@ constexpr std::uint64_t kMaxEditsBetweenCheckpoints = 100'000;
 
 }  // namespace
 
-Housekeeper::Housekeeper(Sequencer& sequencer, const Store& store, const Services& services)
+Housekeeper::Housekeeper(Sequencer& sequencer, const Standing& standing, Store& store,
+                         const Services& services)
     : sequencer_(sequencer),
+      standing_(standing),
       store_(store),
       services_(services),
+      flushed_(store.applied().txid),
       checkpointed_(store.applied().txid),
       checkpointed_at_(services.clock.Now()),
       reclaimer_("nn-reclaim", kHousekeepingPeriod, [this] { Reclaim(); }),
@@ -25,7 +28,7 @@ Housekeeper::Housekeeper(Sequencer& sequencer, const Store& store, const Service
       checkpointer_("nn-checkpoint", kHousekeepingPeriod, [this] { CheckpointIfDue(); }) {}
 
 bool Housekeeper::MayChange() const {
-  return sequencer_.serving() && !services_.blocks.InSafeMode();
+  return standing_.role() == Role::kActive && !services_.blocks.InSafeMode();
 }
 
 bool Housekeeper::Commit(std::string_view operation, std::function<Result<void>(Edit&)> plan) {
@@ -35,7 +38,8 @@ bool Housekeeper::Commit(std::string_view operation, std::function<Result<void>(
       {.operation = operation,
        .caller = Caller::NameNode(),
        .plan = std::move(plan),
-       .done = [promise](const Result<void>& outcome) { promise->set_value(outcome); }});
+       .done = [promise](const Result<void>& outcome) { promise->set_value(outcome); },
+       .patience = kHousekeepingPeriod});
   const Result<void> outcome = future.get();
   if (!outcome && MayChange()) LogWarning("{} failed: {}", operation, outcome.error().message());
   return outcome.ok();
@@ -72,8 +76,10 @@ void Housekeeper::CheckpointIfDue() {
   }
   checkpointed_ = applied;
   checkpointed_at_ = now;
-  if (const Result<void> done = sequencer_.Checkpoint(); !done) {
-    LogWarning("The journal keeps growing: {}", done.error().message());
+  if (const Result<TxId> flushed = store_.Flush()) {
+    flushed_ = *flushed;
+  } else {
+    LogWarning("The journal keeps growing: {}", flushed.error().message());
   }
 }
 

@@ -8,14 +8,16 @@
 
 namespace weft::namenode {
 
-/// The namespace's background work: reclaiming deleted trees, expiring leases and checkpoints.
-/// Stop the sequencer before destroying it, so that it waits for no commit.
+/// The namespace's background work: flushing, and on the active reclaiming deleted trees and
+/// expiring leases. Stop the sequencer before destroying it, so that it waits for no commit.
 class Housekeeper {
  public:
-  Housekeeper(Sequencer& sequencer, const Store& store, const Services& services);
+  Housekeeper(Sequencer& sequencer, const Standing& standing, Store& store,
+              const Services& services);
 
-  /// Thread-safe.
+  /// Both are thread-safe.
   void NoteGarbage() { reclaimer_.Wake(); }
+  TxId flushed() const { return flushed_; }
 
  private:
   bool MayChange() const;
@@ -27,9 +29,11 @@ class Housekeeper {
   void CheckpointIfDue();
 
   Sequencer& sequencer_;
-  const Store& store_;
+  const Standing& standing_;
+  Store& store_;
   const Services& services_;
 
+  std::atomic<TxId> flushed_;
   // Only the checkpointer's thread uses these.
   TxId checkpointed_;
   Instant checkpointed_at_;

@@ -17,6 +17,11 @@ void Leases::Remove(const Lease& lease) {
   if (found->second.files.empty()) holders_.erase(found);
 }
 
+void Leases::Clear() {
+  const std::lock_guard lock(mutex_);
+  holders_.clear();
+}
+
 void Leases::Renew(const std::string& holder) {
   const std::lock_guard lock(mutex_);
   const auto found = holders_.find(holder);

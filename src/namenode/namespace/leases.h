@@ -16,7 +16,7 @@ namespace weft::namenode {
 inline constexpr std::chrono::seconds kLeaseSoftLimit{60};
 
 /// When each writer was last heard from. It mirrors the committed lease rows; renewals are not
-/// stored, so a restart renews every lease. Thread-safe.
+/// stored, so a promotion renews every lease. Thread-safe.
 class Leases {
  public:
   explicit Leases(const Clock& clock) : clock_(clock) {}
@@ -24,6 +24,7 @@ class Leases {
   /// Also renews the holder's other leases.
   void Add(const Lease& lease);
   void Remove(const Lease& lease);
+  void Clear();
   /// Does nothing for a client without open files.
   void Renew(const std::string& holder);
 

@@ -1,88 +1,149 @@
 #include "namenode/namespace/namespace.h"
 
+#include "common/log.h"
+
 namespace weft::namenode {
+namespace {
+
+constexpr std::chrono::milliseconds kTickPeriod{100};
+
+}  // namespace
 
 Result<std::unique_ptr<Namespace>> Namespace::Open(const Config& config, Disk& disk,
-                                                   const Clock& clock) {
+                                                   const Clock& clock,
+                                                   Participation participation) {
   ASSIGN_OR_RETURN(Settings settings, Settings::Load(config));
   ASSIGN_OR_RETURN(NameDirectory directory, NameDirectory::Find(config, disk));
   std::unique_ptr<Namespace> opened(
-      new Namespace(std::move(directory), std::move(settings), clock));
-  RETURN_IF_ERROR(opened->Assemble(config, disk, clock));
+      new Namespace(std::move(directory), std::move(settings), clock, std::move(participation)));
+  RETURN_IF_ERROR(opened->Assemble(config, clock));
   return opened;
 }
 
-Result<void> Namespace::Assemble(const Config& config, Disk& disk, const Clock& clock) {
+Namespace::Namespace(NameDirectory directory, Settings settings, const Clock& clock,
+                     Participation participation)
+    : directory_(std::move(directory)),
+      settings_(std::move(settings)),
+      participation_(std::move(participation)),
+      leases_(clock),
+      standing_(participation_.has_peers, clock) {
+  standing_.SetObserving(participation_.stance == journal::Stance::kObserver);
+}
+
+Result<void> Namespace::Assemble(const Config& config, const Clock& clock) {
   ASSIGN_OR_RETURN(users_, Users::Open(config, settings_, clock));
   RETURN_IF_ERROR(directory_.Lock());
-  ASSIGN_OR_RETURN(identity_, directory_.ReadIdentity());
+  ASSIGN_OR_RETURN(const bool blank, directory_.IsBlank());
+  std::optional<proto::NamespaceIdentity> identity;
+  if (blank && participation_.has_peers) {
+    RETURN_IF_ERROR(directory_.MakePlaceholder(FirstEdit(settings_, clock)));
+  } else {
+    ASSIGN_OR_RETURN(identity, directory_.ReadIdentity());
+  }
   ASSIGN_OR_RETURN(store_, Store::Open(directory_.store_path(), settings_.store_memory_bytes));
   catalog_.emplace(store_->latest());
   ASSIGN_OR_RETURN(blocks_,
                    BlockManager::Open(config, directory_.replicas_path(), *catalog_, clock));
-  ASSIGN_OR_RETURN(auto journal,
-                   journal::Journal::Open(config, disk, clock, identity_.cluster_id()));
 
   services_.emplace(Services{.settings = settings_,
                              .clock = clock,
-                             .pool_id = identity_.pool_id(),
+                             .pool_id = pool_id_,
                              .blocks = *blocks_,
                              .leases = leases_});
-  sequencer_.emplace(*store_, *services_, static_cast<Observer&>(*this), std::move(journal));
-  housekeeper_.emplace(*sequencer_, *store_, *services_);
-  sequencer_->Start();
+  StateWatcher& watcher = *this;
+  sequencer_.emplace(*store_, *services_, standing_, watcher);
+  readers_.emplace(*store_, *services_, standing_, *sequencer_);
+  follower_.emplace(*store_, clock, standing_, *sequencer_, watcher);
+  housekeeper_.emplace(*sequencer_, standing_, *store_, *services_);
+  ticker_.emplace("nn-sequencer", kTickPeriod, [this] {
+    sequencer_->Tick();
+    follower_->Tick();
+    standing_.RetryAll();
+  });
+  return identity ? Join(*identity) : Result<void>();
+}
+
+Result<void> Namespace::Join(const proto::NamespaceIdentity& identity) {
+  identity_ = identity;
+  pool_id_ = identity.pool_id();
+  RETURN_IF_ERROR(LoadIssuedIds());
+  if (participation_.has_peers) RETURN_IF_ERROR(blocks_->Follow(identity.cluster_id(), pool_id_));
+  ASSIGN_OR_RETURN(journal_, participation_.open_journal(identity.cluster_id()));
+  journal_->SetStance(participation_.stance);
+  standing_.SetJournal(*journal_);
+  follower_->Start();
+  return {};
+}
+
+Result<void> Namespace::Resume(const proto::NamespaceIdentity& identity) {
+  if (!standing_.has_namespace()) return Join(identity);
+  RETURN_IF_ERROR(LoadIssuedIds());
+  blocks_->CatalogReplaced();
+  follower_->Start();
   return {};
 }
 
 Namespace::~Namespace() {
+  ticker_.reset();
+  if (follower_) follower_->Stop();
   if (sequencer_) sequencer_->Stop();
+  standing_.Close();
   housekeeper_.reset();
-  // It wakes the calls that wait for reports, which the sequencer must be there to refuse.
+  journal_.reset();
+  // It wakes the calls that wait for reports, which the standing must be there to refuse.
   blocks_.reset();
 }
 
-void Namespace::Read(Caller caller, std::function<void(View&)> read,
-                     std::function<void(const Error&)> refuse) {
-  if (serving()) {
-    ReadNow(caller, read);
-    return;
-  }
-  sequencer_->WhenServing([this, caller = std::move(caller), read = std::move(read),
-                           refuse = std::move(refuse)](const Result<void>& ready) {
-    if (ready) {
-      ReadNow(caller, read);
-    } else {
-      refuse(ready.error());
-    }
-  });
+Result<proto::NamespaceIdentity> Namespace::identity() const {
+  if (!standing_.has_namespace()) return Fail(Code::kRetryLater, "it has no namespace yet");
+  return identity_;
 }
 
-void Namespace::ReadNow(const Caller& caller, const std::function<void(View&)>& read) const {
-  const auto rows = store_->Snapshot();
-  View view(*rows, *services_, caller);
-  read(view);
+Result<void> Namespace::CheckHealth() const {
+  RETURN_IF_ERROR(sequencer_->CheckStore());
+  return standing_.CheckFollowing();
 }
 
-Result<void> Namespace::OnRecovered(Epoch epoch) {
-  const Rows& rows = store_->latest();
+Result<void> Namespace::LoadIssuedIds() {
+  ASSIGN_OR_RETURN(const auto counters,
+                   store_->latest().Require<proto::NamespaceCounters>(TableKey(Table::kCounters)));
+  catalog_->SetIssued(counters);
+  return {};
+}
+
+// Renewals went to the last active alone, so every lease starts afresh.
+Result<void> Namespace::OnPromoted(Epoch epoch) {
+  leases_.Clear();
   const std::string table = TableKey(Table::kLeases);
-  RETURN_IF_ERROR(
-      rows.Scan(table, table, [&](std::string_view key, std::string_view /*row*/) -> Result<bool> {
+  RETURN_IF_ERROR(store_->latest().Scan(
+      table, table, [&](std::string_view key, std::string_view /*row*/) -> Result<bool> {
         leases_.Add(LeaseInKey(key));
         return true;
       }));
-  ASSIGN_OR_RETURN(const auto counters,
-                   rows.Require<proto::NamespaceCounters>(TableKey(Table::kCounters)));
-  catalog_->SetIssued(counters);
   return blocks_->Activate(
-      {.cluster_id = identity_.cluster_id(), .pool_id = identity_.pool_id(), .epoch = epoch});
+      {.cluster_id = identity_.cluster_id(), .pool_id = pool_id_, .epoch = epoch});
+}
+
+void Namespace::OnDemoted() {
+  leases_.Clear();
+  if (const Result<void> following = blocks_->Follow(identity_.cluster_id(), pool_id_);
+      !following) {
+    LogError("Cannot follow the DataNodes as a standby: {}", following.error().message());
+  }
 }
 
 void Namespace::OnApplied(const proto::NamespaceEdit& edit) {
+  const bool active = standing_.term() != Epoch();
   std::vector<BlockId> changed_blocks;
   for (const auto& change : edit.changes()) {
     const Table table = TableOf(change.key());
-    if (table == Table::kBlocks) {
+    if (table == Table::kCounters) {
+      proto::NamespaceCounters counters;
+      INVARIANT(counters.ParseFromString(change.row()), "our own counters are malformed");
+      catalog_->SetIssued(counters);
+    } else if (!active) {
+      continue;
+    } else if (table == Table::kBlocks) {
       changed_blocks.push_back(IdInBlockKey(change.key()));
     } else if (table == Table::kLeases && change.has_row()) {
       leases_.Add(LeaseInKey(change.key()));
@@ -90,10 +151,6 @@ void Namespace::OnApplied(const proto::NamespaceEdit& edit) {
       leases_.Remove(LeaseInKey(change.key()));
     } else if (table == Table::kGarbage && change.has_row()) {
       housekeeper_->NoteGarbage();
-    } else if (table == Table::kCounters) {
-      proto::NamespaceCounters counters;
-      INVARIANT(counters.ParseFromString(change.row()), "our own counters are malformed");
-      catalog_->SetIssued(counters);
     }
   }
   if (!changed_blocks.empty()) blocks_->BlocksChanged(changed_blocks);

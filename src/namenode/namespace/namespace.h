@@ -5,52 +5,95 @@
 #include <optional>
 
 #include "namenode/namespace/catalog.h"
+#include "namenode/namespace/follower.h"
 #include "namenode/namespace/housekeeper.h"
-#include "namenode/namespace/sequencer.h"
+#include "namenode/namespace/readers.h"
 #include "namenode/store/name_directory.h"
 
 namespace weft::namenode {
 
+/// How a NameNode takes part in its nameservice. By default it is the only one.
+struct Participation {
+  bool has_peers = false;
+  /// The one that it starts in.
+  journal::Stance stance = journal::Stance::kCandidate;
+  /// Called once, when the cluster id is known.
+  std::function<Result<std::unique_ptr<journal::Journal>>(const std::string& cluster_id)>
+      open_journal;
+};
+
 /// The open namespace, with its store, journal and block manager. Thread-safe.
-class Namespace final : private Sequencer::Observer {
+class Namespace final : private StateWatcher {
  public:
-  /// Returns without waiting for the journal. `disk` and `clock` must outlive the result.
+  /// Returns without waiting for the journal. With peers, the name directory may be blank. `disk`
+  /// and `clock` must outlive the result.
   static Result<std::unique_ptr<Namespace>> Open(const Config& config, Disk& disk,
-                                                 const Clock& clock);
+                                                 const Clock& clock, Participation participation);
   /// No call may be running. Those that are waiting fail.
   ~Namespace() override;
 
-  /// Gives `read` a view of the committed state, on this thread unless recovery is still under way;
-  /// or gives `refuse` the reason why there is none.
+  /// Gives `read` a view of the committed state, on this thread unless it has to wait; or gives
+  /// `refuse` the reason why there is none.
   void Read(Caller caller, std::function<void(View&)> read,
-            std::function<void(const Error&)> refuse);
+            std::function<void(const Error&)> refuse, const ReadTerms& terms = {}) {
+    readers_->Read(std::move(caller), std::move(read), std::move(refuse), terms);
+  }
   void Write(Change change) { sequencer_->Submit(std::move(change)); }
 
-  bool serving() const { return sequencer_->serving(); }
+  /// Fails while there is no namespace yet.
+  Result<proto::NamespaceIdentity> identity() const;
+  /// Fails, saying why, unless this NameNode could serve as the active.
+  Result<void> CheckHealth() const;
+  /// A restart needs the journal only after this.
+  TxId flushed() const { return housekeeper_->flushed(); }
+
+  /// Whether only a peer's checkpoint leads on: the directory is blank, or the journal purged.
+  bool needs_checkpoint() const {
+    return !standing_.has_namespace() || follower_->needs_checkpoint();
+  }
+  /// Call, one at a time, once the store has been given that checkpoint.
+  Result<void> Resume(const proto::NamespaceIdentity& identity);
+
+  const Settings& settings() const { return settings_; }
+  const NameDirectory& directory() const { return directory_; }
+  Standing& standing() { return standing_; }
+  Store& store() { return *store_; }
+  Sequencer& sequencer() { return *sequencer_; }
+  Follower& follower() { return *follower_; }
   Users& users() { return *users_; }
   BlockManager& blocks() { return *blocks_; }
 
  private:
-  Namespace(NameDirectory directory, Settings settings, const Clock& clock)
-      : directory_(std::move(directory)), settings_(std::move(settings)), leases_(clock) {}
+  Namespace(NameDirectory directory, Settings settings, const Clock& clock,
+            Participation participation);
 
-  Result<void> Assemble(const Config& config, Disk& disk, const Clock& clock);
-  void ReadNow(const Caller& caller, const std::function<void(View&)>& read) const;
+  Result<void> Assemble(const Config& config, const Clock& clock);
+  Result<void> Join(const proto::NamespaceIdentity& identity);
+  Result<void> LoadIssuedIds();
 
-  Result<void> OnRecovered(Epoch epoch) override;
   void OnApplied(const proto::NamespaceEdit& edit) override;
+  Result<void> OnPromoted(Epoch epoch) override;
+  void OnDemoted() override;
 
   NameDirectory directory_;
   const Settings settings_;
+  const Participation participation_;
   Leases leases_;
+  Standing standing_;
+  // Both are set before the standing has a namespace, and then never change.
   proto::NamespaceIdentity identity_;
+  std::string pool_id_;
   std::unique_ptr<Users> users_;
   std::unique_ptr<Store> store_;
   std::optional<Catalog> catalog_;
   std::unique_ptr<BlockManager> blocks_;
   std::optional<Services> services_;
   std::optional<Sequencer> sequencer_;
+  std::optional<Readers> readers_;
+  std::optional<Follower> follower_;
+  std::unique_ptr<journal::Journal> journal_;
   std::optional<Housekeeper> housekeeper_;
+  std::optional<PeriodicTask> ticker_;
 };
 
 }  // namespace weft::namenode

@@ -43,10 +43,14 @@ Result<void> CheckStickyBit(const View& view, const Path& path) {
 
 }  // namespace
 
-Result<void> RequireSuperuser(const View& view) {
-  if (!IsRestricted(view)) return {};
+Result<void> RequireSuperuser(const Settings& settings, const Caller& caller) {
+  if (!settings.permissions_enabled || caller.superuser) return {};
   return Fail(Code::kPermissionDenied, "Access denied for user {}. Superuser privilege is required",
-              view.caller().user);
+              caller.user);
+}
+
+Result<void> RequireSuperuser(const View& view) {
+  return RequireSuperuser(view.settings(), view.caller());
 }
 
 Result<void> RequireAccess(const View& view, const Path& path, std::size_t depth, Access access) {

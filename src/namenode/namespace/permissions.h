@@ -19,6 +19,7 @@ inline bool IsRestricted(const View& view) {
   return view.settings().permissions_enabled && !view.caller().superuser;
 }
 
+Result<void> RequireSuperuser(const Settings& settings, const Caller& caller);
 Result<void> RequireSuperuser(const View& view);
 
 /// On `path.inodes[depth]`.

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <atomic>
+#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
 
-#include "journal/journal.h"
+#include "namenode/namespace/apply.h"
 #include "namenode/namespace/commit_queue.h"
 #include "namenode/namespace/edit.h"
-#include "namenode/namespace/waiting_room.h"
 
 namespace weft::namenode {
 
@@ -23,99 +22,88 @@ struct Change {
   /// block.
   Done done;
   bool allowed_in_safe_mode = false;
-  /// How long it may wait for start-up, for the journal's return or for a locked subtree.
+  /// How long it may wait for start-up, an election, the journal's return or a locked subtree.
   Duration patience = kParkLimit;
 };
 
-/// Plans changes one at a time, commits their edits to the journal, and then applies them to the
-/// store. Thread-safe; no call waits for the journal.
-class Sequencer final : private journal::Listener {
+/// During a term as the journal's writer, plans changes one at a time (sequencer.cc), commits their
+/// edits to the journal, and then applies them to the store (sequencer_term.cc). Thread-safe; no
+/// call but Resign waits for the journal.
+class Sequencer {
  public:
-  /// Told of committed state, one call at a time, before any client is.
-  class Observer {
-   public:
-    virtual ~Observer() = default;
-    /// The store holds every committed edit, and no change has been planned yet.
-    virtual Result<void> OnRecovered(Epoch epoch) = 0;
-    /// The store holds this edit, made since then.
-    virtual void OnApplied(const proto::NamespaceEdit& edit) = 0;
-  };
-
-  /// All must outlive it; `services.blocks` only until Stop.
-  Sequencer(Store& store, const Services& services, Observer& observer,
-            std::unique_ptr<journal::Journal> journal);
-  ~Sequencer() override;
-
-  /// Recovers the journal in the background.
-  void Start();
-  /// Fails every call that is waiting, and all later ones.
-  void Stop();
+  /// All must outlive it; `services.blocks` and the journal only until Stop.
+  Sequencer(Store& store, const Services& services, Standing& standing, StateWatcher& watcher)
+      : store_(store),
+        services_(services),
+        standing_(standing),
+        watcher_(watcher),
+        queue_(store.latest()) {}
 
   void Submit(Change change);
 
-  /// Whether the store holds all that was ever acknowledged.
-  bool serving() const { return serving_; }
-  /// Calls `done` once that is so, or with the reason why it is not, after a short wait.
-  void WhenServing(const Done& done);
+  /// The store must hold all edits up to `last`.
+  Result<void> BeginTerm(Epoch epoch, TxId last);
+  void OnCommitted(TxId txid);
+  /// Drops every plan, and fails the calls that are in doubt. Says whether there was a term.
+  bool EndTerm(const Error& cause);
+  /// Holds new changes back, gives those in flight a moment to commit, and then ends the term and
+  /// frees the lease, as Journal::Resign does.
+  void Resign(const std::string& successor);
 
-  /// Flushes the store, and lets the journal drop what that made durable.
-  Result<void> Checkpoint();
+  /// Call often; it tries a failing store again, and fails the calls that have waited too long.
+  void Tick();
+  /// Fails the calls in flight, and all later ones.
+  void Stop();
+
+  /// Whether the edit is one of this term's that the store has yet to take.
+  bool WillApply(TxId txid) const;
+  /// Fails while the store does not take committed edits.
+  Result<void> CheckStore() const;
 
  private:
   struct Call {
     Change change;
     Instant deadline;
+    Epoch term;  // The one that `history` belongs to.
     PlanHistory history;
-  };
-  struct Obstacle {
-    Error cause;
-    bool may_pass = false;  // Soon enough to be worth waiting for.
+    Inquiry::Question question = 0;
+    std::uint64_t round = 0;
   };
   using Lock = std::unique_lock<std::mutex>;
 
-  Result<void> OnEntries(std::span<const journal::Entry> entries) override;
-  void OnWriter(Epoch epoch, TxId last) override;
-  void OnCommitted(TxId txid) override;
-  void OnEnded(journal::Ending ending, const Error& cause) override;
-
   // These need mutex_.
-  std::optional<Obstacle> ObstacleToReading() const;
-  std::optional<Obstacle> ObstacleToChanging() const;
-  std::optional<Obstacle> ObstacleTo(const Change& change) const;
+  std::optional<Obstacle> ObstacleToCommitting() const;
+  std::optional<Obstacle> ObstacleTo(Call& call) const;
   Result<void> Append(const Change& change, Edit& edit);
 
   // These take over the lock on mutex_.
+  void Run(const std::shared_ptr<Call>& call, Lock lock);
   void Conclude(Done done, Result<void> outcome, Lock lock);
   void CheckSubtree(const std::shared_ptr<Call>& call, const SubtreeCheck& check, Lock lock);
 
   void Run(const std::shared_ptr<Call>& call);
-  void Run(const std::shared_ptr<Call>& call, Lock lock);
-  void AwaitServing(const Done& done, Instant deadline);
   WaitingRoom::Guest AsGuest(const std::shared_ptr<Call>& call);
-  void Hinder(WaitingRoom::Guest guest, Instant deadline, const Obstacle& obstacle);
 
   void ApplyCommitted();
   void FailStalledCalls();
-  void End(const Error& cause);
+  void FailInDoubt(const std::vector<CommitQueue::Answer>& answers, const Error& cause) const;
 
   Store& store_;
   const Services& services_;
-  Observer& observer_;
-  std::unique_ptr<journal::Journal> journal_;  // Used only while ended_ is empty.
-  WaitingRoom waiting_;
-  std::atomic<bool> serving_ = false;
+  Standing& standing_;
+  StateWatcher& watcher_;
 
-  std::mutex apply_mutex_;    // Held to take edits from queue_ to the store; taken before mutex_.
-  mutable std::mutex mutex_;  // Guards the fields from here to locked_subtrees_.
+  std::mutex apply_mutex_;    // Held to change the store or the term; taken before mutex_.
+  mutable std::mutex mutex_;  // Guards all below, and changes to the standing's term.
   CommitQueue queue_;
+  std::condition_variable drained_;
   proto::NamespaceCounters counters_;  // As the last planned edit left them.
-  Epoch epoch_;
   TxId last_committed_;
   std::optional<Error> store_failure_;
-  std::optional<Error> ended_;
+  Inquiry::Question lapse_question_ = 0;  // First asked since the lease lapsed.
+  bool resigning_ = false;
+  bool stopped_ = false;
   std::set<InodeId> locked_subtrees_;
-
-  std::optional<PeriodicTask> ticker_;
 };
 
 }  // namespace weft::namenode

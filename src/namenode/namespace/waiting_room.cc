@@ -14,21 +14,27 @@ WaitingRoom::WaitingRoom(const Clock& clock)
     : clock_(clock),
       threads_(std::make_unique<ThreadPool>("nn-retry", kRetryThreads, 2 * kMaxGuests)) {}
 
-void WaitingRoom::Park(Guest guest, Instant deadline, const Error& obstacle) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (threads_ && parked_.size() < kMaxGuests && clock_.Now() < deadline) {
-      parked_.push_back(std::move(guest));
-      return;
-    }
+void WaitingRoom::Park(Guest guest, const Obstacle& obstacle) {
+  std::unique_lock lock(mutex_);
+  const bool admitted =
+      obstacle.may_pass && threads_ && parked_.size() < kMaxGuests && clock_.Now() < guest.deadline;
+  if (admitted && guest.round == round_) {
+    parked_.push_back(std::move(guest));
+    return;
   }
-  guest.refuse(obstacle);
+  lock.unlock();
+  if (admitted) {
+    Retry(guest);
+  } else {
+    guest.refuse(obstacle.cause);
+  }
 }
 
 void WaitingRoom::RetryAll() {
   std::vector<Guest> guests;
   {
     const std::lock_guard lock(mutex_);
+    ++round_;
     guests.swap(parked_);
   }
   for (const Guest& guest : guests) Retry(guest);

@@ -2,7 +2,9 @@
 
 #include <absl/strings/str_split.h>
 
+#include "hadoop/ha_service.pb.h"
 #include "namenode/namespace/operations.h"
+#include "namenode/namespace/permissions.h"
 #include "namenode/namespace/retry_cache.h"
 
 namespace weft::namenode {
@@ -20,7 +22,7 @@ constexpr const char* kRefusedMethods =
     "metaSave modifyAclEntries modifyCacheDirective modifyCachePool recoverLease "
     "reencryptEncryptionZone refreshNodes removeAcl removeAclEntries removeCacheDirective "
     "removeCachePool removeDefaultAcl removeXAttr renameSnapshot renewDelegationToken "
-    "restoreFailedStorage rollEdits rollingUpgrade satisfyStoragePolicy saveNamespace setAcl "
+    "restoreFailedStorage rollingUpgrade satisfyStoragePolicy setAcl "
     "setBalancerBandwidth setQuota setReplication setStoragePolicy setXAttr truncate "
     "unsetStoragePolicy upgradeStatus";
 
@@ -31,10 +33,14 @@ Caller CallerOf(Namespace& names, const wire::Reply<Response>& reply) {
 
 // `read(View&)` returns the Result<Response>.
 template <typename Response, typename Read>
-void ReadAndReply(Namespace& names, Caller caller, const wire::Reply<Response>& reply, Read read) {
+void ReadAndReply(Namespace& names, ServedBy by, Caller caller, const wire::Reply<Response>& reply,
+                  Read read) {
+  ReadTerms terms{.by = by};
+  // A Java client that has seen nothing yet sends the lowest number there is.
+  if (const auto id = reply.caller().state_id) terms.seen = TxId(std::max<std::int64_t>(*id, 0));
   names.Read(
       std::move(caller), [reply, read = std::move(read)](View& view) { reply(read(view)); },
-      [reply](const Error& error) { reply(error); });
+      [reply](const Error& error) { reply(error); }, terms);
 }
 
 // A writer's calls name its lease and its last block, by which their plans know a repeat.
@@ -45,11 +51,12 @@ class MethodTable {
   MethodTable(Namespace& names, wire::IpcProtocol& protocol) : names_(names), protocol_(protocol) {}
 
   template <typename Request, typename Response>
-  void Add(std::string_view method, Result<Response> (*read)(const Request&, View&)) {
+  void Add(std::string_view method, Result<Response> (*read)(const Request&, View&),
+           ServedBy by = ServedBy::kCaughtUpObserver) {
     protocol_.ServeLater<Request, Response>(
-        method, [&names = names_, read](Request request, const wire::Reply<Response>& reply) {
+        method, [&names = names_, read, by](Request request, const wire::Reply<Response>& reply) {
           ReadAndReply(
-              names, CallerOf(names, reply), reply,
+              names, by, CallerOf(names, reply), reply,
               [read, request = std::move(request)](View& view) { return read(request, view); });
         });
   }
@@ -105,12 +112,19 @@ class MethodTable {
   wire::IpcProtocol& protocol_;
 };
 
-// A reader neither waits for its access time to be stored nor fails if it cannot be.
+// A reader neither waits for its access time to be stored nor fails if it cannot be. An observer
+// cannot store one at all, and leaves that read to the active.
 void ServeBlockLocations(Namespace& names, const hadoop::GetBlockLocationsRequest& request,
                          const wire::Reply<hadoop::GetBlockLocationsResponse>& reply) {
-  ReadAndReply(names, CallerOf(names, reply), reply, [&names, request](View& view) {
+  auto read = [&names, request](View& view) -> Result<hadoop::GetBlockLocationsResponse> {
     std::optional<InodeId> accessed;
     auto response = ops::GetBlockLocations(request, view, accessed);
+    if (!response && response.error().code() == Code::kSafeMode && names.standing().has_peers()) {
+      return Error(Code::kRetryLater, response.error().message());
+    }
+    if (accessed && names.standing().observing()) {
+      return Fail(Code::kRetryOnActive, "the access time of {} is due", request.src());
+    }
     if (accessed) {
       names.Write({.operation = "recordAccess",
                    .caller = view.caller(),
@@ -119,7 +133,8 @@ void ServeBlockLocations(Namespace& names, const hadoop::GetBlockLocationsReques
                    .patience = Duration::zero()});
     }
     return response;
-  });
+  };
+  ReadAndReply(names, ServedBy::kCaughtUpObserver, CallerOf(names, reply), reply, std::move(read));
 }
 
 void ServeSafeMode(Namespace& names, const hadoop::SetSafeModeRequest& request,
@@ -130,10 +145,13 @@ void ServeSafeMode(Namespace& names, const hadoop::SetSafeModeRequest& request,
       reply(prepared.error());
       return;
     }
-    ReadAndReply(names, caller, reply,
+    ReadAndReply(names, request.checked() ? ServedBy::kActive : ServedBy::kAny, caller, reply,
                  [request](View& view) { return ops::SetSafeMode(request, view); });
   };
-  if (request.action() != hadoop::SAFEMODE_FORCE_EXIT) {
+  // A tool sends this to every NameNode. Only the active has ids to skip.
+  const Standing& standing = names.standing();
+  if (request.action() != hadoop::SAFEMODE_FORCE_EXIT ||
+      (standing.has_peers() && standing.term() == Epoch())) {
     proceed({});
     return;
   }
@@ -147,11 +165,23 @@ void ServeSafeMode(Namespace& names, const hadoop::SetSafeModeRequest& request,
 void ServeHaState(Namespace& names, const hadoop::Empty& /*request*/,
                   const wire::Reply<hadoop::HaServiceStateResponse>& reply) {
   hadoop::HaServiceStateResponse response;
-  response.set_state(names.serving() ? hadoop::ACTIVE : hadoop::INITIALIZING);
+  response.set_state(static_cast<hadoop::HaServiceState>(names.standing().role()));
   reply(response);
 }
 
-// Every read here already sees all that was acknowledged.
+// The journal has no segment for standbys to wait for, so there is only the next txid to tell.
+void ServeRollEdits(Namespace& names, const hadoop::Empty& /*request*/,
+                    const wire::Reply<hadoop::RollEditsResponse>& reply) {
+  ReadAndReply(names, ServedBy::kActive, CallerOf(names, reply), reply,
+               [&names](View& view) -> Result<hadoop::RollEditsResponse> {
+                 RETURN_IF_ERROR(RequireSuperuser(view));
+                 hadoop::RollEditsResponse response;
+                 response.set_next_txid(names.standing().applied().Next().value());
+                 return response;
+               });
+}
+
+// The reply's state id is the answer: it covers all that was acknowledged.
 Result<hadoop::Empty> Msync(const hadoop::Empty& /*request*/, View& /*view*/) {
   return hadoop::Empty();
 }
@@ -185,17 +215,17 @@ wire::IpcProtocol ClientProtocol(Namespace& names) {
   table.Add("getEZForPath", ops::GetEzForPath);
   table.Add("getListing", ops::GetListing);
   table.Add("getContentSummary", ops::GetContentSummary);
-  table.Add("renewLease", ops::RenewLease);
+  table.Add("renewLease", ops::RenewLease, ServedBy::kActive);
   table.Add("getErasureCodingPolicy", ops::GetEcPolicy);
   table.Add("getErasureCodingPolicies", ops::GetEcPolicies);
   table.Add("getErasureCodingCodecs", ops::GetEcCodecs);
-  table.Add("getECTopologyResultForPolicies", ops::VerifyEcTopology);
+  table.Add("getECTopologyResultForPolicies", ops::VerifyEcTopology, ServedBy::kAny);
   table.Add("getServerDefaults", ops::GetServerDefaults);
-  table.Add("getFsStats", ops::GetFsStats);
-  table.Add("getFsReplicatedBlockStats", ops::GetReplicatedBlockStats);
-  table.Add("getFsECBlockGroupStats", ops::GetBlockGroupStats);
-  table.Add("getDatanodeReport", ops::GetDatanodeReport);
-  table.Add("reportBadBlocks", ops::ReportBadBlocks);
+  table.Add("getFsStats", ops::GetFsStats, ServedBy::kObserver);
+  table.Add("getFsReplicatedBlockStats", ops::GetReplicatedBlockStats, ServedBy::kObserver);
+  table.Add("getFsECBlockGroupStats", ops::GetBlockGroupStats, ServedBy::kObserver);
+  table.Add("getDatanodeReport", ops::GetDatanodeReport, ServedBy::kAny);
+  table.Add("reportBadBlocks", ops::ReportBadBlocks, ServedBy::kActive);
 
   table.Add("create", ops::Create);
   table.Add("addBlock", ops::AddBlock, Retries::kRecognized);
@@ -221,9 +251,10 @@ wire::IpcProtocol ClientProtocol(Namespace& names) {
   table.Add("getBlockLocations", ServeBlockLocations);
   table.Add("setSafeMode", ServeSafeMode);
   table.Add("getHAServiceState", ServeHaState);
-  table.Add("msync", Msync);
-  table.Add("getDelegationToken", GetDelegationToken);
-  table.Add("getAdditionalDatanode", GetAdditionalDatanode);
+  table.Add("rollEdits", ServeRollEdits);
+  table.Add("msync", Msync, ServedBy::kActive);
+  table.Add("getDelegationToken", GetDelegationToken, ServedBy::kActive);
+  table.Add("getAdditionalDatanode", GetAdditionalDatanode, ServedBy::kActive);
 
   const std::vector<std::string> refused = absl::StrSplit(kRefusedMethods, ' ');
   for (const std::string& method : refused) protocol.Refuse(method);

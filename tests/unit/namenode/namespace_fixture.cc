@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "ec/geometry.h"
-#include "namenode/namenode.h"
+#include "namenode/format.h"
 #include "namenode/server/client_protocol.h"
 #include "wire/convert.h"
 
@@ -12,7 +12,10 @@ namespace {
 
 class PromisedCall final : public wire::IpcCall {
  public:
-  explicit PromisedCall(std::string user) : caller_{.user = std::move(user), .ip = "127.0.0.1"} {}
+  PromisedCall(wire::IpcCaller caller, std::string user) : caller_(std::move(caller)) {
+    caller_.user = std::move(user);
+    caller_.ip = "127.0.0.1";
+  }
 
   PendingCall future() { return promise_.get_future(); }
 
@@ -52,7 +55,7 @@ void NamespaceFixture::SetUp() {
 void NamespaceFixture::Open() {
   std::filesystem::remove_all(dir_ / "as-opened");
   std::filesystem::copy(store_path(), dir_ / "as-opened");
-  names_ = Must(Namespace::Open(config_, disk_, clock_));
+  names_ = Must(Namespace::Open(config_, disk_, clock_, participation_));
   protocol_ = ClientProtocol(*names_);
 }
 
@@ -99,7 +102,7 @@ PendingCall NamespaceFixture::Begin(std::string_view method,
                                     const google::protobuf::MessageLite& request) {
   const auto* handler = protocol_->Find(method);
   if (handler == nullptr) throw std::runtime_error(fmt::format("no method {}", method));
-  const auto call = std::make_shared<PromisedCall>(user_);
+  const auto call = std::make_shared<PromisedCall>(caller_, user_);
   PendingCall pending = call->future();
   std::string bytes;
   wire::AppendDelimited(request, bytes);

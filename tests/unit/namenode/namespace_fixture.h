@@ -112,10 +112,15 @@ class NamespaceFixture : public testing::Test {
   Config config_;
   ManualClock clock_;
   weft::test::FaultyDisk disk_;
+  Participation participation_{.open_journal = [this](const std::string& cluster_id) {
+    return journal::Journal::Open(config_, disk_, clock_, cluster_id);
+  }};
   std::unique_ptr<Namespace> names_;
   std::optional<wire::IpcProtocol> protocol_;
   std::deque<FakeDataNode> nodes_;
   std::string user_ = "boss";
+  /// The ids that calls carry; their user is `user_`.
+  wire::IpcCaller caller_;
   std::string client_ = "client-1";
 
  private:

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "namenode/format.h"
 #include "namenode/namenode.h"
 #include "namenode/namespace/operations.h"
 #include "namespace_fixture.h"
@@ -27,7 +28,7 @@ class Recovery : public NamespaceFixture {
   }
 
   Result<void> TryToOpen() {
-    RETURN_IF_ERROR(Namespace::Open(config_, disk_, clock_));
+    RETURN_IF_ERROR(Namespace::Open(config_, disk_, clock_, participation_));
     return {};
   }
 };
@@ -164,15 +165,15 @@ TEST_F(Recovery, AForcedExitFromSafeModeSkipsTheIdsOfNewerReplicas) {
 TEST_F(Recovery, FormatRefusesARunningNameNodeAndOtherwiseStartsAfresh) {
   Put("/f", {1});
   const std::string pool = Must(Locate("/f")).blocks(0).b().pool_id();
-  EXPECT_FALSE(Format(config_));
+  EXPECT_FALSE(Format(config_, {}, true));
   EXPECT_FALSE(TryToOpen());
   Crash();
   EXPECT_TRUE(Exists("/f"));
 
   Stop();
-  EXPECT_TRUE(Must(HoldsData(config_)));
+  EXPECT_FAILS(Format(config_), Code::kAlreadyExists, "-force");
   EXPECT_FAILS(Format(config_, "a b"), Code::kInvalidArgument, "cluster id");
-  EXPECT_EQ(Must(Format(config_, "CID-mine")), "CID-mine");
+  EXPECT_EQ(Must(Format(config_, "CID-mine", true)), "CID-mine");
   nodes_[0].replicas.clear();
   nodes_.erase(nodes_.begin() + 1, nodes_.end());
   Restart();
@@ -191,7 +192,6 @@ TEST_F(Recovery, ALostOrNewerOrUnformattedDirectoryIsNotServed) {
   EXPECT_FAILS(TryToOpen(), Code::kUnsupported, "format version 2");
 
   ASSERT_OK(config_.Set("dfs.namenode.name.dir", dir_ / "other"));
-  EXPECT_FALSE(Must(HoldsData(config_)));
   EXPECT_FAILS(TryToOpen(), Code::kNotFound, "is not formatted");
 
   ASSERT_OK(config_.Set("dfs.namenode.name.dir", dir_ / "one," + dir_ / "two"));
@@ -217,13 +217,13 @@ TEST_F(Recovery, AnOpenFileDoesNotLookShortBeforeItsDataNodesAreKnown) {
   EXPECT_FAILS(Locate("/f", 10), Code::kSafeMode, "Zero blocklocations");
 }
 
-TEST(Starting, SeveralNameNodesAreRefused) {
+TEST(Starting, SeveralNameNodesAreRefusedWithoutASharedJournal) {
   Config config;
   ASSERT_OK(config.Set("dfs.nameservices", "ns"));
   ASSERT_OK(config.Set("dfs.ha.namenodes.ns", "a,b"));
   ASSERT_OK(config.Set("dfs.namenode.rpc-address.ns.a", "127.0.0.1:0"));
   ASSERT_OK(config.Set("dfs.namenode.rpc-address.ns.b", "127.0.0.2:0"));
-  EXPECT_FAILS(Start(config), Code::kUnsupported, "not supported yet");
+  EXPECT_FAILS(Start(config), Code::kInvalidArgument, "must share a journal");
 }
 
 }  // namespace

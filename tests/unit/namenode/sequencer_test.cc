@@ -1,6 +1,7 @@
 #include "namenode/namespace/sequencer.h"
 
 #include "blocks/fake_catalog.h"
+#include "fake_journal.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/resolve.h"
 #include "namespace_fixture.h"
@@ -9,30 +10,6 @@ namespace weft::namenode::test {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// Commits when the test tells its listener so.
-struct HandJournal final : journal::Journal {
-  void Follow(Position /*applied*/, journal::Listener& given) override { listener = &given; }
-  Result<TxId> Append(std::string /*payload*/) override { return last = last.load().Next(); }
-  void SetStance(journal::Stance /*stance*/) override {}
-  bool HoldsLease() const override { return true; }
-  void Resign(const std::string& /*successor*/) override {}
-  Result<std::vector<journal::Member>> Members() const override {
-    return std::vector<journal::Member>();
-  }
-  void AddMember(const Address& /*address*/, Done /*done*/) override {}
-  void RemoveMember(const Address& /*address*/, Done /*done*/) override {}
-  Result<void> CheckAvailable() const override {
-    if (reachable) return {};
-    return Fail(Code::kRetryLater, "jn1 is down");
-  }
-  void Purge(TxId flushed) override { purged = flushed; }
-
-  journal::Listener* listener = nullptr;
-  std::atomic<bool> reachable = true;
-  std::atomic<TxId> last{TxId(1)};
-  TxId purged;
-};
 
 struct FillableStore final : Store {
   const Rows& latest() const override { return real->latest(); }
@@ -50,24 +27,30 @@ struct FillableStore final : Store {
   std::atomic<bool> full = false;
 };
 
-class Sequencing : public testing::Test, public Sequencer::Observer {
+class Sequencing : public testing::Test, public StateWatcher {
  protected:
   using Outcome = std::future<Result<void>>;
 
   Sequencing() {
     Must(Store::Create(dir_ / "store", FirstEdit(settings_, clock_)));
     store_.real = Must(Store::Open(dir_ / "store", 16 * kMiB));
-    auto journal = std::make_unique<HandJournal>();
-    journal_ = journal.get();
-    sequencer_.emplace(store_, services_, *this, std::move(journal));
-    sequencer_->Start();
+    standing_.SetJournal(journal_);
+    sequencer_.emplace(store_, services_, standing_, *this);
+    follower_.emplace(store_, clock_, standing_, *sequencer_, *this);
+    follower_->Start();
+    ticker_.emplace("ticker", 10ms, [this] {
+      sequencer_->Tick();
+      standing_.RetryAll();
+    });
+  }
+  ~Sequencing() override {
+    ticker_.reset();
+    standing_.Close();
   }
 
-  Result<void> OnRecovered(Epoch /*epoch*/) override { return {}; }
   void OnApplied(const proto::NamespaceEdit& /*edit*/) override { ++applied_; }
-
-  void Recover() { journal_->listener->OnWriter(Epoch(1), TxId(1)); }
-  void Commit() { journal_->listener->OnCommitted(journal_->last); }
+  Result<void> OnPromoted(Epoch /*epoch*/) override { return {}; }
+  void OnDemoted() override {}
 
   Outcome Submit(std::function<Result<void>(Edit&)> plan) {
     const auto promise = std::make_shared<std::promise<Result<void>>>();
@@ -109,12 +92,15 @@ class Sequencing : public testing::Test, public Sequencer::Observer {
   const Services services_{settings_, clock_, pool_id_, *blocks_, leases_};
   FillableStore store_;
   std::atomic<int> applied_ = 0;
-  HandJournal* journal_ = nullptr;
+  FakeJournal journal_;
+  Standing standing_{false, clock_};
   std::optional<Sequencer> sequencer_;
+  std::optional<Follower> follower_;
+  std::optional<PeriodicTask> ticker_;
 };
 
 TEST_F(Sequencing, NothingThatRestsOnAnEditLeavesBeforeItCommits) {
-  Recover();
+  journal_.Elect();
   Outcome made = MakeDirectory("/a");
   Outcome no_op = MakeDirectory("/a");
   Outcome refused = MakeDirectory("/a/b/c");
@@ -122,7 +108,7 @@ TEST_F(Sequencing, NothingThatRestsOnAnEditLeavesBeforeItCommits) {
   EXPECT_FALSE(Stored("a"));
   EXPECT_EQ(applied_, 0);
 
-  Commit();
+  journal_.Commit();
   EXPECT_OK(Get(std::move(made)));
   EXPECT_OK(Get(std::move(no_op)));
   EXPECT_FAILS(Get(std::move(refused)), Code::kNotFound, "/a/b");
@@ -131,35 +117,32 @@ TEST_F(Sequencing, NothingThatRestsOnAnEditLeavesBeforeItCommits) {
 }
 
 TEST_F(Sequencing, APartialCommitKeepsLaterChangesToTheSameRow) {
-  Recover();
+  journal_.Elect();
   Outcome first = MakeDirectory("/a");
-  const TxId first_txid = journal_->last;
+  const TxId first_txid = journal_.last();
   Outcome second = MakeDirectory("/b");
-  journal_->listener->OnCommitted(first_txid);
+  journal_.listener().OnCommitted(first_txid);
   EXPECT_OK(Get(std::move(first)));
   EXPECT_TRUE(Waits(second));
 
-  ASSERT_OK(sequencer_->Checkpoint());
-  EXPECT_EQ(journal_->purged, first_txid);
-
   Outcome third = MakeDirectory("/c");
-  Commit();
+  journal_.Commit();
   EXPECT_OK(Get(std::move(third)));
   const auto root = Must(store_.latest().Require<proto::Inode>(EntryKey(InodeId())));
   EXPECT_EQ(root.directory().children(), 3);
 }
 
 TEST_F(Sequencing, CallsWaitForRecoveryButNotForever) {
-  journal_->reachable = false;
+  journal_.reachable = false;
   Outcome early = MakeDirectory("/early");
   clock_.Advance(11s);
   EXPECT_FAILS(Get(std::move(early)), Code::kRetryLater, "still starting: jn1 is down");
 
   Outcome later = MakeDirectory("/later");
-  journal_->reachable = true;
-  Recover();
+  journal_.reachable = true;
+  journal_.Elect();
   EXPECT_TRUE(Eventually([&] {
-    Commit();
+    journal_.Commit();
     return Stored("later");
   }));
   EXPECT_OK(Get(std::move(later)));
@@ -167,24 +150,24 @@ TEST_F(Sequencing, CallsWaitForRecoveryButNotForever) {
 }
 
 TEST_F(Sequencing, ALostQuorumIsNamedWithinTheTimeout) {
-  Recover();
+  journal_.Elect();
   Outcome in_flight = MakeDirectory("/in-flight");
-  journal_->reachable = false;
+  journal_.reachable = false;
   Outcome refused = MakeDirectory("/refused");
   clock_.Advance(21s);
   EXPECT_FAILS(Get(std::move(in_flight)), Code::kIo, "jn1 is down");
   EXPECT_FAILS(Get(std::move(refused)), Code::kRetryLater, "jn1 is down");
 
-  Commit();
+  journal_.Commit();
   EXPECT_TRUE(Stored("in-flight"));
   EXPECT_FALSE(Stored("refused"));
 }
 
 TEST_F(Sequencing, CommittedEditsOutlastAFailingStore) {
-  Recover();
+  journal_.Elect();
   store_.full = true;
   Outcome committed = MakeDirectory("/a");
-  Commit();
+  journal_.Commit();
   EXPECT_FAILS(Get(std::move(committed)), Code::kNoSpace, "disk is full");
   EXPECT_FAILS(Get(MakeDirectory("/b")), Code::kNoSpace, "disk is full");
 
@@ -193,34 +176,41 @@ TEST_F(Sequencing, CommittedEditsOutlastAFailingStore) {
   EXPECT_TRUE(Stored("a"));
 }
 
-TEST_F(Sequencing, ADeposedNameNodeDropsItsPlansAndStopsServing) {
-  Recover();
+TEST_F(Sequencing, TheOnlyNameNodeDropsItsPlansWhenDeposedAndServesAgain) {
+  journal_.Elect();
   Outcome in_flight = MakeDirectory("/a");
-  journal_->listener->OnEnded(journal::Ending::kDeposed, {Code::kStandby, "epoch 2"});
+  journal_.End();
   EXPECT_FAILS(Get(std::move(in_flight)), Code::kIo, "may yet take effect");
-  EXPECT_FAILS(Get(MakeDirectory("/a")), Code::kStandby, "epoch 2");
-  EXPECT_FALSE(sequencer_->serving());
+  EXPECT_EQ(standing_.role(), Role::kStarting);
+
+  journal_.Elect();
+  journal_.leased = false;
+  EXPECT_EQ(standing_.role(), Role::kActive);
+  EXPECT_FAILS(Get(MakeDirectory("/a/b")), Code::kNotFound, "/a");
 }
 
 TEST_F(Sequencing, AnEditFromANewerWeftIsNotReplayed) {
   proto::NamespaceEdit edit;
   edit.set_version(kNamespaceVersion + 1);
-  EXPECT_FAILS(journal_->listener->OnReplay(TxId(1), edit.SerializeAsString()), Code::kUnsupported,
-               "format version");
+  ASSERT_OK(journal_.Append(edit.SerializeAsString()));
+  const Result<void> replayed = journal_.DeliverRest();
+  EXPECT_FAILS(replayed, Code::kUnsupported, "format version");
+  journal_.End(journal::Ending::kFailed, replayed.error().message());
+  EXPECT_FAILS(Get(MakeDirectory("/a")), Code::kIo, "could not recover its namespace");
 }
 
 TEST_F(Sequencing, ASubtreeCheckSeesPlannedRowsAndHoldsUpOnlyItsSubtree) {
-  Recover();
+  journal_.Elect();
   MakeDirectory("/top");
   MakeDirectory("/top/child");
   Names seen;
   Outcome inside;
   const auto inspect = [&](const Path& path, View& view) {
-    const TxId before = journal_->last;
+    const TxId before = journal_.last();
     inside = MakeDirectory("/top/inside");
-    EXPECT_EQ(journal_->last.load(), before);
+    EXPECT_EQ(journal_.last(), before);
     MakeDirectory("/outside");
-    EXPECT_EQ(journal_->last.load(), before.Next());
+    EXPECT_EQ(journal_.last(), before.Next());
     return WalkBelow(view.rows(), path, [&](const Path& below) -> Result<void> {
       seen.push_back(below.Text());
       return {};
@@ -233,7 +223,7 @@ TEST_F(Sequencing, ASubtreeCheckSeesPlannedRowsAndHoldsUpOnlyItsSubtree) {
 
   EXPECT_EQ(seen, Names{"/top/child"});
   EXPECT_TRUE(Eventually([&] {
-    Commit();
+    journal_.Commit();
     return !Waits(inside);
   }));
   EXPECT_OK(Get(std::move(checked)));

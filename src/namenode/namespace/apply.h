@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "namenode/namespace/standing.h"
+#include "namenode/store/store.h"
+
+namespace weft::namenode {
+
+/// Told of committed state, one call at a time, before any client is.
+class StateWatcher {
+ public:
+  virtual ~StateWatcher() = default;
+
+  /// The store holds this edit.
+  virtual void OnApplied(const proto::NamespaceEdit& edit) = 0;
+  /// The store holds every committed edit, and no change has been planned yet.
+  virtual Result<void> OnPromoted(Epoch epoch) = 0;
+  virtual void OnDemoted() = 0;
+};
+
+/// How committed edits, at least one, take effect in every role. One caller at a time.
+inline Result<void> ApplyEdits(std::span<const NumberedEdit* const> edits, Store& store,
+                               Standing& standing, StateWatcher& watcher) {
+  const TxId last = edits.back()->position.txid;
+  standing.WillApply(last);
+  RETURN_IF_ERROR(store.Apply(edits));
+  for (const NumberedEdit* applied : edits) watcher.OnApplied(applied->edit);
+  standing.HasApplied(last);
+  return {};
+}
+
+}  // namespace weft::namenode
