@@ -12,6 +12,7 @@
 #include "cli/shell/shell.h"
 #include "common/disk.h"
 #include "common/host.h"
+#include "common/program.h"
 #include "common/text.h"
 
 namespace weft::cli {
@@ -20,23 +21,10 @@ namespace {
 constexpr int kReadyFd = 3;
 constexpr auto kKillPatience = std::chrono::seconds(60);
 
-// The exit codes of `--daemon status`, which Hadoop takes from the Linux Standard Base.
-constexpr int kStatusDead = 1;
-constexpr int kStatusStopped = 3;
-
 std::vector<std::string> DaemonCommandLine(const Invocation& invocation) {
   std::vector<std::string> words = invocation.Words();
   words.insert(words.begin(), InstallationDirectory() + "/libexec/hdfs-daemon");
   return words;
-}
-
-/// As exec takes them.
-std::vector<char*> Pointers(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 std::vector<std::string> DaemonEnvironment(const DaemonFiles& files) {
@@ -103,7 +91,7 @@ std::string InstallationDirectory() {
 
 Error RunInForeground(const Invocation& invocation) {
   std::vector<std::string> words = DaemonCommandLine(invocation);
-  execv(words.front().c_str(), Pointers(words).data());
+  execv(words.front().c_str(), ExecPointers(words).data());
   const int failure = errno;
   return SystemError(failure, "running " + words.front());
 }
@@ -133,7 +121,7 @@ Result<StartingDaemon> StartingDaemon::Spawn(const Invocation& invocation,
   std::vector<std::string> words = DaemonCommandLine(invocation);
   std::vector<std::string> environment = DaemonEnvironment(files);
   const int failure = posix_spawn(nullptr, words.front().c_str(), &actions, &attributes,
-                                  Pointers(words).data(), Pointers(environment).data());
+                                  ExecPointers(words).data(), ExecPointers(environment).data());
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (failure != 0) return SystemError(failure, "running " + words.front());

@@ -17,6 +17,10 @@ namespace weft::cli {
 inline constexpr std::string_view kReadyFdVariable = "WEFT_READY_FD";
 inline constexpr std::string_view kReady = "ready";
 
+/// The exit codes of `--daemon status`, which Hadoop takes from the Linux Standard Base.
+inline constexpr int kStatusDead = 1;
+inline constexpr int kStatusStopped = 3;
+
 /// Where one daemon keeps its pid and its log.
 struct DaemonFiles {
   std::string role;      ///< `namenode`, `datanode` or `journalnode`.
