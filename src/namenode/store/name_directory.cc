@@ -20,13 +20,14 @@ Result<NameDirectory> NameDirectory::Find(const Config& config, Disk& disk) {
 
 Result<void> NameDirectory::Lock() {
   ASSIGN_OR_RETURN(lock_, LockDirectory(*disk_, path_));
-  return {};
+  return disk_->Remove(incoming_path());
 }
 
-Result<bool> NameDirectory::HoldsData() const {
+Result<bool> NameDirectory::IsBlank() const {
   ASSIGN_OR_RETURN(const bool has_identity, disk_->Exists(identity_path()));
-  if (has_identity) return true;
-  return disk_->Exists(store_path());
+  ASSIGN_OR_RETURN(const bool has_store, disk_->Exists(store_path()));
+  ASSIGN_OR_RETURN(const bool marked, disk_->Exists(blank_mark_path()));
+  return !has_identity && (marked || !has_store);
 }
 
 Result<proto::NamespaceIdentity> NameDirectory::ReadIdentity() const {
@@ -34,7 +35,7 @@ Result<proto::NamespaceIdentity> NameDirectory::ReadIdentity() const {
   if (!formatted) {
     return Fail(Code::kNotFound,
                 "the name directory {} is not formatted; for a new cluster, run `hdfs namenode "
-                "-format`",
+                "-format`, and to restore one, `hdfs namenode -importCheckpoint`",
                 path_);
   }
   ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(*disk_, identity_path()));
@@ -47,15 +48,38 @@ Result<proto::NamespaceIdentity> NameDirectory::ReadIdentity() const {
   return identity;
 }
 
-Result<void> NameDirectory::Format(const proto::NamespaceIdentity& identity,
-                                   const proto::NamespaceEdit& first) {
+Result<void> NameDirectory::MakeBlank() const {
+  RETURN_IF_ERROR(ReplaceFile(*disk_, blank_mark_path(), ""));
   RETURN_IF_ERROR(disk_->Remove(identity_path()));
   RETURN_IF_ERROR(disk_->SyncDirectory(path_));
   RETURN_IF_ERROR(disk_->Remove(replicas_path()));
-  RETURN_IF_ERROR(disk_->Remove(store_path()));
+  return disk_->Remove(store_path());
+}
+
+Result<void> NameDirectory::MakePlaceholder(const proto::NamespaceEdit& first) const {
+  RETURN_IF_ERROR(MakeBlank());
   RETURN_IF_ERROR(disk_->CreateDirectories(store_path()));
-  RETURN_IF_ERROR(Store::Create(store_path(), first));
-  return ReplaceFile(*disk_, identity_path(), identity.SerializeAsString());
+  return Store::Create(store_path(), first);
+}
+
+Result<void> NameDirectory::SetIdentity(const proto::NamespaceIdentity& identity) const {
+  RETURN_IF_ERROR(ReplaceFile(*disk_, identity_path(), identity.SerializeAsString()));
+  RETURN_IF_ERROR(disk_->Remove(blank_mark_path()));
+  return disk_->SyncDirectory(path_);
+}
+
+Result<void> NameDirectory::Format(const proto::NamespaceIdentity& identity,
+                                   const proto::NamespaceEdit& first) const {
+  RETURN_IF_ERROR(MakePlaceholder(first));
+  RETURN_IF_ERROR(disk_->Remove(images_path()));
+  return SetIdentity(identity);
+}
+
+Result<void> NameDirectory::AdoptIncoming(const proto::NamespaceIdentity& identity) const {
+  RETURN_IF_ERROR(MakeBlank());
+  RETURN_IF_ERROR(disk_->Rename(incoming_path(), store_path()));
+  RETURN_IF_ERROR(disk_->SyncDirectory(path_));
+  return SetIdentity(identity);
 }
 
 }  // namespace weft::namenode

@@ -1,0 +1,62 @@
+#include "namenode/checkpoint/skip_forward.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ec/geometry.h"
+#include "namenode/store/keys.h"
+
+namespace weft::namenode {
+namespace {
+
+constexpr std::uint64_t kMostIdsPerMillisecond = 1024;
+constexpr std::uint64_t kSkipPastSlowClock = std::uint64_t{1} << 32U;
+
+// Goes by the time, since a fixed step would issue the same ids after each restore of one backup.
+std::uint64_t CountPast(std::uint64_t last, std::uint64_t by_clock) {
+  return by_clock > last ? by_clock : last + kSkipPastSlowClock;
+}
+
+void SkipCounters(std::uint64_t millis, proto::NamespaceCounters& counters) {
+  const auto skip = [millis](std::uint64_t last) {
+    return CountPast(last, millis * kMostIdsPerMillisecond);
+  };
+  counters.set_last_inode_id(skip(counters.last_inode_id()));
+  counters.set_last_block_id(static_cast<std::int64_t>(skip(counters.last_block_id())));
+
+  const std::int64_t first_group = ec::kFirstGroupId.value();
+  const std::int64_t groups =
+      counters.has_last_group_id() ? (counters.last_group_id() - first_group) / ec::kMaxWidth : 0;
+  counters.set_last_group_id(first_group +
+                             (static_cast<std::int64_t>(skip(groups)) * ec::kMaxWidth));
+
+  // Every block gets a stamp of its own, so stamps alone tell the lost ones. The range of an
+  // earlier restore is extended if no stamp has been issued since.
+  if (counters.lost_through_stamp() != counters.last_stamp()) {
+    counters.set_lost_after_stamp(counters.last_stamp());
+  }
+  counters.set_last_stamp(skip(counters.last_stamp()));
+  counters.set_lost_through_stamp(counters.last_stamp());
+}
+
+}  // namespace
+
+Result<void> SkipForward(Store& store, const Clock& clock) {
+  const std::string key = TableKey(Table::kCounters);
+  ASSIGN_OR_RETURN(auto counters, store.latest().Require<proto::NamespaceCounters>(key));
+  const std::uint64_t millis = std::max<std::int64_t>(clock.UnixMillis(), 0);
+  SkipCounters(millis, counters);
+
+  // A txid of its own keeps a NameNode that stands where the store did from following on.
+  const Position last = store.applied();
+  NumberedEdit skip{.position = {.epoch = Epoch(CountPast(last.epoch.value(), millis)),
+                                 .txid = last.txid.Next()}};
+  proto::NamespaceEdit::Change& change = *skip.edit.add_changes();
+  change.set_key(key);
+  change.set_row(counters.SerializeAsString());
+  RETURN_IF_ERROR(store.Apply(std::array<const NumberedEdit*, 1>{&skip}));
+  RETURN_IF_ERROR(store.Flush());
+  return {};
+}
+
+}  // namespace weft::namenode
