@@ -80,8 +80,7 @@ Result<Config> Config::Load(const std::string& directory) {
 }
 
 Result<Config> Config::FromEnvironment() {
-  if (const auto directory = EnvironmentVariable("HADOOP_CONF_DIR")) return Load(*directory);
-  if (const auto home = EnvironmentVariable("HADOOP_HOME")) return Load(*home + "/etc/hadoop");
+  if (const auto directory = SiteDirectoryFromEnvironment()) return Load(*directory);
   return Config();
 }
 

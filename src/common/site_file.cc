@@ -9,6 +9,7 @@
 
 #include "common/address.h"
 #include "common/disk.h"
+#include "common/host.h"
 
 namespace weft {
 namespace {
@@ -111,6 +112,12 @@ Result<std::vector<SiteProperty>> ReadSiteFile(const std::string& path) {
   std::vector<SiteProperty> properties;
   RETURN_IF_ERROR(SiteFileReader(path, properties).Read(0));
   return properties;
+}
+
+std::optional<std::string> SiteDirectoryFromEnvironment() {
+  if (auto directory = EnvironmentVariable("HADOOP_CONF_DIR")) return directory;
+  if (const auto home = EnvironmentVariable("HADOOP_HOME")) return *home + "/etc/hadoop";
+  return std::nullopt;
 }
 
 }  // namespace weft

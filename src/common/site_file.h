@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,5 +17,8 @@ struct SiteProperty {
 /// The properties of one of Hadoop's XML files and of those that it XIncludes, in order.
 /// An error names the file and the line.
 Result<std::vector<SiteProperty>> ReadSiteFile(const std::string& path);
+
+/// `$HADOOP_CONF_DIR`, or else `$HADOOP_HOME/etc/hadoop`.
+std::optional<std::string> SiteDirectoryFromEnvironment();
 
 }  // namespace weft

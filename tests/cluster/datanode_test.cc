@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "cluster/mini_cluster.h"
+#include "cluster/peak_memory.h"
 #include "support/eventually.h"
 #include "support/pattern.h"
 #include "support/results.h"
@@ -77,17 +78,6 @@ TEST_F(DataNodeWithThreeDisks, LosesNothingToAStartWithOneUnmounted) {
   stdfs::rename(away, DiskAt(0));
   cluster.Start({"dn0"});
   EXPECT_TRUE(Eventually([&] { return FilesIntact() == kFiles; }));
-}
-
-std::size_t PeakMemoryBytes(const MiniCluster& cluster, const std::string& daemon) {
-  const auto processes =
-      Must(cli::LocalCluster::Open(stdfs::path(cluster.HomeOf(daemon)).parent_path()));
-  std::ifstream status(fmt::format("/proc/{}/status", processes.Pid(daemon).value_or(0)));
-  std::string word;
-  while (status >> word && word != "VmHWM:") continue;
-  std::size_t kibibytes = SIZE_MAX / kKiB;
-  status >> kibibytes;
-  return kibibytes * kKiB;
 }
 
 TEST(DataNodeMemory, StaysUnderItsLimitWithDozensOfStreamsAndOfStalledRequests) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "common/bytes.h"
+#include "daemon/memory.h"
 
 namespace weft::namenode {
 
@@ -24,14 +24,14 @@ Result<BlockSettings> BlockSettings::From(const Config& config) {
                    config.GetInt("dfs.namenode.safemode.min.datanodes", 0, 0, INT32_MAX));
   ASSIGN_OR_RETURN(const auto extension,
                    config.GetDuration("dfs.namenode.safemode.extension", kLongestGrace, 1ms));
-  ASSIGN_OR_RETURN(const auto memory, config.GetBytes("weft.namenode.replicas.memory", 64 * kMiB));
+  ASSIGN_OR_RETURN(const NameNodeMemory memory, NameNodeMemory::From(config));
   return BlockSettings{
       .min_replication = static_cast<int>(min_replication),
       .heartbeat_timeout = std::max(stale, kMinMissedHeartbeats * heartbeat),
       .safe_share = share,
       .safe_data_nodes = static_cast<int>(data_nodes),
       .safe_mode_grace = std::min(extension, kLongestGrace),
-      .table_memory_bytes = std::max<std::size_t>(memory, kMiB),
+      .table_memory_bytes = memory.replicas_bytes,
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/bytes.h"
 #include "common/host.h"
+#include "daemon/memory.h"
 #include "ec/policy.h"
 
 namespace weft::namenode {
@@ -108,8 +109,8 @@ Result<Settings> Settings::Load(const Config& config) {
   RETURN_IF_ERROR(LoadLimits(config, settings));
   RETURN_IF_ERROR(LoadErasureCoding(config, settings));
   RETURN_IF_ERROR(LoadTimes(config, settings));
-  ASSIGN_OR_RETURN(settings.store_memory_bytes,
-                   config.GetBytes("weft.namenode.store.memory", 128 * kMiB));
+  ASSIGN_OR_RETURN(const NameNodeMemory memory, NameNodeMemory::From(config));
+  settings.store_memory_bytes = memory.store_bytes;
   ASSIGN_OR_RETURN(settings.server_defaults, LoadServerDefaults(config));
   return settings;
 }

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/result.h"
+#include "weft/config.h"
+
+// How much memory a daemon may keep resident, and how it is shared out.
+namespace weft {
+
+/// A daemon's start-up sets this to its budget, which is how the parts below learn of it.
+inline constexpr std::string_view kMemoryBudgetKey = "weft.memory.budget";
+
+struct MemoryBudget {
+  std::uint64_t bytes = 0;
+  /// Where the figure comes from, for messages.
+  std::string source;
+};
+
+struct HostMemory {
+  std::uint64_t physical_bytes = 0;
+  /// The lowest limit of this process's cgroup, version 1 or 2, and those above it.
+  std::optional<std::uint64_t> cgroup_bytes{};
+
+  std::uint64_t usable_bytes() const {
+    return std::min(physical_bytes, cgroup_bytes.value_or(physical_bytes));
+  }
+
+  /// From `/proc` and `/sys` under `root`.
+  static Result<HostMemory> Read(const std::string& root = {});
+};
+
+/// The budget of the daemon named `role`: `asked`, or else the setting, or else a share of `host`.
+/// Refuses one that it could not keep to.
+Result<MemoryBudget> ChooseMemoryBudget(std::string_view role, std::optional<MemoryBudget> asked,
+                                        const Config& config, const HostMemory& host);
+
+/// For the caches and write buffers of a NameNode's two databases.
+struct NameNodeMemory {
+  std::size_t store_bytes = 0;
+  std::size_t replicas_bytes = 0;
+
+  static Result<NameNodeMemory> From(const Config& config);
+};
+
+/// The same for the index of each of a DataNode's disks.
+Result<std::size_t> IndexMemoryBytes(const Config& config, std::size_t disks);
+
+}  // namespace weft
