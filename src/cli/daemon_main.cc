@@ -8,13 +8,21 @@
 #include <csignal>
 
 #include "cli/launch/daemon_control.h"
+#include "cli/launch/heap_size.h"
 #include "cli/launch/invocation.h"
+#include "cli/launch/namenode_options.h"
+#include "common/bytes.h"
 #include "common/disk.h"
 #include "common/host.h"
+#include "common/nameservice.h"
+#include "common/site_file.h"
 #include "common/text.h"
 #include "common/version.h"
 #include "datanode/datanode.h"
+#include "journal/location.h"
 #include "journalnode/journalnode.h"
+#include "namenode/checkpoint/restore.h"
+#include "namenode/format.h"
 #include "namenode/namenode.h"
 
 namespace weft::cli {
@@ -39,34 +47,6 @@ class StartReport {
  private:
   Fd pipe_;
 };
-
-Result<void> FormatNameNode(const Config& config, Arguments arguments) {
-  bool force = false;
-  std::optional<std::string> cluster_id;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const std::string flag = absl::AsciiStrToLower(arguments[i]);
-    if (flag == "-force") {
-      force = true;
-    } else if (flag == "-clusterid" && i + 1 < arguments.size() &&
-               !arguments[i + 1].starts_with('-')) {
-      cluster_id = arguments[++i];
-    } else if (flag != "-noninteractive") {
-      return Fail(Code::kInvalidArgument,
-                  "usage: hdfs namenode -format [-clusterid ID] [-force] [-nonInteractive]");
-    }
-  }
-  if (!force) {
-    ASSIGN_OR_RETURN(const bool holds_data, namenode::HoldsData(config));
-    if (holds_data) {
-      return Fail(Code::kAlreadyExists,
-                  "the name directory or the journal already holds data; formatting would destroy "
-                  "every file, so it needs -force");
-    }
-  }
-  ASSIGN_OR_RETURN(const std::string id, namenode::Format(config, cluster_id));
-  fmt::print("Formatted cluster {}\n", Printable(id));
-  return {};
-}
 
 Result<StartDaemon> StarterOf(const std::string& role) {
   if (role == "namenode") return &namenode::Start;
@@ -98,10 +78,45 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-Result<void> ServeUntilSignalled(const std::string& role, const Config& config,
-                                 StartReport& report) {
+Result<void> SetMemoryBudget(const Invocation& invocation, Config& config) {
+  const std::string& role = invocation.command;
+  const std::optional<std::string> site_directory =
+      invocation.config_directory ? invocation.config_directory : SiteDirectoryFromEnvironment();
+  ASSIGN_OR_RETURN(const auto asked, HeapSizeOf(role, site_directory));
+  ASSIGN_OR_RETURN(const HostMemory host, HostMemory::Read());
+  ASSIGN_OR_RETURN(const MemoryBudget budget, ChooseMemoryBudget(role, asked, config, host));
+  LogInfo("memory budget: {} MiB ({})", budget.bytes / kMiB, budget.source);
+  if (budget.bytes > host.usable_bytes()) {
+    LogWarning("that is more than the {} MiB that this process may use",
+               host.usable_bytes() / kMiB);
+  }
+  return config.Set(kMemoryBudgetKey, std::to_string(budget.bytes));
+}
+
+/// As in Hadoop, a NameNode goes on to serve after these options.
+Result<void> PrepareNameNode(const NameNodeOptions& options, Config& config) {
+  if (options.action == NameNodeOptions::Action::kObserver) {
+    ASSIGN_OR_RETURN(const Nameservice nameservice, LocalNameservice(config));
+    if (nameservice.name_nodes.size() == 1) {
+      return Fail(Code::kInvalidArgument, "-observer needs another NameNode in dfs.ha.namenodes");
+    }
+    return config.Set(journal::NameNodeKey(config, "dfs.namenode.observer.enabled"), "true");
+  }
+  if (options.action != NameNodeOptions::Action::kImportCheckpoint) return {};
+  ASSIGN_OR_RETURN(const std::string outcome,
+                   namenode::ImportCheckpoint(config, {.source = options.image,
+                                                       .force = options.force,
+                                                       .discard_edits = options.discard_edits}));
+  LogWarning("{}", outcome);
+  return {};
+}
+
+Result<void> ServeUntilSignalled(const Invocation& invocation, Config config,
+                                 const NameNodeOptions& options, StartReport& report) {
+  const std::string& role = invocation.command;
   ASSIGN_OR_RETURN(const StartDaemon start, StarterOf(role));
   RETURN_IF_ERROR(RefuseUnbuiltSecurity(config));
+  RETURN_IF_ERROR(SetMemoryBudget(invocation, config));
   // Before any thread starts, so that all inherit the mask.
   sigset_t stop_signals;
   sigemptyset(&stop_signals);
@@ -114,6 +129,7 @@ Result<void> ServeUntilSignalled(const std::string& role, const Config& config,
   RETURN_IF_ERROR(LocalDisk().CreateDirectories(files.pid_directory));
   ASSIGN_OR_RETURN(const auto pid_file, PidFile::Claim(files.pid_file()));
   umask(S_IRWXG | S_IRWXO);
+  RETURN_IF_ERROR(PrepareNameNode(options, config));
   ASSIGN_OR_RETURN(const auto daemon, start(config));
   LogInfo("Weft {} {} started", Version(), role);
   report.Send(kReady);
@@ -124,23 +140,48 @@ Result<void> ServeUntilSignalled(const std::string& role, const Config& config,
   return {};
 }
 
-Result<void> RunDaemonProgram(Arguments words, StartReport& report) {
+/// For the options that do not serve. Returns what there is to print.
+Result<std::string> RunOffline(const NameNodeOptions& options, const Config& config) {
+  using enum NameNodeOptions::Action;
+  if (options.action == kHelp) return NameNodeOptions::Usage();
+  umask(S_IRWXG | S_IRWXO);
+  if (options.action == kBootstrapStandby) return namenode::BootstrapStandby(config, options.force);
+  if (options.action == kInitializeSharedEdits) {
+    return namenode::InitializeSharedEdits(config, options.force);
+  }
+  ASSIGN_OR_RETURN(const auto id, namenode::Format(config, options.cluster_id, options.force));
+  return "Formatted cluster " + id;
+}
+
+int ExitCodeOf(const NameNodeOptions& options, Code failure) {
+  if (options.action != NameNodeOptions::Action::kBootstrapStandby) return 1;
+  // Hadoop's.
+  if (failure == Code::kUnreachable) return 2;
+  if (failure == Code::kUnsupported) return 3;
+  return failure == Code::kAlreadyExists ? 5 : 1;
+}
+
+Result<NameNodeOptions> OptionsOf(const Invocation& invocation) {
+  if (invocation.command == "namenode") return NameNodeOptions::Parse(invocation.arguments);
+  if (invocation.arguments.empty()) return NameNodeOptions();
+  return Fail(Code::kUnsupported, "hdfs {} does not take {}", invocation.command,
+              invocation.arguments.front());
+}
+
+/// Sets `options` once they are known, since the exit code depends on them.
+Result<void> RunDaemonProgram(Arguments words, NameNodeOptions& options, StartReport& report) {
   ASSIGN_OR_RETURN(const Invocation invocation, Invocation::Parse(words));
   SetLogLevel(invocation.log_level.value_or(LogLevel::kInfo));
   ASSIGN_OR_RETURN(const Config config, invocation.LoadConfig());
-  const Arguments arguments = invocation.arguments;
-  if (arguments.empty()) {
-    const Result<void> served = ServeUntilSignalled(invocation.command, config, report);
-    if (!served) return served.error().While("starting the " + invocation.command);
+  ASSIGN_OR_RETURN(options, OptionsOf(invocation));
+  if (!options.serves()) {
+    ASSIGN_OR_RETURN(const std::string outcome, RunOffline(options, config));
+    fmt::print("{}\n", outcome);
+    report.Send(kReady);
     return {};
   }
-  if (invocation.command != "namenode" || absl::AsciiStrToLower(arguments.front()) != "-format") {
-    return Fail(Code::kUnsupported, "hdfs {} does not take {}", invocation.command,
-                arguments.front());
-  }
-  umask(S_IRWXG | S_IRWXO);
-  RETURN_IF_ERROR(FormatNameNode(config, arguments.subspan(1)));
-  report.Send(kReady);
+  const Result<void> served = ServeUntilSignalled(invocation, config, options, report);
+  if (!served) return served.error().While("starting the " + invocation.command);
   return {};
 }
 
@@ -152,9 +193,11 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   weft::cli::StartReport report;
+  weft::cli::NameNodeOptions options;
   const weft::Result<void> outcome =
-      weft::cli::RunDaemonProgram(std::vector<std::string>(argv + 1, argv + argc), report);
+      weft::cli::RunDaemonProgram(std::vector<std::string>(argv + 1, argv + argc), options, report);
   if (outcome) return 0;
   report.Send(outcome.error().message());
-  return weft::cli::ReportFailure(outcome.error());
+  weft::cli::ReportFailure(outcome.error());
+  return weft::cli::ExitCodeOf(options, outcome.error().code());
 }

@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "cli/launch/daemon_control.h"
 #include "cli/launch/invocation.h"
+#include "cli/launch/not_needed.h"
 #include "cli/minicluster/command.h"
 #include "common/version.h"
 
@@ -27,12 +28,12 @@ Options:
 Commands:
   dfs           work with files
   ec            manage erasure-coding policies
-  dfsadmin      report on the cluster, and control safe mode
+  dfsadmin      report on the cluster, control safe mode, and back up the namespace
   minicluster   run a whole cluster in one directory
   version       print the version
 
 Daemons:
-  namenode      keeps the namespace; `hdfs namenode -format` creates one
+  namenode      keeps the namespace; -format creates one, and -help lists the rest
   datanode      stores blocks
   journalnode   stores a copy of the NameNode's journal
 )";
@@ -51,6 +52,7 @@ void OccupyClosedStandardStreams() {
 }
 
 int RunInvocation(const Invocation& invocation) {
+  if (const std::optional<int> exit_code = ExplainIfNotNeeded(invocation)) return *exit_code;
   const std::string& command = invocation.command;
   if (command == "namenode" || command == "datanode" || command == "journalnode") {
     return invocation.daemon_action ? ControlDaemon(invocation)

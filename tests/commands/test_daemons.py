@@ -125,6 +125,82 @@ def test_a_failed_start_names_the_cause(host, settings, cause):
     assert host.status("datanode") == 3
 
 
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"dfs.reformat.disabled": "true"}, "dfs.reformat.disabled is true"),
+        ({"dfs.namenode.support.allow.format": "false"}, "allow.format is false"),
+    ],
+)
+def test_a_site_can_forbid_formatting_again(host, settings, cause):
+    host("namenode", "-format")
+    host.configure(settings)
+    assert cause in host.error("namenode", "-format", "-force")
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (["secondarynamenode"], "-fetchImage"),
+        (["--daemon", "start", "secondarynamenode"], "-fetchImage"),
+        (["zkfc", "-formatZK", "-nonInteractive"], "without ZooKeeper"),
+        (["--daemon", "stop", "zkfc"], "without ZooKeeper"),
+    ],
+)
+def test_daemons_that_are_not_needed_say_why(host, words, reason):
+    said = host(*words)
+    assert "is not needed" in said
+    assert reason in said
+    assert host.status(next(word for word in words if word in ("zkfc", "secondarynamenode"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("variables", "env_file", "logged"),
+    [
+        ({"HADOOP_HEAPSIZE_MAX": "300"}, None, "300 MiB (HADOOP_HEAPSIZE_MAX=300)"),
+        ({"HADOOP_HEAPSIZE_MAX": "2G", "HADOOP_HEAPSIZE": "100"}, None, "2048 MiB"),
+        ({"HADOOP_HEAPSIZE": "100", "HDFS_NAMENODE_OPTS": "-Xmx1g"}, None, "100 MiB"),
+        (
+            {"HADOOP_HEAPSIZE_MAX": "1g", "HDFS_DATANODE_OPTS": "-Xmx1g -Xms1m -Xmx200m -ea"},
+            None,
+            "200 MiB (-Xmx200m in HDFS_DATANODE_OPTS)",
+        ),
+        ({"HADOOP_HEAPSIZE_MAX": "1g"}, "echo hello; HADOOP_HEAPSIZE_MAX=$((2 * 250))", "500 MiB"),
+        (
+            {"SIZE": "400m"},
+            'export HDFS_DATANODE_OPTS="-Xmx$SIZE $(seq -f -Dp%g 2000)"\nset -eu',
+            "400 MiB",
+        ),
+        ({"HADOOP_HEAPSIZE_MAX": ""}, "# export HADOOP_HEAPSIZE_MAX=", "777 MiB (weft.memory"),
+    ],
+)
+def test_the_memory_budget_is_found_as_hadoop_finds_its_heap(host, variables, env_file, logged):
+    host.configure({"weft.memory.budget": "777m"})
+    host.env |= variables
+    if env_file:
+        (host.home / "conf/hadoop-env.sh").write_text(env_file)
+    host("--daemon", "start", "datanode")
+    assert f"memory budget: {logged}" in next(host.home.glob("logs/*")).read_text()
+
+
+@pytest.mark.parametrize(
+    ("env_file", "cause"),
+    [
+        ("HADOOP_HEAPSIZE_MAX=lots", "HADOOP_HEAPSIZE_MAX=lots is not a number of megabytes"),
+        ("HADOOP_HEAPSIZE_MAX=1.5g", "is not a number of megabytes"),
+        ("HADOOP_HEAPSIZE_MAX=-1", "is not a number of megabytes"),
+        ("HADOOP_HEAPSIZE_MAX=4", "allows 4 MiB, but a namenode needs at least 128 MiB"),
+        ("HDFS_NAMENODE_OPTS=-Xmx", "-Xmx in HDFS_NAMENODE_OPTS is not a size"),
+        ("HDFS_NAMENODE_OPTS=-Xmx2048", "allows 0 MiB"),
+        ('HADOOP_HEAPSIZE_MAX="1g', "hadoop-env.sh"),
+        ("exit", "hadoop-env.sh exits"),
+    ],
+)
+def test_a_budget_that_makes_no_sense_is_named(host, env_file, cause):
+    (host.home / "conf/hadoop-env.sh").write_text(env_file)
+    assert cause in host.error("--daemon", "start", "namenode")
+
+
 def test_a_busy_port_is_named(host):
     with socket.create_server(("127.0.0.1", 0)) as squatter:
         address = f"127.0.0.1:{squatter.getsockname()[1]}"

@@ -6,17 +6,18 @@
 namespace weft::cli {
 
 int RunDfsAdmin(const Config& config, Arguments arguments) {
-  static constexpr std::array kSubcommands = {&kReport, &kSafeMode};
+  static constexpr std::array kSubcommands = {&kReport, &kSafeMode, &kSaveNamespace, &kFetchImage,
+                                              &kRollEdits};
   return RunTool(
       {.name = "dfsadmin",
        .subcommands = kSubcommands,
        .unsupported =
            "-allowSnapshot -clrQuota -clrSpaceQuota -deleteBlockPool -disallowSnapshot "
-           "-evictWriters -fetchImage -finalizeUpgrade -getBalancerBandwidth -getDatanodeInfo "
+           "-evictWriters -finalizeUpgrade -getBalancerBandwidth -getDatanodeInfo "
            "-getVolumeReport -listOpenFiles -metasave -printTopology -provisionSnapshotTrash "
            "-reconfig -refresh -refreshCallQueue -refreshNamenodes -refreshNodes "
            "-refreshServiceAcl -refreshSuperUserGroupsConfiguration -refreshUserToGroupsMappings "
-           "-restoreFailedStorage -rollEdits -rollingUpgrade -saveNamespace -setBalancerBandwidth "
+           "-restoreFailedStorage -rollingUpgrade -setBalancerBandwidth "
            "-setQuota -setSpaceQuota -shutdownDatanode -triggerBlockReport -upgrade",
        .usage_exit_code = kExitMinusOne,
        .failure_exit_code = kExitMinusOne},

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "cli/dfsadmin/each_name_node.h"
 #include "cli/dfsadmin/subcommands.h"
 
 namespace weft::cli {
@@ -21,14 +22,15 @@ Result<SafeModeAction> ParseSafeModeAction(const std::string& word) {
 Result<void> RunSafeMode(Shell& shell, const Options& options) {
   const std::string word = absl::AsciiStrToLower(options.operands().front());
   ASSIGN_OR_RETURN(const SafeModeAction action, ParseSafeModeAction(word));
-  ASSIGN_OR_RETURN(const Admin admin, shell.DefaultAdmin());
-  ASSIGN_OR_RETURN(bool on, admin.SafeMode(action));
-  while (on && word == "wait") {
-    std::this_thread::sleep_for(kSafeModePollPeriod);
-    ASSIGN_OR_RETURN(on, admin.SafeMode(action));
-  }
-  PrintLine("Safe mode is {}", on ? "ON" : "OFF");
-  return {};
+  return ForEachNameNode(shell, [&](const Admin& admin, const std::string& name) -> Result<void> {
+    ASSIGN_OR_RETURN(bool on, admin.SafeMode(action));
+    while (on && word == "wait") {
+      std::this_thread::sleep_for(kSafeModePollPeriod);
+      ASSIGN_OR_RETURN(on, admin.SafeMode(action));
+    }
+    PrintLine("Safe mode is {}{}", on ? "ON" : "OFF", name.empty() ? "" : " in " + name);
+    return {};
+  });
 }
 
 }  // namespace
@@ -37,7 +39,7 @@ const Subcommand kSafeMode = {
     .name = "-safemode",
     .synopsis = "enter | leave | get | wait | forceExit",
     .help =
-        "In safe mode the NameNode takes no changes.\n"
+        "In safe mode a NameNode takes no changes. This addresses each of them.\n"
         "wait       Return once it has left safe mode.\n"
         "forceExit  Leave even if DataNodes hold blocks newer than the namespace. Those are lost.",
     .syntax = {.min_operands = 1, .max_operands = 1},

@@ -4,7 +4,10 @@
 
 namespace weft::cli {
 
+extern const Subcommand kFetchImage;
 extern const Subcommand kReport;
+extern const Subcommand kRollEdits;
 extern const Subcommand kSafeMode;
+extern const Subcommand kSaveNamespace;
 
 }  // namespace weft::cli

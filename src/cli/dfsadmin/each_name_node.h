@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "cli/shell/shell.h"
+
+namespace weft::cli {
+
+/// Visits each NameNode of `fs.defaultFS`, going on past failures, which the shell reports. `name`
+/// is the NameNode as Hadoop prints it, or empty if it is the only one.
+Result<void> ForEachNameNode(
+    Shell& shell, const std::function<Result<void>(const Admin&, const std::string& name)>& visit);
+
+}  // namespace weft::cli

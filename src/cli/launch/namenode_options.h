@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cli/command.h"
+#include "common/result.h"
+
+namespace weft::cli {
+
+/// What follows `hdfs namenode`. As in Hadoop, case does not matter.
+struct NameNodeOptions {
+  enum class Action : std::uint8_t {
+    kRegular,
+    kObserver,
+    kImportCheckpoint,
+    kFormat,
+    kBootstrapStandby,
+    kInitializeSharedEdits,
+    kHelp,
+  };
+
+  static Result<NameNodeOptions> Parse(Arguments arguments);
+  static std::string Usage();
+
+  bool serves() const {
+    return action == Action::kRegular || action == Action::kObserver ||
+           action == Action::kImportCheckpoint;
+  }
+
+  Action action = Action::kRegular;
+  bool force = false;
+  bool discard_edits = false;
+  std::optional<std::string> cluster_id{};
+  std::string image{};
+};
+
+}  // namespace weft::cli
