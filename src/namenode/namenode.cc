@@ -13,6 +13,10 @@ namespace {
 
 // Members stop in reverse order: first the ports, last the namespace.
 struct RunningNameNode final : Daemon {
+  ~RunningNameNode() override {
+    if (roles) roles->Retire();
+  }
+
   Config config;
   Ensemble ensemble;
   std::unique_ptr<Namespace> names;

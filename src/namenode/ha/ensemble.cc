@@ -22,7 +22,7 @@ Result<void> CheckSharedJournal(const Config& config, const Nameservice& nameser
   return {};
 }
 
-Result<std::vector<Address>> ListenAddresses(const Config& config, Address for_clients) {
+Result<std::vector<Address>> ListenAddresses(const Config& config, const Address& for_clients) {
   const auto bound = [&](Address address, std::string_view key) {
     address.host = config.GetString(journal::NameNodeKey(config, key), address.host);
     return address;

@@ -164,6 +164,12 @@ Result<void> Roles::StepDown() {
   return Fail(Code::kIo, "{} stays active, since {}", ensemble_.name, fmt::join(reasons, "; "));
 }
 
+void Roles::Retire() {
+  if (!CheckChangeable()) return;
+  names_.standing().journal().SetStance(journal::Stance::kFollower);
+  names_.sequencer().Resign("");
+}
+
 Result<void> Roles::BecomeObserver() {
   RETURN_IF_ERROR(CheckChangeable());
   const std::lock_guard lock(transition_mutex_);

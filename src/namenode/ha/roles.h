@@ -26,6 +26,9 @@ class Roles {
   Result<void> BecomeStandby();
   Result<void> BecomeObserver();
 
+  /// For a NameNode that is stopping: finishes the calls in flight and makes way for any other.
+  void Retire();
+
   /// The active's half of BecomeActive. Fails with kStandby elsewhere.
   Result<void> HandOver(const std::string& successor);
 

@@ -28,6 +28,12 @@ void Leases::Renew(const std::string& holder) {
   if (found != holders_.end()) found->second.renewed = clock_.Now();
 }
 
+void Leases::RenewAll() {
+  const Instant now = clock_.Now();
+  const std::lock_guard lock(mutex_);
+  for (auto& [name, holder] : holders_) holder.renewed = now;
+}
+
 bool Leases::SilentFor(const std::string& holder, Duration limit) const {
   const std::lock_guard lock(mutex_);
   const auto found = holders_.find(holder);

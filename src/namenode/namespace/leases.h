@@ -27,6 +27,7 @@ class Leases {
   void Clear();
   /// Does nothing for a client without open files.
   void Renew(const std::string& holder);
+  void RenewAll();
 
   /// False for an unknown holder, whose first lease may be just about to commit.
   bool SilentFor(const std::string& holder, Duration limit) const;

@@ -56,6 +56,8 @@ Result<void> Namespace::Assemble(const Config& config, const Clock& clock) {
   follower_.emplace(*store_, clock, standing_, *sequencer_, watcher);
   housekeeper_.emplace(*sequencer_, standing_, *store_, *services_);
   ticker_.emplace("nn-sequencer", kTickPeriod, [this] {
+    // While the journal's lease has lapsed, writers cannot renew theirs.
+    if (standing_.role() != Role::kActive) leases_.RenewAll();
     sequencer_->Tick();
     follower_->Tick();
     standing_.RetryAll();

@@ -47,7 +47,10 @@ void Sequencer::Resign(const std::string& successor) {
   Lock lock(mutex_);
   if (standing_.term() == Epoch()) return;
   resigning_ = true;
-  drained_.wait_for(lock, kDrainLimit, [&] { return queue_.empty() || store_failure_; });
+  const Instant deadline = services_.clock.Now() + kDrainLimit;
+  while (!queue_.empty() && !store_failure_ && services_.clock.Now() < deadline) {
+    drained_.wait_for(lock, deadline - services_.clock.Now());
+  }
   lock.unlock();
   if (EndTerm({Code::kStandby, "it has handed over"})) standing_.journal().Resign(successor);
 }

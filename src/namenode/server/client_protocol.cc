@@ -137,8 +137,14 @@ void ServeBlockLocations(Namespace& names, const hadoop::GetBlockLocationsReques
   ReadAndReply(names, ServedBy::kCaughtUpObserver, CallerOf(names, reply), reply, std::move(read));
 }
 
-void ServeSafeMode(Namespace& names, const hadoop::SetSafeModeRequest& request,
+void ServeSafeMode(Namespace& names, const hadoop::SetSafeModeRequest& given,
                    const wire::Reply<hadoop::BoolResponse>& reply) {
+  hadoop::SetSafeModeRequest request = given;
+  // Tools send it to every NameNode, but only one that can skip their ids may give replicas up.
+  if (request.action() == hadoop::SAFEMODE_FORCE_EXIT && !request.checked() &&
+      names.standing().has_peers() && names.standing().term() == Epoch()) {
+    request.set_action(hadoop::SAFEMODE_LEAVE);
+  }
   const Caller caller = CallerOf(names, reply);
   const auto proceed = [&names, caller, request, reply](const Result<void>& prepared) {
     if (!prepared) {
@@ -148,10 +154,7 @@ void ServeSafeMode(Namespace& names, const hadoop::SetSafeModeRequest& request,
     ReadAndReply(names, request.checked() ? ServedBy::kActive : ServedBy::kAny, caller, reply,
                  [request](View& view) { return ops::SetSafeMode(request, view); });
   };
-  // A tool sends this to every NameNode. Only the active has ids to skip.
-  const Standing& standing = names.standing();
-  if (request.action() != hadoop::SAFEMODE_FORCE_EXIT ||
-      (standing.has_peers() && standing.term() == Epoch())) {
+  if (request.action() != hadoop::SAFEMODE_FORCE_EXIT) {
     proceed({});
     return;
   }

@@ -161,7 +161,7 @@ TEST_F(AmongPeers, ASubtreeIsCheckedAgainInALaterTerm) {
   }
 }
 
-TEST_F(AmongPeers, APromotionRenewsTheLeasesOfOpenFiles) {
+TEST_F(AmongPeers, WritersKeepTheirLeasesThroughAFailoverAndALostQuorum) {
   journal_->Elect();
   ASSERT_OK(Committed(Begin("create", CreateOf("/open"))));
   journal_->End();
@@ -178,22 +178,39 @@ TEST_F(AmongPeers, APromotionRenewsTheLeasesOfOpenFiles) {
   EXPECT_FALSE(is_silent());
   Pass(61s);
   EXPECT_TRUE(is_silent());
+
+  journal_->leased = false;
+  Pass(30min);
+  // Two more ticks, so that one lies wholly after the wait.
+  const std::uint64_t round = names_->standing().waiting().round();
+  ASSERT_TRUE(Eventually([&] { return names_->standing().waiting().round() > round + 1; }));
+  journal_->leased = true;
+  EXPECT_FALSE(is_silent());
 }
 
 TEST_F(AmongPeers, AResigningActiveFinishesItsCallsAndParksNewOnes) {
   journal_->Elect();
   PendingCall in_flight = Begin("mkdirs", MkdirsOf("/a"));
-  const TxId last = journal_->last();
-  std::jthread committer([&] { journal_->Commit(); });
-  names_->sequencer().Resign("nn2");
+  std::jthread resigner([&] { names_->sequencer().Resign("nn2"); });
+  PendingCall parked;
+  EXPECT_TRUE(Eventually([&] {
+    const TxId last = journal_->last();
+    parked = Begin("mkdirs", MkdirsOf(fmt::format("/{}", last)));
+    return journal_->last() == last;
+  }));
+  EXPECT_TRUE(Exists("/"));
+  EXPECT_EQ(journal_->resignations, 0);
+
+  journal_->Commit();
+  resigner.join();
   EXPECT_EQ(journal_->resignations, 1);
   EXPECT_OK(Finish(std::move(in_flight)));
-
-  PendingCall later = Begin("mkdirs", MkdirsOf("/b"));
-  EXPECT_FALSE(IsAnswered(later));
-  APeerIsActive();
-  EXPECT_FAILS(Finish(std::move(later)), Code::kStandby, "state standby");
-  EXPECT_EQ(journal_->last(), last);
+  EXPECT_FALSE(IsAnswered(parked));
+  EXPECT_TRUE(Eventually([&] {
+    APeerIsActive();
+    return IsAnswered(parked);
+  }));
+  EXPECT_FAILS(Finish(std::move(parked)), Code::kStandby, "state standby");
 }
 
 TEST_F(AmongPeers, AStandbyAnswersOnlyWhatHadoopsDoes) {
@@ -293,7 +310,7 @@ TEST_F(AmongPeers, AnObserverLeavesUnreportedBlocksAndAccessTimesToTheActive) {
 
 TEST_F(AmongPeers, AnActiveWaitsForAnEditThatAnObserverAppliedFirst) {
   journal_->Elect();
-  PendingCall made = Begin("mkdirs", MkdirsOf("/a"));
+  Begin("mkdirs", MkdirsOf("/a"));
   caller_.state_id = journal_->last().value();
   const auto seen = Committed<hadoop::FileStatusResponse>(Begin("getFileInfo", At("/a")));
   EXPECT_TRUE(Must(seen).has_fs());
