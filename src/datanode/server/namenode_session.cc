@@ -75,12 +75,13 @@ class GrpcSession final : public NameNodeSession {
     const std::unique_ptr<Stream> stream = stub_->Session(&call);
     proto::FromNameNode first;
     if (stream->Write(Hello()) && stream->Read(&first)) {
-      if (const Result<void> joined = Join(first); !joined) {
+      const Result<Epoch> joined = Join(first);
+      if (!joined) {
         call.TryCancel();
         stream->Finish();
         return joined.error();
       }
-      Converse(*stream, first.welcome().block_pool_id());
+      Converse(*stream, first.welcome().block_pool_id(), *joined);
     }
     const Result<void> ending = FromStatus(stream->Finish());
     return ending ? Error(Code::kUnreachable, "it closed the stream") : ending.error();
@@ -100,7 +101,8 @@ class GrpcSession final : public NameNodeSession {
     return message;
   }
 
-  Result<void> Join(const proto::FromNameNode& first) {
+  // Returns the epoch that it has accepted, or zero.
+  Result<Epoch> Join(const proto::FromNameNode& first) {
     const proto::Welcome& welcome = first.welcome();
     if (welcome.cluster_id().empty() || welcome.block_pool_id().empty()) {
       return Fail(Code::kProtocol, "it did not begin by naming its cluster and block pool");
@@ -110,22 +112,32 @@ class GrpcSession final : public NameNodeSession {
                   welcome.protocol_version(), static_cast<int>(proto::DATA_NODE_PROTOCOL_CURRENT));
     }
     RETURN_IF_ERROR(context_.store.Join(welcome.cluster_id()));
-    // A NameNode that has been superseded may still hear reports; its commands are refused.
-    const Result<void> accepted =
-        context_.store.AcceptEpoch(welcome.block_pool_id(), Epoch(welcome.epoch()));
-    if (!accepted && accepted.error().code() != Code::kStandby) return accepted.error();
+    ASSIGN_OR_RETURN(const Epoch accepted, Accept(welcome.block_pool_id(), Epoch(welcome.epoch())));
     context_.gate.AddPool(welcome.block_pool_id());
-    LogInfo("Joined NameNode {}: block pool {}, epoch {}{}", namenode_.ToString(),
-            welcome.block_pool_id(), welcome.epoch(), accepted ? "" : ", which is superseded");
+    LogInfo("Joined NameNode {}: block pool {}", namenode_.ToString(), welcome.block_pool_id());
     logged_cause_.clear();
-    return {};
+    return accepted;
   }
 
-  void Converse(Stream& stream, const std::string& pool) {
+  // A follower, or a NameNode that has been superseded, hears reports under no epoch.
+  Result<Epoch> Accept(const std::string& pool, Epoch epoch) {
+    const Result<void> accepted = context_.store.AcceptEpoch(pool, epoch);
+    if (!accepted && accepted.error().code() != Code::kStandby) return accepted.error();
+    if (epoch == Epoch()) return epoch;
+    if (!accepted) {
+      LogWarning("NameNode {} will not be obeyed: {}", namenode_.ToString(),
+                 accepted.error().message());
+      return Epoch();
+    }
+    LogInfo("NameNode {} is active in epoch {}", namenode_.ToString(), epoch);
+    return epoch;
+  }
+
+  void Converse(Stream& stream, const std::string& pool, Epoch accepted) {
     {
       const std::scoped_lock lock(mutex_);
       reporting_ = !stopping_;
-      if (reporting_) outbox_.Open(pool);
+      if (reporting_) outbox_.Open(pool, accepted);
     }
     ThreadPool commands("commands", 1, 0);
     const bool listening = commands.TrySubmit([&] {
@@ -142,18 +154,28 @@ class GrpcSession final : public NameNodeSession {
   }
 
   void Obey(const proto::FromNameNode& command, const std::string& pool) {
-    if (!command.has_delete_replicas()) {
+    if (command.has_next_slice()) {
+      outbox_.AllowNextSlice();
+    } else if (command.has_delete_replicas()) {
+      Delete(command.delete_replicas(), pool);
+    } else if (!command.has_promotion()) {
       LogWarning("NameNode {} sent a command that this DataNode does not know",
                  namenode_.ToString());
-      return;
+    } else if (const auto accepted = Accept(pool, Epoch(command.promotion().epoch()))) {
+      outbox_.RequestReport(*accepted);
+    } else {
+      outbox_.Close();  // Joining again tries again, and logs the cause.
     }
+  }
+
+  void Delete(const proto::DeleteReplicas& command, const std::string& pool) {
     std::map<std::string, std::vector<ReplicaName>> by_disk;
-    for (const proto::DeleteReplicas::Replica& replica : command.delete_replicas().replicas()) {
+    for (const proto::DeleteReplicas::Replica& replica : command.replicas()) {
       by_disk[replica.disk_id()].push_back({.pool = pool,
                                             .id = BlockId(replica.block_id()),
                                             .stamp = GenerationStamp(replica.generation_stamp())});
     }
-    const Epoch epoch(command.delete_replicas().epoch());
+    const Epoch epoch(command.epoch());
     for (auto& [disk_id, names] : by_disk) {
       const Result<void> queued = context_.deleter.Submit(disk_id, epoch, std::move(names));
       if (queued) continue;

@@ -4,10 +4,11 @@
 
 namespace weft::datanode {
 
-void Outbox::Open(const std::string& pool) {
+void Outbox::Open(const std::string& pool, Epoch accepted) {
   const std::scoped_lock lock(mutex_);
   pool_ = pool;
-  mail_ = {.report_afresh = true};
+  mail_ = {.report_afresh = true, .epoch = accepted};
+  untaken_ = latest_.size();
 }
 
 void Outbox::Close() {
@@ -19,9 +20,13 @@ void Outbox::Close() {
 void Outbox::Add(const ReplicaChange& change) {
   {
     const std::scoped_lock lock(mutex_);
-    if (mail_.closed || change.pool != pool_) return;
-    if (mail_.changes.size() == kMaxChanges) mail_ = {.report_afresh = true};
-    mail_.changes.push_back(change);
+    latest_.push_back(change);
+    if (latest_.size() > kMaxChanges) latest_.pop_front();
+    if (untaken_ == kMaxChanges) {
+      mail_.report_afresh = true;
+    } else {
+      ++untaken_;
+    }
   }
   changed_.notify_one();
 }
@@ -32,12 +37,31 @@ void Outbox::RequestReport() {
   changed_.notify_one();
 }
 
+void Outbox::RequestReport(Epoch accepted) {
+  const std::scoped_lock lock(mutex_);
+  mail_.report_afresh = true;
+  mail_.epoch = accepted;
+  changed_.notify_one();
+}
+
+void Outbox::AllowNextSlice() {
+  const std::scoped_lock lock(mutex_);
+  mail_.next_slice = true;
+  changed_.notify_one();
+}
+
 Outbox::Mail Outbox::Take(Duration patience) {
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, patience, [this] {
-    return mail_.closed || mail_.report_afresh || !mail_.changes.empty();
+    return mail_.closed || mail_.report_afresh || mail_.next_slice || untaken_ > 0;
   });
-  return std::exchange(mail_, {.closed = mail_.closed});
+  Mail mail = std::exchange(mail_, {.epoch = mail_.epoch, .closed = mail_.closed});
+  for (; untaken_ > 0; --untaken_) {
+    const ReplicaChange& change = latest_[latest_.size() - untaken_];
+    if (change.pool == pool_) mail.changes.push_back(change);
+  }
+  while (latest_.size() > kRepeatedChanges) latest_.pop_front();
+  return mail;
 }
 
 }  // namespace weft::datanode

@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "common/log.h"
+#include "ec/geometry.h"
 
 namespace weft::datanode {
 namespace {
 
-constexpr std::size_t kReplicasPerSlice = 4096;
+constexpr std::size_t kReplicasPerSlice = 1024;
 // How soon after the last heartbeat a change in usage may cause the next.
 constexpr Duration kMinHeartbeatGap = std::chrono::milliseconds(200);
 // How often a report that waits for deletions looks whether they are over.
@@ -40,12 +42,13 @@ class Reporter {
       : context_(context), pool_(pool), send_(send) {}
 
   void Run(Outbox& outbox) {
-    if (!SendHeartbeat()) return;
+    if (!SendHeartbeat(/*first=*/true)) return;
     while (true) {
       const Outbox::Mail mail = outbox.Take(Patience());
       if (!SendChanges(mail.changes) || mail.closed) return;
-      if (mail.report_afresh) BeginReports();
-      if (context_.clock.Now() >= NextHeartbeat() && !SendHeartbeat()) return;
+      if (mail.report_afresh) BeginReports(mail.epoch);
+      if (mail.next_slice) awaiting_turn_ = false;
+      if (context_.clock.Now() >= NextHeartbeat() && !SendHeartbeat(/*first=*/false)) return;
       if (!SendSlice()) return;
     }
   }
@@ -67,10 +70,11 @@ class Reporter {
   Duration Patience() {
     if (NextReport() != reports_.end()) return Duration::zero();
     const Duration until_heartbeat = NextHeartbeat() - context_.clock.Now();
-    return reports_.empty() ? until_heartbeat : std::min(until_heartbeat, kDeletionPollPeriod);
+    return reports_.empty() || awaiting_turn_ ? until_heartbeat
+                                              : std::min(until_heartbeat, kDeletionPollPeriod);
   }
 
-  bool SendHeartbeat() {
+  bool SendHeartbeat(bool first) {
     last_heartbeat_ = context_.clock.Now();
     usage_changed_ = false;
     proto::FromDataNode message;
@@ -84,8 +88,23 @@ class Reporter {
       disk.set_used_bytes(usage.used_bytes);
       disk.set_remaining_bytes(usage.remaining_bytes);
       disk.set_replica_count(usage.replica_count);
+      // A disk that cannot be read says so when it is reported.
+      if (first) std::ignore = AddNewest(disk);
     }
     return send_(message);
+  }
+
+  Result<void> AddNewest(proto::DiskUsage& disk) {
+    // Internal blocks have negative ids.
+    for (const BlockId top : {BlockId(-1), BlockId(INT64_MAX)}) {
+      ASSIGN_OR_RETURN(const auto id, context_.store.HighestId(disk.disk_id(), pool_, top));
+      if (!id || ec::IsStriped(*id) != ec::IsStriped(top)) continue;
+      std::optional<BlockId> before;
+      if (*id != BlockId(INT64_MIN)) before = BlockId(id->value() - 1);
+      ASSIGN_OR_RETURN(const auto found, context_.store.List(disk.disk_id(), pool_, before, 1));
+      for (const ReplicaInfo& replica : found) Describe(replica, *disk.add_newest());
+    }
+    return {};
   }
 
   bool SendChanges(const std::vector<ReplicaChange>& changes) {
@@ -100,7 +119,8 @@ class Reporter {
     return send_(message);
   }
 
-  void BeginReports() {
+  void BeginReports(Epoch epoch) {
+    epoch_ = epoch;
     reports_.clear();
     for (const DiskUsage& disk : context_.store.Usage()) {
       reports_.push_back(
@@ -109,6 +129,7 @@ class Reporter {
   }
 
   std::vector<DiskReport>::iterator NextReport() {
+    if (awaiting_turn_) return reports_.end();
     return std::ranges::find_if(reports_, [this](const DiskReport& report) {
       return context_.deleter.Finished(report.disk_id) >= report.deletions_before;
     });
@@ -127,6 +148,8 @@ class Reporter {
     proto::FromDataNode message;
     proto::ReportSlice& slice = *message.mutable_report_slice();
     slice.set_disk_id(report->disk_id);
+    slice.set_epoch(epoch_.value());
+    awaiting_turn_ = true;
     if (const std::optional<BlockId> after = report->after) slice.set_after_id(after->value());
     for (const ReplicaInfo& replica : *replicas) Describe(replica, *slice.add_replicas());
     slice.set_last(replicas->size() < kReplicasPerSlice);
@@ -145,6 +168,8 @@ class Reporter {
   Instant last_heartbeat_;
   bool usage_changed_ = false;
   std::vector<DiskReport> reports_;
+  Epoch epoch_;  // Of reports_.
+  bool awaiting_turn_ = false;
 };
 
 }  // namespace

@@ -126,6 +126,14 @@ class RocksIndex final : public ReplicaIndex {
     return rows;
   }
 
+  Result<std::optional<BlockId>> HighestId(const std::string& pool, BlockId at_most) override {
+    const std::unique_ptr<rocksdb::Iterator> row(db_->NewIterator({}));
+    row->SeekForPrev(KeyOf(kRowTable, {pool, at_most}));
+    RETURN_IF_ERROR(FromRocks(row->status(), "reading " + db_->GetName()));
+    if (!row->Valid() || !row->key().starts_with(PoolPrefix(kRowTable, pool))) return std::nullopt;
+    return BlockOf(row->key().ToStringView()).id;
+  }
+
   Result<std::vector<BlockKey>> Unfinished() override {
     return BlocksIn(kUnfinishedTable, SIZE_MAX);
   }

@@ -44,6 +44,7 @@ class ReplicaIndex {
   virtual std::optional<ReplicaRow> FindInMemory(const BlockKey& block) = 0;
   virtual Result<Rows> List(const std::string& pool, std::optional<BlockId> after,
                             std::size_t limit) = 0;
+  virtual Result<std::optional<BlockId>> HighestId(const std::string& pool, BlockId at_most) = 0;
   /// The blocks whose rows are not finalized.
   virtual Result<std::vector<BlockKey>> Unfinished() = 0;
   virtual Totals totals() const = 0;

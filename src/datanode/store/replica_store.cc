@@ -5,16 +5,13 @@
 
 #include "common/site.h"
 #include "common/text.h"
+#include "daemon/memory.h"
 #include "datanode/store/identity.h"
 #include "datanode/store/together.h"
 #include "datanode/store/volume.h"
 
 namespace weft::datanode {
 namespace {
-
-// The indexes of all disks share the first; the second keeps each usable on a node with many.
-constexpr std::size_t kIndexMemoryBytes = 24 * kMiB;
-constexpr std::size_t kMinIndexMemoryBytes = 2 * kMiB;
 
 /// Runs `step` for each of `count` disks, at once.
 Result<void> OnEachDisk(std::size_t count, const std::function<Result<void>(std::size_t)>& step) {
@@ -33,10 +30,9 @@ class LocalReplicaStore final : public ReplicaStore {
       : identity_(std::move(identity)) {}
 
   Result<void> OpenVolumes(Disk& disk, const std::vector<StorageDirectory>& configured,
-                           std::uint64_t reserved_bytes) {
+                           std::uint64_t reserved_bytes, std::size_t memory_bytes) {
     const auto& directories = identity_->directories();
     const std::size_t count = directories.size();
-    const std::size_t memory_bytes = std::max(kIndexMemoryBytes / count, kMinIndexMemoryBytes);
     // The index, then the identity, then the rest: so a crash while formatting is told from a loss.
     std::vector<std::unique_ptr<ReplicaIndex>> indexes(count);
     const auto open_index = [&](std::size_t i) -> Result<void> {
@@ -129,6 +125,12 @@ class LocalReplicaStore final : public ReplicaStore {
                                         std::optional<BlockId> after, std::size_t limit) override {
     ASSIGN_OR_RETURN(Volume* const volume, VolumeWithId(disk_id));
     return volume->List(pool, after, limit);
+  }
+
+  Result<std::optional<BlockId>> HighestId(const std::string& disk_id, const std::string& pool,
+                                           BlockId at_most) override {
+    ASSIGN_OR_RETURN(Volume* const volume, VolumeWithId(disk_id));
+    return volume->HighestId(pool, at_most);
   }
 
   std::vector<DiskUsage> Usage() override {
@@ -230,7 +232,8 @@ Result<std::unique_ptr<ReplicaStore>> ReplicaStore::Open(const Config& config, D
   for (const StorageDirectory& directory : configured) paths.push_back(directory.path);
   ASSIGN_OR_RETURN(auto identity, NodeIdentity::Claim(disk, paths));
   auto store = std::make_unique<LocalReplicaStore>(std::move(identity));
-  RETURN_IF_ERROR(store->OpenVolumes(disk, configured, reserved_bytes));
+  ASSIGN_OR_RETURN(const std::size_t index_bytes, IndexMemoryBytes(config, paths.size()));
+  RETURN_IF_ERROR(store->OpenVolumes(disk, configured, reserved_bytes, index_bytes));
   return store;
 }
 

@@ -82,6 +82,10 @@ class ReplicaStore {
                                                 std::optional<BlockId> after,
                                                 std::size_t limit) = 0;
 
+  /// Of a disk's replicas, up to `at_most`.
+  virtual Result<std::optional<BlockId>> HighestId(const std::string& disk_id,
+                                                   const std::string& pool, BlockId at_most) = 0;
+
   /// Of every disk, in the order configured. Never waits for a disk's writers.
   virtual std::vector<DiskUsage> Usage() = 0;
 };

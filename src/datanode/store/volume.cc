@@ -287,4 +287,15 @@ Result<std::vector<ReplicaInfo>> Volume::List(const std::string& pool, std::opti
   return replicas;
 }
 
+Result<std::optional<BlockId>> Volume::HighestId(const std::string& pool, BlockId at_most) {
+  std::optional<BlockId> open;
+  {
+    const std::scoped_lock lock(mutex_);
+    auto entry = open_.upper_bound({pool, at_most});
+    if (entry != open_.begin() && (--entry)->first.pool == pool) open = entry->first.id;
+  }
+  ASSIGN_OR_RETURN(const auto indexed, parts_->index->HighestId(pool, at_most));
+  return std::max(open, indexed);
+}
+
 }  // namespace weft::datanode

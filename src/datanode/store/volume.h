@@ -64,6 +64,7 @@ class Volume {
   Result<void> Delete(const std::map<BlockKey, GenerationStamp>& blocks);
   Result<std::vector<ReplicaInfo>> List(const std::string& pool, std::optional<BlockId> after,
                                         std::size_t limit);
+  Result<std::optional<BlockId>> HighestId(const std::string& pool, BlockId at_most);
 
  private:
   class Writer;

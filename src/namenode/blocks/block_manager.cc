@@ -1,5 +1,7 @@
 #include "namenode/blocks/block_manager.h"
 
+#include <set>
+
 #include "common/disk.h"
 #include "common/log.h"
 #include "ec/geometry.h"
@@ -23,6 +25,12 @@ BlockId AccusedReplicaId(const hadoop::LocatedBlock& block, int location) {
   return ec::InternalBlockId(ec::GroupOf(id), index % ec::kMaxWidth);
 }
 
+bool LocatesEnough(const BlockRow& row, const hadoop::LocatedBlock& located) {
+  if (located.locs().empty()) return false;
+  const std::set<char> indices(located.block_indices().begin(), located.block_indices().end());
+  return !row.layout.policy || std::ssize(indices) >= PiecesToRead(row);
+}
+
 class BlockManagerImpl final : public BlockManager {
  public:
   BlockManagerImpl(const BlockSettings& settings, const BlockCatalog& catalog, const Clock& clock,
@@ -33,16 +41,18 @@ class BlockManagerImpl final : public BlockManager {
                .racks = std::move(racks),
                .table = std::move(table)} {}
 
-  Result<void> Activate(const ClusterIdentity& identity) override {
-    if (parts_.roster.pool_id().empty()) {
-      RETURN_IF_ERROR(parts_.table->Claim(identity.pool_id));
-      RETURN_IF_ERROR(parts_.roster.Load());
-    }
-    upkeep_.BeginStartup(identity);
-    upkeep_.Step();  // An empty namespace is out of safe mode before its first call.
-    upkeep_.Wake();
+  Result<void> Follow(const std::string& cluster_id, const std::string& pool_id) override {
+    RETURN_IF_ERROR(Assume({.cluster_id = cluster_id, .pool_id = pool_id}));
+    parts_.parked.WakeAll();
     return {};
   }
+
+  Result<void> Activate(const ClusterIdentity& identity) override {
+    INVARIANT(identity.epoch != Epoch(), "an active NameNode has no epoch");
+    return Assume(identity);
+  }
+
+  void CatalogReplaced() override { upkeep_.ForgetCatalog(); }
 
   grpc::Service& service() override { return *service_; }
 
@@ -92,15 +102,16 @@ class BlockManagerImpl final : public BlockManager {
   }
 
   void BlocksChanged(std::span<const BlockId> ids) override {
-    if (ids.empty()) return;
+    if (!parts_.leading) return;
     for (const BlockId id : ids) parts_.held_room.Release(id);
     parts_.reclaimer.Suspect(ids);
-    upkeep_.Wake();
   }
 
   Result<hadoop::LocatedBlock> LocateForReader(const BlockRow& row, std::uint64_t offset,
                                                const std::string& client_host) const override {
-    return parts_.locator.ForReader(row, offset, client_host, RackOfClient(client_host));
+    auto located = parts_.locator.ForReader(row, offset, client_host, RackOfClient(client_host));
+    if (!located || parts_.leading || LocatesEnough(row, *located)) return located;
+    return Fail(Code::kRetryOnActive, "this NameNode knows too few locations of blk_{}", row.id);
   }
 
   Result<void> ReportBadBlock(const hadoop::LocatedBlock& block) override {
@@ -124,6 +135,7 @@ class BlockManagerImpl final : public BlockManager {
 
   bool InSafeMode() const override { return parts_.safe_mode.on(); }
   bool SafeModeMayEndSoon() const override { return parts_.safe_mode.MayEndSoon(); }
+  bool SafeModeNeedsOperator() const override { return parts_.safe_mode.NeedsOperator(); }
   std::string SafeModeTip() const override { return parts_.safe_mode.Tip(); }
 
   void EnterSafeMode() override {
@@ -139,7 +151,7 @@ class BlockManagerImpl final : public BlockManager {
 
   void ForceExitSafeMode() override {
     parts_.safe_mode.ForceExit();
-    parts_.reclaimer.SweepAllDisks();
+    parts_.reclaimer.SuspectAll();
   }
 
   Result<ClusterStats> Stats() override {
@@ -161,6 +173,15 @@ class BlockManagerImpl final : public BlockManager {
   }
 
  private:
+  Result<void> Assume(const ClusterIdentity& identity) {
+    if (parts_.roster.pool_id().empty()) {
+      RETURN_IF_ERROR(parts_.table->Claim(identity.pool_id));
+      RETURN_IF_ERROR(parts_.roster.Load());
+    }
+    upkeep_.Assume(identity);
+    return {};
+  }
+
   std::string RackOfClient(const std::string& ip) const {
     std::optional<std::string> rack = parts_.roster.RackAt(ip);
     return rack ? *std::move(rack) : parts_.racks->RackOfClient(ip);

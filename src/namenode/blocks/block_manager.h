@@ -67,7 +67,7 @@ struct TopologyCounts {
 class BlockManager {
  public:
   /// Keeps replica rows in `directory`; it may be lost or removed at any restart. `catalog` and
-  /// `clock` must outlive the result; the catalog is first used in Activate.
+  /// `clock` must outlive the result; the catalog is first used in Follow or Activate.
   static Result<std::unique_ptr<BlockManager>> Open(const Config& config,
                                                     const std::string& directory,
                                                     const BlockCatalog& catalog,
@@ -76,9 +76,22 @@ class BlockManager {
   /// Stop the gRPC server first. Calls that are still parked are woken.
   virtual ~BlockManager() = default;
 
-  /// Call once the catalog holds every committed edit; until then DataNodes wait and safe mode is
-  /// on. Calling it again, for a new epoch, has all DataNodes register and report afresh.
+  // Roles. Call these from one thread at a time. DataNodes wait for the first Follow or Activate,
+  // which also begins start-up safe mode; their sessions outlast every later one. The cluster and
+  // the pool never change.
+
+  /// Makes this a standby or an observer, whose catalog may lag the reports by any amount. Call it
+  /// as soon as the identity is known, and on being deposed. No command is sent once it returns,
+  /// and calls parked in AwaitReports are woken. Start-up ends while following, too.
+  virtual Result<void> Follow(const std::string& cluster_id, const std::string& pool_id) = 0;
+
+  /// Makes this the active. Call it once the catalog holds every committed edit; it waits for no
+  /// DataNode. Deletions begin as disks report under the new epoch.
   virtual Result<void> Activate(const ClusterIdentity& identity) = 0;
+
+  /// Call, while following, once the catalog shows a copied checkpoint's rows and issued ids.
+  /// Catalog reads may fail during the swap.
+  virtual void CatalogReplaced() = 0;
 
   /// For DataNodes to call.
   virtual grpc::Service& service() = 0;
@@ -120,12 +133,14 @@ class BlockManager {
   virtual void AwaitReports(const BlockRow& row, Duration limit, std::function<void()> wake) = 0;
 
   /// Call once an edit that removed, restamped or completed these blocks shows in the catalog.
-  /// Returns at once; replicas that are no longer wanted are deleted in the background.
+  /// Returns at once; the active deletes replicas that are no longer wanted in the background.
+  /// A follower need not call it.
   virtual void BlocksChanged(std::span<const BlockId> ids) = 0;
 
   // Reading.
 
-  /// Live holders, nearest to `client_host` (an IP address) first.
+  /// Live holders, nearest to `client_host` (an IP address) first. A follower that knows too few
+  /// to read the block fails with kRetryOnActive, since their reports may be on the way.
   virtual Result<hadoop::LocatedBlock> LocateForReader(const BlockRow& row, std::uint64_t offset,
                                                        const std::string& client_host) const = 0;
 
@@ -138,6 +153,8 @@ class BlockManager {
   virtual bool InSafeMode() const = 0;
   /// Whether only a start-up of a few seconds ago holds it, so that a call does better to wait.
   virtual bool SafeModeMayEndSoon() const = 0;
+  /// Whether something other than start-up holds it.
+  virtual bool SafeModeNeedsOperator() const = 0;
   /// Why it is on and what ends it, in sentences to follow "Name node is in safe mode.".
   virtual std::string SafeModeTip() const = 0;
   virtual void EnterSafeMode() = 0;

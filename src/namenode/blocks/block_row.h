@@ -54,6 +54,10 @@ struct IssuedIds {
   BlockId last_block{0};
   std::optional<BlockId> last_group;
   GenerationStamp last_stamp;
+  /// But for the stamps in (after, through]: a restore skipped them, and the namespace that it
+  /// replaced may have issued them.
+  GenerationStamp lost_after_stamp;
+  GenerationStamp lost_through_stamp;
 };
 
 /// The namespace's committed state, never its planned edits. An edit must show here before any
@@ -66,6 +70,7 @@ class BlockCatalog {
   /// By block or group id. "No row" has replicas deleted, so a failed read must be an error.
   virtual Result<std::optional<BlockRow>> FindBlock(BlockId id) const = 0;
   /// Up to `limit` rows with ids above `after`, in rising signed order; fewer only at the end.
+  /// For background walks: it leaves caches alone.
   virtual Result<std::vector<BlockRow>> ScanBlocks(std::optional<BlockId> after,
                                                    std::size_t limit) const = 0;
   /// Includes the stamps that updateBlockForPipeline handed out.

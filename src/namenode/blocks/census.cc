@@ -1,41 +1,75 @@
 #include "namenode/blocks/census.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
-#include <set>
+#include <iterator>
+
+#include "ec/geometry.h"
 
 namespace weft::namenode {
+namespace {
 
-Result<bool> Census::Advance(std::size_t rows) {
-  ASSIGN_OR_RETURN(const auto slice, catalog_.ScanBlocks(after_, rows));
-  for (const BlockRow& row : slice) {
-    if (row.state == BlockState::kComplete) {
-      ASSIGN_OR_RETURN(const auto holders, holders_.Of(row.id));
-      Count(row, holders);
+constexpr std::size_t kUsualReplicasPerBlock = 4;
+
+}  // namespace
+
+Result<bool> Census::Advance(std::size_t blocks) {
+  if (rows_.empty() && !rows_ended_) RETURN_IF_ERROR(ReadRows(blocks));
+  BlockId through = rows_ended_ ? BlockId(INT64_MAX) : LastReplicaIdOf(rows_.back().id);
+  const std::size_t limit = kUsualReplicasPerBlock * blocks;
+  ASSIGN_OR_RETURN(const auto replicas, table_.OfBlocks(after_, through, limit));
+  if (replicas.size() >= limit) through = LastReplicaIdOf(RowIdOf(replicas.back().id));
+  Merge(through, replicas);
+  after_ = through;
+  return through == BlockId(INT64_MAX);
+}
+
+Result<void> Census::ReadRows(std::size_t limit) {
+  ASSIGN_OR_RETURN(auto rows, catalog_.ScanBlocks(after_, limit));
+  rows_ended_ = rows.size() < limit;
+  std::ranges::move(rows, std::back_inserter(rows_));
+  return {};
+}
+
+void Census::Merge(BlockId through, std::span<const Replica> replicas) {
+  while (!replicas.empty() || (!rows_.empty() && rows_.front().id <= through)) {
+    BlockId id = replicas.empty() ? through : RowIdOf(replicas.front().id);
+    const bool has_row = !rows_.empty() && rows_.front().id <= id;
+    if (has_row) id = rows_.front().id;
+    const std::span own(replicas.begin(), std::ranges::find_if(replicas, [&](const Replica& each) {
+                          return RowIdOf(each.id) != id;
+                        }));
+    replicas = replicas.subspan(own.size());
+    if (!has_row) {
+      suspects_.push_back(id);
+      continue;
     }
+    const BlockRow& row = rows_.front();
     ++counts_.rows;
-    after_ = row.id;
+    if (row.state == BlockState::kComplete) Count(row, holders_.Join(own));
+    if (std::ranges::any_of(own, [&](const Replica& each) { return each.stamp < row.stamp; })) {
+      suspects_.push_back(id);
+    }
+    rows_.pop_front();
   }
-  return slice.size() < rows;
 }
 
 void Census::Count(const BlockRow& row, std::span<const ReplicaHolder> holders) {
   const int to_read = PiecesToRead(row);
   const int whole = PiecesWhenWhole(row);
   const int good = CountGoodPieces(row, holders);
-  const int offered = CountPieces(row, holders, [](const auto& holder, ReplicaVerdict verdict) {
-    return holder.live && WorthReading(verdict);
-  });
   bool damaged = false;
-  std::set<std::string_view> racks;
+  absl::InlinedVector<std::string_view, ec::kMaxWidth> racks;
   for (const ReplicaHolder& holder : holders) {
     if (!holder.live) continue;
     const ReplicaVerdict verdict = JudgeReplica(row, holder.replica);
     damaged = damaged || ShowsDamage(verdict);
-    if (verdict == ReplicaVerdict::kGood) racks.insert(holder.node->rack);
+    if (verdict == ReplicaVerdict::kGood && std::ranges::count(racks, holder.node->rack) == 0) {
+      racks.emplace_back(holder.node->rack);
+    }
   }
 
-  ++counts_.complete;
-  if (offered >= to_read) ++counts_.readable;
   const bool striped = row.layout.policy.has_value();
   BlockHealth& health = striped ? counts_.striped : counts_.replicated;
   if (damaged) ++health.with_corrupt_replicas;

@@ -2,7 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "namenode/blocks/holders.h"
 
@@ -20,32 +23,41 @@ struct BlockHealth {
 
 struct CensusCounts {
   std::uint64_t rows = 0;
-  std::uint64_t complete = 0;
-  /// Complete, and with enough replicas to offer to a reader.
-  std::uint64_t readable = 0;
   BlockHealth replicated;
   BlockHealth striped;
 };
 
-/// One walk over all block rows, in slices. For one thread at a time.
+/// One walk over all block rows and all replica rows side by side, in slices. It counts the blocks
+/// and finds replicas that may be garbage. For one thread at a time.
 class Census {
  public:
-  Census(const BlockCatalog& catalog, const Holders& holders, int live_racks)
-      : catalog_(catalog), holders_(holders), live_racks_(live_racks) {}
+  Census(const BlockCatalog& catalog, const ReplicaTable& table, const Holders& holders,
+         int live_racks)
+      : catalog_(catalog), table_(table), holders_(holders), live_racks_(live_racks) {}
 
-  /// Counts up to `rows` more; true once there are none left.
-  Result<bool> Advance(std::size_t rows);
+  /// Takes up to about `blocks` more; true once there are none left.
+  Result<bool> Advance(std::size_t blocks);
 
   const CensusCounts& counts() const { return counts_; }
+  /// The blocks, since the last call, that have a stale replica, or replicas and no row.
+  std::vector<BlockId> TakeSuspects() { return std::exchange(suspects_, {}); }
 
  private:
+  Result<void> ReadRows(std::size_t limit);
+  /// Takes the rows up to `through`, and `replicas`, which are all that there are up to it.
+  void Merge(BlockId through, std::span<const Replica> replicas);
   void Count(const BlockRow& row, std::span<const ReplicaHolder> holders);
 
   const BlockCatalog& catalog_;
+  const ReplicaTable& table_;
   const Holders& holders_;
   const int live_racks_;
+  // Rows are read ahead and kept: stepping again over a stretch of deleted ones would be slow.
+  std::deque<BlockRow> rows_;
+  bool rows_ended_ = false;
   std::optional<BlockId> after_;
   CensusCounts counts_;
+  std::vector<BlockId> suspects_;
 };
 
 }  // namespace weft::namenode

@@ -24,7 +24,7 @@ class DataNodeSession {
  public:
   virtual ~DataNodeSession() = default;
 
-  /// Waits up to `limit` for the block manager to be activated; messages are refused until then.
+  /// Waits up to `limit` for the block manager to take a role; messages are refused until then.
   virtual bool AwaitActivation(Duration limit) = 0;
 
   /// An error ends the session, and is the cause to give the DataNode.

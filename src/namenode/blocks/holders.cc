@@ -1,8 +1,12 @@
 #include "namenode/blocks/holders.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include "ec/geometry.h"
 
 namespace weft::namenode {
 namespace {
@@ -25,16 +29,19 @@ BlockCrcs AgreedCrcs(std::span<const ReplicaHolder> holders) {
 
 Result<std::vector<ReplicaHolder>> Holders::Of(BlockId row_id) const {
   ASSIGN_OR_RETURN(const auto replicas, table_.OfBlock(row_id));
+  return Join(replicas);
+}
+
+std::vector<ReplicaHolder> Holders::Join(std::span<const Replica> replicas) const {
   const Instant now = clock_.Now();
   std::vector<ReplicaHolder> holders;
   holders.reserve(replicas.size());
   for (const Replica& replica : replicas) {
-    if (const NodeRef node = roster_.OwnerOf(replica.disk)) {
-      holders.push_back({.replica = replica,
-                         .node = node,
-                         .disk = node->FindDisk(replica.disk),
-                         .live = node->LiveAt(now)});
-    }
+    NodeRef node = roster_.OwnerOf(replica.disk);
+    if (!node) continue;
+    const RosterDisk* disk = node->FindDisk(replica.disk);
+    const bool live = node->LiveAt(now);
+    holders.push_back({.replica = replica, .node = std::move(node), .disk = disk, .live = live});
   }
   return holders;
 }
@@ -87,14 +94,21 @@ bool Holders::AwaitsTarget(const BlockRow& row, std::span<const ReplicaHolder> r
 }
 
 int CountPieces(const BlockRow& row, std::span<const ReplicaHolder> holders,
-                const std::function<bool(const ReplicaHolder&, ReplicaVerdict)>& counts) {
-  std::set<std::pair<int, std::string_view>> pieces;
+                absl::FunctionRef<bool(const ReplicaHolder&, ReplicaVerdict)> counts) {
+  absl::InlinedVector<std::pair<int, std::string_view>, ec::kMaxWidth> pieces;
   for (const ReplicaHolder& holder : holders) {
     if (!counts(holder, JudgeReplica(row, holder.replica))) continue;
     const std::string_view node = holder.node->hello.uuid();
-    pieces.emplace(ReplicaIndexOf(holder.replica.id), row.layout.policy ? "" : node);
+    const std::pair piece(ReplicaIndexOf(holder.replica.id), row.layout.policy ? "" : node);
+    if (std::ranges::find(pieces, piece) == pieces.end()) pieces.push_back(piece);
   }
   return static_cast<int>(pieces.size());
+}
+
+int CountOfferedPieces(const BlockRow& row, std::span<const ReplicaHolder> holders) {
+  return CountPieces(row, holders, [](const ReplicaHolder& holder, ReplicaVerdict verdict) {
+    return holder.live && WorthReading(verdict);
+  });
 }
 
 int CountGoodPieces(const BlockRow& row, std::span<const ReplicaHolder> holders) {

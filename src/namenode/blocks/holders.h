@@ -1,6 +1,7 @@
 #pragma once
 
-#include <functional>
+#include <absl/functional/function_ref.h>
+
 #include <span>
 #include <vector>
 
@@ -26,6 +27,8 @@ class Holders {
 
   /// On live and dead nodes, in order of replica id.
   Result<std::vector<ReplicaHolder>> Of(BlockId row_id) const;
+  /// Leaves out replicas on disks that no node has any more.
+  std::vector<ReplicaHolder> Join(std::span<const Replica> replicas) const;
 
   // See BlockManager.
   Result<BlockReports> Reports(const BlockRow& row) const;
@@ -45,10 +48,13 @@ class Holders {
 /// The distinct indices of a group, or the distinct nodes of a replicated block, among the holders
 /// that count.
 int CountPieces(const BlockRow& row, std::span<const ReplicaHolder> holders,
-                const std::function<bool(const ReplicaHolder&, ReplicaVerdict)>& counts);
+                absl::FunctionRef<bool(const ReplicaHolder&, ReplicaVerdict)> counts);
 
 /// Pieces on live nodes that are good.
 int CountGoodPieces(const BlockRow& row, std::span<const ReplicaHolder> holders);
+
+/// Pieces on live nodes that readers are sent to.
+int CountOfferedPieces(const BlockRow& row, std::span<const ReplicaHolder> holders);
 
 /// Whether readers are sent to such a replica of a complete block.
 inline bool WorthReading(ReplicaVerdict verdict) {

@@ -18,6 +18,14 @@ Replica ReplicaFromReport(const proto::ReportedReplica& reported, DiskNumber dis
   return replica;
 }
 
+template <typename Reported>
+std::vector<Replica> ReplicasFromReport(const Reported& reported, DiskNumber disk) {
+  std::vector<Replica> replicas;
+  replicas.reserve(reported.size());
+  for (const auto& replica : reported) replicas.push_back(ReplicaFromReport(replica, disk));
+  return replicas;
+}
+
 class Intake final : public DataNodeSession {
  public:
   Intake(BlockParts& parts, Upkeep& upkeep, std::shared_ptr<DataNodeLink> link)
@@ -70,7 +78,12 @@ class Intake final : public DataNodeSession {
     const NodeRef node = parts_.roster.Find(uuid_);
     if (!node) return Fail(Code::kRetryLater, "another DataNode has taken this one's address");
     if (message.has_heartbeat()) return ApplyHeartbeat(*node, message.heartbeat());
-    if (message.has_report_slice()) return ApplySlice(*node, message.report_slice());
+    if (message.has_report_slice()) {
+      const Instant began = parts_.clock.Now();
+      RETURN_IF_ERROR(ApplySlice(*node, message.report_slice()));
+      upkeep_.QueueNextSlice(registration_, parts_.clock.Now() - began);
+      return {};
+    }
     if (message.has_changes()) return ApplyChanges(*node, message.changes());
     return Fail(Code::kProtocol, "expected a heartbeat or a report");
   }
@@ -79,6 +92,10 @@ class Intake final : public DataNodeSession {
     RETURN_IF_ERROR(CheckHeartbeat(heartbeat));
     if (registration_->rows_lag() && parts_.table->Writable()) {
       return Fail(Code::kRetryLater, "the NameNode could not store a report, and needs it again");
+    }
+    for (const proto::DiskUsage& disk : heartbeat.disks()) {
+      if (disk.newest().empty()) continue;
+      parts_.safe_mode.InspectNewest(disk.disk_id(), ReplicasFromReport(disk.newest(), {}));
     }
     parts_.roster.Heartbeat(uuid_, *registration_, heartbeat);
     if (!node.LiveAt(parts_.clock.Now())) upkeep_.NoteReports();
@@ -95,34 +112,29 @@ class Intake final : public DataNodeSession {
     std::optional<BlockId>& reached = report_reached_[disk->number];
     if (!slice.has_after_id()) {
       // A DataNode reports anew when it has had to drop changes, so the old rows prove nothing.
-      parts_.roster.SetReported(uuid_, *registration_, disk->number, false);
+      parts_.roster.NoteReport(uuid_, *registration_, disk->number, std::nullopt);
       reached.reset();
     } else if (reached != BlockId(slice.after_id())) {
       return Fail(Code::kProtocol, "the report of disk {} has a gap before block {}",
                   slice.disk_id(), slice.after_id());
     }
 
-    std::vector<Replica> replicas;
-    replicas.reserve(slice.replicas_size());
-    for (const auto& reported : slice.replicas()) {
-      replicas.push_back(ReplicaFromReport(reported, disk->number));
-    }
+    const std::vector<Replica> replicas = ReplicasFromReport(slice.replicas(), disk->number);
     if (replicas.empty() && !slice.last()) return {};
-    parts_.safe_mode.Inspect(disk->number, !reached, replicas, parts_.catalog.Issued());
+    parts_.safe_mode.InspectSlice(slice, replicas);
     const BlockId through = slice.last() ? BlockId(INT64_MAX) : replicas.back().id;
     Tolerate(parts_.table->Replace(disk->number, reached, through, replicas));
+    parts_.parked.RecheckBetween(RowIdOf(reached.value_or(BlockId(INT64_MIN))), through);
     reached = through;
-    if (slice.last()) FinishReport(disk->number);
-    parts_.parked.RecheckAll();
+    if (slice.last()) FinishReport(disk->number, Epoch(slice.epoch()));
     upkeep_.NoteReports();
     return {};
   }
 
-  void FinishReport(DiskNumber disk) {
+  void FinishReport(DiskNumber disk, Epoch epoch) {
     report_reached_.erase(disk);
-    parts_.roster.SetReported(uuid_, *registration_, disk, true);
-    parts_.reclaimer.SweepDisk(disk);
-    upkeep_.Wake();
+    parts_.roster.NoteReport(uuid_, *registration_, disk, epoch);
+    parts_.reclaimer.SuspectAll();
   }
 
   Result<void> ApplyChanges(const RosterNode& node, const proto::ReplicaChanges& changes) {
@@ -147,7 +159,7 @@ class Intake final : public DataNodeSession {
       }
     }
     parts_.parked.Recheck(present);
-    parts_.reclaimer.Suspect(present);
+    if (parts_.leading) parts_.reclaimer.Suspect(present);
     upkeep_.NoteReports();
     return {};
   }

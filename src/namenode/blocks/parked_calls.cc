@@ -4,10 +4,6 @@
 
 namespace weft::namenode {
 
-ParkedCalls::~ParkedCalls() {
-  for (const auto& [id, call] : calls_) call->wake();
-}
-
 void ParkedCalls::Park(const BlockRow& row, Duration limit, std::function<void()> wake) {
   const auto call = std::make_shared<Call>(
       Call{.row = row, .deadline = clock_.Now() + limit, .wake = std::move(wake)});
@@ -35,17 +31,19 @@ void ParkedCalls::Recheck(std::span<const BlockId> row_ids) {
   for (const CallRef& call : affected) Check(call);
 }
 
-void ParkedCalls::RecheckAll() {
-  std::vector<CallRef> all;
+void ParkedCalls::RecheckBetween(BlockId first_row, BlockId last_row) {
+  std::vector<CallRef> affected;
   {
     const std::lock_guard lock(mutex_);
-    for (const auto& [id, call] : calls_) all.push_back(call);
+    auto entry = calls_.lower_bound(first_row);
+    for (; entry != calls_.end() && entry->first <= last_row; ++entry) {
+      affected.push_back(entry->second);
+    }
   }
-  for (const CallRef& call : all) Check(call);
+  for (const CallRef& call : affected) Check(call);
 }
 
-void ParkedCalls::WakeOverdue() {
-  const Instant now = clock_.Now();
+void ParkedCalls::WakeDueAt(Instant now) {
   std::vector<CallRef> overdue;
   {
     const std::lock_guard lock(mutex_);

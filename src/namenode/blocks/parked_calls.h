@@ -21,16 +21,18 @@ inline constexpr std::size_t kMaxParkedCalls = 50'000;
 class ParkedCalls {
  public:
   ParkedCalls(const Holders& holders, const Clock& clock) : holders_(holders), clock_(clock) {}
-  /// Wakes them all.
-  ~ParkedCalls();
+  ~ParkedCalls() { WakeAll(); }
 
   void Park(const BlockRow& row, Duration limit, std::function<void()> wake);
 
   /// Call after replica rows or nodes have changed.
   void Recheck(std::span<const BlockId> row_ids);
-  void RecheckAll();
+  /// Both ends are included.
+  void RecheckBetween(BlockId first_row, BlockId last_row);
+  void RecheckAll() { RecheckBetween(BlockId(INT64_MIN), BlockId(INT64_MAX)); }
 
-  void WakeOverdue();
+  void WakeOverdue() { WakeDueAt(clock_.Now()); }
+  void WakeAll() { WakeDueAt(Instant::max()); }
 
  private:
   struct Call {
@@ -40,6 +42,7 @@ class ParkedCalls {
   };
   using CallRef = std::shared_ptr<Call>;
 
+  void WakeDueAt(Instant now);
   void Check(const CallRef& call);
 
   const Holders& holders_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "namenode/blocks/held_room.h"
@@ -24,12 +25,14 @@ struct BlockParts {
   const std::unique_ptr<RackMap> racks;
   const std::unique_ptr<ReplicaTable> table;
 
+  /// Whether this is the active NameNode.
+  std::atomic<bool> leading = false;
   Roster roster{*table, clock, settings.heartbeat_timeout};
   Holders holders{*table, roster, clock, settings.min_replication};
   Locator locator{roster, holders, clock};
   HeldRoom held_room{clock};
-  SafeMode safe_mode{settings, clock};
-  Reclaimer reclaimer{catalog, *table, roster, holders, safe_mode, clock};
+  SafeMode safe_mode{settings, catalog, clock};
+  Reclaimer reclaimer{catalog, roster, holders, safe_mode, clock};
   ParkedCalls parked{holders, clock};
 };
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <set>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "namenode/blocks/holders.h"
@@ -14,8 +15,8 @@
 
 namespace weft::namenode {
 
-/// Past this many blocks to look at, every disk is swept instead.
-inline constexpr std::size_t kMaxSuspectBlocks = 200'000;
+/// Past this many blocks to look at, or to hold for busy DataNodes, a census finds them again.
+inline constexpr std::size_t kMaxSuspectBlocks = 2'000'000;
 /// A deletion that is unanswered for this long is judged and sent again.
 inline constexpr std::chrono::minutes kDeletionPatience{5};
 
@@ -26,10 +27,9 @@ inline constexpr std::chrono::minutes kDeletionPatience{5};
 ///  - its stamp is stale, and disks that have reported afresh hold enough of the complete block.
 class Reclaimer {
  public:
-  Reclaimer(const BlockCatalog& catalog, const ReplicaTable& table, const Roster& roster,
-            const Holders& holders, const SafeMode& safe_mode, const Clock& clock)
+  Reclaimer(const BlockCatalog& catalog, const Roster& roster, const Holders& holders,
+            const SafeMode& safe_mode, const Clock& clock)
       : catalog_(catalog),
-        table_(table),
         roster_(roster),
         holders_(holders),
         safe_mode_(safe_mode),
@@ -37,47 +37,50 @@ class Reclaimer {
 
   // Thread-safe.
   void Suspect(std::span<const BlockId> row_ids);
-  void SweepDisk(DiskNumber disk);
-  void SweepAllDisks();
+  /// Any block may be affected.
+  void SuspectAll();
 
   // For one thread at a time.
 
+  /// Whether a census should now look for suspects. True once for any number of causes.
+  bool TakeCensusRequest();
+  /// Drops all work. The reports that follow a promotion bring it back.
+  void Forget();
   /// Does a slice of work, or none in safe mode; true if there was any.
   bool Step();
   /// Has deletions that failed or went unanswered tried again. Call it now and then.
   void RetryFailures();
 
  private:
-  struct Sweep {
-    std::optional<BlockId> after;
-    bool again = false;
+  /// The blocks that wait for a DataNode to answer earlier deletions.
+  struct Backlog {
+    std::deque<BlockId> blocks;
+    bool overflowed = false;
   };
 
   std::vector<BlockId> TakeSuspects();
-  void StartRequestedSweeps();
-  /// The blocks in the next slice of a disk whose node can take more commands.
-  std::optional<std::vector<BlockId>> AdvanceSweep();
+  /// Adds a slice of the backlog of a node that can take more commands.
+  void TakeBacklog(std::vector<BlockId>& blocks);
   Result<void> Examine(BlockId row_id);
   bool IsSafelyHeld(const BlockRow& row, std::span<const ReplicaHolder> holders) const;
   void Delete(const ReplicaHolder& holder);
   void NoteFailure(const Error& error);
 
   const BlockCatalog& catalog_;
-  const ReplicaTable& table_;
   const Roster& roster_;
   const Holders& holders_;
   const SafeMode& safe_mode_;
   const Clock& clock_;
 
   // Belong to the thread that steps.
-  std::map<DiskNumber, Sweep> sweeps_;
+  std::map<std::string, Backlog> backlogs_;  // By uuid.
+  std::size_t backlog_blocks_ = 0;
   std::set<std::shared_ptr<Registration>> with_commands_;
   bool failed_ = false;
 
   std::mutex mutex_;  // Guards all below.
-  std::set<BlockId> suspects_;
-  std::set<DiskNumber> disks_to_sweep_;
-  bool sweep_all_ = false;
+  std::deque<BlockId> suspects_;
+  bool wants_census_ = false;
 };
 
 }  // namespace weft::namenode

@@ -16,6 +16,30 @@ void Registration::End() {
   link_->Close();
 }
 
+void Registration::SetEpoch(Epoch epoch) {
+  const std::lock_guard lock(mutex_);
+  epoch_ = epoch;
+  unsent_.clear();
+  ForgetDeletions([](const Deletion& /*deletion*/) { return true; });
+}
+
+Epoch Registration::epoch() const {
+  const std::lock_guard lock(mutex_);
+  return epoch_;
+}
+
+void Registration::AnnouncePromotion() {
+  proto::FromNameNode message;
+  message.mutable_promotion()->set_epoch(epoch().value());
+  link_->Send(std::move(message));
+}
+
+void Registration::AskForNextSlice() {
+  proto::FromNameNode message;
+  message.mutable_next_slice();
+  link_->Send(std::move(message));
+}
+
 bool Registration::QueueDeletion(const Replica& replica, const std::string& disk_id, Instant now) {
   const std::lock_guard lock(mutex_);
   const std::pair key(replica.id, replica.disk);
@@ -57,22 +81,22 @@ void Registration::NoteAnswer(const ReplicaChange& change) {
   deletions_.erase(deletion);
 }
 
-std::vector<DiskNumber> Registration::GiveUpDeletions(Instant cutoff) {
+std::vector<BlockId> Registration::GiveUpDeletions(Instant cutoff) {
   const std::lock_guard lock(mutex_);
   return ForgetDeletions([&](const Deletion& deletion) { return deletion.queued < cutoff; });
 }
 
-std::vector<DiskNumber> Registration::ForgetDeletions(
+std::vector<BlockId> Registration::ForgetDeletions(
     const std::function<bool(const Deletion&)>& matches) {
-  std::vector<DiskNumber> disks;
+  std::vector<BlockId> row_ids;
   std::erase_if(deletions_, [&](const auto& entry) {
     if (!matches(entry.second)) return false;
-    const auto& [id, disk] = entry.first;
+    const BlockId id = entry.first.first;
     if (ec::IsStriped(id)) --striped_deletions_;
-    disks.push_back(disk);
+    row_ids.push_back(RowIdOf(id));
     return true;
   });
-  return disks;
+  return row_ids;
 }
 
 Registration::Unanswered Registration::unanswered() const {

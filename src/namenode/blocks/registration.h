@@ -23,13 +23,19 @@ inline constexpr int kMaxDeletionsPerCommand = 1000;
 /// What lasts as long as a DataNode's stream: its link, and the deletions under way. Thread-safe.
 class Registration {
  public:
-  Registration(std::shared_ptr<DataNodeLink> link, Epoch epoch)
-      : link_(std::move(link)), epoch_(epoch) {}
+  explicit Registration(std::shared_ptr<DataNodeLink> link) : link_(std::move(link)) {}
 
   /// Runs `apply`, unless the registration has ended.
   Result<void> WhileCurrent(const std::function<Result<void>()>& apply);
   /// Breaks the stream. Nothing that came on it is applied after this returns.
   void End();
+
+  /// Forgets the deletions under way. Later ones name `epoch`; zero is a follower's.
+  void SetEpoch(Epoch epoch);
+  Epoch epoch() const;
+  /// Tells the DataNode of the epoch.
+  void AnnouncePromotion();
+  void AskForNextSlice();
 
   /// Whether a report could not be stored, so that the node's rows may be out of date.
   bool rows_lag() const { return rows_lag_; }
@@ -43,8 +49,8 @@ class Registration {
   void CancelUnsentDeletions();
   /// Takes a reported change as the answer to a deletion, if it is one.
   void NoteAnswer(const ReplicaChange& change);
-  /// Forgets the deletions queued before `cutoff`, and returns their disks.
-  std::vector<DiskNumber> GiveUpDeletions(Instant cutoff);
+  /// Forgets the deletions queued before `cutoff`, and returns the ids of their blocks' rows.
+  std::vector<BlockId> GiveUpDeletions(Instant cutoff);
 
   struct Unanswered {
     std::size_t replicated = 0;
@@ -59,17 +65,17 @@ class Registration {
     std::uint64_t round = 0;  ///< How many times deletions had been sent before.
   };
 
-  /// Needs mutex_. Returns the disks of those that it forgot.
-  std::vector<DiskNumber> ForgetDeletions(const std::function<bool(const Deletion&)>& matches);
+  /// Needs mutex_. Returns the row ids of those that it forgot.
+  std::vector<BlockId> ForgetDeletions(const std::function<bool(const Deletion&)>& matches);
 
   const std::shared_ptr<DataNodeLink> link_;
-  const Epoch epoch_;
   std::atomic<bool> rows_lag_ = false;
 
   std::mutex applying_;  // Guards ended_, and is held while a message is applied.
   bool ended_ = false;
 
   mutable std::mutex mutex_;  // Guards all below.
+  Epoch epoch_;
   std::map<std::pair<BlockId, DiskNumber>, Deletion> deletions_;
   std::size_t striped_deletions_ = 0;
   std::vector<proto::FromNameNode> unsent_;

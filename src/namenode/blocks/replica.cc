@@ -23,6 +23,10 @@ ReplicaVerdict JudgeReplica(const BlockRow& row, const Replica& replica) {
 
 BlockId RowIdOf(BlockId replica) { return ec::IsStriped(replica) ? ec::GroupOf(replica) : replica; }
 
+BlockId LastReplicaIdOf(BlockId row_id) {
+  return ec::IsStriped(row_id) ? ec::InternalBlockId(row_id, ec::kMaxWidth - 1) : row_id;
+}
+
 int ReplicaIndexOf(BlockId replica) {
   return ec::IsStriped(replica) ? ec::IndexInGroup(replica) : 0;
 }
@@ -47,6 +51,9 @@ int PiecesToComplete(const BlockRow& row, int min_replication) {
 
 bool WasIssued(const IssuedIds& issued, const Replica& replica) {
   if (replica.stamp > issued.last_stamp) return false;
+  if (replica.stamp > issued.lost_after_stamp && replica.stamp <= issued.lost_through_stamp) {
+    return false;
+  }
   if (!ec::IsStriped(replica.id)) return replica.id <= issued.last_block;
   return issued.last_group && ec::GroupOf(replica.id) <= *issued.last_group;
 }

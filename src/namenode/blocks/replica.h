@@ -40,6 +40,9 @@ ReplicaVerdict JudgeReplica(const BlockRow& row, const Replica& replica);
 /// The id of the row that a replica belongs to.
 BlockId RowIdOf(BlockId replica);
 
+/// The highest id that a replica of this row can have.
+BlockId LastReplicaIdOf(BlockId row_id);
+
 /// The index in its group, or 0 for a replicated block.
 int ReplicaIndexOf(BlockId replica);
 

@@ -26,6 +26,19 @@ constexpr unsigned kFinalizedFlag = 1;
 constexpr unsigned kHasCrcFlag = 2;
 constexpr unsigned kAccusedFlag = 4;
 constexpr std::size_t kMergePageRows = 4096;
+// A restart replays the write buffer from the log.
+constexpr std::size_t kMaxReplicaBufferBytes = 16 * kMiB;
+
+rocksdb::Options ReplicaTableOptions(std::size_t memory_bytes) {
+  rocksdb::Options options = RocksOptions(memory_bytes);
+  options.write_buffer_size = std::min(options.write_buffer_size, kMaxReplicaBufferBytes);
+  options.avoid_flush_during_recovery = true;
+  // Rows arrive at the end of each disk's range, so a flush spans all keys and is merged with the
+  // whole first level. Small files hold one range each, and sink through the rest unmerged.
+  options.max_bytes_for_level_base = 16 * kMiB;
+  options.target_file_size_base = 8 * kMiB;
+  return options;
+}
 
 std::string ByBlockPrefix(BlockId id) {
   std::string key = kByBlockPrefix;
@@ -87,23 +100,6 @@ Result<Replica> DecodeReplica(std::string_view key, std::string_view value) {
   return replica;
 }
 
-// Up to `limit` rows from the key `from`, stopping at the first id above `through`.
-Result<std::vector<Replica>> ScanReplicas(rocksdb::DB& db, std::string_view prefix,
-                                          std::string_view from, std::size_t limit,
-                                          BlockId through = BlockId(INT64_MAX)) {
-  std::vector<Replica> replicas;
-  Result<void> decoded;
-  RETURN_IF_ERROR(ScanRocks(db, prefix, from, [&](std::string_view key, std::string_view value) {
-    const Result<Replica> replica = DecodeReplica(key, value);
-    if (!replica) decoded = replica.error().While("reading " + db.GetName());
-    if (!replica || replica->id > through) return false;
-    replicas.push_back(*replica);
-    return replicas.size() < limit;
-  }));
-  RETURN_IF_ERROR(decoded);
-  return replicas;
-}
-
 // Changes both tables together.
 class ReplicaBatch {
  public:
@@ -123,10 +119,7 @@ class ReplicaBatch {
     batch_.Delete(ByDiskKey(replica.disk, replica.id));
   }
 
-  Result<void> Commit(rocksdb::DB& db) {
-    if (batch_.Count() == 0) return {};
-    return WriteRocks(db, {}, batch_);
-  }
+  rocksdb::WriteBatch& writes() { return batch_; }
 
  private:
   rocksdb::WriteBatch batch_;
@@ -134,25 +127,94 @@ class ReplicaBatch {
 
 }  // namespace
 
-ReplicaTable::ReplicaTable(std::unique_ptr<rocksdb::DB> db) : db_(std::move(db)) {}
+struct ReplicaTable::Range {
+  std::string prefix;
+  std::string from;
+  /// It is passed only to finish a block or group, in the table by block.
+  std::size_t limit = SIZE_MAX;
+  BlockId through = BlockId(INT64_MAX);
+  bool fills_cache = false;
+};
+
+ReplicaTable::ReplicaTable(std::string directory, std::size_t memory_bytes)
+    : directory_(std::move(directory)), memory_bytes_(memory_bytes) {}
 
 ReplicaTable::~ReplicaTable() = default;
 
+template <typename Use>
+auto ReplicaTable::WithDb(const Use& use) const {
+  const std::shared_lock lock(reopening_);
+  auto outcome = db_ ? use(*db_) : Fail(Code::kChecksum, "{} is being rebuilt", directory_);
+  if (!outcome && outcome.error().code() == Code::kChecksum && !damaged_.exchange(true)) {
+    LogWarning("replica locations are damaged, and will be rebuilt from DataNodes' reports: {}",
+               outcome.error().message());
+  }
+  return outcome;
+}
+
 Result<std::unique_ptr<ReplicaTable>> ReplicaTable::Open(const std::string& directory,
                                                          std::size_t memory_bytes) {
-  const rocksdb::Options options = RocksOptions(memory_bytes);
-  const auto open = [&]() -> Result<std::unique_ptr<ReplicaTable>> {
-    ASSIGN_OR_RETURN(auto db, OpenRocks(options, directory));
-    std::unique_ptr<ReplicaTable> table(new ReplicaTable(std::move(db)));
-    RETURN_IF_ERROR(table->CheckVersion());
-    RETURN_IF_ERROR(FromRocks(table->db_->VerifyChecksum(), "checking " + directory));
-    return table;
+  std::unique_ptr<ReplicaTable> table(new ReplicaTable(directory, memory_bytes));
+  const auto open = [&]() -> Result<void> {
+    RETURN_IF_ERROR(table->Reopen(/*erase=*/false));
+    // What the roster reads when it loads.
+    RETURN_IF_ERROR(table->Get(kReplicaPoolKey));
+    RETURN_IF_ERROR(table->Nodes());
+    RETURN_IF_ERROR(table->Disks());
+    return {};
   };
-  auto table = open();
-  if (table || table.error().code() != Code::kChecksum) return table;
-  LogWarning("rebuilding replica locations from DataNodes' reports: {}", table.error().message());
-  RETURN_IF_ERROR(FromRocks(rocksdb::DestroyDB(directory, options), "removing " + directory));
-  return open();
+  if (const Result<void> opened = open(); !opened) {
+    if (opened.error().code() != Code::kChecksum) return opened.error();
+    LogWarning("emptying {}: {}", directory, opened.error().message());
+    RETURN_IF_ERROR(table->Reopen(/*erase=*/true));
+    table->damaged_ = false;
+  }
+  return table;
+}
+
+Result<void> ReplicaTable::Reopen(bool erase) {
+  {
+    const std::lock_guard lock(reopening_);
+    db_.reset();
+    const rocksdb::Options options = ReplicaTableOptions(memory_bytes_);
+    if (erase) {
+      RETURN_IF_ERROR(FromRocks(rocksdb::DestroyDB(directory_, options), "removing " + directory_));
+    }
+    ASSIGN_OR_RETURN(db_, OpenRocks(options, directory_));
+  }
+  return CheckVersion();
+}
+
+Result<void> ReplicaTable::Rebuild(const std::string& pool_id) {
+  RETURN_IF_ERROR(Reopen(/*erase=*/true));
+  RETURN_IF_ERROR(Claim(pool_id));
+  damaged_ = false;
+  return {};
+}
+
+Result<void> ReplicaTable::Write(rocksdb::WriteBatch& batch) {
+  if (batch.Count() == 0) return {};
+  return WithDb([&](rocksdb::DB& db) { return WriteRocks(db, {}, batch); });
+}
+
+Result<std::vector<Replica>> ReplicaTable::Scan(const Range& range) const {
+  std::vector<Replica> replicas;
+  Result<void> decoded;
+  const auto add = [&](std::string_view key, std::string_view value) {
+    const Result<Replica> replica = DecodeReplica(key, value);
+    if (!replica) decoded = replica.error().While("reading " + directory_);
+    if (!replica || replica->id > range.through) return false;
+    if (replicas.size() >= range.limit && RowIdOf(replica->id) != RowIdOf(replicas.back().id)) {
+      return false;
+    }
+    replicas.push_back(*replica);
+    return replicas.size() < range.limit || key.starts_with(kByBlockPrefix);
+  };
+  RETURN_IF_ERROR(WithDb([&](rocksdb::DB& db) -> Result<void> {
+    RETURN_IF_ERROR(ScanRocks(db, range.prefix, range.from, add, nullptr, range.fills_cache));
+    return decoded;
+  }));
+  return replicas;
 }
 
 Result<void> ReplicaTable::CheckVersion() {
@@ -162,7 +224,7 @@ Result<void> ReplicaTable::CheckVersion() {
   return Fail(Code::kUnsupported,
               "{} has format version {}, and this Weft reads only {}; use a newer Weft, or remove "
               "that directory to have DataNodes' reports rebuild it",
-              db_->GetName(), *version, kReplicaRowsVersion);
+              directory_, *version, kReplicaRowsVersion);
 }
 
 Result<void> ReplicaTable::Claim(const std::string& pool_id) {
@@ -171,7 +233,7 @@ Result<void> ReplicaTable::Claim(const std::string& pool_id) {
   rocksdb::WriteBatch batch;
   if (owner) batch.DeleteRange(kByBlockPrefix, kReplicaPoolKey);
   batch.Put(kReplicaPoolKey, pool_id);
-  return WriteRocks(*db_, {}, batch);
+  return Write(batch);
 }
 
 bool ReplicaTable::Writable() {
@@ -180,21 +242,31 @@ bool ReplicaTable::Writable() {
 
 Result<std::vector<Replica>> ReplicaTable::OfBlock(BlockId row_id) const {
   const std::string first = ByBlockPrefix(row_id);
-  if (!ec::IsStriped(row_id)) return ScanReplicas(*db_, first, first, SIZE_MAX);
   // The ids of a group's internal blocks differ only in their last byte.
-  return ScanReplicas(*db_, std::string_view(first).substr(0, first.size() - 1), first, SIZE_MAX,
-                      ec::InternalBlockId(row_id, ec::kMaxWidth - 1));
+  return Scan({.prefix = ec::IsStriped(row_id) ? first.substr(0, first.size() - 1) : first,
+               .from = first,
+               .through = LastReplicaIdOf(row_id),
+               .fills_cache = true});
+}
+
+Result<std::vector<Replica>> ReplicaTable::OfBlocks(std::optional<BlockId> after, BlockId through,
+                                                    std::size_t limit) const {
+  return Scan({.prefix = kByBlockPrefix,
+               .from = after ? KeyAfterPrefix(ByBlockPrefix(*after)) : "",
+               .limit = limit,
+               .through = through});
 }
 
 Result<std::vector<Replica>> ReplicaTable::OnDisk(DiskNumber disk, std::optional<BlockId> after,
                                                   std::size_t limit) const {
-  return ScanReplicas(*db_, ByDiskPrefix(disk), ByDiskKeyAfter(disk, after), limit);
+  return Scan({.prefix = ByDiskPrefix(disk), .from = ByDiskKeyAfter(disk, after), .limit = limit});
 }
 
 Result<std::vector<DiskNumber>> ReplicaTable::Disks() const {
   std::vector<DiskNumber> disks;
   for (DiskNumber from;; from = disks.back().Next()) {
-    ASSIGN_OR_RETURN(const auto first, ScanReplicas(*db_, kByDiskPrefix, ByDiskPrefix(from), 1));
+    ASSIGN_OR_RETURN(const auto first,
+                     Scan({.prefix = kByDiskPrefix, .from = ByDiskPrefix(from), .limit = 1}));
     if (first.empty()) return disks;
     disks.push_back(first.front().disk);
   }
@@ -225,7 +297,7 @@ Result<void> ReplicaTable::Apply(DiskNumber disk, std::span<const ReplicaChange>
       batch.Put(outcome.last.replica);
     }
   }
-  return batch.Commit(*db_);
+  return Write(batch.writes());
 }
 
 Result<void> ReplicaTable::Replace(DiskNumber disk, std::optional<BlockId> after, BlockId through,
@@ -233,9 +305,10 @@ Result<void> ReplicaTable::Replace(DiskNumber disk, std::optional<BlockId> after
   const std::lock_guard lock(MutexOf(disk));
   auto reported = sorted.begin();
   for (bool last_page = false; !last_page;) {
-    ASSIGN_OR_RETURN(const auto page,
-                     ScanReplicas(*db_, ByDiskPrefix(disk), ByDiskKeyAfter(disk, after),
-                                  kMergePageRows, through));
+    ASSIGN_OR_RETURN(const auto page, Scan({.prefix = ByDiskPrefix(disk),
+                                            .from = ByDiskKeyAfter(disk, after),
+                                            .limit = kMergePageRows,
+                                            .through = through}));
     last_page = page.size() < kMergePageRows;
     ReplicaBatch batch;
     for (const Replica& stored : page) {
@@ -248,7 +321,7 @@ Result<void> ReplicaTable::Replace(DiskNumber disk, std::optional<BlockId> after
       after = stored.id;
     }
     while (last_page && reported != sorted.end()) batch.Put(*reported++);
-    RETURN_IF_ERROR(batch.Commit(*db_));
+    RETURN_IF_ERROR(Write(batch.writes()));
   }
   return {};
 }
@@ -260,18 +333,19 @@ Result<void> ReplicaTable::Accuse(DiskNumber disk, BlockId id, GenerationStamp s
   replica->accused = true;
   ReplicaBatch batch;
   batch.Put(*replica);
-  return batch.Commit(*db_);
+  return Write(batch.writes());
 }
 
 Result<std::vector<proto::KnownDataNode>> ReplicaTable::Nodes() const {
   std::vector<proto::KnownDataNode> nodes;
+  const auto add = [&](std::string_view /*key*/, std::string_view value) {
+    // A node whose row is unreadable registers as a new one.
+    proto::KnownDataNode node;
+    if (node.ParseFromString(std::string(value))) nodes.push_back(std::move(node));
+    return true;
+  };
   RETURN_IF_ERROR(
-      ScanRocks(*db_, kKnownNodePrefix, "", [&](std::string_view /*key*/, std::string_view value) {
-        // A node whose row is unreadable registers as a new one.
-        proto::KnownDataNode node;
-        if (node.ParseFromString(std::string(value))) nodes.push_back(std::move(node));
-        return true;
-      }));
+      WithDb([&](rocksdb::DB& db) { return ScanRocks(db, kKnownNodePrefix, "", add); }));
   return nodes;
 }
 
@@ -282,21 +356,23 @@ Result<void> ReplicaTable::PutNode(const proto::KnownDataNode& node) {
 Result<void> ReplicaTable::RemoveNode(const std::string& uuid) {
   rocksdb::WriteBatch batch;
   batch.Delete(kKnownNodePrefix + uuid);
-  return WriteRocks(*db_, {}, batch);
+  return Write(batch);
 }
 
 Result<std::optional<std::string>> ReplicaTable::Get(const std::string& key) const {
-  std::string value;
-  const rocksdb::Status status = db_->Get({}, key, &value);
-  if (status.IsNotFound()) return std::nullopt;
-  RETURN_IF_ERROR(FromRocks(status, "reading " + db_->GetName()));
-  return value;
+  return WithDb([&](rocksdb::DB& db) -> Result<std::optional<std::string>> {
+    std::string value;
+    const rocksdb::Status status = db.Get({}, key, &value);
+    if (status.IsNotFound()) return std::nullopt;
+    if (!status.ok()) return FromRocks(status, "reading " + directory_).error();
+    return value;
+  });
 }
 
 Result<void> ReplicaTable::Put(const std::string& key, const std::string& value) {
   rocksdb::WriteBatch batch;
   batch.Put(key, value);
-  return WriteRocks(*db_, {}, batch);
+  return Write(batch);
 }
 
 Result<std::optional<Replica>> ReplicaTable::Find(DiskNumber disk, BlockId id) const {

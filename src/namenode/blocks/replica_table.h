@@ -1,10 +1,12 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <shared_mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,7 +17,8 @@
 
 namespace rocksdb {
 class DB;
-}
+class WriteBatch;
+}  // namespace rocksdb
 
 namespace weft::namenode {
 
@@ -30,18 +33,27 @@ struct ReplicaChange {
 /// A replica that is reported again unchanged stays accused.
 class ReplicaTable {
  public:
-  /// Starts afresh if the database is damaged; refuses one of a newer format.
+  /// Reads no replica rows. Starts afresh if the database is plainly damaged; refuses one of a
+  /// newer format.
   static Result<std::unique_ptr<ReplicaTable>> Open(const std::string& directory,
                                                     std::size_t memory_bytes);
   ~ReplicaTable();
 
   /// Forgets everything if the rows are those of another pool.
   Result<void> Claim(const std::string& pool_id);
+  /// Whether a read or a write has met damage.
+  bool damaged() const { return damaged_; }
+  /// Starts afresh, for this pool.
+  Result<void> Rebuild(const std::string& pool_id);
   /// Whether a write succeeds now.
   bool Writable();
 
   /// The replicas of a block, or of all the internal blocks of a group.
   Result<std::vector<Replica>> OfBlock(BlockId row_id) const;
+  /// Those with ids above `after` and not above `through`, in order, until there are `limit` and a
+  /// block or group has ended. Like all that scan, it leaves the cache alone.
+  Result<std::vector<Replica>> OfBlocks(std::optional<BlockId> after, BlockId through,
+                                        std::size_t limit) const;
   /// Up to `limit` replicas with ids above `after`, in order.
   Result<std::vector<Replica>> OnDisk(DiskNumber disk, std::optional<BlockId> after,
                                       std::size_t limit) const;
@@ -61,15 +73,28 @@ class ReplicaTable {
   Result<void> RemoveNode(const std::string& uuid);
 
  private:
-  explicit ReplicaTable(std::unique_ptr<rocksdb::DB> db);
+  struct Range;
 
+  ReplicaTable(std::string directory, std::size_t memory_bytes);
+
+  /// Opens the database, empty if `erase`.
+  Result<void> Reopen(bool erase);
+  /// Calls `use` with the database, and takes note of damage.
+  template <typename Use>
+  auto WithDb(const Use& use) const;
+  Result<void> Write(rocksdb::WriteBatch& batch);
+  Result<std::vector<Replica>> Scan(const Range& range) const;
   Result<void> CheckVersion();
   Result<std::optional<std::string>> Get(const std::string& key) const;
   Result<void> Put(const std::string& key, const std::string& value);
   Result<std::optional<Replica>> Find(DiskNumber disk, BlockId id) const;
   std::mutex& MutexOf(DiskNumber disk) { return mutexes_[disk.value() % mutexes_.size()]; }
 
-  const std::unique_ptr<rocksdb::DB> db_;
+  const std::string directory_;
+  const std::size_t memory_bytes_;
+  mutable std::atomic<bool> damaged_ = false;
+  mutable std::shared_mutex reopening_;  // Guards db_, which is null after a failed Reopen.
+  std::unique_ptr<rocksdb::DB> db_;
   std::array<std::mutex, 64> mutexes_;  // Each orders the writes to some disks' rows.
 };
 

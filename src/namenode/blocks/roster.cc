@@ -26,7 +26,7 @@ proto::FromNameNode WelcomeTo(const ClusterIdentity& identity) {
 
 Result<void> CheckMembership(const proto::Hello& hello,
                              const std::optional<ClusterIdentity>& identity) {
-  if (!identity) return Fail(Code::kRetryLater, "the NameNode is not active yet");
+  if (!identity) return Fail(Code::kRetryLater, "the NameNode does not know its cluster yet");
   if (hello.cluster_id().empty() || hello.cluster_id() == identity->cluster_id) return {};
   return Fail(Code::kInvalidArgument,
               "DataNode {} belongs to cluster {}, but this NameNode serves cluster {}",
@@ -66,11 +66,24 @@ Result<void> Roster::Load() {
   return {};
 }
 
-void Roster::Activate(const ClusterIdentity& identity) {
+void Roster::Assume(const ClusterIdentity& identity) {
+  const std::lock_guard lock(mutex_);
+  identity_ = identity;
+  for (const auto& [uuid, current] : nodes_) {
+    if (!current->registration) continue;
+    current->registration->SetEpoch(identity.epoch);
+    if (identity.epoch != Epoch()) current->registration->AnnouncePromotion();
+    RosterNode node = *current;
+    for (RosterDisk& disk : node.disks) disk.reported = false;
+    Publish(std::move(node));
+  }
+  activated_.notify_all();
+}
+
+void Roster::EndRegistrations() {
   std::vector<std::shared_ptr<Registration>> ended;
   {
     const std::lock_guard lock(mutex_);
-    identity_ = identity;
     for (const auto& [uuid, current] : nodes_) {
       if (!current->registration) continue;
       ended.push_back(current->registration);
@@ -80,7 +93,6 @@ void Roster::Activate(const ClusterIdentity& identity) {
     }
   }
   for (const auto& registration : ended) registration->End();
-  activated_.notify_all();
 }
 
 std::optional<ClusterIdentity> Roster::AwaitIdentity(Duration limit) const {
@@ -121,12 +133,13 @@ Result<std::shared_ptr<Registration>> Roster::Register(const proto::Hello& hello
     }
   }
   ForgetStream(node);
-  auto registration = std::make_shared<Registration>(link, identity_->epoch);
+  auto registration = std::make_shared<Registration>(link);
+  registration->SetEpoch(identity_->epoch);
   node.hello = hello;
   node.rack = rack;
   node.registration = registration;
   Publish(std::move(node));
-  proto::FromNameNode welcome = WelcomeTo(*identity_);
+  link->Send(WelcomeTo(*identity_));  // Under the lock, so that no promotion overtakes it.
   lock.unlock();
 
   for (const NodeRef& old : replaced) {
@@ -137,7 +150,6 @@ Result<std::shared_ptr<Registration>> Roster::Register(const proto::Hello& hello
     Store(old->hello.uuid());
   }
   Store(hello.uuid());
-  link->Send(std::move(welcome));
   return registration;
 }
 
@@ -158,6 +170,7 @@ void Roster::Heartbeat(const std::string& uuid, const Registration& by,
     RosterDisk& disk =
         node->disks.emplace_back(known != nullptr ? *known : RosterDisk{.number = last_disk_});
     disk.usage = usage;
+    disk.usage.clear_newest();
     hadoop::StorageType_Parse(usage.storage_type(), &disk.type);
   }
   node->active_transfers = beat.active_transfers();
@@ -169,15 +182,15 @@ void Roster::Heartbeat(const std::string& uuid, const Registration& by,
   if (disks_changed) Store(uuid);
 }
 
-void Roster::SetReported(const std::string& uuid, const Registration& by, DiskNumber disk,
-                         bool reported) {
+void Roster::NoteReport(const std::string& uuid, const Registration& by, DiskNumber disk,
+                        std::optional<Epoch> finished_in) {
   const std::lock_guard lock(mutex_);
   std::optional<RosterNode> node = CopyIfCurrent(uuid, by);
   if (!node) return;
   for (RosterDisk& each : node->disks) {
-    if (each.number == disk) each.reported = reported;
+    if (each.number == disk) each.reported = by.epoch() != Epoch() && finished_in == by.epoch();
   }
-  if (reported) node->report_unix_ms = clock_.UnixMillis();
+  if (finished_in) node->report_unix_ms = clock_.UnixMillis();
   Publish(*std::move(node));
 }
 

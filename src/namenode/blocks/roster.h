@@ -22,7 +22,8 @@ struct RosterDisk {
   DiskNumber number;
   proto::DiskUsage usage;
   hadoop::StorageType type = hadoop::DISK;
-  /// It has finished a full report under the current registration, and begun no other.
+  /// It has finished a full report under the current registration and this active NameNode's
+  /// epoch, and begun no other. Only then do its rows count toward a deletion.
   bool reported = false;
 };
 
@@ -53,11 +54,14 @@ class Roster {
   Roster(ReplicaTable& table, const Clock& clock, Duration heartbeat_timeout)
       : table_(table), clock_(clock), heartbeat_timeout_(heartbeat_timeout) {}
 
-  /// Recalls the stored nodes, as dead ones. Call it before the first Activate.
+  /// Recalls the stored nodes, as dead ones. Call it before the first Assume.
   Result<void> Load();
-  /// Ends every registration.
-  void Activate(const ClusterIdentity& identity);
-  /// Absent if `limit` passes before the first activation.
+  /// Takes a role: a follower's epoch is zero. No disk counts as reported any more, and DataNodes
+  /// are told of a promotion.
+  void Assume(const ClusterIdentity& identity);
+  /// Has every DataNode register and report again.
+  void EndRegistrations();
+  /// Absent if `limit` passes before the first Assume.
   std::optional<ClusterIdentity> AwaitIdentity(Duration limit) const;
   std::string pool_id() const;
 
@@ -69,7 +73,9 @@ class Roster {
 
   /// The heartbeat's disks replace the node's. They must be distinct, and of known types.
   void Heartbeat(const std::string& uuid, const Registration& by, const proto::Heartbeat& beat);
-  void SetReported(const std::string& uuid, const Registration& by, DiskNumber disk, bool reported);
+  /// `finished_in` is the epoch that a full report names, and absent when one begins.
+  void NoteReport(const std::string& uuid, const Registration& by, DiskNumber disk,
+                  std::optional<Epoch> finished_in);
   void Unregister(const std::string& uuid, const Registration& by);
 
   /// Null if there is none.

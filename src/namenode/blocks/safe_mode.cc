@@ -1,6 +1,7 @@
 #include "namenode/blocks/safe_mode.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "common/log.h"
@@ -12,10 +13,13 @@ namespace {
 // DataNodes that run are back well within this.
 constexpr std::chrono::seconds kUsualStartup{5};
 
+// Keeps the lost stamps of `a`.
 IssuedIds NewerOf(const IssuedIds& a, const IssuedIds& b) {
   return {.last_block = std::max(a.last_block, b.last_block),
           .last_group = std::max(a.last_group, b.last_group),
-          .last_stamp = std::max(a.last_stamp, b.last_stamp)};
+          .last_stamp = std::max(a.last_stamp, b.last_stamp),
+          .lost_after_stamp = a.lost_after_stamp,
+          .lost_through_stamp = a.lost_through_stamp};
 }
 
 IssuedIds IdsOf(const Replica& replica) {
@@ -32,6 +36,11 @@ bool IsWithinReach(const Replica& replica) {
                    replica);
 }
 
+FutureReplicas MostOf(const FutureReplicas& a, const FutureReplicas& b) {
+  return {.replicated = std::max(a.replicated, b.replicated),
+          .striped = std::max(a.striped, b.striped)};
+}
+
 }  // namespace
 
 bool SafeMode::starting() const {
@@ -45,11 +54,37 @@ bool SafeMode::MayEndSoon() const {
   return starting_ && !manual_ && !held_by_future_ && clock_.Now() < started_ + kUsualStartup;
 }
 
+bool SafeMode::NeedsOperator() const {
+  const std::lock_guard lock(mutex_);
+  return manual_ || held_by_future_;
+}
+
 std::string SafeMode::Tip() const {
   const std::lock_guard lock(mutex_);
   if (held_by_future_) return FutureTip();
   if (manual_) return "It was turned on manually; \"hdfs dfsadmin -safemode leave\" turns it off.";
   return starting_ ? StartupTip() : "";
+}
+
+void SafeMode::Follow() {
+  const std::lock_guard lock(mutex_);
+  // A deposed active may have been shown its successor's blocks.
+  leading_ = held_by_future_ = false;
+  Update();
+}
+
+void SafeMode::Lead() {
+  const std::lock_guard lock(mutex_);
+  leading_ = true;
+  if (starting_) started_ = clock_.Now();
+  const IssuedIds accepted = Accepted();
+  std::erase_if(future_, [&](const auto& entry) {
+    const DiskFuture& disk = entry.second;
+    return std::ranges::all_of(
+        std::array{disk.by_stamp, disk.replicated, disk.striped},
+        [&](const auto& replica) { return !replica || WasIssued(accepted, *replica); });
+  });
+  HoldIfFuture();
 }
 
 void SafeMode::BeginStartup() {
@@ -66,30 +101,69 @@ void SafeMode::Observe(const StartupProgress& progress) {
   if (!starting_) return;
   progress_ = progress;
   if (settings_.safe_share > 1 || progress.blocks.readable < BlocksNeeded() ||
-      progress.live_nodes < settings_.safe_data_nodes) {
+      progress.live_nodes < std::max(settings_.safe_data_nodes, leading_ ? 0 : 1)) {
     grace_ends_.reset();
     return;
   }
   if (!grace_ends_) grace_ends_ = clock_.Now() + settings_.safe_mode_grace;
-  if (progress.blocks.rows == 0 || settings_.safe_share <= 0 || progress.all_nodes_back ||
-      clock_.Now() >= *grace_ends_) {
+  if (MayEndWithoutGrace(progress) || clock_.Now() >= *grace_ends_) {
     starting_ = false;
     Update();
   }
 }
 
-void SafeMode::Inspect(DiskNumber disk, bool first_slice, std::span<const Replica> replicas,
-                       const IssuedIds& issued) {
+bool SafeMode::MayEndWithoutGrace(const StartupProgress& progress) const {
+  if (settings_.safe_share <= 0) return true;
+  // Having recalled no node, as when the rows were lost, we cannot tell who is still to come.
+  if (progress.known_nodes == 0) return progress.blocks.rows == 0;
+  // A follower's catalog may be empty only because it lags.
+  return progress.absent_nodes == 0 || (leading_ && progress.blocks.rows == 0);
+}
+
+void SafeMode::InspectNewest(const std::string& disk_id, std::span<const Replica> replicas) {
   const std::lock_guard lock(mutex_);
-  if (first_slice) future_.erase(disk);
-  const IssuedIds accepted = NewerOf(issued, given_up_);
+  const FutureReplicas found = NoteFuture(disk_id, replicas);
+  const auto entry = future_.find(disk_id);
+  if (entry == future_.end()) return;
+  entry->second.known = MostOf(entry->second.known, found);
+  HoldIfFuture();
+}
+
+void SafeMode::InspectSlice(const proto::ReportSlice& slice, std::span<const Replica> replicas) {
+  const std::lock_guard lock(mutex_);
+  const FutureReplicas found = NoteFuture(slice.disk_id(), replicas);
+  const auto entry = future_.find(slice.disk_id());
+  if (entry == future_.end()) return;
+  DiskFuture& disk = entry->second;
+  if (!slice.has_after_id()) disk.in_report = {};
+  disk.in_report.replicated += found.replicated;
+  disk.in_report.striped += found.striped;
+  disk.known = slice.last() ? disk.in_report : MostOf(disk.known, disk.in_report);
+  if (disk.known.replicated + disk.known.striped == 0) future_.erase(entry);
+  HoldIfFuture();
+}
+
+FutureReplicas SafeMode::NoteFuture(const std::string& disk_id, std::span<const Replica> replicas) {
+  const IssuedIds accepted = Accepted();
+  FutureReplicas found;
   for (const Replica& replica : replicas) {
     if (WasIssued(accepted, replica)) continue;
-    ++(ec::IsStriped(replica.id) ? future_[disk].striped : future_[disk].replicated);
+    const bool striped = ec::IsStriped(replica.id);
+    ++(striped ? found.striped : found.replicated);
+    DiskFuture& disk = future_[disk_id];
+    std::optional<Replica>& by_id = striped ? disk.striped : disk.replicated;
+    if (!by_id || by_id->id <= replica.id) by_id = replica;
+    if (!disk.by_stamp || disk.by_stamp->stamp < replica.stamp) disk.by_stamp = replica;
     newest_seen_ = NewerOf(newest_seen_, IdsOf(replica));
     if (IsWithinReach(replica)) newest_in_reach_ = NewerOf(newest_in_reach_, IdsOf(replica));
   }
-  if (held_by_future_ || future_.empty()) return;
+  return found;
+}
+
+IssuedIds SafeMode::Accepted() const { return NewerOf(catalog_.Issued(), given_up_); }
+
+void SafeMode::HoldIfFuture() {
+  if (!leading_ || held_by_future_ || future_.empty()) return;
   held_by_future_ = true;
   LogError("{}", FutureTip());
   Update();
@@ -97,7 +171,7 @@ void SafeMode::Inspect(DiskNumber disk, bool first_slice, std::span<const Replic
 
 FutureReplicas SafeMode::future_replicas() const {
   const std::lock_guard lock(mutex_);
-  return CountFuture();
+  return leading_ ? CountFuture() : FutureReplicas();
 }
 
 IssuedIds SafeMode::RaiseToCoverFuture(IssuedIds issued) const {
@@ -140,9 +214,10 @@ std::string SafeMode::StartupTip() const {
            "-safemode leave\".";
   }
   return fmt::format(
-      "{} of {} blocks are readable, and {} must be. {} DataNodes are live, and {} must be. Safe "
+      "{} of {} {}blocks are readable, and {} must be. {} DataNodes are live, and {} must be. Safe "
       "mode will end by itself {}.",
-      progress_->blocks.readable, progress_->blocks.complete, BlocksNeeded(), progress_->live_nodes,
+      progress_->blocks.readable, progress_->blocks.complete,
+      progress_->blocks.partial ? "sampled " : "", BlocksNeeded(), progress_->live_nodes,
       settings_.safe_data_nodes,
       grace_ends_ ? "in a moment, when the other DataNodes have had time to report"
                   : "once DataNodes have reported enough");
@@ -160,8 +235,8 @@ std::string SafeMode::FutureTip() const {
 FutureReplicas SafeMode::CountFuture() const {
   FutureReplicas total;
   for (const auto& [disk, on_disk] : future_) {
-    total.replicated += on_disk.replicated;
-    total.striped += on_disk.striped;
+    total.replicated += on_disk.known.replicated;
+    total.striped += on_disk.known.striped;
   }
   return total;
 }

@@ -8,17 +8,18 @@
 #include <span>
 #include <string>
 
-#include "namenode/blocks/census.h"
 #include "namenode/blocks/replica.h"
+#include "namenode/blocks/sample.h"
 #include "namenode/blocks/settings.h"
 
 namespace weft::namenode {
 
 struct StartupProgress {
-  CensusCounts blocks;
+  BlockSample blocks;
   int live_nodes = 0;
-  /// Every DataNode that was known before the start has reported again.
-  bool all_nodes_back = false;
+  /// Those that were known before the start, and how many of them are not yet live again.
+  int known_nodes = 0;
+  int absent_nodes = 0;
 };
 
 /// Replicas with an id or a stamp that the namespace has not issued.
@@ -28,25 +29,30 @@ struct FutureReplicas {
 };
 
 /// Safe mode is on while the NameNode starts, while an operator wants it, and once DataNodes have
-/// shown replicas that are newer than the namespace. Thread-safe.
+/// shown the active replicas that are newer than the namespace. A follower expects such replicas,
+/// and judges them when it is promoted. Thread-safe.
 class SafeMode {
  public:
-  SafeMode(const BlockSettings& settings, const Clock& clock)
-      : settings_(settings), clock_(clock) {}
+  SafeMode(const BlockSettings& settings, const BlockCatalog& catalog, const Clock& clock)
+      : settings_(settings), catalog_(catalog), clock_(clock) {}
 
   bool on() const { return on_; }
   bool starting() const;
   /// See BlockManager::SafeModeMayEndSoon.
   bool MayEndSoon() const;
+  bool NeedsOperator() const;
   std::string Tip() const;
 
+  void Follow();
+  /// The catalog holds every committed edit.
+  void Lead();
   void BeginStartup();
   /// Ends start-up if it has come far enough.
   void Observe(const StartupProgress& progress);
 
-  /// Takes a slice of a disk's full report, and what was issued when it had arrived.
-  void Inspect(DiskNumber disk, bool first_slice, std::span<const Replica> replicas,
-               const IssuedIds& issued);
+  /// The replicas with a disk's highest ids.
+  void InspectNewest(const std::string& disk_id, std::span<const Replica> replicas);
+  void InspectSlice(const proto::ReportSlice& slice, std::span<const Replica> replicas);
   FutureReplicas future_replicas() const;
   /// See BlockManager::NewestIds.
   IssuedIds RaiseToCoverFuture(IssuedIds issued) const;
@@ -56,7 +62,20 @@ class SafeMode {
   void ForceExit();
 
  private:
+  struct DiskFuture {
+    FutureReplicas known;
+    FutureReplicas in_report;  ///< So far, in the one under way.
+    /// The one with the highest stamp, and those with the highest id of each kind.
+    std::optional<Replica> by_stamp, replicated, striped;
+  };
+
   // These need mutex_.
+  /// Records those that are newer than the namespace, and counts them.
+  FutureReplicas NoteFuture(const std::string& disk_id, std::span<const Replica> replicas);
+  /// Read under mutex_, so that a follower's lagging ids are never judged by after a promotion.
+  IssuedIds Accepted() const;
+  void HoldIfFuture();
+  bool MayEndWithoutGrace(const StartupProgress& progress) const;
   std::uint64_t BlocksNeeded() const;
   std::string StartupTip() const;
   std::string FutureTip() const;
@@ -64,6 +83,7 @@ class SafeMode {
   void Update();
 
   const BlockSettings settings_;
+  const BlockCatalog& catalog_;
   const Clock& clock_;
   std::atomic<bool> on_ = true;
 
@@ -73,7 +93,8 @@ class SafeMode {
   bool manual_ = false;
   std::optional<StartupProgress> progress_;
   std::optional<Instant> grace_ends_;
-  std::map<DiskNumber, FutureReplicas> future_;
+  bool leading_ = false;
+  std::map<std::string, DiskFuture> future_;  // By disk id.
   bool held_by_future_ = false;
   IssuedIds newest_seen_;
   IssuedIds newest_in_reach_;  // Leaves out ids that the namespace will never come to.

@@ -1,6 +1,8 @@
 #include "namenode/blocks/upkeep.h"
 
 #include <algorithm>
+#include <thread>
+#include <type_traits>
 
 #include "common/log.h"
 
@@ -8,7 +10,9 @@ namespace weft::namenode {
 namespace {
 
 constexpr std::chrono::milliseconds kUpkeepTick{100};
-constexpr std::size_t kUpkeepSliceRows = 1000;
+constexpr std::size_t kUpkeepSliceRows = 250;
+// A slice is followed by a rest of this many times its length.
+constexpr int kSliceRestFactor = 3;
 constexpr std::chrono::minutes kExpiryPeriod{1};
 // A census rests for at least this long, and for this many times as long as it took.
 constexpr std::chrono::seconds kShortestCensusRest{10};
@@ -16,76 +20,150 @@ constexpr int kCensusRestFactor = 10;
 
 }  // namespace
 
+template <typename T>
+T Upkeep::Logged(const Result<T>& step) {
+  if (!step && step.error().message() != last_failure_) {
+    last_failure_ = step.error().message();
+    LogError("the block manager's upkeep is held up: {}", last_failure_);
+  }
+  if constexpr (!std::is_void_v<T>) return step ? *step : T();
+}
+
 Upkeep::Upkeep(BlockParts& parts)
-    : parts_(parts), worker_("block-upkeep", kUpkeepTick, [this] { CatchUp(); }) {}
+    : parts_(parts), worker_("block-upkeep", kUpkeepTick, [this] { WorkAndRest(); }) {}
 
 Upkeep::~Upkeep() { stopping_ = true; }
 
-void Upkeep::BeginStartup(const ClusterIdentity& identity) {
+void Upkeep::Assume(const ClusterIdentity& identity) {
   const std::lock_guard lock(stepping_);
-  parts_.safe_mode.BeginStartup();
-  begun_ = true;
-  nodes_before_start_.clear();
-  for (const NodeRef& node : parts_.roster.All()) nodes_before_start_.push_back(node->hello.uuid());
-  parts_.roster.Activate(identity);
+  if (!std::exchange(begun_, true)) startup_.Begin();
+  parts_.reclaimer.Forget();
+  ResetCensus();
+  parts_.leading = identity.epoch != Epoch();
+  if (parts_.leading) {
+    parts_.safe_mode.Lead();
+  } else {
+    parts_.safe_mode.Follow();
+  }
+  parts_.roster.Assume(identity);
+  // An empty namespace is out of safe mode before its first call.
+  if (parts_.leading) Logged(startup_.Observe());
+}
+
+void Upkeep::ForgetCatalog() {
+  const std::lock_guard lock(stepping_);
+  ResetCensus();
+}
+
+void Upkeep::ResetCensus() {
+  startup_.ForgetSample();
   census_.reset();
-  reports_changed_ = true;
-  const std::lock_guard counts_lock(counts_mutex_);
+  next_census_ = parts_.clock.Now() + kShortestCensusRest;
+  const std::lock_guard lock(mutex_);
   counts_.reset();
 }
 
 void Upkeep::NoteReports() {
-  reports_changed_ = true;
-  if (parts_.safe_mode.on()) Wake();
+  if (!parts_.safe_mode.on()) return;
+  startup_.NoteChange();
+  Wake();
+}
+
+void Upkeep::QueueNextSlice(const std::shared_ptr<Registration>& registration, Duration cost) {
+  if (parts_.safe_mode.starting()) {
+    registration->AskForNextSlice();
+    return;
+  }
+  const std::lock_guard lock(mutex_);
+  // A sender that does not wait for its turn still gets only one.
+  if (std::ranges::count(turns_, registration, &Turn::registration) == 0) {
+    turns_.push_back({.registration = registration, .cost = cost});
+  }
+  Wake();
+}
+
+void Upkeep::WorkAndRest() {
+  while (!stopping_) {
+    const Instant began = parts_.clock.Now();
+    const bool more = Step();
+    const Duration worked = parts_.clock.Now() - began;
+    const std::optional<Duration> admitted = AdmitSlice();
+    if (!more && !admitted) return;
+    // The admitted slice is applied on its session's thread, during this rest.
+    const Duration slice = admitted.value_or(Duration());
+    std::this_thread::sleep_for(
+        std::min<Duration>(slice + (kSliceRestFactor * (worked + slice)), kUpkeepTick));
+  }
+}
+
+std::optional<Duration> Upkeep::AdmitSlice() {
+  const std::lock_guard lock(mutex_);
+  if (turns_.empty()) return std::nullopt;
+  const Turn turn = std::move(turns_.front());
+  turns_.pop_front();
+  turn.registration->AskForNextSlice();
+  return turn.cost;
 }
 
 bool Upkeep::Step() {
   const std::lock_guard lock(stepping_);
   if (!begun_) return false;
+  Logged(RebuildIfDamaged());
+  Logged(startup_.Observe());
+  const bool worked = parts_.leading && StepAsActive();
+  return Logged(StepRetirement()) || worked;
+}
+
+bool Upkeep::StepAsActive() {
   if (const Instant now = parts_.clock.Now(); now >= next_expiry_) {
     next_expiry_ = now + kExpiryPeriod;
     parts_.held_room.Expire();
     parts_.reclaimer.RetryFailures();
   }
   const bool counted = Logged(StepCensus());
-  if (parts_.safe_mode.starting()) ObserveStartup();
-  const bool reclaimed = parts_.reclaimer.Step();
-  const bool retired = Logged(StepRetirement());
-  return counted || reclaimed || retired;
+  return parts_.reclaimer.Step() || counted;
 }
 
 void Upkeep::CatchUp() {
-  while (!stopping_ && Step()) std::this_thread::yield();
+  while (!stopping_ && (Step() || AdmitSlice())) std::this_thread::yield();
 }
 
 void Upkeep::AwaitSlice() { const std::lock_guard lock(stepping_); }
 
+Census Upkeep::NewCensus() const {
+  return {parts_.catalog, *parts_.table, parts_.holders, parts_.roster.CountLive().racks};
+}
+
 Result<CensusCounts> Upkeep::Counts() {
-  std::unique_lock lock(counts_mutex_);
+  std::unique_lock lock(mutex_);
   const std::optional<CensusCounts> latest = counts_;
   lock.unlock();
   if (latest && latest->rows >= kMaxBlocksCountedOnRequest) return *latest;
 
-  // If the namespace has only just grown large, this counts its first blocks until the next census.
-  Census census(parts_.catalog, parts_.holders, parts_.roster.CountLive().racks);
-  RETURN_IF_ERROR(census.Advance(kMaxBlocksCountedOnRequest));
+  // Until a large namespace has had its first census, this counts its first blocks.
+  Census census = NewCensus();
+  for (std::size_t garbage = 0; census.counts().rows + garbage < kMaxBlocksCountedOnRequest;) {
+    ASSIGN_OR_RETURN(const bool finished, census.Advance(kUpkeepSliceRows));
+    if (finished) break;
+    garbage += census.TakeSuspects().size();
+  }
   return census.counts();
 }
 
 Result<bool> Upkeep::StepCensus() {
   if (!census_) {
-    const bool start_may_end = parts_.safe_mode.starting() && reports_changed_.exchange(false);
-    if (!start_may_end && parts_.clock.Now() < next_census_) return false;
-    census_.emplace(parts_.catalog, parts_.holders, parts_.roster.CountLive().racks);
+    if (!parts_.reclaimer.TakeCensusRequest() && parts_.clock.Now() < next_census_) return false;
+    census_.emplace(NewCensus());
     census_began_ = parts_.clock.Now();
   }
   ASSIGN_OR_RETURN(const bool finished, census_->Advance(kUpkeepSliceRows));
+  parts_.reclaimer.Suspect(census_->TakeSuspects());
   if (!finished) return true;
 
   const Instant now = parts_.clock.Now();
   next_census_ =
       now + std::max<Duration>(kShortestCensusRest, kCensusRestFactor * (now - census_began_));
-  const std::lock_guard lock(counts_mutex_);
+  const std::lock_guard lock(mutex_);
   counts_ = census_->counts();
   census_.reset();
   return true;
@@ -107,32 +185,13 @@ Result<bool> Upkeep::StepRetirement() {
   return true;
 }
 
-void Upkeep::ObserveStartup() {
-  std::unique_lock lock(counts_mutex_);
-  const std::optional<CensusCounts> counts = counts_;
-  lock.unlock();
-  if (!counts) return;
-
-  const auto is_back = [&](const std::string& uuid) {
-    const NodeRef node = parts_.roster.Find(uuid);
-    return !node || (node->LiveAt(parts_.clock.Now()) &&
-                     std::ranges::all_of(node->disks, &RosterDisk::reported));
-  };
-  // Having recalled no node, as when the rows were lost, we cannot tell who is still to come.
-  const bool all_back =
-      !nodes_before_start_.empty() && std::ranges::all_of(nodes_before_start_, is_back);
-  parts_.safe_mode.Observe({.blocks = *counts,
-                            .live_nodes = parts_.roster.CountLive().data_nodes,
-                            .all_nodes_back = all_back});
-}
-
-bool Upkeep::Logged(const Result<bool>& step) {
-  if (step) return *step;
-  if (step.error().message() != last_failure_) {
-    last_failure_ = step.error().message();
-    LogError("the block manager's upkeep is held up: {}", last_failure_);
-  }
-  return false;
+Result<void> Upkeep::RebuildIfDamaged() {
+  if (!parts_.table->damaged()) return {};
+  RETURN_IF_ERROR(parts_.table->Rebuild(parts_.roster.pool_id()));
+  parts_.roster.EndRegistrations();
+  startup_.Begin();
+  ResetCensus();
+  return {};
 }
 
 }  // namespace weft::namenode

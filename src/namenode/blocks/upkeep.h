@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -9,29 +11,35 @@
 #include "common/thread_pool.h"
 #include "namenode/blocks/census.h"
 #include "namenode/blocks/parts.h"
+#include "namenode/blocks/startup.h"
 
 namespace weft::namenode {
 
 /// A namespace with fewer blocks is counted whenever statistics are asked for.
 inline constexpr std::size_t kMaxBlocksCountedOnRequest = 5000;
 
-/// The block manager's background work, in slices: reclaiming, counting blocks, ending start-up,
-/// and removing the rows of retired disks. Thread-safe.
+/// The block manager's background work, in slices: admitting full reports, reclaiming, counting
+/// blocks, ending start-up, and removing the rows of retired disks. Once start-up is over it takes
+/// a fixed share of one core, so that calls keep their latency. Thread-safe.
 class Upkeep {
  public:
   explicit Upkeep(BlockParts& parts);
   ~Upkeep();
 
-  /// Has DataNodes register afresh, in start-up safe mode. Nothing is done before the first call.
-  void BeginStartup(const ClusterIdentity& identity);
+  /// Takes a role, between two slices: a follower's epoch is zero. The first call begins start-up,
+  /// and nothing is done before it.
+  void Assume(const ClusterIdentity& identity);
+  /// Forgets what it has learnt from the catalog.
+  void ForgetCatalog();
 
   /// There is work that should not wait for the next tick.
   void Wake() { worker_.Wake(); }
   /// DataNodes have come, gone or reported, which may end start-up.
   void NoteReports();
+  /// Has the node asked for its next slice in its turn. `cost` is how long the last one took.
+  void QueueNextSlice(const std::shared_ptr<Registration>& registration, Duration cost);
 
-  /// Does a slice of work; true if there may be more.
-  bool Step();
+  /// Does all that is due, without resting.
   void CatchUp();
   /// Returns once the slice under way, if any, has ended.
   void AwaitSlice();
@@ -39,22 +47,37 @@ class Upkeep {
   Result<CensusCounts> Counts();
 
  private:
+  struct Turn {
+    std::shared_ptr<Registration> registration;
+    Duration cost{};
+  };
+
+  void WorkAndRest();
+  /// The expected cost of the slice that it asked for, if a node was waiting.
+  std::optional<Duration> AdmitSlice();
+  /// Does a slice of the other work; true if there may be more.
+  bool Step();
+  Census NewCensus() const;
+
   // These need stepping_.
+  void ResetCensus();
+  bool StepAsActive();
   Result<bool> StepCensus();
   Result<bool> StepRetirement();
-  void ObserveStartup();
-  bool Logged(const Result<bool>& step);
+  Result<void> RebuildIfDamaged();
+  template <typename T>
+  T Logged(const Result<T>& step);
 
   BlockParts& parts_;
-  std::atomic<bool> reports_changed_ = false;
   std::atomic<bool> stopping_ = false;
 
-  std::mutex counts_mutex_;  // Guards counts_. Taken after stepping_.
+  std::mutex mutex_;  // Guards counts_ and turns_. Taken after stepping_.
   std::optional<CensusCounts> counts_;
+  std::deque<Turn> turns_;
 
   std::mutex stepping_;  // Guards all below but the worker.
   bool begun_ = false;
-  std::vector<std::string> nodes_before_start_;
+  Startup startup_{parts_};
   std::optional<Census> census_;
   Instant census_began_;
   Instant next_census_;

@@ -36,7 +36,10 @@ void Catalog::SetIssued(const proto::NamespaceCounters& counters) {
   const std::lock_guard lock(mutex_);
   issued_.last_block = BlockId(counters.last_block_id());
   issued_.last_stamp = GenerationStamp(counters.last_stamp());
+  issued_.last_group.reset();
   if (counters.has_last_group_id()) issued_.last_group = BlockId(counters.last_group_id());
+  issued_.lost_after_stamp = GenerationStamp(counters.lost_after_stamp());
+  issued_.lost_through_stamp = GenerationStamp(counters.lost_through_stamp());
 }
 
 }  // namespace weft::namenode

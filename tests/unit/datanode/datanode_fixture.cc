@@ -53,6 +53,17 @@ void DataNodeFixture::RestartNameNode(FakeNameNode::Options options) {
   namenode_ = FakeNameNode::Start(options);
 }
 
+proto::FromNameNode DataNodeFixture::Deletion(std::uint64_t epoch, std::int64_t id,
+                                              std::uint64_t stamp) const {
+  proto::FromNameNode command;
+  command.mutable_delete_replicas()->set_epoch(epoch);
+  proto::DeleteReplicas::Replica& replica = *command.mutable_delete_replicas()->add_replicas();
+  replica.set_disk_id(Heard(0).heartbeat.disks(0).disk_id());
+  replica.set_block_id(id);
+  replica.set_generation_stamp(stamp);
+  return command;
+}
+
 bool DataNodeFixture::ReportsFinalized(int node, const hadoop::ExtendedBlock& block,
                                        std::string_view data) const {
   return test::Eventually([&] {

@@ -38,6 +38,10 @@ class DataNodeFixture : public testing::Test {
     namenode_->Send(NodeName(node), command);
   }
 
+  FakeNameNode& namenode() { return *namenode_; }
+  /// Of a replica on the first node's first disk.
+  proto::FromNameNode Deletion(std::uint64_t epoch, std::int64_t id, std::uint64_t stamp) const;
+
   /// Whether the NameNode comes to know the replica as finalized, with this stamp and content.
   bool ReportsFinalized(int node, const hadoop::ExtendedBlock& block, std::string_view data) const;
   /// Both in the node's report and to a reader.

@@ -56,7 +56,7 @@ TEST_F(StalledDeletion, HoldsBackTheDisksReportButNotHeartbeats) {
   constexpr int kHeartbeatsWhileStalled = 10;
   int heartbeats = 0;
   Outbox outbox;
-  outbox.Open("BP-1");
+  outbox.Open("BP-1", Epoch(1));
   ReportUntilClosed(context, "BP-1", outbox, [&](const proto::FromDataNode& message) {
     if (message.has_heartbeat() && ++heartbeats == kHeartbeatsWhileStalled) Release();
     return !message.has_report_slice();

@@ -1,6 +1,7 @@
 #include "fake_namenode.h"
 
 #include <mutex>
+#include <thread>
 
 #include "daemon/grpc.h"
 #include "support/results.h"
@@ -8,6 +9,8 @@
 
 namespace weft::datanode {
 namespace {
+
+constexpr std::chrono::milliseconds kPausePoll{10};
 
 void ApplySlice(const proto::ReportSlice& slice, HeardFrom& heard) {
   auto& known = heard.replicas;
@@ -17,13 +20,15 @@ void ApplySlice(const proto::ReportSlice& slice, HeardFrom& heard) {
   for (const proto::ReportedReplica& replica : slice.replicas())
     known[replica.block_id()] = replica;
   ++heard.slices;
-  if (slice.last()) ++heard.full_reports;
+  if (!slice.last()) return;
+  ++heard.full_reports;
+  heard.report_epoch = slice.epoch();
 }
 
 void ApplyMessage(const proto::FromDataNode& message, HeardFrom& heard) {
   if (message.has_heartbeat()) {
     heard.heartbeat = message.heartbeat();
-    ++heard.heartbeats;
+    if (heard.heartbeats++ == 0) heard.first_heartbeat = heard.heartbeat;
   }
   if (message.has_report_slice()) ApplySlice(message.report_slice(), heard);
   for (const proto::ReplicaChanges::Change& change : message.changes().changes()) {
@@ -58,7 +63,7 @@ class FakeSessions final : public FakeNameNode, public proto::DataNodeSessions::
     streams_.at(node)->Write(command);
   }
 
-  grpc::Status Session(grpc::ServerContext* /*context*/, Stream* stream) override {
+  grpc::Status Session(grpc::ServerContext* context, Stream* stream) override {
     proto::FromDataNode message;
     if (!stream->Read(&message)) return grpc::Status::OK;
     const std::string node = message.hello().host_name();
@@ -74,9 +79,15 @@ class FakeSessions final : public FakeNameNode, public proto::DataNodeSessions::
     heard.connected = true;
     streams_[node] = stream;
     lock.unlock();
+    while (options_.paused && !context->IsCancelled()) std::this_thread::sleep_for(kPausePoll);
     while (stream->Read(&message)) {
       const std::scoped_lock applying(mutex_);
       if (heard.hellos == session) ApplyMessage(message, heard);
+      if (message.has_report_slice() && options_.asks_for_slices) {
+        proto::FromNameNode next;
+        next.mutable_next_slice();
+        stream->Write(next);
+      }
     }
     lock.lock();
     if (heard.hellos == session) {

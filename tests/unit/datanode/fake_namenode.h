@@ -23,6 +23,8 @@ struct HeardFrom {
   int heartbeats = 0;
   int slices = 0;
   int full_reports = 0;
+  std::uint64_t report_epoch = 0;
+  proto::Heartbeat first_heartbeat;
   proto::Heartbeat heartbeat;
   /// After applying slices and changes in order. Assumes one disk.
   std::map<std::int64_t, proto::ReportedReplica> replicas;
@@ -37,6 +39,9 @@ class FakeNameNode {
     std::uint64_t epoch = 1;
     std::uint32_t protocol_version = proto::DATA_NODE_PROTOCOL_CURRENT;
     std::optional<Error> refusal{};
+    bool asks_for_slices = true;
+    /// It reads nothing after Hello.
+    bool paused = false;
   };
 
   static std::unique_ptr<FakeNameNode> Start(const Options& options);

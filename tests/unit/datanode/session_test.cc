@@ -9,13 +9,7 @@ namespace {
 class NameNodeSessions : public DataNodeFixture {
  protected:
   void Delete(std::uint64_t epoch, std::int64_t id, std::uint64_t stamp) {
-    proto::FromNameNode command;
-    command.mutable_delete_replicas()->set_epoch(epoch);
-    proto::DeleteReplicas::Replica& replica = *command.mutable_delete_replicas()->add_replicas();
-    replica.set_disk_id(Heard(0).heartbeat.disks(0).disk_id());
-    replica.set_block_id(id);
-    replica.set_generation_stamp(stamp);
-    Command(0, command);
+    Command(0, Deletion(epoch, id, stamp));
   }
 
   bool ReportsAgain() const {
@@ -63,16 +57,32 @@ TEST_F(NameNodeSessions, ARestartedNameNodeLearnsWhatItMissed) {
 }
 
 TEST_F(NameNodeSessions, AFullReportComesInSlices) {
-  constexpr int kReplicas = 4097;
+  constexpr int kReplicas = 2049;
   {
     const auto store = test::Must(ReplicaStore::Open(ConfigOf(0), LocalDisk()));
     for (int id = 1; id <= kReplicas; ++id) {
       ASSERT_OK(store->Create({.name = {std::string(kTestPool), BlockId(id), GenerationStamp(1)}}));
     }
   }
+  Configure("dfs.heartbeat.interval", "10ms");
   StartNode(0);
-  EXPECT_EQ(Heard(0).slices, 2);
+  EXPECT_EQ(Heard(0).slices, 3);
   EXPECT_EQ(Heard(0).replicas.size(), kReplicas);
+
+  RestartNameNode({.asks_for_slices = false});
+  EXPECT_TRUE(test::Eventually([this] { return Heard(0).heartbeats > 10; }));
+  EXPECT_EQ(Heard(0).slices, 1);
+}
+
+TEST_F(NameNodeSessions, TheFirstHeartbeatNamesTheNewestReplicas) {
+  const Nodes nodes = StartNodes(1);
+  for (const int id : {7, -32, 9, -16}) RawWriter(nodes, CreateRequest(TestBlock(id))).PutRest("x");
+  RestartNameNode({});
+  ASSERT_TRUE(ReportsAgain());
+  std::vector<std::int64_t> ids;
+  const proto::DiskUsage disk = Heard(0).first_heartbeat.disks(0);
+  for (const proto::ReportedReplica& replica : disk.newest()) ids.push_back(replica.block_id());
+  EXPECT_THAT(ids, testing::ElementsAre(-16, 9));
 }
 
 TEST_F(NameNodeSessions, DeletionsSpareNewerStampsAndIgnoreOlderEpochs) {
@@ -159,29 +169,33 @@ ReplicaChange ChangeOf(std::string pool, std::size_t id) {
           .replica = {.id = BlockId(static_cast<std::int64_t>(id)), .stamp = GenerationStamp(1)}};
 }
 
-TEST(OutboxTest, CollectsItsPoolsChangesOnlyWhileOpen) {
+TEST(OutboxTest, ANewStreamBeginsWithThePoolsLatestChanges) {
   Outbox outbox;
-  outbox.Add(ChangeOf("BP-1", 1));
-  outbox.Open("BP-1");
-  outbox.Add(ChangeOf("BP-2", 2));
-  outbox.Add(ChangeOf("BP-1", 3));
+  outbox.Open("BP-1", {});
+  for (std::size_t id = 0; id < 2 * Outbox::kRepeatedChanges; ++id)
+    outbox.Add(ChangeOf("BP-1", id));
   outbox.Close();
-  outbox.Add(ChangeOf("BP-1", 4));
-  const Outbox::Mail mail = outbox.Take(std::chrono::hours(1));
-  EXPECT_TRUE(mail.closed);
-  ASSERT_EQ(mail.changes.size(), 1);
-  EXPECT_EQ(mail.changes[0].replica.id, BlockId(3));
+  EXPECT_TRUE(outbox.Take(std::chrono::hours(1)).closed);
+  outbox.Add(ChangeOf("BP-1", 9000));
+  outbox.Add(ChangeOf("BP-2", 9001));
+  outbox.Open("BP-1", {});
+  const Outbox::Mail mail = outbox.Take({});
+  ASSERT_EQ(mail.changes.size(), Outbox::kRepeatedChanges + 1);
+  EXPECT_EQ(mail.changes.back().replica.id, BlockId(9000));
+  EXPECT_THAT(outbox.Take({}).changes, testing::IsEmpty());
 }
 
 TEST(OutboxTest, TradesAnOverflowForAFullReport) {
   Outbox outbox;
-  outbox.Open("BP-1");
+  outbox.Open("BP-1", Epoch(3));
   EXPECT_TRUE(outbox.Take({}).report_afresh);
   EXPECT_FALSE(outbox.Take({}).report_afresh);
   for (std::size_t id = 0; id <= Outbox::kMaxChanges; ++id) outbox.Add(ChangeOf("BP-1", id));
   const Outbox::Mail mail = outbox.Take({});
   EXPECT_TRUE(mail.report_afresh);
-  EXPECT_EQ(mail.changes.size(), 1);
+  EXPECT_EQ(mail.epoch, Epoch(3));
+  ASSERT_EQ(mail.changes.size(), Outbox::kMaxChanges);
+  EXPECT_EQ(mail.changes.front().replica.id, BlockId(1));
 }
 
 }  // namespace

@@ -57,6 +57,8 @@ class BlocksFixture : public testing::Test {
         manager_->Activate({.cluster_id = "CID-1", .pool_id = pool_id, .epoch = epoch_}));
   }
 
+  void Follow() { weft::test::Must(manager_->Follow("CID-1", "BP-1")); }
+
   /// Leaves the DataNodes disconnected.
   void Restart() {
     Open();

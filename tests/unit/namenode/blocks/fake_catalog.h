@@ -51,6 +51,7 @@ class FakeCatalog final : public BlockCatalog {
     std::vector<BlockRow> slice;
     auto row = after ? rows_.upper_bound(*after) : rows_.begin();
     for (; row != rows_.end() && slice.size() < limit; ++row) slice.push_back(row->second);
+    rows_scanned_ += slice.size();
     return slice;
   }
 
@@ -59,11 +60,17 @@ class FakeCatalog final : public BlockCatalog {
     return issued_;
   }
 
+  std::size_t rows_scanned() const {
+    const std::lock_guard lock(mutex_);
+    return rows_scanned_;
+  }
+
  private:
   mutable std::mutex mutex_;  // Guards all below.
   std::map<BlockId, BlockRow> rows_;
   IssuedIds issued_;
   bool unreadable_ = false;
+  mutable std::size_t rows_scanned_ = 0;
 };
 
 }  // namespace weft::namenode::test

@@ -9,6 +9,12 @@ namespace weft::namenode::test {
 using weft::test::Must;
 
 void RecordingLink::Send(proto::FromNameNode message) {
+  if (message.has_next_slice()) {
+    ++slices_asked_for_;
+    return;
+  }
+  if (message.has_welcome()) epoch_ = message.welcome().epoch();
+  if (message.has_promotion()) epoch_ = message.promotion().epoch();
   const std::lock_guard lock(mutex_);
   sent_.push_back(std::move(message));
 }
@@ -45,10 +51,16 @@ FakeDataNode::FakeDataNode(int number) {
 }
 
 void FakeDataNode::Join(BlockManager& manager) {
+  Register(manager);
+  ReportAll();
+}
+
+void FakeDataNode::Register(BlockManager& manager) {
   Connect(manager);
   Must(Say(hello));
-  Beat();
-  ReportAll();
+  proto::Heartbeat first = heartbeat;
+  if (!replicas.empty()) *first.mutable_disks(0)->add_newest() = replicas.rbegin()->second;
+  Must(Say(first));
 }
 
 void FakeDataNode::Connect(BlockManager& manager) {
@@ -77,10 +89,11 @@ Result<void> FakeDataNode::Say(const proto::ReportSlice& message) const {
 
 void FakeDataNode::Beat() const { Must(Say(heartbeat)); }
 
-void FakeDataNode::ReportAll() const {
+void FakeDataNode::ReportAll(std::optional<Epoch> epoch) const {
   constexpr int kSliceReplicas = 700;
   proto::ReportSlice slice;
   slice.set_disk_id(disk_id());
+  slice.set_epoch(epoch ? epoch->value() : link->epoch());
   for (const auto& [id, replica] : replicas) {
     *slice.add_replicas() = replica;
     if (slice.replicas_size() < kSliceReplicas) continue;

@@ -21,13 +21,19 @@ class RecordingLink final : public DataNodeLink {
   void Send(proto::FromNameNode message) override;
   void Close() override { closed_ = true; }
 
+  /// Without the requests for slices.
   std::vector<proto::FromNameNode> sent() const;
+  int slices_asked_for() const { return slices_asked_for_; }
+  /// The last that the NameNode has named in a welcome or a promotion.
+  std::uint64_t epoch() const { return epoch_; }
   bool closed() const { return closed_; }
 
  private:
   mutable std::mutex mutex_;  // Guards sent_.
   std::vector<proto::FromNameNode> sent_;
   std::atomic<bool> closed_ = false;
+  std::atomic<int> slices_asked_for_ = 0;
+  std::atomic<std::uint64_t> epoch_ = 0;
 };
 
 proto::ReportedReplica Finalized(BlockId id, GenerationStamp stamp, std::uint64_t length,
@@ -46,6 +52,8 @@ class FakeDataNode {
 
   /// Says Hello, sends a heartbeat, and reports all that it holds.
   void Join(BlockManager& manager);
+  /// The same without the report.
+  void Register(BlockManager& manager);
   /// Opens a new session, without saying anything.
   void Connect(BlockManager& manager);
   void Disconnect() { session.reset(); }
@@ -54,7 +62,8 @@ class FakeDataNode {
   Result<void> Say(const proto::Heartbeat& message) const;
   Result<void> Say(const proto::ReportSlice& message) const;
   void Beat() const;
-  void ReportAll() const;
+  /// Under the epoch that it last heard of, unless another is given.
+  void ReportAll(std::optional<Epoch> epoch = {}) const;
 
   /// Takes the change, and reports it if connected.
   void Change(const proto::ReportedReplica& replica);

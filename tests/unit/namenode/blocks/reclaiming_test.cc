@@ -139,9 +139,7 @@ TEST_F(ReclaimingTest, RowsFromBeforeARestartJustifyNoDeletion) {
   nodes_[1].Store(row);
   Restart();
   ASSERT_OK(manager_->LeaveSafeMode());
-  nodes_[1].Connect(*manager_);
-  ASSERT_OK(nodes_[1].Say(nodes_[1].hello));
-  nodes_[1].Beat();
+  nodes_[1].Register(*manager_);
   nodes_[0].Join(*manager_);
   EXPECT_THAT(DoomedOn(0), IsEmpty());
   nodes_[1].ReportAll();
@@ -208,13 +206,44 @@ TEST_F(ReclaimingTest, LargeDeleteGoesInBoundedBatchesUntilAllIsGone) {
   EXPECT_THAT(nodes_[0].replicas, IsEmpty());
 }
 
-TEST_F(ReclaimingTest, TooManyHintsTurnIntoASweep) {
+TEST_F(ReclaimingTest, TooManyHintsTurnIntoACensus) {
   Start(1);
   const BlockRow row = StoredBlock({.replication = 1});
   manager_->CatchUp();
   catalog_.Remove(row.id);
   manager_->BlocksChanged(std::vector<BlockId>(kMaxSuspectBlocks + 1, row.id));
   EXPECT_THAT(DoomedOn(0), ElementsAre(row.id));
+}
+
+TEST_F(ReclaimingTest, CensusFindsLongStretchesOfGarbageAmongLiveBlocksAndGroups) {
+  Start(1);
+  nodes_[0].Disconnect();
+  std::vector<BlockId> dead;
+  for (int i = 0; i < 6000; ++i) {
+    const BlockRow row = StoredBlock(i % 2 == 0 ? Rs32() : BlockLayout{.replication = 1});
+    if (i % 7 != 0 && (i < 1000 || i > 4000)) continue;
+    catalog_.Remove(row.id);
+    dead.push_back(row.id);
+  }
+  nodes_[0].Join(*manager_);
+  EXPECT_THAT(DoomedOn(0),
+              testing::WhenSorted(testing::ElementsAreArray(std::set(dead.begin(), dead.end()))));
+}
+
+TEST_F(ReclaimingTest, NodeThatAnswersNothingHoldsUpNoOther) {
+  Start(2);
+  std::vector<BlockId> ids;
+  while (ids.size() < kMaxUnansweredDeletions + 500) {
+    ids.push_back(StoredBlock({.replication = 2}).id);
+  }
+  for (const BlockId id : ids) catalog_.Remove(id);
+  manager_->BlocksChanged(ids);
+  for (int round = 0; round < 2; ++round) {
+    manager_->CatchUp();
+    nodes_[1].Obey();
+  }
+  EXPECT_THAT(nodes_[1].replicas, IsEmpty());
+  EXPECT_EQ(DoomedOn(0).size(), kMaxUnansweredDeletions);
 }
 
 }  // namespace

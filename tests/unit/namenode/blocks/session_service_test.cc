@@ -56,8 +56,10 @@ TEST_F(SessionServiceTest, NodeWaitsForActivationReportsAndIsToldToDelete) {
   slice.set_disk_id(script_.disk_id());
   *slice.add_replicas() = Finalized(row.id, row.stamp, row.length);
   slice.set_last(true);
+  slice.set_epoch(epoch_.value());
   node.stream->Write(message);
-  ASSERT_TRUE(Eventually([&] { return Locate(row).locs_size() == 1; }));
+  ASSERT_TRUE(node.Read().has_next_slice());
+  EXPECT_EQ(Locate(row).locs_size(), 1);
   EXPECT_EQ(Locate(row).locs(0).id().ip_addr(), "127.0.0.1");
 
   catalog_.Remove(row.id);

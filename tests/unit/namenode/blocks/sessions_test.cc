@@ -180,14 +180,5 @@ TEST_F(DataNodeSessionTest, RowsOfAnotherPoolAreForgotten) {
   EXPECT_THAT(UuidsIn(Locate(row)), IsEmpty());
 }
 
-TEST_F(DataNodeSessionTest, NewEpochHasNodesRegisterAgain) {
-  Start(1);
-  Activate();
-  EXPECT_TRUE(nodes_[0].link->closed());
-  EXPECT_THAT(Listed(hadoop::LIVE), IsEmpty());
-  nodes_[0].Join(*manager_);
-  EXPECT_EQ(nodes_[0].link->sent().at(0).welcome().epoch(), 2);
-}
-
 }  // namespace
 }  // namespace weft::namenode::test
