@@ -3,12 +3,9 @@
 namespace weft::namenode {
 
 void CommitQueue::Push(NumberedEdit edit) {
-  for (const auto& change : edit.edit.changes()) {
-    Layer::Change planned{.txid = edit.position.txid};
-    if (change.has_row()) planned.row = change.row();
-    planned_.Set(change.key(), std::move(planned));
+  for (const RowChange& change : edits_.emplace_back(std::move(edit)).edit.changes()) {
+    planned_.Add(change);
   }
-  edits_.push_back(std::move(edit));
 }
 
 void CommitQueue::Hold(Answer answer) {
@@ -27,8 +24,7 @@ std::vector<const NumberedEdit*> CommitQueue::UpTo(TxId txid) const {
 
 std::vector<CommitQueue::Answer> CommitQueue::Retire(TxId stored) {
   for (; !edits_.empty() && edits_.front().position.txid <= stored; edits_.pop_front()) {
-    const auto& [position, edit] = edits_.front();
-    for (const auto& change : edit.changes()) planned_.Retire(change.key(), position.txid);
+    for (const RowChange& change : edits_.front().edit.changes()) planned_.Retire(change);
   }
   return TakeWhile([&](const Answer& answer) { return answer.needs <= stored; });
 }
@@ -38,8 +34,8 @@ std::vector<CommitQueue::Answer> CommitQueue::TakeOverdue(Instant now) {
 }
 
 std::vector<CommitQueue::Answer> CommitQueue::Clear() {
-  edits_.clear();
   planned_.Clear();
+  edits_.clear();
   return TakeOverdue(Instant::max());
 }
 

@@ -23,10 +23,8 @@ class CommitQueue {
     TxId needs;  ///< Set by Hold.
   };
 
-  explicit CommitQueue(const Rows& stored) : planned_(stored, {}) {}
-
-  /// The stored rows, with every queued edit on top.
-  const Layer& planned() const { return planned_; }
+  /// What the queued edits change.
+  const ChangeIndex& planned() const { return planned_; }
   bool empty() const { return edits_.empty(); }
   bool has_answers() const { return !answers_.empty(); }
   bool Reaches(TxId txid) const { return !empty() && edits_.back().position.txid >= txid; }
@@ -47,7 +45,7 @@ class CommitQueue {
  private:
   std::vector<Answer> TakeWhile(const std::function<bool(const Answer&)>& wanted);
 
-  Layer planned_;
+  ChangeIndex planned_;
   std::deque<NumberedEdit> edits_;
   std::deque<Answer> answers_;
 };

@@ -10,29 +10,28 @@ namespace {
 constexpr std::int64_t kLastReservedBlockId = 1 << 30;
 constexpr std::uint64_t kLastReservedStamp = 1000;
 
-void AddChange(const std::string& key, const std::optional<std::string>& row,
-               proto::NamespaceEdit& edit) {
+void AddChange(const std::string& key, const std::string& row, proto::NamespaceEdit& edit) {
   proto::NamespaceEdit::Change& change = *edit.add_changes();
   change.set_key(key);
-  if (row) change.set_row(*row);
+  change.set_row(row);
 }
 
 }  // namespace
 
 void Edit::Put(std::string key, const google::protobuf::MessageLite& row) {
-  changes_.Set(std::move(key), {.row = row.SerializeAsString()});
+  row.SerializeToString(changes_.ChangeOf(std::move(key)).mutable_row());
 }
 
 void Edit::Put(const Inode& inode) { Put(EntryKey(inode.parent, inode.name), inode.row); }
 
-void Edit::Remove(std::string key) { changes_.Set(std::move(key), {}); }
+void Edit::Remove(std::string key) { changes_.ChangeOf(std::move(key)).clear_row(); }
 
 proto::NamespaceCounters& Edit::ChangeCounters() {
   return changed_counters_ ? *changed_counters_ : changed_counters_.emplace(first_counters_);
 }
 
 void Edit::DropChanges() {
-  changes_.Clear();
+  changes_.Take();
   changed_counters_.reset();
   dropped_prefixes_.clear();
   effects_.clear();
@@ -61,9 +60,8 @@ bool Edit::PassesThrough(const std::set<InodeId>& directories) const {
 
 proto::NamespaceEdit Edit::Finish(std::string_view operation) {
   if (changed_counters_) Put(TableKey(Table::kCounters), *changed_counters_);
-  proto::NamespaceEdit edit;
+  proto::NamespaceEdit edit = changes_.Take();
   edit.set_version(kNamespaceVersion);
-  for (const auto& [key, change] : changes_.changes()) AddChange(key, change.row, edit);
   for (std::string& prefix : dropped_prefixes_) edit.add_dropped_prefixes(std::move(prefix));
   edit.set_operation(std::string(operation));
   for (std::string& path : paths_) edit.add_paths(std::move(path));

@@ -29,9 +29,9 @@ struct PlanHistory {
 class Edit final : public View {
  public:
   /// `changes` is empty and lies over the planned rows. `counters` stay as they are until Finish.
-  Edit(Layer& changes, const Services& services, const Caller& caller,
+  Edit(Draft& changes, const Services& services, const Caller& caller,
        const proto::NamespaceCounters& counters, const PlanHistory& history)
-      : View(changes, services, caller),
+      : View(changes.rows(), services, caller),
         changes_(changes),
         first_counters_(counters),
         history_(history) {}
@@ -45,7 +45,7 @@ class Edit final : public View {
   void DropPrefix(std::string prefix) { dropped_prefixes_.push_back(std::move(prefix)); }
   /// Forgets all that has been planned.
   void DropChanges();
-  std::size_t size() const { return changes_.changes().size(); }
+  std::size_t size() const { return changes_.size(); }
 
   const proto::NamespaceCounters& counters() const {
     return changed_counters_ ? *changed_counters_ : first_counters_;
@@ -76,7 +76,7 @@ class Edit final : public View {
   std::vector<std::function<void()>> TakeEffects() { return std::move(effects_); }
 
  private:
-  Layer& changes_;
+  Draft& changes_;
   const proto::NamespaceCounters& first_counters_;
   std::optional<proto::NamespaceCounters> changed_counters_;
   bool keeps_changes_ = false;

@@ -1,5 +1,10 @@
 #include "namenode/namespace/sequencer.h"
 
+#include <tuple>
+
+#include "namenode/store/keys.h"
+#include "namenode/store/resident_rows.h"
+
 namespace weft::namenode {
 namespace {
 
@@ -79,11 +84,20 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
   }
   if (std::exchange(call->term, standing_.term()) != standing_.term()) call->history = {};
   Change& change = call->change;
-  Layer changes(queue_.planned(), {});
+  // Edits leave the queue only under the lock, so each is in one of the two, or in both.
+  const auto stored = store_.Snapshot();
+  const ResidentRows resident(*stored);
+  const Layer planned(call->rehearsed ? static_cast<const Rows&>(*stored) : resident,
+                      queue_.planned());
+  Draft changes(planned);
   Edit edit(changes, services_, change.caller, counters_, call->history);
   Result<void> outcome = change.plan(edit);
 
-  if (edit.PassesThrough(locked_subtrees_)) {
+  if (resident.missed()) {
+    lock.unlock();
+    Rehearse(*call);
+    Run(call);
+  } else if (edit.PassesThrough(locked_subtrees_)) {
     lock.unlock();
     waiting.Park(AsGuest(call),
                  {.cause = {Code::kRetryLater, "a directory on the path is being deleted"},
@@ -104,15 +118,30 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
   }
 }
 
+// Reads from the disk what the plan needs, so that no other call waits for that.
+void Sequencer::Rehearse(Call& call) const {
+  call.rehearsed = true;
+  const auto stored = store_.Snapshot();
+  const auto counters =
+      stored->Require<proto::NamespaceCounters>(TableKey(Table::kCounters), Heat::kHot);
+  if (!counters) return;
+  Draft changes(*stored);
+  Edit edit(changes, services_, call.change.caller, *counters, call.history);
+  std::ignore = call.change.plan(edit);
+}
+
 void Sequencer::CheckSubtree(const std::shared_ptr<Call>& call, const SubtreeCheck& check,
                              Lock lock) {
   locked_subtrees_.insert(check.root);
-  // Edits leave the queue only under the lock, so each is in one of the two, or in both.
   const auto stored = store_.Snapshot();
-  const Layer planned(*stored, queue_.planned().changes());
+  Draft planned(*stored);
+  for (const RowChange* change : queue_.planned().Range({}, {})) {
+    RowChange& copy = planned.ChangeOf(change->key());
+    if (change->has_row()) copy.set_row(change->row());
+  }
   lock.unlock();
 
-  View view(planned, services_, call->change.caller);
+  View view(planned.rows(), services_, call->change.caller);
   Result<void> verdict = check.run(view);
 
   lock.lock();

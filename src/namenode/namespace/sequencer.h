@@ -33,11 +33,7 @@ class Sequencer {
  public:
   /// All must outlive it; `services.blocks` and the journal only until Stop.
   Sequencer(Store& store, const Services& services, Standing& standing, StateWatcher& watcher)
-      : store_(store),
-        services_(services),
-        standing_(standing),
-        watcher_(watcher),
-        queue_(store.latest()) {}
+      : store_(store), services_(services), standing_(standing), watcher_(watcher) {}
 
   void Submit(Change change);
 
@@ -68,6 +64,7 @@ class Sequencer {
     PlanHistory history;
     Inquiry::Question question = 0;
     std::uint64_t round = 0;
+    bool rehearsed = false;
   };
   using Lock = std::unique_lock<std::mutex>;
 
@@ -82,6 +79,7 @@ class Sequencer {
   void CheckSubtree(const std::shared_ptr<Call>& call, const SubtreeCheck& check, Lock lock);
 
   void Run(const std::shared_ptr<Call>& call);
+  void Rehearse(Call& call) const;
   WaitingRoom::Guest AsGuest(const std::shared_ptr<Call>& call);
 
   void ApplyCommitted();

@@ -1,24 +1,48 @@
 #include "namenode/store/layer.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace weft::namenode {
 
+void ChangeIndex::Add(const RowChange& change) { slots_.insert({&change}).first->change = &change; }
+
+void ChangeIndex::Retire(const RowChange& change) {
+  const auto found = slots_.find(Slot{&change});
+  if (found != slots_.end() && found->change == &change) slots_.erase(found);
+}
+
+const RowChange* ChangeIndex::Find(std::string_view key) const {
+  const auto found = slots_.find(key);
+  return found == slots_.end() ? nullptr : found->change;
+}
+
+std::vector<const RowChange*> ChangeIndex::Range(std::string_view prefix,
+                                                 std::string_view from) const {
+  std::vector<const RowChange*> range;
+  for (const auto [change] : slots_) {
+    if (change->key().starts_with(prefix) && change->key() >= from) range.push_back(change);
+  }
+  std::ranges::sort(range, {}, [](const RowChange* one) -> std::string_view { return one->key(); });
+  return range;
+}
+
 Result<std::optional<std::string>> Layer::Get(std::string_view key, Heat heat) const {
-  const auto found = changes_.find(key);
-  if (found != changes_.end()) return found->second.row;
-  return base_.Get(key, heat);
+  const RowChange* change = changes_.Find(key);
+  if (change == nullptr) return base_.Get(key, heat);
+  return change->has_row() ? std::optional(change->row()) : std::nullopt;
 }
 
 Result<void> Layer::Scan(std::string_view prefix, std::string_view from,
                          const Visitor& visit) const {
-  auto next = changes_.lower_bound(from);
+  const std::vector<const RowChange*> changes = changes_.Range(prefix, from);
+  auto next = changes.begin();
   bool going = true;
-  const auto has_next = [&] {
-    return going && next != changes_.end() && next->first.starts_with(prefix);
-  };
+  const auto has_next = [&] { return going && next != changes.end(); };
   const auto visit_next = [&]() -> Result<void> {
-    const auto& [key, change] = *next++;
-    if (change.row) {
-      ASSIGN_OR_RETURN(going, visit(key, *change.row));
+    const RowChange& change = **next++;
+    if (change.has_row()) {
+      ASSIGN_OR_RETURN(going, visit(change.key(), change.row()));
     }
     return {};
   };
@@ -26,8 +50,8 @@ Result<void> Layer::Scan(std::string_view prefix, std::string_view from,
   RETURN_IF_ERROR(
       base_.Scan(prefix, from, [&](std::string_view key, std::string_view row) -> Result<bool> {
         bool hidden = false;
-        while (has_next() && next->first <= key) {
-          hidden = next->first == key;
+        while (has_next() && (*next)->key() <= key) {
+          hidden = (*next)->key() == key;
           RETURN_IF_ERROR(visit_next());
         }
         if (going && !hidden) {
@@ -39,13 +63,22 @@ Result<void> Layer::Scan(std::string_view prefix, std::string_view from,
   return {};
 }
 
-void Layer::Set(std::string key, Change change) {
-  changes_.insert_or_assign(std::move(key), std::move(change));
+RowChange& Draft::ChangeOf(std::string key) {
+  if (const RowChange* known = index_.Find(key)) {
+    // A row that changes twice has mostly just changed.
+    auto& changes = *edit_.mutable_changes();
+    return *std::find_if(changes.rbegin(), changes.rend(),
+                         [known](const RowChange& change) { return &change == known; });
+  }
+  RowChange& change = *edit_.add_changes();
+  change.set_key(std::move(key));
+  index_.Add(change);
+  return change;
 }
 
-void Layer::Retire(std::string_view key, TxId txid) {
-  const auto found = changes_.find(key);
-  if (found != changes_.end() && found->second.txid == txid) changes_.erase(found);
+proto::NamespaceEdit Draft::Take() {
+  index_.Clear();
+  return std::exchange(edit_, {});
 }
 
 }  // namespace weft::namenode

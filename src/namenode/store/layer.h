@@ -1,42 +1,79 @@
 #pragma once
 
-#include <map>
+#include <absl/container/flat_hash_set.h>
+
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "common/ids.h"
 #include "namenode/store/rows.h"
+#include "weft/namespace.pb.h"
 
 namespace weft::namenode {
 
-/// Changes held in memory on top of other rows, which must outlive it. Not thread-safe.
+using RowChange = proto::NamespaceEdit::Change;
+
+/// The newest change to each key, among changes that are kept elsewhere. Not thread-safe.
+class ChangeIndex {
+ public:
+  /// `change` must stay where it is, under the same key, until it is retired or superseded.
+  void Add(const RowChange& change);
+  /// Does nothing if it has been superseded.
+  void Retire(const RowChange& change);
+  void Clear() { slots_.clear(); }
+
+  const RowChange* Find(std::string_view key) const;
+  /// In order. It looks at every change, since plans seldom scan and often look up.
+  std::vector<const RowChange*> Range(std::string_view prefix, std::string_view from) const;
+
+ private:
+  struct Slot {
+    mutable const RowChange* change;
+  };
+  struct ByKey {
+    using is_transparent = void;
+    static std::string_view KeyOf(std::string_view key) { return key; }
+    static std::string_view KeyOf(Slot slot) { return slot.change->key(); }
+    std::size_t operator()(auto one) const { return absl::Hash<std::string_view>()(KeyOf(one)); }
+    bool operator()(auto one, auto other) const { return KeyOf(one) == KeyOf(other); }
+  };
+
+  absl::flat_hash_set<Slot, ByKey, ByKey> slots_;
+};
+
+/// Changes on top of other rows. Both must outlive it.
 class Layer final : public Rows {
  public:
-  struct Change {
-    std::optional<std::string> row;  ///< Absent for a removal.
-    TxId txid;                       ///< Of the last edit to touch the key; 0 before it has one.
-  };
-  using Changes = std::map<std::string, Change, std::less<>>;
-
-  Layer(const Rows& base, Changes changes) : base_(base), changes_(std::move(changes)) {}
-  // A copy is too easily mistaken for a layer on top.
-  Layer(const Layer&) = delete;
-  Layer& operator=(const Layer&) = delete;
+  Layer(const Rows& base, const ChangeIndex& changes) : base_(base), changes_(changes) {}
 
   Result<std::optional<std::string>> Get(std::string_view key, Heat heat) const override;
   Result<void> Scan(std::string_view prefix, std::string_view from,
                     const Visitor& visit) const override;
 
-  void Set(std::string key, Change change);
-  /// Call once the base holds what `txid` did to the key. A later edit's change stays.
-  void Retire(std::string_view key, TxId txid);
-  void Clear() { changes_.clear(); }
-
-  const Changes& changes() const { return changes_; }
-
  private:
   const Rows& base_;
-  Changes changes_;
+  const ChangeIndex& changes_;
+};
+
+/// The changes of an edit in the making, on top of rows that must outlive it.
+class Draft {
+ public:
+  explicit Draft(const Rows& base) : rows_(base, index_) {}
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  const Rows& rows() const { return rows_; }
+  std::size_t size() const { return edit_.changes_size(); }
+
+  /// The key's one change. A new one removes the row. Its key must be left as it is.
+  RowChange& ChangeOf(std::string key);
+  /// Leaves the draft empty.
+  proto::NamespaceEdit Take();
+
+ private:
+  proto::NamespaceEdit edit_;
+  ChangeIndex index_;
+  const Layer rows_;
 };
 
 }  // namespace weft::namenode

@@ -33,6 +33,8 @@ class Version final : public StoredRows {
   Version(Database db, HotRows& hot, std::uint64_t number, Position applied)
       : db_(std::move(db)), hot_(hot), number_(number), applied_(applied) {
     if (db_) options_.snapshot = snapshot_.emplace(db_.get()).snapshot();
+    resident_options_.snapshot = options_.snapshot;
+    resident_options_.read_tier = rocksdb::kBlockCacheTier;
   }
 
   Position applied() const override { return applied_; }
@@ -43,18 +45,11 @@ class Version final : public StoredRows {
   }
 
   Result<std::optional<std::string>> Get(std::string_view key, Heat heat) const override {
-    RETURN_IF_ERROR(RequireOpen());
-    HotRows::Row row;
-    if (heat == Heat::kHot && hot_.Find(key, number_, row)) return row;
-    rocksdb::PinnableSlice value;
-    const rocksdb::Status status = db_->Get(options_, db_->DefaultColumnFamily(), key, &value);
-    if (!status.IsNotFound()) {
-      RETURN_IF_ERROR(FromRocks(status, "reading the namespace"));
-      if (value.size() < kTxIdBytes) return Damaged(key, "cut short");
-      row = value.ToStringView().substr(kTxIdBytes);
-    }
-    if (heat == Heat::kHot) hot_.Offer(key, number_, row);
-    return row;
+    return Read(options_, key, heat);
+  }
+
+  Result<std::optional<std::string>> GetResident(std::string_view key, Heat heat) const override {
+    return Read(resident_options_, key, heat);
   }
 
   Result<void> Scan(std::string_view prefix, std::string_view from,
@@ -73,6 +68,27 @@ class Version final : public StoredRows {
   }
 
  private:
+  Result<std::optional<std::string>> Read(const rocksdb::ReadOptions& options, std::string_view key,
+                                          Heat heat) const {
+    RETURN_IF_ERROR(RequireOpen());
+    HotRows::Row row;
+    if (heat == Heat::kHot && hot_.Find(key, number_, row)) return row;
+    rocksdb::PinnableSlice value;
+    const rocksdb::Status status = db_->Get(options, db_->DefaultColumnFamily(), key, &value);
+    // RocksDB has two ways to say this.
+    if (options.read_tier == rocksdb::kBlockCacheTier &&
+        (status.IsIncomplete() || (status.ok() && value.empty()))) {
+      return Error(Code::kTimeout, "the row is not in memory");
+    }
+    if (!status.IsNotFound()) {
+      RETURN_IF_ERROR(FromRocks(status, "reading the namespace"));
+      if (value.size() < kTxIdBytes) return Damaged(key, "cut short");
+      row = value.ToStringView().substr(kTxIdBytes);
+    }
+    if (heat == Heat::kHot) hot_.Offer(key, number_, row);
+    return row;
+  }
+
   Result<void> RequireOpen() const {
     if (db_) return {};
     return Fail(Code::kRetryLater, "the namespace is being replaced by a checkpoint");
@@ -84,6 +100,7 @@ class Version final : public StoredRows {
   const Position applied_;
   std::optional<rocksdb::ManagedSnapshot> snapshot_;
   rocksdb::ReadOptions options_;
+  rocksdb::ReadOptions resident_options_;
 };
 
 class LatestRows final : public Rows {

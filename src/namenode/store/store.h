@@ -27,6 +27,8 @@ struct NumberedEdit {
 class StoredRows : public Rows {
  public:
   virtual Position applied() const = 0;
+  /// As Get, but fails with kTimeout instead of reading from the disk.
+  virtual Result<std::optional<std::string>> GetResident(std::string_view key, Heat heat) const = 0;
 };
 
 /// The committed namespace. It keeps no log of its own: a crash takes it back to the last flush,

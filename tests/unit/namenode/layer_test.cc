@@ -30,15 +30,15 @@ TEST(Layers, ScansAgreeWithAMapWhateverLiesInWhichLayer) {
   const weft::test::TempDir dir;
   ASSERT_OK(Store::Create(dir / "store", first));
   const auto store = Must(Store::Open(dir / "store", 16 << 20));
-  Layer lower(store->latest(), {});
-  Layer upper(lower, {});
+  Draft lower(store->latest());
+  Draft upper(lower.rows());
 
   for (int step = 0; step < 60; ++step) {
     const std::string key = any_key();
-    Layer::Change change;
+    RowChange& change = (step < 30 ? lower : upper).ChangeOf(key);
+    change.clear_row();
     model.erase(key);
-    if (random() % 2 == 0) change.row = model[key] = std::to_string(step);
-    (step < 30 ? lower : upper).Set(key, change);
+    if (random() % 2 == 0) change.set_row(model[key] = std::to_string(step));
 
     for (int scan = 0; scan < 20; ++scan) {
       const std::string from = any_key();
@@ -47,7 +47,7 @@ TEST(Layers, ScansAgreeWithAMapWhateverLiesInWhichLayer) {
       RowList expected(model.lower_bound(from), model.upper_bound(prefix + '\xff'));
       expected.resize(std::min(expected.size(), limit));
       RowList found;
-      ASSERT_OK(upper.Scan(prefix, from, [&](auto found_key, auto row) -> Result<bool> {
+      ASSERT_OK(upper.rows().Scan(prefix, from, [&](auto found_key, auto row) -> Result<bool> {
         found.emplace_back(found_key, row);
         return found.size() < limit;
       }));

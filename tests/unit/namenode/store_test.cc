@@ -85,6 +85,17 @@ TEST_F(Storing, ADroppedPrefixTakesOnlyItsOwnRows) {
   EXPECT_EQ(Hot(store_->latest(), "R2"), "x");
 }
 
+TEST_F(Storing, ARowOnDiskIsResidentOnlyOnceItHasBeenRead) {
+  // Opening reads the first block.
+  Apply(*store_, {{"filler", std::string(64 * kKiB, 0)}, {"k", "row"}});
+  store_.reset();
+  store_ = Open("store");
+  const auto rows = store_->Snapshot();
+  EXPECT_FAILS(rows->GetResident("k", Heat::kOrdinary), Code::kTimeout, "not in memory");
+  EXPECT_EQ(Must(rows->Get("k", Heat::kOrdinary)), "row");
+  EXPECT_EQ(Must(rows->GetResident("k", Heat::kOrdinary)), "row");
+}
+
 // HDDS-9342.
 TEST_F(Storing, ACheckpointsPositionIsThatOfItsRows) {
   Apply(*store_, {{"k", "1"}});
