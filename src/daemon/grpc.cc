@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_replace.h>
 #include <grpc/support/log.h>
+#include <grpcpp/impl/service_type.h>
 
 #include "common/log.h"
 #include "common/text.h"
@@ -36,6 +37,7 @@ Result<std::unique_ptr<GrpcServer>> GrpcServer::Listen(const Address& address,
   std::unique_ptr<GrpcServer> server(new GrpcServer);
   grpc::ServerBuilder builder;
   Configure(builder, service);
+  if (service.has_async_methods()) server->queue_ = builder.AddCompletionQueue();
   builder.AddListeningPort(local.Numeric().ToString(), grpc::InsecureServerCredentials(),
                            &server->port_);
   server->server_ = builder.BuildAndStart();
@@ -58,7 +60,9 @@ Result<std::unique_ptr<GrpcServer>> GrpcServer::WithoutPort(grpc::Service& servi
   return server;
 }
 
-GrpcServer::~GrpcServer() {
+GrpcServer::~GrpcServer() { Stop(); }
+
+void GrpcServer::Stop() {
   if (server_) server_->Shutdown(std::chrono::system_clock::now());
 }
 

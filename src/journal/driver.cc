@@ -1,29 +1,37 @@
-// The Journal: a quorum::Writer, a thread for each voter, and one that keeps time.
+// Nothing changes threads on the way of an entry: Append sends it, and the thread that reads the
+// deciding answer calls the Listener. A steward keeps time, and never calls the Listener.
 
+#include "journal/driver.h"
+
+#include <absl/container/inlined_vector.h>
+
+#include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
 #include <thread>
 #include <utility>
 
-#include "common/host.h"
 #include "common/log.h"
 #include "common/thread_pool.h"
-#include "journal/journal.h"
-#include "journal/location.h"
-#include "quorum/writer.h"
+#include "journal/pacer.h"
+#include "quorum/participant.h"
 
 namespace weft::journal {
 namespace {
 
-constexpr std::string_view kCallTimeoutKey = "dfs.qjournal.write-txns.timeout.ms";
-constexpr std::chrono::milliseconds kDefaultCallTimeout = std::chrono::seconds(20);
-constexpr std::chrono::milliseconds kTickPeriod(100);
-constexpr std::size_t kRetainedBytes = 8 * kMiB;
+using quorum::Lane;
+
+constexpr std::chrono::milliseconds kSweepPeriod(50);
+// If the lease cannot be freed so soon, a successor waits for it to run out.
+constexpr std::chrono::milliseconds kReleasePatience(250);
+constexpr std::chrono::seconds kObserverMemory(1);
 
 Result<void> Replay(const quorum::Batch& batch, Listener& listener) {
-  TxId txid(batch.previous().txid());
   std::vector<Entry> entries;
+  entries.reserve(batch.entries().size());
+  TxId txid(batch.previous().txid());
   for (const quorum::Entry& entry : batch.entries()) {
     txid = txid.Next();
     if (entry.kind() == quorum::Entry::EPOCH_START) continue;
@@ -33,50 +41,57 @@ Result<void> Replay(const quorum::Batch& batch, Listener& listener) {
     }
     entries.push_back({{Epoch(entry.epoch()), txid}, entry.payload()});
   }
-  if (entries.empty()) return {};
-  const Result<void> replayed = listener.OnEntries(entries);
-  return replayed ? replayed : replayed.error().While(fmt::format("replaying txid {}", txid));
+  return entries.empty() ? Result<void>() : listener.OnEntries(entries);
 }
 
 class Driver final : public Journal {
  public:
-  Driver(std::vector<std::unique_ptr<Link>> links, const Clock& clock, Duration call_timeout,
-         std::string cluster_id)
-      : clock_(clock), call_timeout_(call_timeout), cluster_id_(std::move(cluster_id)) {
-    for (std::unique_ptr<Link>& link : links) lanes_.emplace_back().link = std::move(link);
-    for (std::size_t voter = 0; voter < lanes_.size(); ++voter) {
-      lanes_[voter].thread = std::thread([this, voter] { RunLane(voter); });
-    }
-    steward_ = std::thread([this] { RunSteward(); });
-  }
+  Driver(quorum::Options options, std::unique_ptr<Transport> transport, Lanes::Timeouts timeouts,
+         const Clock& clock)
+      : clock_(clock),
+        embedded_(options.lease.count() == 0),
+        transport_(std::move(transport)),
+        core_(std::move(options), clock),
+        lanes_(*transport_, timeouts),
+        steward_([this] { RunSteward(); }) {}
 
   ~Driver() override {
-    {
-      const std::scoped_lock lock(mutex_);
-      stopping_ = true;
-    }
+    const Error cause = Fail(Code::kStandby, "the journal is closed");
+    Lock lock(mutex_);
+    stopping_ = true;
+    core_.Abort(cause);
+    Pump(lock);
+    released_.wait_for(lock, kReleasePatience, [&] { return !core_.IsReleasing(); });
+    closed_ = true;
+    lanes_.Close();
+    lock.unlock();
     steward_wake_.notify_one();
-    for (Lane& lane : lanes_) {
-      lane.wake.notify_one();
-      lane.link->Close();
-    }
-    for (Lane& lane : lanes_) lane.thread.join();
     steward_.join();
+    courier_.reset();
+    transport_.reset();
+    if (change_done_) change_done_(cause);
   }
 
   void Follow(Position applied, Listener& listener) override {
-    quorum::Writer::Options options = {.cluster_id = cluster_id_,
-                                       .writer_id = LoadBigEndian<std::uint64_t>(
-                                           AsBytes(RandomBytes(sizeof(std::uint64_t))).data()),
-                                       .applied = applied.txid,
-                                       .max_uncommitted_bytes = kMaxUncommittedBytes,
-                                       .retained_bytes = kRetainedBytes};
-    for (const Lane& lane : lanes_) options.voters.push_back(lane.link->name());
-    const std::scoped_lock lock(mutex_);
-    INVARIANT(writer_ == nullptr, "the last term has not ended");
-    writer_ = std::make_shared<quorum::Writer>(std::move(options));
+    Lock lock(mutex_);
+    if (stopping_) return;
     listener_ = &listener;
-    WakeLanes();
+    core_.Follow(applied);
+    Proceed(lock);
+  }
+
+  void SetStance(Stance stance) override {
+    Lock lock(mutex_);
+    core_.SetStance(stance);
+    Proceed(lock);
+  }
+
+  bool HoldsLease() const override { return clock_.Now() < lease_end_.load(); }
+
+  void Resign(const std::string& successor) override {
+    Lock lock(mutex_);
+    core_.Resign(successor);
+    Proceed(lock);
   }
 
   Result<TxId> Append(std::string payload) override {
@@ -84,188 +99,266 @@ class Driver final : public Journal {
       return Fail(Code::kInvalidArgument, "an edit of {} bytes is past the journal's limit of {}",
                   payload.size(), kMaxPayloadBytes);
     }
-    const std::scoped_lock lock(mutex_);
-    if (writer_ == nullptr) return Fail(Code::kStandby, "this is not the journal's writer");
-    RETURN_IF_ERROR(writer_->Append(last_.Next(), std::move(payload)));
-    WakeLanes();
-    return last_ = last_.Next();
+    Lock lock(mutex_);
+    ASSIGN_OR_RETURN(const TxId txid, core_.Append(std::move(payload)));
+    if (pacer_) pacer_->OnAppend(txid);
+    Proceed(lock);
+    return txid;
   }
-
-  void SetStance(Stance /*stance*/) override {}
-  bool HoldsLease() const override { return true; }
-  void Resign(const std::string& /*successor*/) override {}
-  Result<std::vector<Member>> Members() const override { return Unbuilt(); }
-  void AddMember(const Address& /*address*/, Done done) override { done(Unbuilt()); }
-  void RemoveMember(const Address& /*address*/, Done done) override { done(Unbuilt()); }
-  static Error Unbuilt() { return Fail(Code::kUnsupported, "the membership is fixed"); }
 
   Result<void> CheckAvailable() const override {
     const std::scoped_lock lock(mutex_);
-    return writer_ == nullptr ? Result<void>() : writer_->CheckAvailable();
+    return core_.CheckAvailable();
   }
 
   void Purge(TxId flushed) override {
+    Lock lock(mutex_);
+    core_.Purge(flushed);
+    Proceed(lock);
+  }
+
+  Result<std::vector<Member>> Members() const override {
     const std::scoped_lock lock(mutex_);
-    if (writer_ == nullptr) return;
-    writer_->Purge(flushed);
-    WakeLanes();
+    return core_.Members();
+  }
+
+  void AddMember(const Address& address, Done done) override {
+    ChangeMembers(&quorum::Participant::AddMember, address, std::move(done));
+  }
+
+  void RemoveMember(const Address& address, Done done) override {
+    ChangeMembers(&quorum::Participant::RemoveMember, address, std::move(done));
   }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
+  using Change = Result<void> (quorum::Participant::*)(const std::string&);
 
-  struct Lane {
-    std::unique_ptr<Link> link;
-    std::thread thread;
-    std::condition_variable wake;
-    std::optional<Instant> calling_since;
-    std::optional<Code> logged_fault;
+  struct Parcel {
+    std::size_t peer;
+    Lane lane;
+    std::shared_ptr<Link> link;
+    quorum::Outgoing request;
   };
+  using Parcels = absl::InlinedVector<Parcel, 3>;
 
-  bool HasRequest(std::size_t voter) const {
-    return writer_ != nullptr && writer_->HasRequest(voter);
-  }
-  bool CanDeliver() const {
-    return !stopping_ && !delivering_ && writer_ != nullptr && writer_->HasEvent();
-  }
-
-  void WakeLanes() {
-    for (std::size_t voter = 0; voter < lanes_.size(); ++voter) {
-      if (HasRequest(voter)) lanes_[voter].wake.notify_one();
-    }
-  }
-
-  void RunLane(std::size_t voter) {
-    NameThisThread(fmt::format("journal-{}", voter));
+  void ChangeMembers(Change change, const Address& address, Done done) {
     Lock lock(mutex_);
-    while (true) {
-      lanes_[voter].wake.wait(lock, [&] { return stopping_ || HasRequest(voter); });
-      if (stopping_) return;
-      Exchange(voter, lock);
-      // An idle lane saves a lone writer the hop to another thread; a busy one keeps its disk busy.
-      if (CanDeliver() && !HasRequest(voter)) Deliver(lock);
-      if (CanDeliver()) steward_wake_.notify_one();
+    const Result<void> begun = [&]() -> Result<void> {
+      if (embedded_) return Fail(Code::kUnsupported, "an embedded journal has no JournalNodes");
+      if (change_done_) return Fail(Code::kRetryLater, "another change of members is under way");
+      return (core_.*change)(address.ToString());
+    }();
+    if (begun) {
+      change_done_ = std::move(done);
+      Proceed(lock);
+    } else {
+      lock.unlock();
+      done(begun);
     }
   }
 
-  void Exchange(std::size_t voter, Lock& lock) {
-    Lane& lane = lanes_[voter];
-    const std::shared_ptr<quorum::Writer> asker = writer_;
-    quorum::Request request = asker->TakeRequest(voter);
-    lane.calling_since = clock_.Now();
-    lock.unlock();
-    Result<quorum::Response> response = lane.link->Call(std::move(request));
-    lock.lock();
-    lane.calling_since.reset();
-    if (stopping_ || asker != writer_) return;
-    asker->OnResponse(voter, std::move(response));
-    LogChange(lane, asker->fault(voter));
-    WakeLanes();
+  // After a call from outside, from which the Listener must not be called.
+  void Proceed(Lock& lock) {
+    Pump(lock);
+    if (!CanDeliver()) return;
+    delivering_ = courier_->TrySubmit([this] {
+      Lock held(mutex_);
+      Deliver(held);
+    });
   }
 
-  static void LogChange(Lane& lane, const std::optional<Error>& fault) {
+  // Follows every change to the core. It lets go of the lock to send.
+  void Pump(Lock& lock) {
+    const Instant now = clock_.Now();
+    // A writer's events are small, and the next batch must not wait for the Listener to take them.
+    while (pacer_ && core_.HasEvent()) TakeEvent(now);
+    Parcels parcels;
+    Instant due = Instant::max();
+    for (std::size_t peer = 0; peer < core_.peers() && !closed_; ++peer) {
+      if (core_.HasRequest(peer, Lane::kLease)) parcels.push_back(Pack(peer, Lane::kLease, now));
+      if (!core_.HasRequest(peer, Lane::kLog)) continue;
+      if (const auto until = pacer_ ? pacer_->HoldUntil(peer, now) : std::nullopt) {
+        due = std::min(due, *until);
+      } else {
+        parcels.push_back(Pack(peer, Lane::kLog, now));
+      }
+    }
+    lease_end_.store(core_.LeaseEnd());
+    due = std::min(due, core_.NextTick());
+    const bool wake = due < steward_due_;
+    if (wake) steward_due_ = due;
+    if (!wake && parcels.empty()) return;
+
+    lock.unlock();
+    for (Parcel& parcel : parcels) {
+      parcel.link->Send(
+          std::move(parcel.request),
+          [this, peer = static_cast<std::uint32_t>(parcel.peer), lane = parcel.lane](
+              Result<quorum::Response> response) { OnResponse(peer, lane, std::move(response)); });
+    }
+    parcels.clear();
+    if (wake) steward_wake_.notify_one();
+    lock.lock();
+  }
+
+  Parcel Pack(std::size_t peer, Lane lane, Instant now) {
+    quorum::Outgoing outgoing = core_.TakeRequest(peer, lane);
+    const quorum::Request::Append& append = outgoing.request().append();
+    if (pacer_ && lane == Lane::kLog) {
+      const TxId end = quorum::EndOf(append.batch()).txid;
+      pacer_->OnSend(peer, append.reaches_end() ? std::optional(end) : std::nullopt, now);
+    }
+    std::shared_ptr<Link> link = lanes_.Begin(peer, core_.address(peer), outgoing.request(), now);
+    return {peer, lane, std::move(link), std::move(outgoing)};
+  }
+
+  void OnResponse(std::size_t peer, Lane lane, Result<quorum::Response> response) {
+    Lock lock(mutex_);
+    if (closed_) return;
+    const Instant now = clock_.Now();
+    lanes_.End(peer, lane, !response && response.error().code() == Code::kTimeout, now);
+    if (pacer_ && lane == Lane::kLog) pacer_->OnAnswer(peer, response.ok(), now);
+    if (response && response->lease().observed()) observed_until_ = now + kObserverMemory;
+    const bool beyond_repair = embedded_ && response && response->state().rotten();
+    core_.OnResponse(peer, lane, std::move(response));
+    if (beyond_repair) core_.Abort(Fail(Code::kChecksum, "the embedded journal is damaged"));
+    LogChange(peer);
+    Pump(lock);
+    if (stopping_) released_.notify_one();
+    if (CanDeliver()) Deliver(lock);
+  }
+
+  void LogChange(std::size_t peer) {
+    const std::optional<Error>& fault = core_.fault(peer);
     const std::optional<Code> code = fault ? std::optional(fault->code()) : std::nullopt;
-    if (code == std::exchange(lane.logged_fault, code)) return;
+    logged_faults_.resize(core_.peers());
+    if (code == std::exchange(logged_faults_[peer], code) || stopping_) return;
     if (fault) {
-      LogWarning("journal: {}: {}", lane.link->name(), fault->message());
+      LogWarning("journal: {}: {}", core_.address(peer), fault->message());
     } else {
-      LogInfo("journal: {} is back", lane.link->name());
+      LogInfo("journal: {} is back", core_.address(peer));
     }
   }
 
   void RunSteward() {
-    NameThisThread("journal");
+    NameThisThread("journal-steward");
     Lock lock(mutex_);
-    auto next_tick = std::chrono::steady_clock::now() + kTickPeriod;
-    while (true) {
-      steward_wake_.wait_until(lock, next_tick, [&] { return stopping_ || CanDeliver(); });
-      if (stopping_) return;
-      if (CanDeliver()) Deliver(lock);
-      if (const auto now = std::chrono::steady_clock::now(); now >= next_tick) {
-        next_tick = now + kTickPeriod;
-        Tick();
+    while (!closed_) {
+      const Instant now = clock_.Now();
+      if (now < steward_due_) {
+        steward_wake_.wait_for(lock, steward_due_ - now);
+        continue;
       }
+      steward_due_ = now + kSweepPeriod;
+      lanes_.Sweep(now);
+      if (now >= core_.NextTick()) core_.Tick();
+      if (pacer_) ChooseSpares(now);
+      Proceed(lock);
     }
   }
 
-  void Tick() {
-    for (const Lane& lane : lanes_) {
-      if (lane.calling_since && clock_.Now() - *lane.calling_since > call_timeout_) {
-        lane.link->Interrupt();
-      }
+  void ChooseSpares(Instant now) {
+    const Result<std::vector<Member>> members = core_.Members();
+    if (!members) return;
+    std::vector<std::size_t> voters;
+    // An observer may be reading from any of them.
+    for (std::size_t peer = 0; peer < core_.peers() && now >= observed_until_; ++peer) {
+      const auto member = std::ranges::find(*members, core_.address(peer), &Member::address);
+      if (member != members->end() && member->votes && !member->fault) voters.push_back(peer);
     }
-    if (writer_ != nullptr) writer_->Tick();
-    WakeLanes();
+    pacer_->ChooseSpares(std::move(voters), (members->size() / 2) + 1, now);
   }
+
+  void TakeEvent(Instant now) {
+    quorum::Event event = core_.TakeEvent();
+    if (const auto* committed = std::get_if<quorum::Committed>(&event)) {
+      pacer_->OnCommit(committed->txid, now);
+      if (!events_.empty() && events_.back().index() == event.index()) events_.pop_back();
+    } else if (const auto* elected = std::get_if<quorum::Elected>(&event)) {
+      pacer_.emplace(elected->last);
+    } else if (std::holds_alternative<quorum::Ended>(event)) {
+      pacer_.reset();
+    }
+    events_.push_back(std::move(event));
+  }
+
+  bool HasEvent() const { return !stopping_ && (!events_.empty() || core_.HasEvent()); }
+  bool CanDeliver() const { return !delivering_ && HasEvent(); }
 
   void Deliver(Lock& lock) {
-    const quorum::Event event = writer_->TakeEvent();
-    Listener& listener = *listener_;
-    if (const auto* elected = std::get_if<quorum::Elected>(&event)) last_ = elected->last;
-    if (std::holds_alternative<quorum::Ended>(event)) writer_.reset();
-    WakeLanes();
     delivering_ = true;
-    lock.unlock();
-    Tell(event, listener);
-    lock.lock();
+    while (HasEvent()) {
+      if (events_.empty()) {
+        TakeEvent(clock_.Now());
+        Pump(lock);
+      }
+      Result<void> told;
+      {
+        const quorum::Event event = std::move(events_.front());
+        events_.pop_front();
+        Listener& listener = *listener_;
+        lock.unlock();
+        told = Tell(event, listener);
+      }
+      lock.lock();
+      if (told) continue;
+      core_.Abort(told.error());
+      Pump(lock);
+    }
     delivering_ = false;
   }
 
   // Without the lock.
-  void Tell(const quorum::Event& event, Listener& listener) {
+  Result<void> Tell(const quorum::Event& event, Listener& listener) {
     if (const auto* committed = std::get_if<quorum::Committed>(&event)) {
       listener.OnCommitted(committed->txid);
+    } else if (const auto* replayed = std::get_if<quorum::Replayed>(&event)) {
+      return Replay(replayed->batch, listener);
     } else if (const auto* elected = std::get_if<quorum::Elected>(&event)) {
       LogInfo("journal: writing in epoch {}, after txid {}", elected->epoch, elected->last);
       listener.OnWriter(elected->epoch, elected->last);
     } else if (const auto* ended = std::get_if<quorum::Ended>(&event)) {
-      listener.OnEnded(ended->deposed ? Ending::kDeposed : Ending::kFailed, ended->cause);
-    } else if (const auto done = Replay(std::get<quorum::Replayed>(event).batch, listener); !done) {
-      {
-        const std::scoped_lock lock(mutex_);
-        writer_.reset();
-      }
-      listener.OnEnded(Ending::kFailed, done.error());
+      listener.OnEnded(ended->ending, ended->cause);
+    } else {
+      Lock lock(mutex_);
+      const Done done = std::exchange(change_done_, nullptr);
+      lock.unlock();
+      done(std::get<quorum::MembersChanged>(event).outcome);
     }
+    return {};
   }
 
   const Clock& clock_;
-  const Duration call_timeout_;
-  const std::string cluster_id_;
+  const bool embedded_;
+  std::unique_ptr<Transport> transport_;
+  // Calls the Listener when no response is at hand to lend its thread.
+  std::optional<ThreadPool> courier_{std::in_place, "journal-courier", 1, 1};
+  std::atomic<Instant> lease_end_{Instant::min()};
 
-  mutable std::mutex mutex_;  // Guards all below, but for the links and threads.
-  // Null between terms. A lane keeps the one that it calls for, to know a late response.
-  std::shared_ptr<quorum::Writer> writer_;
+  mutable std::mutex mutex_;  // Guards all below.
+  quorum::Participant core_;
+  Lanes lanes_;
+  std::optional<Pacer> pacer_;  // From Elected to Ended.
+  Instant observed_until_;
+  std::vector<std::optional<Code>> logged_faults_;
+  std::deque<quorum::Event> events_;  // Taken from the core, and not yet told.
   Listener* listener_ = nullptr;
-  TxId last_;
+  Done change_done_;
   bool delivering_ = false;
-  bool stopping_ = false;
-  std::deque<Lane> lanes_;
+  bool stopping_ = false;  // The Listener hears no more.
+  bool closed_ = false;    // Nor do the voters.
+  std::condition_variable released_;
+  Instant steward_due_;
   std::condition_variable steward_wake_;
   std::thread steward_;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Journal>> Journal::Open(const Config& config, Disk& disk, const Clock& clock,
-                                               const std::string& cluster_id,
-                                               const std::string& /*name*/) {
-  ASSIGN_OR_RETURN(const Location location, Location::From(config));
-  ASSIGN_OR_RETURN(const auto call_timeout, config.GetDuration(kCallTimeoutKey, kDefaultCallTimeout,
-                                                               std::chrono::milliseconds(1)));
-  for (const std::string& directory : location.unused_directories) {
-    LogWarning("journal: {} gets no copy; only the JournalNodes do", directory);
-  }
-  std::vector<std::unique_ptr<Link>> links = location.MakeLinks(disk);
-  if (location.embedded()) {
-    // Nobody will come to repair this copy, so its faults are start-up errors.
-    quorum::Request probe;
-    probe.set_cluster_id(cluster_id);
-    probe.mutable_promise();
-    RETURN_IF_ERROR(links.front()->Call(std::move(probe)));
-    LogInfo("journal: embedded, with its only copy in {}", location.directory);
-  }
-  return std::make_unique<Driver>(std::move(links), clock, call_timeout, cluster_id);
+std::unique_ptr<Journal> MakeDriver(quorum::Options options, std::unique_ptr<Transport> transport,
+                                    Lanes::Timeouts timeouts, const Clock& clock) {
+  return std::make_unique<Driver>(std::move(options), std::move(transport), timeouts, clock);
 }
 
 }  // namespace weft::journal

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +15,7 @@
 #include "common/disk.h"
 #include "common/ids.h"
 #include "common/result.h"
+#include "quorum/run.h"
 #include "weft/config.h"
 
 // The NameNode's write-ahead log. It lives on the JournalNodes of a `qjournal://h:p;h:p/id` URI in
@@ -43,16 +43,9 @@ struct Entry {
   std::string_view payload;
 };
 
-/// Why a run has ended.
-enum class Ending : std::uint8_t {
-  /// It resigned or was outbid. An entry not reported as committed may or may not be in the
-  /// journal; the next run delivers it if it is.
-  kDeposed,
-  /// The entries after the applied position are gone, so only a checkpoint can lead on.
-  kPurged,
-  /// The journal ends before the applied position or has another entry there, or OnEntries failed.
-  kFailed,
-};
+using quorum::Ending;
+using quorum::Member;
+using quorum::Stance;
 
 /// What becomes of one run, which Follow starts. Calls come on the journal's threads, one at a
 /// time, with no lock of the journal's held, so they may call the Journal (but not destroy it).
@@ -70,26 +63,6 @@ class Listener {
   /// go on meanwhile, but the next call waits for this one.
   virtual void OnCommitted(TxId txid) = 0;
   virtual void OnEnded(Ending ending, const Error& cause) = 0;
-};
-
-/// What a NameNode does while it is not the writer.
-enum class Stance : std::uint8_t {
-  /// Follows in few, large steps, a fraction of a second behind.
-  kFollower,
-  /// The same, and stands for election when no lease is in force.
-  kCandidate,
-  /// Follows as closely as it can, at a cost to the writer and the JournalNodes.
-  kObserver,
-};
-
-/// A JournalNode, as the writer sees it.
-struct Member {
-  std::string address;
-  /// False while it is being brought up to date, or waits to be repaired.
-  bool votes = false;
-  TxId synced;
-  /// Why it is not taking part, if that is known.
-  std::optional<Error> fault;
 };
 
 /// Thread-safe. Destroying it gives up the lease, cancels whatever is under way and waits for a

@@ -114,13 +114,17 @@ Result<Location> Location::From(const Config& config) {
   return Location{.directory = directories.front().path + "/journal"};
 }
 
-std::vector<std::unique_ptr<Link>> Location::MakeLinks(Disk& disk) const {
-  std::vector<std::unique_ptr<Link>> links;
-  if (embedded()) links.push_back(LinkToDirectory(disk, directory));
-  for (const Address& address : journal_nodes) {
-    links.push_back(LinkToJournalNode(address, journal_id));
-  }
-  return links;
+std::vector<std::string> Location::Voters() const {
+  // Not the directory, which may move.
+  if (embedded()) return {"the embedded journal"};
+  std::vector<std::string> voters;
+  voters.reserve(journal_nodes.size());
+  for (const Address& address : journal_nodes) voters.push_back(address.ToString());
+  return voters;
+}
+
+std::unique_ptr<Transport> Location::MakeTransport(Disk& disk, const Clock& clock) const {
+  return embedded() ? EmbeddedTransport(disk, clock, directory) : JournalNodeTransport();
 }
 
 }  // namespace weft::journal

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/address.h"
+#include "common/clock.h"
 #include "common/disk.h"
 #include "journal/link.h"
 #include "weft/config.h"
@@ -33,8 +34,10 @@ struct Location {
   static Result<Location> From(const Config& config);
 
   bool embedded() const { return journal_nodes.empty(); }
-  /// One for each copy. None is connected yet.
-  std::vector<std::unique_ptr<Link>> MakeLinks(Disk& disk) const;
+  /// The first membership, as links and seats spell it.
+  std::vector<std::string> Voters() const;
+  /// `disk` and `clock` must outlive it.
+  std::unique_ptr<Transport> MakeTransport(Disk& disk, const Clock& clock) const;
 };
 
 }  // namespace weft::journal

@@ -1,17 +1,17 @@
 #include "journal/segment.h"
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
-#include "common/host.h"
 #include "ec/checksum.h"
 #include "journal/envelope.h"
+#include "journal/random.h"
 
 namespace weft::journal {
 namespace {
 
 using quorum::Batch;
-using quorum::Position;
 
 constexpr std::string_view kSegmentMagic = "WEFTJSEG";
 
@@ -19,7 +19,10 @@ constexpr std::string_view kSegmentMagic = "WEFTJSEG";
 // in steps, so that neither formatting nor any one append waits for a whole segment of zeros.
 constexpr std::uint64_t kGrowthBytes = 256 * kKiB;
 
-// Starts each batch. With no body it is the end mark.
+// Above a full segment with the largest batch that a request can bring.
+constexpr std::uint64_t kMaxFileBytes = 128 * kMiB;
+
+// Starts each batch. With no body it is the end mark, whose txid is 1 if a segment follows.
 struct BatchHeader {
   static constexpr std::size_t kBytes = 40;
   static constexpr std::size_t kCheckedBytes = kBytes - ec::kCrcBytes;
@@ -74,22 +77,29 @@ Error DamagedBatch(const std::string& path, std::uint64_t offset) {
               offset);
 }
 
+// A sector that cannot be read is as lost as one that fails its checksum.
+Result<std::string> ReadOrDamaged(const File& file, Extent extent) {
+  std::string bytes(extent.bytes, '\0');
+  const Result<void> read = file.ReadAt(extent.offset, AsMutableBytes(bytes));
+  if (!read) return Fail(Code::kChecksum, "the journal is damaged: {}", read.error().message());
+  return bytes;
+}
+
 }  // namespace
 
 Result<Segment> Segment::Create(Disk& disk, const std::string& spare_path, const std::string& path,
-                                std::uint64_t number, std::uint32_t chain) {
+                                proto::JournalSegmentHeader header) {
   Segment segment;
-  segment.header_.set_number(number);
-  segment.header_.set_salt(
-      LoadBigEndian<std::uint64_t>(AsBytes(RandomBytes(sizeof(std::uint64_t))).data()));
-  segment.header_.set_chain(chain);
-  segment.chain_ = chain;
+  segment.header_ = std::move(header);
+  segment.header_.set_salt(RandomNumber());
+  segment.chain_ = segment.header_.chain();
+  std::string start = Enclose(kSegmentMagic, segment.header_);
+  segment.end_ = RoundUp(start.size(), kSectorBytes);
+  start.resize(segment.end_);
   ASSIGN_OR_RETURN(segment.file_, disk.Open(spare_path, OpenMode::kOpenOrCreate));
   ASSIGN_OR_RETURN(segment.file_bytes_, segment.file_->Size());
   RETURN_IF_ERROR(segment.WriteEndMark());
-  std::string first_sector = Enclose(kSegmentMagic, segment.header_);
-  first_sector.resize(kSectorBytes);
-  RETURN_IF_ERROR(segment.file_->WriteAt(0, AsBytes(first_sector)));
+  RETURN_IF_ERROR(segment.file_->WriteAt(0, AsBytes(start)));
   RETURN_IF_ERROR(segment.file_->Sync());
   RETURN_IF_ERROR(disk.Rename(spare_path, path));
   return segment;
@@ -98,10 +108,13 @@ Result<Segment> Segment::Create(Disk& disk, const std::string& spare_path, const
 Result<Segment> Segment::Open(Disk& disk, const std::string& path, const Visitor& visit) {
   Segment segment;
   ASSIGN_OR_RETURN(segment.file_, disk.Open(path, OpenMode::kReadWrite));
-  ASSIGN_OR_RETURN(const std::string contents, ReadWholeFile(disk, path));
-  segment.file_bytes_ = contents.size();
+  ASSIGN_OR_RETURN(segment.file_bytes_, segment.file_->Size());
+  ASSIGN_OR_RETURN(
+      const std::string contents,
+      ReadOrDamaged(*segment.file_, {0, std::min(segment.file_bytes_, kMaxFileBytes)}));
   RETURN_IF_ERROR(Disclose(kSegmentMagic, contents, path, segment.header_));
   segment.chain_ = segment.header_.chain();
+  segment.end_ = RoundUp(Enclose(kSegmentMagic, segment.header_).size(), kSectorBytes);
   RETURN_IF_ERROR(segment.Scan(contents, path, visit));
   return segment;
 }
@@ -120,14 +133,17 @@ Result<void> Segment::Scan(std::string_view contents, const std::string& path,
       tail_.torn = true;
       break;
     }
-    if (header->body_bytes == 0) break;
-    const std::optional<Batch> batch = header->ParseBody(contents.substr(end_));
+    if (header->body_bytes == 0) {
+      tail_.continued = header->last.txid != TxId();
+      break;
+    }
+    std::optional<Batch> batch = header->ParseBody(contents.substr(end_));
     if (!batch) {
       tail_ = {.torn = true, .reached = header->last};
       break;
     }
     const Extent extent = {end_, BatchHeader::kBytes + header->body_bytes};
-    visit(*batch, extent);
+    visit(*std::move(batch), extent);
     end_ += RoundUp(extent.bytes, kSectorBytes);
     chain_ = header->crc;
   }
@@ -141,13 +157,22 @@ Result<void> Segment::Scan(std::string_view contents, const std::string& path,
   return {};
 }
 
-Result<Batch> Segment::ReadBatch(const File& file, const std::string& path, Extent extent) {
-  std::string bytes(extent.bytes, '\0');
-  RETURN_IF_ERROR(file.ReadAt(extent.offset, AsMutableBytes(bytes)));
-  const std::optional<BatchHeader> header = BatchHeader::Load(bytes);
-  std::optional<Batch> batch = header ? header->ParseBody(bytes) : std::nullopt;
-  if (!batch) return DamagedBatch(path, extent.offset);
-  return *std::move(batch);
+Result<std::vector<Batch>> Segment::ReadBatches(Disk& disk, const std::string& path,
+                                                std::span<const Extent> extents) {
+  const std::uint64_t start = extents.front().offset;
+  const std::uint64_t end = extents.back().offset + extents.back().bytes;
+  ASSIGN_OR_RETURN(const std::unique_ptr<File> file, disk.Open(path, OpenMode::kRead));
+  ASSIGN_OR_RETURN(const std::string all, ReadOrDamaged(*file, {start, end - start}));
+  std::vector<Batch> batches;
+  batches.reserve(extents.size());
+  for (const Extent& extent : extents) {
+    const std::string_view bytes = std::string_view(all).substr(extent.offset - start);
+    const std::optional<BatchHeader> header = BatchHeader::Load(bytes);
+    std::optional<Batch> batch = header ? header->ParseBody(bytes) : std::nullopt;
+    if (!batch) return DamagedBatch(path, extent.offset);
+    batches.push_back(*std::move(batch));
+  }
+  return batches;
 }
 
 Result<Extent> Segment::Append(const Batch& batch) {
@@ -185,6 +210,12 @@ Result<void> Segment::Settle() {
   return file_->Sync();
 }
 
+Result<void> Segment::MarkContinued() {
+  tail_.continued = true;
+  RETURN_IF_ERROR(WriteEndMark());
+  return file_->Sync();
+}
+
 Result<void> Segment::Reserve(std::uint64_t size) {
   if (size <= file_bytes_) return {};
   const std::string zeros(RoundUp(size, kGrowthBytes) - file_bytes_, '\0');
@@ -195,7 +226,9 @@ Result<void> Segment::Reserve(std::uint64_t size) {
 
 Result<void> Segment::WriteEndMark() {
   std::string sector(kSectorBytes, '\0');
-  BatchHeader{.salt = header_.salt(), .chain = chain_}.Store(AsMutableBytes(sector).data());
+  BatchHeader{
+      .salt = header_.salt(), .chain = chain_, .last = {.txid = TxId(tail_.continued ? 1 : 0)}}
+      .Store(AsMutableBytes(sector).data());
   RETURN_IF_ERROR(Reserve(end_ + sector.size()));
   return file_->WriteAt(end_, AsBytes(sector));
 }

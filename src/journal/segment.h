@@ -4,7 +4,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "common/disk.h"
 #include "quorum/protocol.h"
@@ -24,30 +26,36 @@ struct Tail {
   /// Anything but the end mark: a torn write, or rot.
   bool torn = false;
   /// Where the torn batch ended, if its header can be read.
-  std::optional<quorum::Position> reached;
+  std::optional<Position> reached;
+  /// The end mark says that another segment follows.
+  bool continued = false;
 };
 
 /// One file of batches; docs/formats/journal.md has the layout. Not thread-safe.
 class Segment {
  public:
-  using Visitor = std::function<void(const quorum::Batch&, Extent)>;
+  using Visitor = std::function<void(quorum::Batch, Extent)>;
 
   /// Makes an empty segment out of the file at `spare_path`, whatever it holds, or of a new one,
-  /// and renames it to `path`. The caller syncs the directory.
+  /// and renames it to `path`. `header` is given its salt. The caller syncs the directory.
   static Result<Segment> Create(Disk& disk, const std::string& spare_path, const std::string& path,
-                                std::uint64_t number, std::uint32_t chain);
+                                proto::JournalSegmentHeader header);
 
   /// Checks every batch and shows it to `visit`. kChecksum if a batch follows a bad one.
   static Result<Segment> Open(Disk& disk, const std::string& path, const Visitor& visit);
 
-  /// From a segment that need not be open.
-  static Result<quorum::Batch> ReadBatch(const File& file, const std::string& path, Extent extent);
+  /// The batches at `extents`, which rise, in one read of a segment that need not be open.
+  static Result<std::vector<quorum::Batch>> ReadBatches(Disk& disk, const std::string& path,
+                                                        std::span<const Extent> extents);
 
   /// Durable on return. After a failure the next Append takes the same place.
   Result<Extent> Append(const quorum::Batch& batch);
 
   /// Writes the end mark over a torn tail, if there is one, and makes all before it durable.
   Result<void> Settle();
+
+  /// Notes that the next segment exists, so that its loss would be noticed.
+  Result<void> MarkContinued();
 
   const proto::JournalSegmentHeader& header() const { return header_; }
   /// As Open found it.
@@ -67,7 +75,7 @@ class Segment {
   proto::JournalSegmentHeader header_;
   Tail tail_;
   std::uint64_t file_bytes_ = 0;
-  std::uint64_t end_ = kSectorBytes;
+  std::uint64_t end_ = 0;
   std::uint32_t chain_ = 0;
 };
 

@@ -3,33 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/text.h"
+#include "journal/segment_files.h"
 
 namespace weft::journal {
 namespace {
 
-constexpr std::string_view kSegmentPrefix = "segment-";
-constexpr std::string_view kSparePrefix = "spare-";
 constexpr std::size_t kMaxSpares = 8;
-
-std::string NumberedPath(const std::string& directory, std::string_view prefix,
-                         std::uint64_t number) {
-  return fmt::format("{}/{}{:020}", directory, prefix, number);
-}
-
-// In rising order.
-Result<std::vector<std::uint64_t>> ListNumbered(Disk& disk, const std::string& directory,
-                                                std::string_view prefix) {
-  ASSIGN_OR_RETURN(const std::vector<std::string> names, disk.List(directory));
-  std::vector<std::uint64_t> numbers;
-  for (const std::string_view name : names) {
-    if (!name.starts_with(prefix)) continue;
-    if (const auto number = ParseInteger<std::uint64_t>(name.substr(prefix.size()))) {
-      numbers.push_back(*number);
-    }
-  }
-  return numbers;
-}
+// One for each reader that may be far behind.
+constexpr std::size_t kMaxRecentIndexes = 8;
 
 }  // namespace
 
@@ -44,20 +25,18 @@ std::string SegmentLog::SparePath(std::uint64_t number) const {
   return NumberedPath(directory_, kSparePrefix, number);
 }
 
-Result<bool> SegmentLog::Exists(Disk& disk, const std::string& directory) {
-  ASSIGN_OR_RETURN(const auto numbers, ListNumbered(disk, directory, kSegmentPrefix));
-  return !numbers.empty();
-}
-
-Result<void> SegmentLog::Format(Disk& disk, const std::string& directory) {
+Result<void> SegmentLog::Format(Disk& disk, const std::string& directory, Position base) {
   for (const std::string_view prefix : {kSegmentPrefix, kSparePrefix}) {
     ASSIGN_OR_RETURN(const auto numbers, ListNumbered(disk, directory, prefix));
     for (const std::uint64_t number : numbers) {
       RETURN_IF_ERROR(disk.Remove(NumberedPath(directory, prefix, number)));
     }
   }
+  proto::JournalSegmentHeader header;
+  header.set_number(1);
+  *header.add_outline() = quorum::ToProto(base);
   RETURN_IF_ERROR(Segment::Create(disk, NumberedPath(directory, kSparePrefix, 1),
-                                  NumberedPath(directory, kSegmentPrefix, 1), 1, 0));
+                                  NumberedPath(directory, kSegmentPrefix, 1), std::move(header)));
   return disk.SyncDirectory(directory);
 }
 
@@ -71,108 +50,131 @@ Result<std::unique_ptr<SegmentLog>> SegmentLog::Open(Disk& disk, const std::stri
 
 Result<void> SegmentLog::Load(const CutHandler& on_cut) {
   ASSIGN_OR_RETURN(spares_, ListNumbered(disk_, directory_, kSparePrefix));
-  ASSIGN_OR_RETURN(const auto numbers, ListNumbered(disk_, directory_, kSegmentPrefix));
-  if (numbers.empty()) return Fail(Code::kChecksum, "{} is damaged: it has no segment", directory_);
-  oldest_ = numbers.front();
-  for (const std::uint64_t number : numbers) {
-    const std::string path = SegmentPath(number);
-    const auto index = [&](const quorum::Batch& batch, Extent extent) {
-      Index(batch, number, extent);
-    };
-    ASSIGN_OR_RETURN(Segment segment, Segment::Open(disk_, path, index));
-    const bool follows = newest_ == nullptr || (newest_->header().number() + 1 == number &&
-                                                newest_->chain() == segment.header().chain());
-    if (segment.header().number() != number || !follows) {
-      return Fail(Code::kChecksum, "{} is damaged: batches are missing before {}", directory_,
-                  path);
-    }
-    newest_ = std::make_unique<Segment>(std::move(segment));
-  }
+  ASSIGN_OR_RETURN(const auto present, ListNumbered(disk_, directory_, kSegmentPrefix));
+  if (present.empty()) return Fail(Code::kChecksum, "{} is damaged: it has no segment", directory_);
+  std::vector<std::pair<quorum::Batch, Extent>> batches;
+  ASSIGN_OR_RETURN(Segment segment, Segment::Open(disk_, SegmentPath(present.back()),
+                                                  [&](quorum::Batch batch, Extent extent) {
+                                                    batches.emplace_back(std::move(batch), extent);
+                                                  }));
+  newest_ = std::make_unique<Segment>(std::move(segment));
+  RETURN_IF_ERROR(Resume(newest_->header()));
+  for (const auto& [batch, extent] : batches) Note(batch, extent);
+  RETURN_IF_ERROR(Reconcile(present));
   if (newest_->tail().torn) RETURN_IF_ERROR(on_cut(newest_->tail()));
   // A process that was killed may have written more than it synced.
   RETURN_IF_ERROR(newest_->Settle());
   return disk_.SyncDirectory(directory_);
 }
 
-void SegmentLog::Index(const quorum::Batch& batch, std::uint64_t segment, Extent extent) {
+proto::JournalSegmentHeader SegmentLog::NextHeader() const {
+  proto::JournalSegmentHeader header;
+  header.set_number(newest() + 1);
+  header.set_chain(newest_->chain());
+  quorum::Response::State state;
+  outline_.CopyTo(state);
+  header.mutable_outline()->Swap(state.mutable_outline());
+  for (const Span& span : spans_) {
+    proto::JournalSegmentHeader::Span& stored = *header.add_spans();
+    stored.set_previous_txid(span.previous.value());
+    stored.set_segment(span.segment);
+    stored.set_chain(span.segment == newest() ? newest_->chain() : span.chain);
+  }
+  return header;
+}
+
+// Takes up the log as it stood when the segment was begun.
+Result<void> SegmentLog::Resume(const proto::JournalSegmentHeader& header) {
+  quorum::Response::State state;
+  *state.mutable_outline() = header.outline();
+  ASSIGN_OR_RETURN(outline_, quorum::Outline::From(state));
+  spans_.clear();
+  for (const proto::JournalSegmentHeader::Span& span : header.spans()) {
+    spans_.push_back({TxId(span.previous_txid()), span.segment(), span.chain()});
+  }
+  index_ = {.segment = header.number()};
+  return {};
+}
+
+// Segments are purged from the oldest on, which the header has not heard of; any other is lost.
+Result<void> SegmentLog::Reconcile(const std::vector<std::uint64_t>& present) {
+  oldest_ = present.front();
+  const bool has_entries = !spans_.empty();
+  while (!spans_.empty() && spans_.front().segment < oldest_) spans_.pop_front();
+  if (newest() != present.back() || newest() - oldest_ + 1 != present.size() ||
+      newest_->tail().continued || (has_entries && spans_.empty())) {
+    return Fail(Code::kChecksum, "{} is damaged: a segment is missing", directory_);
+  }
+  if (has_entries) outline_.DropThrough(spans_.front().previous);
+  return {};
+}
+
+void SegmentLog::Index::Add(const quorum::Batch& batch, Extent extent) {
+  if (batch.entries().empty()) return;
+  const TxId previous(batch.previous().txid());
+  while (!batches.empty() && batches.back().previous >= previous) batches.pop_back();
+  batches.push_back({previous, extent});
+}
+
+void SegmentLog::Note(const quorum::Batch& batch, Extent extent) {
   sealed_ = batch.entries().empty();
   if (sealed_) return;
-  const auto previous = quorum::Position::From(batch.previous());
-  if (!outline_.Holds(previous)) index_.clear();
-  while (!index_.empty() && index_.back().previous >= previous.txid) index_.pop_back();
-  index_.push_back({previous.txid, segment, extent});
+  const Position previous = quorum::FromProto(batch.previous());
+  if (!outline_.Holds(previous)) {
+    spans_.clear();
+    index_.batches.clear();
+  }
+  while (!spans_.empty() && spans_.back().previous >= previous.txid) spans_.pop_back();
+  if (spans_.empty() || spans_.back().segment != newest()) {
+    spans_.push_back({previous.txid, newest()});
+  }
+  index_.Add(batch, extent);
   outline_.Overwrite(batch);
 }
 
 Result<void> SegmentLog::Write(const quorum::Batch& batch) {
   INVARIANT(!batch.entries().empty(), "an empty batch would read as a seal");
-  if (newest_->used_bytes() >= segment_bytes_) RETURN_IF_ERROR(Roll());
-  ASSIGN_OR_RETURN(const Extent extent, newest_->Append(batch));
-  Index(batch, newest_->header().number(), extent);
-  return {};
+  return Store(batch);
 }
 
 Result<void> SegmentLog::Seal() {
   if (sealed_) return {};
   quorum::Batch seal;
-  *seal.mutable_previous() = outline_.last().ToProto();
-  RETURN_IF_ERROR(newest_->Append(seal));
-  sealed_ = true;
+  *seal.mutable_previous() = quorum::ToProto(outline_.last());
+  return Store(seal);
+}
+
+Result<void> SegmentLog::Store(const quorum::Batch& batch) {
+  if (!index_.batches.empty() && newest_->used_bytes() >= segment_bytes_) RETURN_IF_ERROR(Roll());
+  ASSIGN_OR_RETURN(const Extent extent, newest_->Append(batch));
+  Note(batch, extent);
   return {};
 }
 
 Result<void> SegmentLog::Roll() {
-  const std::uint64_t number = newest_->header().number() + 1;
+  const std::uint64_t number = newest() + 1;
   if (spares_.empty()) spares_.push_back(number);
   ASSIGN_OR_RETURN(Segment segment, Segment::Create(disk_, SparePath(spares_.back()),
-                                                    SegmentPath(number), number, newest_->chain()));
+                                                    SegmentPath(number), NextHeader()));
   spares_.pop_back();
   RETURN_IF_ERROR(disk_.SyncDirectory(directory_));
+  RETURN_IF_ERROR(newest_->MarkContinued());
+  spans_.back().chain = newest_->chain();
+  Remember(std::exchange(index_, {.segment = number}));
   newest_ = std::make_unique<Segment>(std::move(segment));
   return {};
 }
 
-Result<quorum::Batch> SegmentLog::Read(TxId first, TxId last) const {
-  quorum::Batch result;
-  TxId reached(first.value() - 1);
-  *result.mutable_previous() = outline_.At(reached).ToProto();
-  std::size_t weight = 0;
-  const auto wants_more = [&](TxId limit) {
-    return reached < limit && weight < quorum::kFullBatchBytes;
-  };
-
-  std::string path;
-  std::unique_ptr<File> file;
-  auto next = std::ranges::upper_bound(index_, reached, {}, &Indexed::previous);
-  for (auto it = std::prev(next); wants_more(last); it = next++) {
-    if (file == nullptr || it->segment != std::prev(it)->segment) {
-      path = SegmentPath(it->segment);
-      ASSIGN_OR_RETURN(file, disk_.Open(path, OpenMode::kRead));
-    }
-    ASSIGN_OR_RETURN(quorum::Batch batch, Segment::ReadBatch(*file, path, it->extent));
-    const TxId limit = next == index_.end() ? last : std::min(last, next->previous);
-    if (TxId(batch.previous().txid()) != it->previous || quorum::EndOf(batch).txid < limit) {
-      return Fail(Code::kChecksum, "{} is damaged: another batch lies at byte {}", path,
-                  it->extent.offset);
-    }
-    for (; wants_more(limit); reached = reached.Next()) {
-      quorum::Entry& entry =
-          *batch.mutable_entries(static_cast<int>(reached.value() - it->previous.value()));
-      weight += quorum::Weight(entry);
-      *result.add_entries() = std::move(entry);
-    }
-    if (next == index_.end()) break;
-  }
-  return result;
-}
-
 Result<void> SegmentLog::Purge(TxId through) {
+  // What a new start has left behind goes too, whatever the writer has purged.
+  through = std::max(through, outline_.base().txid);
   while (true) {
-    const auto kept = std::ranges::upper_bound(index_, oldest_, {}, &Indexed::segment);
+    const auto kept = std::ranges::upper_bound(spans_, oldest_, {}, &Span::segment);
+    if (kept == spans_.end() || kept->previous > through) return {};
     // Two batches stay, so that the log still knows where it stands if the last is cut.
-    if (index_.end() - kept < 2 || kept->previous > through) return {};
+    if (kept->segment == newest() && index_.batches.size() < 2) return {};
     outline_.DropThrough(kept->previous);
-    index_.erase(index_.begin(), kept);
+    spans_.erase(spans_.begin(), kept);
     RETURN_IF_ERROR(RetireOldest());
   }
 }
@@ -186,6 +188,93 @@ Result<void> SegmentLog::RetireOldest() {
   ++oldest_;
   RETURN_IF_ERROR(disk_.SyncDirectory(directory_));
   if (keep) spares_.push_back(number);
+  return {};
+}
+
+std::optional<std::uint64_t> SegmentLog::SegmentAfter(std::uint64_t number) const {
+  const auto span = std::ranges::upper_bound(spans_, number, {}, &Span::segment);
+  if (span == spans_.end()) return std::nullopt;
+  return span->segment;
+}
+
+Result<void> SegmentLog::Check(std::uint64_t segment) const {
+  const auto span = std::ranges::find(spans_, segment, &Span::segment);
+  if (span != spans_.end()) RETURN_IF_ERROR(Scan(*span));
+  return {};
+}
+
+Result<SegmentLog::Index> SegmentLog::Scan(const Span& span) const {
+  Index index = {.segment = span.segment};
+  const std::string path = SegmentPath(span.segment);
+  ASSIGN_OR_RETURN(const Segment segment,
+                   Segment::Open(disk_, path, [&](const quorum::Batch& batch, Extent extent) {
+                     index.Add(batch, extent);
+                   }));
+  if (segment.chain() != (span.segment == newest() ? newest_->chain() : span.chain)) {
+    return Fail(Code::kChecksum, "{} is damaged: its batches end early, at byte {}", path,
+                segment.used_bytes());
+  }
+  return index;
+}
+
+const SegmentLog::Index& SegmentLog::Remember(Index index) const {
+  if (recent_.size() == kMaxRecentIndexes) recent_.pop_front();
+  return recent_.emplace_back(std::move(index));
+}
+
+Result<const SegmentLog::Index*> SegmentLog::IndexOf(const Span& span) const {
+  if (span.segment == newest()) return &index_;
+  const auto known = std::ranges::find(recent_, span.segment, &Index::segment);
+  if (known != recent_.end()) return &*known;
+  ASSIGN_OR_RETURN(Index index, Scan(span));
+  return &Remember(std::move(index));
+}
+
+Result<quorum::Batch> SegmentLog::Read(TxId first, TxId last) const {
+  quorum::Batch result;
+  *result.mutable_previous() = quorum::ToProto(outline_.At(TxId(first.value() - 1)));
+  std::size_t weight = 0;
+  for (TxId reached(first.value() - 1); reached < last && weight < quorum::kFullBatchBytes;
+       reached = quorum::EndOf(result).txid) {
+    const auto next = std::ranges::upper_bound(spans_, reached, {}, &Span::previous);
+    const TxId limit = next == spans_.end() ? last : std::min(last, next->previous);
+    RETURN_IF_ERROR(ReadSpan(*std::prev(next), limit, result, weight));
+  }
+  return result;
+}
+
+// Adds at least one entry, with one read of the disk.
+Result<void> SegmentLog::ReadSpan(const Span& span, TxId last, quorum::Batch& into,
+                                  std::size_t& weight) const {
+  ASSIGN_OR_RETURN(const Index* index, IndexOf(span));
+  const auto end = index->batches.end();
+  TxId reached = quorum::EndOf(into).txid;
+  auto indexed =
+      std::prev(std::ranges::upper_bound(index->batches, reached, {}, &Indexed::previous));
+  std::vector<Extent> extents;
+  std::size_t bytes = weight;
+  for (auto it = indexed; it != end && it->previous < last && bytes < quorum::kFullBatchBytes;
+       ++it) {
+    extents.push_back(it->extent);
+    bytes += it->extent.bytes;
+  }
+
+  const std::string path = SegmentPath(span.segment);
+  ASSIGN_OR_RETURN(std::vector<quorum::Batch> batches, Segment::ReadBatches(disk_, path, extents));
+  for (quorum::Batch& batch : batches) {
+    const Indexed& here = *indexed++;
+    const TxId limit = indexed == end ? last : std::min(last, indexed->previous);
+    if (TxId(batch.previous().txid()) != here.previous || quorum::EndOf(batch).txid < limit) {
+      return Fail(Code::kChecksum, "{} is damaged: another batch lies at byte {}", path,
+                  here.extent.offset);
+    }
+    for (; reached < limit && weight < quorum::kFullBatchBytes; reached = reached.Next()) {
+      quorum::Entry& entry =
+          *batch.mutable_entries(static_cast<int>(reached.value() - here.previous.value()));
+      weight += quorum::Weight(entry);
+      *into.add_entries() = std::move(entry);
+    }
+  }
   return {};
 }
 

@@ -23,13 +23,12 @@ class SegmentLog {
   /// Hears of a torn tail before it is cut, and must remember it durably.
   using CutHandler = std::function<Result<void>(const Tail& tail)>;
 
-  /// Whether `directory`, which exists, has any segment.
-  static Result<bool> Exists(Disk& disk, const std::string& directory);
-  /// Replaces any log with an empty one.
-  static Result<void> Format(Disk& disk, const std::string& directory);
+  /// Replaces any log with one that is empty after `base`.
+  static Result<void> Format(Disk& disk, const std::string& directory, Position base);
 
-  /// Checks the whole log; what it then holds is durable. Damage anywhere but in the last batch is
-  /// kChecksum, and leaves the files as they are.
+  /// Reads only the newest segment, whose header sums up the others; what the log then holds is
+  /// durable. A missing segment, or damage in the newest before its last batch, is kChecksum and
+  /// leaves the files as they are. Damage in an older one fails Read and Check.
   static Result<std::unique_ptr<SegmentLog>> Open(Disk& disk, const std::string& directory,
                                                   const CutHandler& on_cut,
                                                   std::uint64_t segment_bytes = kSegmentBytes);
@@ -44,20 +43,48 @@ class SegmentLog {
   /// known for damage, and not cut off as a torn write.
   Result<void> Seal();
 
+  /// The first segment above `number` that holds entries.
+  std::optional<std::uint64_t> SegmentAfter(std::uint64_t number) const;
+  /// Reads the segment anew, if it still holds entries. kChecksum for damage.
+  Result<void> Check(std::uint64_t segment) const;
+
+  std::uint64_t newest() const { return newest_->header().number(); }
+
  private:
-  // A batch whose entries count from after `previous` until the next one's do.
-  struct Indexed {
+  // A segment or a batch, whose entries count from after `previous` until the next one's do.
+  struct Span {
     TxId previous;
     std::uint64_t segment = 0;
+    std::uint32_t chain = 0;  // At the segment's end.
+  };
+  struct Indexed {
+    TxId previous;
     Extent extent;
+  };
+  struct Index {
+    std::uint64_t segment = 0;
+    std::vector<Indexed> batches;
+
+    void Add(const quorum::Batch& batch, Extent extent);
   };
 
   SegmentLog(Disk& disk, std::string directory, std::uint64_t segment_bytes);
 
   Result<void> Load(const CutHandler& on_cut);
-  void Index(const quorum::Batch& batch, std::uint64_t segment, Extent extent);
+  Result<void> Resume(const proto::JournalSegmentHeader& header);
+  Result<void> Reconcile(const std::vector<std::uint64_t>& present);
+  proto::JournalSegmentHeader NextHeader() const;
+  void Note(const quorum::Batch& batch, Extent extent);
+  Result<void> Store(const quorum::Batch& batch);
   Result<void> Roll();
   Result<void> RetireOldest();
+
+  Result<Index> Scan(const Span& span) const;
+  Result<const Index*> IndexOf(const Span& span) const;
+  const Index& Remember(Index index) const;
+  Result<void> ReadSpan(const Span& span, TxId last, quorum::Batch& into,
+                        std::size_t& weight) const;
+
   std::string SegmentPath(std::uint64_t number) const;
   std::string SparePath(std::uint64_t number) const;
 
@@ -66,7 +93,9 @@ class SegmentLog {
   const std::uint64_t segment_bytes_;
 
   quorum::Outline outline_;
-  std::deque<Indexed> index_;
+  std::deque<Span> spans_;
+  Index index_;                       // Of the newest segment.
+  mutable std::deque<Index> recent_;  // Of a few older ones.
   bool sealed_ = true;
   std::uint64_t oldest_ = 0;
   std::unique_ptr<Segment> newest_;

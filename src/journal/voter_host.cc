@@ -1,168 +1,88 @@
 #include "journal/voter_host.h"
 
-#include <algorithm>
 #include <tuple>
 #include <utility>
 
-#include "common/host.h"
 #include "common/log.h"
-#include "journal/envelope.h"
-#include "journal/segment_log.h"
+#include "journal/disk_storage.h"
+#include "journal/random.h"
+#include "journal/segment_files.h"
 #include "quorum/voter.h"
 
 namespace weft::journal {
 namespace {
 
-constexpr std::string_view kVoterMagic = "WEFTJVOT";
-constexpr std::size_t kMaxClusterIdBytes = 1024;
-
-std::string RecordPath(const std::string& directory) { return directory + "/voter"; }
-
-Result<void> SaveRecord(Disk& disk, const std::string& directory,
-                        const quorum::VoterRecord& record) {
-  return ReplaceFile(disk, RecordPath(directory), Enclose(kVoterMagic, record));
-}
+constexpr std::chrono::minutes kScrubPause(1);
 
 }  // namespace
 
-class VoterHost::Storage final : public quorum::VoterStorage {
- public:
-  Storage(Disk& disk, std::string directory) : disk_(disk), directory_(std::move(directory)) {}
+struct VoterHost::Copy {
+  Copy(Disk& disk, const Clock& clock, const std::string& directory)
+      : storage(disk, directory), voter(storage, clock, RandomNumber()) {}
 
-  Result<void> Load() {
-    const std::string path = RecordPath(directory_);
-    ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(disk_, path));
-    RETURN_IF_ERROR(Disclose(kVoterMagic, bytes, path, record_));
-    ASSIGN_OR_RETURN(log_, SegmentLog::Open(disk_, directory_,
-                                            [this](const Tail& tail) { return NoteCut(tail); }));
-    LogInfo("journal {} ends at txid {}, and has promised epoch {}", directory_,
-            outline().last().txid, record_.promised_epoch());
-    return {};
-  }
-
-  const quorum::VoterRecord& record() const override { return record_; }
-
-  Result<void> Save(const quorum::VoterRecord& record) override {
-    RETURN_IF_ERROR(SaveRecord(disk_, directory_, record));
-    record_ = record;
-    return {};
-  }
-
-  const quorum::Outline& outline() const override { return log_->outline(); }
-  Result<void> Write(const quorum::Batch& batch) override { return log_->Write(batch); }
-  Result<quorum::Batch> Read(TxId first, TxId last) const override {
-    return log_->Read(first, last);
-  }
-
-  // A failure only leaves more on the disk, and each Append tries again.
-  void Purge(TxId through) override {
-    const Result<void> purged = log_->Purge(through);
-    if (!purged && !purge_is_failing_) {
-      LogWarning("cannot purge the journal: {}", purged.error().message());
-    }
-    purge_is_failing_ = !purged;
-  }
-
-  // After a failure the next heartbeat tries again, and the next write reports the cause.
-  void Seal() { std::ignore = log_->Seal(); }
-
- private:
-  Result<void> NoteCut(const Tail& tail) {
-    LogError(
-        "journal {} ends in an unreadable batch, which is cut off. If a crash tore it, it was "
-        "never acknowledged. If the disk damaged it, its edits are lost unless another copy of the "
-        "journal holds them",
-        directory_);
-    const quorum::Position farthest = {Epoch(record_.promised_epoch()),
-                                       TxId(quorum::kCounterLimit)};
-    quorum::VoterRecord record = record_;
-    *record.mutable_cut() =
-        std::max(tail.reached.value_or(farthest), quorum::Position::From(record_.cut())).ToProto();
-    return Save(record);
-  }
-
-  Disk& disk_;
-  const std::string directory_;
-  quorum::VoterRecord record_;
-  std::unique_ptr<SegmentLog> log_;
-  bool purge_is_failing_ = false;
+  DiskStorage storage;
+  quorum::Voter voter;
 };
 
-VoterHost::VoterHost(Disk& disk, std::string directory)
-    : disk_(disk), directory_(std::move(directory)) {}
+VoterHost::VoterHost(Disk& disk, const Clock& clock, std::string directory)
+    : disk_(disk),
+      clock_(clock),
+      directory_(std::move(directory)),
+      copy_(std::make_shared<Copy>(disk_, clock_, directory_)) {}
 
 VoterHost::~VoterHost() = default;
 
+std::shared_ptr<VoterHost::Copy> VoterHost::copy() const {
+  const std::scoped_lock lock(mutex_);
+  return copy_;
+}
+
+bool VoterHost::ShouldHold(const quorum::Request& request) const {
+  return copy()->voter.ShouldHold(request);
+}
+
 Result<quorum::Response> VoterHost::Handle(const quorum::Request& request) {
-  const std::scoped_lock guard(mutex_);
-  quorum::Response response;
-  if (request.has_inspect()) {
-    ASSIGN_OR_RETURN(const bool holds_data, HoldsData());
-    response.mutable_inspection()->set_holds_data(holds_data);
-    return response;
+  if (quorum::LaneOf(request) == quorum::Lane::kLease) return copy()->voter.Handle(request);
+  // Callers that give up on a hung disk come again, and each would keep a thread.
+  if (++waiting_ > kMaxWaitingRequests) {
+    --waiting_;
+    return Fail(Code::kIo, "{} requests are waiting for the disk of {}", kMaxWaitingRequests,
+                directory_);
   }
-  if (request.has_format()) {
-    RETURN_IF_ERROR(Format(request.cluster_id()));
-    response.mutable_done();
-    return response;
-  }
-  if (storage_ == nullptr) RETURN_IF_ERROR(Load());
-  ASSIGN_OR_RETURN(response, quorum::Vote(*storage_, request));
-  // An Append without entries is the heartbeat of an idle writer.
-  if (response.has_done() && request.append().batch().entries().empty()) storage_->Seal();
-  return response;
+  const std::scoped_lock turn(turn_);
+  --waiting_;
+  return copy_->voter.Handle(request);
 }
 
-Result<bool> VoterHost::HoldsData() const {
-  ASSIGN_OR_RETURN(const bool has_directory, disk_.Exists(directory_));
-  if (!has_directory) return false;
-  ASSIGN_OR_RETURN(const bool has_record, disk_.Exists(RecordPath(directory_)));
-  if (has_record) return true;
-  return SegmentLog::Exists(disk_, directory_);
-}
-
-Result<void> VoterHost::Lock() {
-  if (lock_ != nullptr) return {};
-  ASSIGN_OR_RETURN(lock_, LockDirectory(disk_, directory_));
-  return {};
-}
-
-Result<void> VoterHost::Format(const std::string& cluster_id) {
-  if (cluster_id.empty() || cluster_id.size() > kMaxClusterIdBytes) {
-    return Fail(Code::kInvalidArgument, "a cluster id takes 1 to {} bytes, not {}",
-                kMaxClusterIdBytes, cluster_id.size());
+void VoterHost::Inspect() {
+  std::unique_lock turn(turn_);
+  if (copy_->storage.HasVanished()) {
+    LogError("files of journal {} have been removed while it was in use", directory_);
+    // To the protocol this is a restart.
+    auto fresh = std::make_shared<Copy>(disk_, clock_, directory_);
+    const std::scoped_lock lock(mutex_);
+    copy_.swap(fresh);
   }
-  // The directory may have been removed since it was locked.
-  RETURN_IF_ERROR(disk_.CreateDirectories(directory_));
-  RETURN_IF_ERROR(Lock());
-  storage_.reset();
-  damage_.reset();
-  // The record goes first and returns last, so that half a format never votes.
-  RETURN_IF_ERROR(disk_.Remove(RecordPath(directory_)));
-  RETURN_IF_ERROR(disk_.SyncDirectory(directory_));
-  RETURN_IF_ERROR(SegmentLog::Format(disk_, directory_));
-  quorum::VoterRecord record;
-  record.set_cluster_id(cluster_id);
-  record.set_voter_id(RandomUuid());
-  RETURN_IF_ERROR(SaveRecord(disk_, directory_, record));
-  LogInfo("formatted journal {} for cluster {}", directory_, cluster_id);
-  return {};
+  if (copy_->storage.log() != nullptr && clock_.Now() >= next_scrub_) Scrub(turn);
 }
 
-Result<void> VoterHost::Load() {
-  if (damage_) return *damage_;
-  ASSIGN_OR_RETURN(const bool formatted, disk_.Exists(RecordPath(directory_)));
-  if (!formatted) return Fail(Code::kNotFound, "journal {} is not formatted", directory_);
-  RETURN_IF_ERROR(Lock());
-  auto storage = std::make_unique<Storage>(disk_, directory_);
-  const Result<void> loaded = storage->Load();
-  if (loaded) {
-    storage_ = std::move(storage);
-  } else if (loaded.error().code() == Code::kChecksum) {
-    LogError("{}", loaded.error().message());
-    damage_ = loaded.error();
-  }
-  return loaded;
+void VoterHost::Scrub(std::unique_lock<std::mutex>& turn) {
+  const std::optional<std::uint64_t> segment = copy_->storage.log()->SegmentAfter(scrubbed_);
+  scrubbed_ = segment.value_or(0);
+  scrubbed_all_ |= !segment;
+  if (scrubbed_all_) next_scrub_ = clock_.Now() + kScrubPause;
+  if (!segment) return;
+
+  // Appends then wait only for a read from memory.
+  turn.unlock();
+  std::ignore = ReadWholeFile(disk_, NumberedPath(directory_, kSegmentPrefix, *segment));
+  turn.lock();
+  if (copy_->storage.log() == nullptr) return;
+  const Result<void> checked = copy_->storage.log()->Check(*segment);
+  if (checked) return;
+  LogError("{}", checked.error().message());
+  const Code code = checked.error().code();
+  if (code == Code::kChecksum || code == Code::kNotFound) copy_->voter.NoteRot();
 }
 
 }  // namespace weft::journal

@@ -1,41 +1,54 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 
+#include "common/clock.h"
 #include "common/disk.h"
 #include "quorum/protocol.h"
 
 namespace weft::journal {
 
+/// How many requests may wait for one journal's disk. Another is refused.
+inline constexpr int kMaxWaitingRequests = 32;
+
 /// One copy of one journal: a directory, and the voter that lives in it. The directory is read and
-/// locked at the first request that needs it, and only Format creates it. Thread-safe.
+/// locked at the first request that needs it. Thread-safe.
 class VoterHost {
  public:
-  VoterHost(Disk& disk, std::string directory);
+  VoterHost(Disk& disk, const Clock& clock, std::string directory);
   ~VoterHost();
 
-  /// What the response acknowledges is durable. An unformatted journal answers only Inspect and
-  /// Format, and so does a damaged one.
+  /// These two are as in quorum::Voter. A request of Lane::kLease waits for no other.
   Result<quorum::Response> Handle(const quorum::Request& request);
+  bool ShouldHold(const quorum::Request& request) const;
+
+  /// Looks for trouble that no request would meet; call it about once a second. It notices files
+  /// that were removed, and checks a segment: at each call until all are checked, then one a
+  /// minute.
+  void Inspect();
 
  private:
-  class Storage;
+  struct Copy;
 
-  Result<bool> HoldsData() const;
-  Result<void> Lock();
-  Result<void> Format(const std::string& cluster_id);
-  Result<void> Load();
+  std::shared_ptr<Copy> copy() const;
+  void Scrub(std::unique_lock<std::mutex>& turn);
 
   Disk& disk_;
+  const Clock& clock_;
   const std::string directory_;
 
-  std::mutex mutex_;  // Guards all below, and the files.
-  std::unique_ptr<File> lock_;
-  std::unique_ptr<Storage> storage_;
-  std::optional<Error> damage_;  // Kept, or each retry would read the whole log again.
+  std::atomic<int> waiting_ = 0;
+  std::mutex turn_;  // Guards the files, the copy's storage, and the scrub's fields.
+  std::uint64_t scrubbed_ = 0;
+  bool scrubbed_all_ = false;
+  Instant next_scrub_;
+
+  mutable std::mutex mutex_;  // Guards copy_, which changes only under turn_ too.
+  std::shared_ptr<Copy> copy_;
 };
 
 }  // namespace weft::journal

@@ -4,47 +4,33 @@
 
 #include "common/log.h"
 #include "common/site.h"
-#include "daemon/grpc.h"
+#include "common/thread_pool.h"
 #include "journalnode/journals.h"
-#include "weft/journal.grpc.pb.h"
+#include "journalnode/server.h"
 
 namespace weft::journalnode {
 namespace {
 
 constexpr std::string_view kDirectoryKey = "dfs.journalnode.edits.dir";
+constexpr std::chrono::seconds kInspectionPeriod(1);
 
-class JournalNode final : public Daemon, private proto::JournalService::Service {
+class JournalNode final : public Daemon {
  public:
   JournalNode(Disk& disk, std::string directory, std::unique_ptr<File> lock)
-      : lock_(std::move(lock)), journals_(disk, std::move(directory)) {}
-
-  // The server waits for its handlers, which need this object whole.
-  ~JournalNode() override { server_.reset(); }
+      : lock_(std::move(lock)), journals_(disk, SystemClock(), std::move(directory)) {}
 
   Result<void> Listen(const Address& address) {
-    ASSIGN_OR_RETURN(server_, GrpcServer::Listen(address, *this));
+    ASSIGN_OR_RETURN(server_, Server::Listen(address, journals_));
     LogInfo("JournalNode listening on {}", Address{address.host, server_->port()}.ToString());
+    journals_.LoadAll();
     return {};
   }
 
  private:
-  // One thread reads, syncs and answers: a request changes threads nowhere.
-  grpc::Status Exchange(
-      grpc::ServerContext* /*context*/,
-      grpc::ServerReaderWriter<quorum::Response, quorum::Request>* stream) override {
-    quorum::Request request;
-    while (stream->Read(&request)) {
-      Result<quorum::Response> response = journals_.Handle(request);
-      if (!stream->Write(response ? *std::move(response) : quorum::ToRefusal(response.error()))) {
-        break;
-      }
-    }
-    return grpc::Status::OK;
-  }
-
   std::unique_ptr<File> lock_;
   Journals journals_;
-  std::unique_ptr<GrpcServer> server_;
+  PeriodicTask inspector_{"inspector", kInspectionPeriod, [this] { journals_.Inspect(); }};
+  std::unique_ptr<Server> server_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "common/clock.h"
 #include "common/disk.h"
 #include "journal/voter_host.h"
 #include "quorum/protocol.h"
@@ -18,15 +19,24 @@ inline constexpr std::size_t kMaxJournals = 256;
 /// The journals under one directory, by id. Thread-safe; one journal's disk waits hold up no other.
 class Journals {
  public:
-  Journals(Disk& disk, std::string directory);
+  Journals(Disk& disk, const Clock& clock, std::string directory);
 
-  /// Takes any request, however malformed.
+  /// These two are as in quorum::Voter, and take any request, however malformed.
   Result<quorum::Response> Handle(const quorum::Request& request);
+  bool ShouldHold(const quorum::Request& request);
+
+  /// Loads the journals that are there. A lease that one had granted is honoured for its whole
+  /// length from then on, so the sooner the better.
+  void LoadAll();
+  /// Calls journal::VoterHost::Inspect for each.
+  void Inspect();
 
  private:
+  std::shared_ptr<journal::VoterHost> Find(const std::string& id);
   Result<std::shared_ptr<journal::VoterHost>> HostFor(const quorum::Request& request);
 
   Disk& disk_;
+  const Clock& clock_;
   const std::string directory_;
 
   std::mutex mutex_;  // Guards hosts_.

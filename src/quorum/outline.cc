@@ -6,9 +6,9 @@ namespace weft::quorum {
 
 Result<Outline> Outline::From(const Response::State& state) {
   if (state.outline().empty()) return Fail(Code::kProtocol, "the log's outline is missing");
-  Outline outline(Position::From(state.outline(0)));
+  Outline outline(FromProto(state.outline(0)));
   for (int i = 1; i < state.outline_size(); ++i) {
-    const Position mark = Position::From(state.outline(i));
+    const Position mark = FromProto(state.outline(i));
     if (mark.txid <= outline.last().txid || mark.epoch < outline.last().epoch) {
       return Fail(Code::kProtocol, "the log's outline is out of order at txid {}", mark.txid);
     }
@@ -18,7 +18,7 @@ Result<Outline> Outline::From(const Response::State& state) {
 }
 
 void Outline::CopyTo(Response::State& state) const {
-  for (const Position& mark : marks_) *state.add_outline() = mark.ToProto();
+  for (const Position& mark : marks_) *state.add_outline() = ToProto(mark);
 }
 
 Position Outline::At(TxId txid) const {
@@ -42,6 +42,10 @@ TxId Outline::LastInCommon(const Outline& other) const {
   return common;
 }
 
+TxId Outline::CommittedThrough(Position committed) const {
+  return std::max(base().txid, LastInCommon(Outline(committed)));
+}
+
 void Outline::Extend(Epoch epoch) {
   const Position next = {epoch, last().txid.Next()};
   if (marks_.size() > 1 && last().epoch == epoch) marks_.pop_back();
@@ -49,7 +53,7 @@ void Outline::Extend(Epoch epoch) {
 }
 
 void Outline::Overwrite(const Batch& batch) {
-  const Position previous = Position::From(batch.previous());
+  const Position previous = FromProto(batch.previous());
   if (!Holds(previous)) marks_.clear();
   std::erase_if(marks_, [&](const Position& mark) { return mark.txid >= previous.txid; });
   marks_.push_back(previous);

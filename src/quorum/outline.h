@@ -26,6 +26,8 @@ class Outline {
   bool Holds(Position position) const;
   /// The last txid known to be the same entry in both logs, or 0.
   TxId LastInCommon(const Outline& other) const;
+  /// The last txid that the log is known to hold committed, given that `committed` is.
+  TxId CommittedThrough(Position committed) const;
 
   /// Adds one entry.
   void Extend(Epoch epoch);

@@ -1,29 +1,61 @@
 #pragma once
 
-#include "quorum/outline.h"
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <random>
+
+#include "common/clock.h"
+#include "quorum/lease_keeper.h"
 #include "quorum/protocol.h"
+#include "quorum/voter_storage.h"
 
 namespace weft::quorum {
 
-/// What a voter remembers. A change is durable when it returns, and unseen if it fails.
-class VoterStorage {
+/// The longest that the answer to a Watch is held back.
+inline constexpr std::chrono::milliseconds kWatchPatience(200);
+
+/// A JournalNode's whole part in the protocol, for one journal, from one start to the next.
+///
+/// Requests of Lane::kLog use the storage, loading it if need be, and must come one at a time.
+/// Those of Lane::kLease never touch or wait for it, and may come on any thread at any time.
+class Voter {
  public:
-  virtual ~VoterStorage() = default;
+  /// `seed` is random, and new with each start.
+  Voter(VoterStorage& storage, const Clock& clock, std::uint64_t seed);
 
-  virtual const VoterRecord& record() const = 0;
-  virtual Result<void> Save(const VoterRecord& record) = 0;
+  /// What the response acknowledges is durable. A malformed request fails and changes nothing.
+  Result<Response> Handle(const Request& request);
 
-  virtual const Outline& outline() const = 0;
-  /// Takes a batch with entries, as Outline::Overwrite does.
-  virtual Result<void> Write(const Batch& batch) = 0;
-  /// The entries from `first`, up to `last` or a full batch. The log holds both.
-  virtual Result<Batch> Read(TxId first, TxId last) const = 0;
-  /// May drop any entries up to `through`, but for the last.
-  virtual void Purge(TxId through) = 0;
+  /// True for a Watch that has no news yet. The host then puts off Handle until this turns false,
+  /// which only another request can cause, or for kWatchPatience. Thread-safe.
+  bool ShouldHold(const Request& request) { return lease_.ShouldHold(request); }
+
+  /// The storage has found damage by itself, so the writer is to replace this copy. It counts as a
+  /// request of Lane::kLog.
+  void NoteRot() { rotten_ = loaded_; }
+
+ private:
+  Result<void> Load();
+  void Unload();
+  Result<Response> Reset(const VoterRecord& record, VoterStorage::Remains remains);
+  Result<Response> OnEnroll(const Request& request);
+  Result<Response> Dispatch(const Request& request);
+  Result<Response> OnPoll(const Request::Poll& poll);
+  Result<Response> OnPromise(const Request::Promise& promise);
+  Result<Response> OnAppend(const Request::Append& append);
+  Result<Response> OnRead(const Request::Read& read);
+  Result<void> UpdateRecord(const Request::Append& append);
+  Result<Batch> ReadLog(TxId first, TxId last);
+  Response Describe(const std::string& asker) const;
+
+  VoterStorage& storage_;
+  LeaseKeeper lease_;
+  std::mt19937_64 random_;
+  bool loaded_ = false;
+  std::uint64_t load_id_ = 0;
+  std::optional<Error> damage_;  // Kept, or each retry would read the whole log again.
+  bool rotten_ = false;          // A read has met damage. It votes on until it is replaced.
 };
-
-/// A voter's whole part in the protocol: its answer to a Promise, an Append or a Read. A malformed
-/// request fails and changes nothing.
-Result<Response> Vote(VoterStorage& storage, const Request& request);
 
 }  // namespace weft::quorum

@@ -4,163 +4,162 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
-#include "quorum/outline.h"
-#include "quorum/protocol.h"
+#include "quorum/bid.h"
+#include "quorum/event.h"
+#include "quorum/lease.h"
+#include "quorum/role.h"
 #include "quorum/writer_log.h"
 
 namespace weft::quorum {
 
-/// Committed entries after the applied txid, in order.
-struct Replayed {
-  Batch batch;
-};
-/// All is replayed; Append is open.
-struct Elected {
-  Epoch epoch;
-  TxId last;
-};
-struct Committed {
-  TxId txid;
-};
-/// The last event.
-struct Ended {
-  Error cause;
-  /// By a higher epoch; otherwise the log cannot continue from the applied txid.
-  bool deposed = false;
-};
-using Event = std::variant<Replayed, Elected, Committed, Ended>;
-
-/// One term of the journal's writer. It wins an epoch from a majority, adopts the best log among
-/// them, commits an entry of its own, replays, and then serves until it is outbid. Until it serves,
-/// any setback only makes it bid again.
-///
-/// It does no I/O. Its driver pulls requests and events, and feeds it responses and ticks. Each
-/// voter has one request outstanding at most, and what gathers meanwhile is its next batch.
-/// Not thread-safe.
-class Writer {
+/// One term of the journal's writer, from a bid that is won. It commits an entry of its own after
+/// the adopted log, replays, and then serves until it is outbid. Each voter has one request
+/// outstanding at most, and what gathers meanwhile is its next batch.
+class Writer final : public Role {
  public:
-  struct Options {
-    /// Names, for messages.
-    std::vector<std::string> voters;
-    std::string cluster_id;
-    /// Unique to this term.
-    std::uint64_t writer_id = 0;
-    TxId applied;
-    std::size_t max_uncommitted_bytes = 0;
-    /// How much that is committed stays in memory for voters that lag.
-    std::size_t retained_bytes = 0;
-  };
+  Writer(Context& context, const Bid& won);
 
-  explicit Writer(Options options);
+  bool HasRequest(std::size_t peer, Lane lane) const override;
+  Outgoing TakeRequest(std::size_t peer, Lane lane, Instant sent) override;
+  void OnResponse(std::size_t peer, Lane lane, Result<Response> response) override;
+  void SetAlarm(Alarm& alarm) const override;
+  Result<void> CheckAvailable() const override;
 
-  bool HasRequest(std::size_t voter) const;
-  /// Needs HasRequest. Exactly one OnResponse must follow.
-  Request TakeRequest(std::size_t voter);
-  /// An error stands for a refusal, or for a request that may or may not have arrived.
-  void OnResponse(std::size_t voter, Result<Response> response);
-  /// Paces retries and heartbeats.
-  void Tick();
+  /// Draws the consequences of responses and of time. An error ends the term.
+  Result<void> Advance();
 
+  /// Whether Elected has been taken.
+  bool serving() const { return serving_; }
+  std::uint64_t writer_id() const { return writer_id_; }
+  Instant lease_end() const { return lease_.end(); }
+  Position committed() const;
+
+  /// Any but Ended.
   bool HasEvent() const;
-  /// Needs HasEvent.
   Event TakeEvent();
+  /// Fails a change of membership that is under way, since the term is ending.
+  void AbandonChange(const Error& cause);
 
-  /// These three are as in journal::Journal.
-  Result<void> Append(TxId txid, std::string payload);
-  Result<void> CheckAvailable() const;
+  /// These are as in Participant, and need `serving`.
+  Result<TxId> Append(std::string payload);
   void Purge(TxId flushed);
-
-  /// Why the voter is not taking part, if that is known.
-  const std::optional<Error>& fault(std::size_t voter) const { return peers_[voter].fault; }
+  std::vector<Member> Members() const;
+  Result<void> AddMember(const std::string& address);
+  Result<void> RemoveMember(const std::string& address);
 
  private:
-  enum class Phase : std::uint8_t { kProbing, kBidding, kRecovering, kReplaying, kServing, kEnded };
-  enum class Call : std::uint8_t { kNone, kPromise, kAppend, kRead };
+  enum class Call : std::uint8_t { kNone, kClaim, kRaise, kEnroll, kAppend, kRead };
 
-  // Entries read from one voter for a reader: another voter that lags, or the replay.
+  // A voter that has promised this writer, seated or not. Any failed call voids it.
+  struct Session {
+    View view;     // But for its outline, it is kept up to date.
+    TxId matched;  // It has the writer's log up to here, durably.
+    Stamp stamp;   // Of the membership that it has.
+    Instant next_heartbeat{};
+    bool append_due = true;  // Even with no entries.
+    bool level = false;      // Its last Append reached the commit point.
+  };
+
+  struct Asked {
+    Call call = Call::kNone;
+    TxId previous{};
+    TxId last{};
+    bool levels = false;
+    Stamp stamp{};
+    std::optional<std::size_t> reader{};  // None for the replay.
+  };
+
+  // Entries read from a voter for a reader: another voter that lags, or the replay.
   struct Fetch {
-    bool under_way = false;
+    Instant awaited_until;
     std::optional<Batch> batch;
   };
 
-  // A voter's answer to this epoch's Promise. Any failed call voids it.
-  struct Session {
-    Outline outline;
-    Position cut;
-    bool granted = false;
-    TxId purged;   // It cannot be read up to here.
-    TxId matched;  // It has the writer's log up to here, durably.
-    int quiet_ticks = 0;
-    bool append_due = true;  // Even with no entries.
-  };
-
-  struct Outstanding {
-    Call call = Call::kNone;
-    Epoch epoch;
-    TxId previous;
-    TxId last;
-    std::size_t reader = 0;
-  };
-
-  struct Peer {
-    std::string voter_id;
+  struct Replica {
     std::optional<Session> session;
-    Outstanding outstanding;
+    Asked asked;
     Call last_call = Call::kNone;
-    std::optional<Error> fault;
-    bool cannot_write = false;  // Then only an Append clears the fault.
-    bool resting = false;       // Until the next tick.
+    Instant rest_until;
+    Epoch rival;  // What it has promised another writer.
+    Fetch fetch;
   };
 
-  // Election, in election.cc.
-  Result<void> OnState(Peer& peer, const Response::State& state);
-  void OnOutbid(std::uint64_t epoch);
-  void Bid();
-  const Session* BestGrant() const;
-  bool MayHaveCutCommitted(const Session& best) const;
-  void Adopt(const Outline& best);
-  Result<void> Match(Session& session);
-  bool NeedsNewBid() const;
-  void End(Error cause, bool deposed);
+  struct Change {
+    std::size_t peer = 0;
+    bool adds = false;
+    Instant progressed_at;
+    bool issued = false;
+  };
+
+  // Promises and the end of the term, in writer_promises.cc.
+  Result<void> OnState(std::size_t peer, const Result<Response>& response);
+  Result<void> OpenSession(std::size_t peer, View view);
+  void OnRenewed(std::size_t peer, const Result<Response>& response);
+  void FollowPurges();
+  Result<void> AnswerRivals();
+  Result<void> CheckProgress() const;
 
   // Replication, in writer.cc.
-  Call NextCall(std::size_t voter) const;
-  bool CanAppend(std::size_t voter) const;
-  std::optional<TxId> Awaited(std::size_t reader) const;
-  std::optional<std::size_t> SourceOf(TxId txid) const;
-  std::optional<std::size_t> ReaderFor(std::size_t voter) const;
-  void FillAppend(std::size_t voter, Request::Append& append);
-  void FillRead(std::size_t voter, Request::Read& read);
-  Result<void> Accept(Peer& peer, const Outstanding& asked, Response& response);
-  Result<void> OnBatch(Session& source, const Outstanding& asked, Batch batch);
-  void OnFault(std::size_t voter, Call call, const Error& error);
-  void AdvanceCommit();
-  bool IsStranded(std::size_t voter) const;
-
+  Call NextCall(std::size_t peer) const;
+  bool CanAppend(std::size_t peer) const;
   TxId Resumption(const Session& session) const;
-  std::size_t majority() const { return (peers_.size() / 2) + 1; }
-  std::size_t replay_reader() const { return peers_.size(); }
-  std::size_t CountSessions() const;
+  std::optional<TxId> Awaited(std::optional<std::size_t> reader) const;
+  bool CanSupply(std::size_t peer, TxId txid) const;
+  bool IsStranded(std::optional<std::size_t> reader) const;
+  std::optional<Asked> NextRead(std::size_t peer) const;
+  Fetch& FetchOf(std::optional<std::size_t> reader);
+  Outgoing TakeAppend(std::size_t peer, Instant sent);
+  Request TakeRead(std::size_t peer, Instant sent);
+  Result<void> Accept(std::size_t peer, const Asked& asked, Result<Response>& response);
+  void OnAppended(std::size_t peer, const Asked& asked, const Response::Done& done);
+  Result<void> OnBatch(const Asked& asked, Batch batch);
+  void OnFault(std::size_t peer, Call call, const Error& error);
+  void AdvanceCommit();
 
-  const Options options_;
-  Phase phase_ = Phase::kProbing;
-  std::optional<Ended> ending_;
-  Epoch epoch_;
-  Epoch highest_promised_;
-  bool contested_ = false;
+  // Membership, in writer_members.cc.
+  bool IsWanted(std::size_t peer) const;
+  /// Null unless the session is with the voter that has the peer's seat.
+  const Session* VoteOf(std::size_t peer) const;
+  bool IsAble(std::size_t peer) const;
+  std::size_t CountAbleBut(std::size_t peer) const;
+  bool CanSpare(std::size_t peer) const;
+  bool CanSeat(std::size_t peer) const;
+  bool ShouldEnroll(std::size_t peer) const;
+  Request TakeEnroll(std::size_t peer);
+  bool IsSettled() const;
+  std::optional<Membership> Requested() const;
+  std::optional<Membership> Repaired() const;
+  void Reconfigure();
+  void Install(Membership membership);
+  Result<void> StartChange(const std::string& address, bool adds);
+  Result<void> CheckChange() const;
+  void FinishChange(Result<void> outcome);
+  void DropUnwanted();
 
-  std::vector<Peer> peers_;
-  std::vector<Fetch> fetches_;  // By reader.
-  std::size_t preferred_source_ = 0;
+  Context& context_;
+  Roster& roster_;
+  const std::uint64_t writer_id_;
+  const Epoch epoch_;
+  Epoch owned_through_;  // No other writer can win an epoch from `epoch_` to this one.
+  Epoch raising_to_;
+  Lease lease_;
+  bool serving_ = false;
+  Instant progressed_at_;
+
+  std::vector<Replica> replicas_;  // By peer.
+  Fetch replay_;
 
   WriterLog log_;
   TxId epoch_start_;
   TxId committed_;
   TxId reported_;  // By Replayed, Elected or Committed.
   TxId purge_through_;
+
+  TxId inherited_;  // All that earlier memberships committed lies up to here.
+  std::optional<Change> change_;
+  std::optional<MembersChanged> changed_;
 };
 
 }  // namespace weft::quorum

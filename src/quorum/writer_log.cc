@@ -9,23 +9,23 @@ std::size_t WriterLog::WeightAfter(TxId txid) const {
   return index < tail_.size() ? total_weight_ - tail_[index].weight_before : 0;
 }
 
-void WriterLog::Add(Entry entry) {
-  outline_.Extend(Epoch(entry.epoch()));
+void WriterLog::Add(SharedEntry entry) {
+  outline_.Extend(Epoch(entry->epoch()));
   tail_.push_back({std::move(entry), total_weight_});
-  total_weight_ += Weight(tail_.back().entry);
+  total_weight_ += Weight(*tail_.back().entry);
 }
 
-Batch WriterLog::BatchAfter(TxId previous) const {
+std::vector<SharedEntry> WriterLog::EntriesAfter(TxId previous) const {
   INVARIANT(previous >= last_evicted(), "txid {} is not in memory", previous.Next());
-  Batch batch;
-  *batch.mutable_previous() = outline_.At(previous).ToProto();
-  std::size_t weight = 0;
-  for (std::size_t i = previous.value() - last_evicted().value();
-       i < tail_.size() && weight < kFullBatchBytes; ++i) {
-    *batch.add_entries() = tail_[i].entry;
-    weight += Weight(tail_[i].entry);
-  }
-  return batch;
+  const auto first =
+      tail_.begin() + static_cast<std::ptrdiff_t>(previous.value() - last_evicted().value());
+  const auto end = std::partition_point(first, tail_.end(), [&](const Held& held) {
+    return held.weight_before - first->weight_before < kFullBatchBytes;
+  });
+  std::vector<SharedEntry> entries;
+  entries.reserve(end - first);
+  for (auto it = first; it != end; ++it) entries.push_back(it->entry);
+  return entries;
 }
 
 void WriterLog::Evict(TxId unneeded, TxId committed, std::size_t retained_bytes) {

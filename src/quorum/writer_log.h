@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <deque>
 #include <utility>
+#include <vector>
 
+#include "quorum/outgoing.h"
 #include "quorum/outline.h"
 #include "quorum/protocol.h"
 
@@ -22,9 +24,9 @@ class WriterLog {
   /// The weight of the entries in memory after `txid`.
   std::size_t WeightAfter(TxId txid) const;
 
-  void Add(Entry entry);
+  void Add(SharedEntry entry);
   /// The entries after `previous`, which are in memory, up to a full batch.
-  Batch BatchAfter(TxId previous) const;
+  std::vector<SharedEntry> EntriesAfter(TxId previous) const;
   /// Evicts the entries up to `unneeded`, then those up to `committed` while they weigh more than
   /// `retained_bytes`.
   void Evict(TxId unneeded, TxId committed, std::size_t retained_bytes);
@@ -32,7 +34,7 @@ class WriterLog {
 
  private:
   struct Held {
-    Entry entry;
+    SharedEntry entry;
     std::size_t weight_before = 0;
   };
 

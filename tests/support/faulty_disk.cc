@@ -61,6 +61,7 @@ void FaultyDisk::MarkUnsynced(std::uint64_t inode, const std::string& path) {
 }
 
 Result<void> FaultyDisk::MarkSynced(std::uint64_t inode, const std::string& path) {
+  syncs_stall_.wait(true);
   if (syncs_fail_) return SystemError(EIO, "syncing " + path);
   const std::scoped_lock lock(mutex_);
   unsynced_.erase(inode);

@@ -16,6 +16,11 @@ class FaultyDisk final : public Disk {
   void SetFull(bool full) { full_ = full; }
   /// While set, syncs fail with kIo.
   void SetSyncsFail(bool fail) { syncs_fail_ = fail; }
+  /// While set, syncs wait.
+  void SetSyncsStall(bool stall) {
+    syncs_stall_ = stall;
+    syncs_stall_.notify_all();
+  }
 
   /// Files with writes, and directories with new names, that a power cut could lose.
   std::vector<std::string> Unsynced() const;
@@ -39,6 +44,7 @@ class FaultyDisk final : public Disk {
 
   std::atomic<bool> full_ = false;
   std::atomic<bool> syncs_fail_ = false;
+  std::atomic<bool> syncs_stall_ = false;
   mutable std::mutex mutex_;  // Guards unsynced_.
   std::map<std::uint64_t, std::string> unsynced_;
 };

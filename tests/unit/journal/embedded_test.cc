@@ -2,6 +2,7 @@
 #include "journal/segment.h"
 #include "support/eventually.h"
 #include "support/faulty_disk.h"
+#include "support/pattern.h"
 #include "support/temp_dir.h"
 #include "unit/journal/files.h"
 #include "unit/journal/test_writer.h"
@@ -27,16 +28,16 @@ class EmbeddedTest : public testing::Test {
 };
 
 TEST_F(EmbeddedTest, ReplaysWhatFollowsTheAppliedTxid) {
-  TxId applied;
+  Position applied;
   {
     TestWriter writer(config_);
     writer.Commit("applied");
-    applied = writer.committed();
+    applied = writer.position();
     writer.Append("");
     writer.Commit("last");
   }
   EXPECT_THAT(TestWriter(config_).Replayed(), ElementsAre("applied", "", "last"));
-  EXPECT_THAT(TestWriter(config_, applied).Replayed(), ElementsAre("", "last"));
+  EXPECT_THAT(TestWriter(config_, {.applied = applied}).Replayed(), ElementsAre("", "last"));
 }
 
 TEST_F(EmbeddedTest, FormattingErasesTheJournalAndNothingElse) {
@@ -63,7 +64,7 @@ TEST_F(EmbeddedTest, OpensOnlyItsOwnFormattedIdleJournal) {
 TEST_F(EmbeddedTest, WaitsOutAFullDisk) {
   FaultyDisk disk;
   {
-    TestWriter writer(config_, TxId(), disk);
+    TestWriter writer(config_, {.disk = &disk});
     writer.Commit("before");
     disk.SetFull(true);
     writer.Append("during");
@@ -99,6 +100,45 @@ TEST_F(EmbeddedTest, RotInTheLastEditOfAnIdleJournalIsNotTakenForATornWrite) {
   EXPECT_FAILS(Open(kCluster), Code::kChecksum, "is damaged");
 }
 
+TEST_F(EmbeddedTest, RotInAnOlderSegmentStopsOnlyARunThatNeedsIt) {
+  Position applied;
+  {
+    TestWriter writer(config_);
+    writer.Commit(Pattern(9 * kMiB));
+    applied = writer.position();
+    writer.Commit("last");
+  }
+  FlipBit(SegmentFile(directory_ / "journal", 1), kMiB);
+  EXPECT_FAILS(TestWriter(config_).Ending(), Code::kChecksum, "is damaged");
+  EXPECT_THAT(TestWriter(config_, {.applied = applied}).Replayed(), ElementsAre("last"));
+}
+
+TEST_F(EmbeddedTest, StartsAtTheBaseThatItWasFormattedWith) {
+  ASSERT_OK(journal::Format(config_, LocalDisk(), kCluster, At(3, 70), Epoch(40)));
+  {
+    TestWriter writer(config_, {.applied = At(3, 70)});
+    writer.Commit("next");
+    EXPECT_EQ(writer.position(), At(41, 72));
+    EXPECT_TRUE(writer.journal().HoldsLease());
+  }
+  const TestWriter behind(config_, {.applied = At(3, 69)});
+  EXPECT_FALSE(behind.Ending());
+  EXPECT_EQ(behind.ended_as(), journal::Ending::kPurged);
+}
+
+TEST_F(EmbeddedTest, HasNoMembersToChange) {
+  TestWriter writer(config_);
+  writer.Replayed();
+  Result<void> outcome;
+  writer.journal().AddMember({"127.0.0.1", 1}, [&](const Result<void>& done) { outcome = done; });
+  EXPECT_FAILS(outcome, Code::kUnsupported, "embedded");
+}
+
+TEST_F(EmbeddedTest, RefusesALeaseOutOfRange) {
+  ASSERT_OK(config_.Set("weft.journal.lease", "10ms"));
+  EXPECT_FAILS(Open(kCluster), Code::kInvalidArgument, "weft.journal.lease is 10 ms");
+}
+
 TEST_F(EmbeddedTest, RefusesAnOversizedEntryWithoutSpendingATxid) {
   TestWriter writer(config_);
   writer.Commit("first");
@@ -110,8 +150,8 @@ TEST_F(EmbeddedTest, RefusesAnOversizedEntryWithoutSpendingATxid) {
 TEST_F(EmbeddedTest, AFailedReplayEndsTheTerm) {
   TestWriter(config_).Commit(TestWriter::kPoison);
   TestWriter writer(config_);
-  EXPECT_FAILS(writer.Ending(), Code::kIo, "replaying txid 2: poisoned");
-  EXPECT_FALSE(writer.deposed());
+  EXPECT_FAILS(writer.Ending(), Code::kIo, "poisoned");
+  EXPECT_EQ(writer.ended_as(), journal::Ending::kFailed);
   EXPECT_FAILS(writer.journal().Append("late"), Code::kStandby, "writer");
 }
 

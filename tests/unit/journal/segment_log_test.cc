@@ -20,7 +20,7 @@ constexpr std::uint64_t kTinySegment = 4 * kSectorBytes;
 class SegmentLogTest : public testing::Test {
  protected:
   SegmentLogTest() {
-    Must(SegmentLog::Format(disk_, directory_.path()));
+    Must(SegmentLog::Format(disk_, directory_.path(), {}));
     Must(Reopen());
   }
 
@@ -82,7 +82,7 @@ TEST_F(SegmentLogTest, ReadsAnyRangeInBoundedPieces) {
   ASSERT_OK(log_->Write(MakeBatch({}, 1, {"a", "b", "c"})));
   ASSERT_OK(log_->Write(MakeBatch(At(1, 3), 2, {"d", Pattern(2 * kMiB), "f"})));
   const quorum::Batch middle = Must(log_->Read(TxId(2), TxId(4)));
-  EXPECT_EQ(quorum::Position::From(middle.previous()), At(1, 1));
+  EXPECT_EQ(quorum::FromProto(middle.previous()), At(1, 1));
   EXPECT_THAT(Payloads(middle), ElementsAre("b", "c", "d"));
   EXPECT_EQ(quorum::EndOf(Must(log_->Read(TxId(1), TxId(6)))), At(2, 5));
 }
@@ -108,6 +108,17 @@ TEST_F(SegmentLogTest, StartsAnewPastAGap) {
   ASSERT_OK(Reopen());
   EXPECT_EQ(log_->outline().base(), At(3, 90));
   EXPECT_THAT(All(), ElementsAre("91"));
+}
+
+TEST_F(SegmentLogTest, WhatANewStartLeavesBehindGoesUnasked) {
+  UseTinySegments();
+  AddNumbered(6);
+  ASSERT_OK(log_->Write(MakeBatch(At(1, 90), 1, {"91"})));
+  AddNumbered(1);
+  ASSERT_OK(log_->Purge(TxId()));
+  EXPECT_FALSE(Must(disk_.Exists(Segment(2))));
+  ASSERT_OK(Reopen());
+  EXPECT_THAT(All(), ElementsAre("91", "92"));
 }
 
 // The batch under test takes sectors 2 to 4, and its end mark sector 5.
@@ -198,18 +209,58 @@ TEST_F(TornWriteTest, NothingIsCutUntilTheCutIsRemembered) {
 TEST_F(SegmentLogTest, RotBeforeTheLastBatchIsDamageAndIsLeftInPlace) {
   UseTinySegments();
   AddNumbered(5);
-  // A segment's header; a batch's header and body in the newest segment, and in an older one; and
-  // the last batch of an older one.
-  const std::vector<std::pair<int, std::size_t>> spots = {{1, 3},   {2, 20},  {2, 515},  {2, 555},
-                                                          {1, 515}, {1, 555}, {1, 1540}, {1, 1580}};
-  for (const auto& [segment, offset] : spots) {
+  // The newest segment's header, and a batch's header and body.
+  for (const std::size_t offset : {20, 515, 555}) {
     SCOPED_TRACE(offset);
-    FlipBit(Segment(segment), offset);
+    FlipBit(Segment(2), offset);
     EXPECT_FAILS(Reopen(), Code::kChecksum, "damaged");
-    FlipBit(Segment(segment), offset);
+    FlipBit(Segment(2), offset);
     ASSERT_OK(Reopen());
     EXPECT_EQ(All().size(), 5);
   }
+}
+
+TEST_F(SegmentLogTest, OpeningLeavesRotInAnOlderSegmentToReadsAndChecks) {
+  UseTinySegments();
+  AddNumbered(5);
+  // Its header, and the header and body of its first and its last batch.
+  for (const std::size_t offset : {3, 515, 555, 1540, 1580}) {
+    SCOPED_TRACE(offset);
+    FlipBit(Segment(1), offset);
+    ASSERT_OK(Reopen());
+    EXPECT_EQ(log_->outline().last(), At(1, 5));
+    EXPECT_FAILS(log_->Check(1), Code::kChecksum, "damaged");
+    EXPECT_FAILS(log_->Read(TxId(1), TxId(5)), Code::kChecksum, "damaged");
+    EXPECT_THAT(Payloads(Must(log_->Read(TxId(4), TxId(5)))), ElementsAre("4", "5"));
+    FlipBit(Segment(1), offset);
+    EXPECT_OK(log_->Check(1));
+    EXPECT_EQ(All().size(), 5);
+  }
+}
+
+TEST_F(SegmentLogTest, AHeaderMayOutgrowItsSector) {
+  UseTinySegments();
+  for (std::uint64_t epoch = 1; epoch <= 150; ++epoch) {
+    ASSERT_OK(log_->Write(MakeBatch(log_->outline().last(), epoch, {std::to_string(epoch)})));
+  }
+  ASSERT_OK(Reopen());
+  EXPECT_EQ(log_->outline().At(TxId(70)), At(70, 70));
+  EXPECT_EQ(All().size(), 150);
+}
+
+TEST_F(SegmentLogTest, AMillionEntriesOpenWithoutTheirSegments) {
+  const std::vector<std::string> payloads(10'000, std::string(30, 'x'));
+  quorum::Batch batch = MakeBatch({}, 1, payloads);
+  for (int i = 0; i < 100; ++i) {
+    *batch.mutable_previous() = quorum::ToProto(log_->outline().last());
+    ASSERT_OK(log_->Write(batch));
+  }
+  ASSERT_GT(log_->newest(), 3);
+  for (std::uint64_t number = 1; number < log_->newest(); ++number)
+    SetContents(Segment(number), "");
+  ASSERT_OK(Reopen());
+  EXPECT_EQ(log_->outline().base(), At(0, 0));
+  EXPECT_EQ(log_->outline().last(), At(1, 1'000'000));
 }
 
 TEST_F(SegmentLogTest, ASealIsWrittenOnceAndHoldsNoEntry) {
@@ -219,14 +270,14 @@ TEST_F(SegmentLogTest, ASealIsWrittenOnceAndHoldsNoEntry) {
     ASSERT_OK(log_->Seal());
     EXPECT_THAT(disk_.Unsynced(), IsEmpty());
   }
-  const std::string sealed = Contents(Segment(2));
+  const std::string sealed = Contents(Segment(3));
   ASSERT_OK(log_->Seal());
   ASSERT_OK(Reopen());
   ASSERT_OK(log_->Seal());
-  EXPECT_TRUE(Contents(Segment(2)) == sealed);
+  EXPECT_TRUE(Contents(Segment(3)) == sealed);
   EXPECT_THAT(All(), ElementsAre("1", "2", "3", "4"));
 
-  FlipBit(Segment(2), (4 * kSectorBytes) + 42);
+  FlipBit(Segment(3), (2 * kSectorBytes) + 42);
   ASSERT_OK(Reopen());
   EXPECT_EQ(cut_.reached, At(1, 4));
   EXPECT_THAT(All(), ElementsAre("1", "2", "3", "4"));
@@ -243,8 +294,13 @@ TEST_F(SegmentLogTest, AWriteThatTheDiskDroppedIsDamage) {
 TEST_F(SegmentLogTest, AMissingSegmentIsDamage) {
   UseTinySegments();
   AddNumbered(7);
-  ASSERT_OK(disk_.Remove(Segment(2)));
-  EXPECT_FAILS(Reopen(), Code::kChecksum, "batches are missing");
+  for (const std::uint64_t number : {2, 3}) {
+    const std::string contents = Contents(Segment(number));
+    ASSERT_OK(disk_.Remove(Segment(number)));
+    EXPECT_FAILS(Reopen(), Code::kChecksum, "a segment is missing");
+    SetContents(Segment(number), contents);
+    ASSERT_OK(Reopen());
+  }
 }
 
 TEST_F(SegmentLogTest, RotAfterOpeningFailsTheRead) {

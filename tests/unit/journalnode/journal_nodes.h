@@ -15,6 +15,7 @@
 #include "support/faulty_disk.h"
 #include "support/results.h"
 #include "support/temp_dir.h"
+#include "unit/journal/test_writer.h"
 
 namespace weft::test {
 
@@ -36,6 +37,8 @@ class TestJournalNode {
     Start();
   }
 
+  ~TestJournalNode() { disk_.SetSyncsStall(false); }
+
   void Start() { daemon_ = Must(journalnode::StartOnDisk(config_, disk_)); }
   void Stop() { daemon_.reset(); }
 
@@ -46,14 +49,20 @@ class TestJournalNode {
   }
 
   /// Bypasses the writer.
-  Result<quorum::Response> Call(const quorum::Request& request, const std::string& id) const {
-    return journal::LinkToJournalNode(address_, id)->Call(request);
+  Result<quorum::Response> Call(quorum::Request request, const std::string& id) const {
+    request.set_version(quorum::kProtocolVersion);
+    request.set_journal_id(id);
+    const std::unique_ptr<journal::Transport> transport = journal::JournalNodeTransport();
+    return journal::Call(*transport->LinkTo(address_.ToString()), std::move(request),
+                         std::chrono::minutes(1));
   }
 
   const Address& address() const { return address_; }
   const Config& config() const { return config_; }
   FaultyDisk& disk() { return disk_; }
   std::string edits_directory() const { return directory_ / "edits"; }
+  /// Of the journal "ns".
+  std::string copy() const { return edits_directory() + "/ns"; }
 
  private:
   TempDir directory_;
@@ -74,5 +83,36 @@ inline Config QuorumConfig(const std::deque<TestJournalNode>& nodes, const std::
                   fmt::format("qjournal://{}/{}", absl::StrJoin(addresses, ";"), id)));
   return config;
 }
+
+inline quorum::Request StateRequest(const std::string& cluster_id = kCluster) {
+  quorum::Request request = quorum::NewRequest("ns", cluster_id);
+  request.mutable_poll();
+  return request;
+}
+
+/// JournalNodes with the freshly formatted journal "ns".
+class QuorumTest : public testing::Test {
+ protected:
+  explicit QuorumTest(std::size_t size = 3) : nodes_(size), config_(QuorumConfig(nodes_, "ns")) {
+    Must(journal::Format(config_, LocalDisk(), kCluster));
+  }
+
+  quorum::Response::State StateOf(std::size_t node) const {
+    const Result<quorum::Response> response = nodes_[node].Call(StateRequest(), "ns");
+    return response ? response->state() : quorum::Response::State();
+  }
+
+  TxId BaseOf(std::size_t node) const { return TxId(StateOf(node).outline().at(0).txid()); }
+
+  bool Reaches(std::size_t node, TxId txid) const {
+    return Eventually([&] {
+      const auto outline = StateOf(node).outline();
+      return !outline.empty() && TxId(outline.rbegin()->txid()) >= txid;
+    });
+  }
+
+  std::deque<TestJournalNode> nodes_;
+  Config config_;
+};
 
 }  // namespace weft::test

@@ -9,13 +9,6 @@
 namespace weft::test {
 namespace {
 
-quorum::Request FormatRequest(const std::string& cluster_id = kCluster) {
-  quorum::Request request;
-  request.set_cluster_id(cluster_id);
-  request.mutable_format();
-  return request;
-}
-
 TEST(JournalNode, RefusesIdsThatAreNotPlainNames) {
   const TestJournalNode node;
   const auto before = Must(LocalDisk().List(node.edits_directory()));
@@ -24,22 +17,27 @@ TEST(JournalNode, RefusesIdsThatAreNotPlainNames) {
         std::string("a\nb"), std::string("a\0b", 3), std::string(256, 'a')}) {
     EXPECT_FAILS(node.Call(FormatRequest(), id), Code::kInvalidArgument, "no journal id");
   }
-  EXPECT_FAILS(node.Call(PromiseRequest(1), "absent"), Code::kNotFound, "not formatted");
+  EXPECT_FAILS(node.Call(StateRequest(), "absent"), Code::kNotFound, "not formatted");
   EXPECT_EQ(Must(LocalDisk().List(node.edits_directory())), before);
   EXPECT_FALSE(Must(LocalDisk().Exists(node.edits_directory() + "/../beside")));
 }
 
 TEST(JournalNode, AStreamOutlivesMalformedRequests) {
   const TestJournalNode node;
-  const auto link = journal::LinkToJournalNode(node.address(), "ns");
-  ASSERT_OK(link->Call(FormatRequest()));
-  ASSERT_OK(link->Call(PromiseRequest(1)));
-  EXPECT_FAILS(link->Call(FormatRequest("")), Code::kInvalidArgument, "cluster id");
-  EXPECT_FAILS(link->Call({}), Code::kInvalidArgument, "belongs to cluster");
-  EXPECT_FAILS(link->Call(AppendRequest(1, MakeBatch(At(1, 7), 1, {"gap"}))),
-               Code::kInvalidArgument, "lacks txid 7");
-  EXPECT_FAILS(link->Call(ReadRequest(1, 0, UINT64_MAX)), Code::kInvalidArgument, "cannot read");
-  EXPECT_OK(link->Call(AppendRequest(1, MakeBatch({}, 1, {"entry"}))));
+  const auto transport = journal::JournalNodeTransport();
+  const auto link = transport->LinkTo(node.address().ToString());
+  const auto call = [&](quorum::Request request) {
+    request.set_version(quorum::kProtocolVersion);
+    request.set_journal_id("ns");
+    return journal::Call(*link, std::move(request), std::chrono::minutes(1));
+  };
+  ASSERT_OK(call(FormatRequest()));
+  quorum::Request nameless = FormatRequest();
+  nameless.mutable_format()->mutable_record()->clear_cluster_id();
+  EXPECT_FAILS(call(nameless), Code::kInvalidArgument, "cluster id");
+  EXPECT_FAILS(call({}), Code::kInvalidArgument, "belongs to cluster");
+  EXPECT_FAILS(call(BareRequest()), Code::kInvalidArgument, "no known call");
+  EXPECT_OK(call(StateRequest()));
 }
 
 TEST(JournalNode, KeepsASecondDaemonOutOfItsDirectory) {
@@ -60,7 +58,7 @@ TEST(JournalNode, ListensOnTheBindHost) {
 
 TEST(Journals, RefusesAnotherProtocolVersion) {
   const TempDir directory;
-  journalnode::Journals journals(LocalDisk(), directory.path());
+  journalnode::Journals journals(LocalDisk(), SystemClock(), directory.path());
   quorum::Request request = FormatRequest();
   request.set_journal_id("ns");
   request.set_version(quorum::kProtocolVersion + 1);
@@ -69,11 +67,9 @@ TEST(Journals, RefusesAnotherProtocolVersion) {
 
 TEST(Journals, KeepsABoundedNumber) {
   const TempDir directory;
-  journalnode::Journals journals(LocalDisk(), directory.path());
+  journalnode::Journals journals(LocalDisk(), SystemClock(), directory.path());
   const auto inspect = [&](const std::string& id) {
-    quorum::Request request;
-    request.set_version(quorum::kProtocolVersion);
-    request.set_journal_id(id);
+    quorum::Request request = quorum::NewRequest(id, kCluster);
     request.mutable_inspect();
     std::filesystem::create_directory(directory / id);
     return journals.Handle(request);

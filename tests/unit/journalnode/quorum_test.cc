@@ -1,8 +1,6 @@
 // The journal on real JournalNodes.
 
 #include "journal/journal.h"
-#include "support/pattern.h"
-#include "unit/journal/files.h"
 #include "unit/journal/test_writer.h"
 #include "unit/journalnode/journal_nodes.h"
 
@@ -10,24 +8,6 @@ namespace weft::test {
 namespace {
 
 using testing::ElementsAre;
-
-class QuorumTest : public testing::Test {
- protected:
-  explicit QuorumTest(std::size_t size = 3) : nodes_(size), config_(QuorumConfig(nodes_, "ns")) {
-    Must(journal::Format(config_, LocalDisk(), kCluster));
-  }
-
-  auto OutlineOf(std::size_t node) const {
-    return Must(nodes_[node].Call(PromiseRequest(0), "ns")).state().outline();
-  }
-
-  bool Reaches(std::size_t node, TxId txid) const {
-    return Eventually([&] { return TxId(OutlineOf(node).rbegin()->txid()) >= txid; });
-  }
-
-  std::deque<TestJournalNode> nodes_;
-  Config config_;
-};
 
 class QuorumSizeTest : public QuorumTest, public testing::WithParamInterface<std::size_t> {
  protected:
@@ -53,18 +33,21 @@ TEST_P(QuorumSizeTest, AnyMajorityHasWhatAnyOtherCommitted) {
 
 INSTANTIATE_TEST_SUITE_P(JournalNodes, QuorumSizeTest, testing::Values(1, 3, 5));
 
-TEST_F(QuorumTest, AWriterOutlastsARestartOfAllJournalNodes) {
+TEST_F(QuorumTest, AWriterAndAFollowerOutlastARestartOfAllJournalNodes) {
+  const TestWriter follower(config_, {.stance = journal::Stance::kFollower});
   TestWriter writer(config_);
   writer.Commit("before");
   for (TestJournalNode& node : nodes_) node.Stop();
   writer.Append("during");
   EXPECT_TRUE(writer.StallsOn(Code::kRetryLater, nodes_[2].address().ToString()));
+  EXPECT_TRUE(Eventually([&] { return !writer.journal().HoldsLease(); }));
   EXPECT_FALSE(writer.AllCommitted());
 
   for (TestJournalNode& node : nodes_) node.Start();
   writer.Commit("after");
   EXPECT_OK(writer.journal().CheckAvailable());
-  EXPECT_THAT(TestWriter(config_).Replayed(), ElementsAre("before", "during", "after"));
+  EXPECT_TRUE(follower.Sees({"before", "during", "after"}));
+  EXPECT_TRUE(Eventually([&] { return writer.journal().HoldsLease(); }));
 }
 
 TEST_F(QuorumTest, AWriterMayStartBeforeItsJournalNodes) {
@@ -82,45 +65,7 @@ TEST_F(QuorumTest, AHungJournalNodeHoldsUpNeitherCommitsNorStopping) {
   TestWriter(config_).Commit("entry");
 
   nodes_[1].Hang();
-  ASSERT_OK(config_.Set("dfs.qjournal.write-txns.timeout.ms", "200"));
   EXPECT_TRUE(TestWriter(config_).StallsOn(Code::kRetryLater, "did not answer in time"));
-}
-
-TEST_F(QuorumTest, AReturningJournalNodeCatchesUpFromTheOthersPastAPurge) {
-  TestWriter writer(config_);
-  writer.Commit("old");
-  ASSERT_TRUE(Reaches(0, writer.committed()));
-  nodes_[0].Stop();
-  writer.Commit(Pattern(9 * kMiB));
-  const TxId flushed = writer.committed();
-  // More than the writer keeps in memory, and as much as an entry can hold.
-  const std::string largest = Pattern(journal::kMaxPayloadBytes);
-  writer.Commit(largest);
-  writer.Commit("new");
-  writer.journal().Purge(flushed);
-  EXPECT_TRUE(Eventually([&] { return TxId(OutlineOf(1).at(0).txid()) == flushed; }));
-
-  nodes_[0].Start();
-  ASSERT_TRUE(Reaches(0, writer.committed()));
-  EXPECT_EQ(TxId(OutlineOf(0).at(0).txid()), flushed);
-  const auto held = Must(nodes_[0].Call(ReadRequest(1, flushed.value() + 1, 5), "ns"));
-  EXPECT_TRUE(held.batch().entries().at(0).payload() == largest);
-}
-
-TEST_F(QuorumTest, ANewWriterFencesTheOldOne) {
-  TestWriter old_writer(config_);
-  old_writer.Commit("first");
-  TestWriter new_writer(config_);
-  new_writer.Commit("second");
-
-  // It is refused, unless it has yet to learn that it is deposed.
-  std::ignore = old_writer.journal().Append("fenced");
-  EXPECT_FAILS(old_writer.Ending(), Code::kStandby, "epoch 2 replaces 1");
-  EXPECT_TRUE(old_writer.deposed());
-
-  old_writer.NewTerm(old_writer.committed());
-  EXPECT_THAT(old_writer.Replayed(), ElementsAre("second"));
-  EXPECT_FAILS(new_writer.Ending(), Code::kStandby, "epoch 3 replaces 2");
 }
 
 TEST_F(QuorumTest, ATailThatOnlyAMinorityHeldIsReplaced) {
@@ -154,32 +99,6 @@ TEST_F(QuorumTest, FullDisksStallTheJournalUntilOneHasRoom) {
   writer.Commit("after");
 }
 
-TEST_F(QuorumTest, AWipedForeignOrDamagedJournalNodeDoesNotVote) {
-  nodes_[2].Stop();
-  TestWriter(config_).Commit("entry");
-  const std::string journal = nodes_[1].edits_directory() + "/ns";
-
-  nodes_[1].Stop();
-  FlipBit(SegmentFile(journal, 1), 515);
-  nodes_[1].Start();
-  TestWriter writer(config_);
-  EXPECT_TRUE(writer.StallsOn(Code::kRetryLater, "is damaged"));
-
-  nodes_[1].Stop();
-  ASSERT_OK(LocalDisk().Remove(journal));
-  nodes_[1].Start();
-  EXPECT_TRUE(writer.StallsOn(Code::kRetryLater, "is not formatted"));
-
-  quorum::Request format;
-  format.set_cluster_id("other");
-  format.mutable_format();
-  ASSERT_OK(nodes_[1].Call(format, "ns"));
-  EXPECT_TRUE(writer.StallsOn(Code::kRetryLater, "belongs to cluster other"));
-
-  nodes_[2].Start();
-  EXPECT_THAT(writer.Replayed(), ElementsAre("entry"));
-}
-
 TEST_F(QuorumTest, JournalsOnTheSameJournalNodesAreSeparate) {
   const Config other = QuorumConfig(nodes_, "other");
   TestWriter writer(config_);
@@ -189,6 +108,23 @@ TEST_F(QuorumTest, JournalsOnTheSameJournalNodesAreSeparate) {
   TestWriter(other).Commit("there");
   writer.Commit("still here");
   EXPECT_THAT(TestWriter(other).Replayed(), ElementsAre("there"));
+}
+
+TEST_F(QuorumTest, ANameNodeOfAnotherClusterIsRefusedAndChangesNothing) {
+  TestWriter writer(config_);
+  writer.Commit("before");
+  const TestWriter stranger(config_, {.cluster_id = "other"});
+  EXPECT_TRUE(stranger.StallsOn(Code::kRetryLater, "belongs to cluster cluster, not other"));
+  writer.Commit("after");
+  EXPECT_EQ(writer.position().epoch, Epoch(1));
+}
+
+TEST_F(QuorumTest, FormattingStartsAtABase) {
+  TestWriter(config_).Commit("old");
+  ASSERT_OK(journal::Format(config_, LocalDisk(), kCluster, At(3, 70), Epoch(40)));
+  TestWriter writer(config_, {.applied = At(3, 70)});
+  EXPECT_THAT(writer.Replayed(), ElementsAre());
+  EXPECT_EQ(writer.position(), At(41, 71));
 }
 
 TEST_F(QuorumTest, FormattingErasesNothingUnlessAllAnswer) {

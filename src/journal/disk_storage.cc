@@ -1,0 +1,178 @@
+#include "journal/disk_storage.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "common/log.h"
+#include "journal/envelope.h"
+#include "journal/segment_files.h"
+
+namespace weft::journal {
+namespace {
+
+constexpr std::string_view kVoterMagic = "WEFTJVOT";
+
+bool IsSeated(const quorum::VoterRecord& record) {
+  return std::ranges::any_of(record.membership().seats(), [&](const auto& seat) {
+    return seat.voter_id() == record.voter_id();
+  });
+}
+
+}  // namespace
+
+DiskStorage::DiskStorage(Disk& disk, std::string directory)
+    : disk_(disk), directory_(std::move(directory)) {}
+
+Result<bool> DiskStorage::HoldsData() const {
+  ASSIGN_OR_RETURN(const bool has_directory, disk_.Exists(directory_));
+  if (!has_directory) return false;
+  ASSIGN_OR_RETURN(const bool has_record, disk_.Exists(RecordPath()));
+  if (has_record) return true;
+  ASSIGN_OR_RETURN(const auto segments, ListNumbered(disk_, directory_, kSegmentPrefix));
+  return !segments.empty();
+}
+
+bool DiskStorage::HasVanished() const {
+  const auto is_gone = [&](const std::string& path) {
+    const Result<bool> exists = disk_.Exists(path);
+    return exists && !*exists;
+  };
+  return log_ != nullptr && (is_gone(RecordPath()) ||
+                             is_gone(NumberedPath(directory_, kSegmentPrefix, log_->newest())));
+}
+
+Result<void> DiskStorage::Lock() {
+  if (lock_ != nullptr) return {};
+  ASSIGN_OR_RETURN(lock_, LockDirectory(disk_, directory_));
+  return {};
+}
+
+Result<void> DiskStorage::Load() {
+  log_.reset();
+  record_.Clear();
+  logged_damage_ = false;
+  ASSIGN_OR_RETURN(const bool formatted, disk_.Exists(RecordPath()));
+  if (!formatted) return Fail(Code::kNotFound, "journal {} is not formatted", directory_);
+  Result<void> loaded = LoadFiles();
+  if (loaded) {
+    LogInfo("journal {} ends at txid {}, and has promised epoch {}", directory_,
+            outline().last().txid, record_.promised_epoch());
+  } else if (loaded.error().code() == Code::kChecksum) {
+    LogError("{}", loaded.error().message());
+  }
+  return loaded;
+}
+
+Result<void> DiskStorage::LoadFiles() {
+  RETURN_IF_ERROR(Lock());
+  ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(disk_, RecordPath()));
+  RETURN_IF_ERROR(Disclose(kVoterMagic, bytes, RecordPath(), record_));
+  ASSIGN_OR_RETURN(log_, SegmentLog::Open(disk_, directory_,
+                                          [this](const Tail& tail) { return NoteCut(tail); }));
+  return {};
+}
+
+Result<void> DiskStorage::NoteCut(const Tail& tail) {
+  LogError(
+      "journal {} ends in an unreadable batch, which is cut off. If a crash tore it, it was "
+      "never acknowledged. If the disk damaged it, its edits are lost unless another copy of the "
+      "journal holds them",
+      directory_);
+  const Position farthest = {Epoch(record_.promised_epoch()), TxId(quorum::kCounterLimit)};
+  quorum::VoterRecord record = record_;
+  *record.mutable_cut() =
+      quorum::ToProto(std::max(tail.reached.value_or(farthest), quorum::FromProto(record_.cut())));
+  return Store(record);
+}
+
+Result<void> DiskStorage::Reset(const quorum::VoterRecord& record, Remains remains) {
+  // The directory may have been removed since it was locked.
+  RETURN_IF_ERROR(disk_.CreateDirectories(directory_));
+  RETURN_IF_ERROR(Lock());
+  log_.reset();
+  ASSIGN_OR_RETURN(const bool holds_data, HoldsData());
+  if (holds_data && remains == Remains::kSetAside) RETURN_IF_ERROR(SetAside());
+  // The record goes first and returns last, so that half a copy never votes.
+  RETURN_IF_ERROR(disk_.Remove(RecordPath()));
+  RETURN_IF_ERROR(disk_.SyncDirectory(directory_));
+  RETURN_IF_ERROR(SegmentLog::Format(disk_, directory_, quorum::FromProto(record.base())));
+  RETURN_IF_ERROR(Store(record));
+  LogInfo("journal {} starts empty, for cluster {}", directory_, record.cluster_id());
+  return {};
+}
+
+Result<void> DiskStorage::SetAside() {
+  ASSIGN_OR_RETURN(const auto earlier, ListNumbered(disk_, directory_, kSetAsidePrefix));
+  if (earlier.size() >= kMaxSetAside) {
+    return Fail(Code::kIo,
+                "journal {} is damaged again, with {} copies set aside and no repair finished: "
+                "check its disk, then move the {}* directories away",
+                directory_, earlier.size(), kSetAsidePrefix);
+  }
+  const std::string aside =
+      NumberedPath(directory_, kSetAsidePrefix, earlier.empty() ? 1 : earlier.back() + 1);
+  RETURN_IF_ERROR(disk_.CreateDirectories(aside));
+  ASSIGN_OR_RETURN(const bool has_record, disk_.Exists(RecordPath()));
+  if (has_record) RETURN_IF_ERROR(disk_.Rename(RecordPath(), aside + "/voter"));
+  RETURN_IF_ERROR(disk_.SyncDirectory(directory_));
+  ASSIGN_OR_RETURN(const auto segments, ListNumbered(disk_, directory_, kSegmentPrefix));
+  for (const std::uint64_t number : segments) {
+    RETURN_IF_ERROR(disk_.Rename(NumberedPath(directory_, kSegmentPrefix, number),
+                                 NumberedPath(aside, kSegmentPrefix, number)));
+  }
+  LogWarning("journal {} is copied anew from the others; its damaged files are in {}", directory_,
+             aside);
+  return disk_.SyncDirectory(aside);
+}
+
+// The newest stays, for whoever wants to know what went wrong.
+Result<void> DiskStorage::PruneSetAside() {
+  ASSIGN_OR_RETURN(const auto numbers, ListNumbered(disk_, directory_, kSetAsidePrefix));
+  for (std::size_t i = 0; i + 1 < numbers.size(); ++i) {
+    const std::string path = NumberedPath(directory_, kSetAsidePrefix, numbers[i]);
+    LogWarning("removing {}, now that the journal is repaired", path);
+    RETURN_IF_ERROR(disk_.Remove(path));
+  }
+  return {};
+}
+
+Result<void> DiskStorage::Store(const quorum::VoterRecord& record) {
+  RETURN_IF_ERROR(ReplaceFile(disk_, RecordPath(), Enclose(kVoterMagic, record)));
+  record_ = record;
+  return {};
+}
+
+Result<void> DiskStorage::Save(const quorum::VoterRecord& record) {
+  // A copy gets its seat once it has caught up, and only then are older files surplus.
+  const bool admitted = !IsSeated(record_) && IsSeated(record);
+  RETURN_IF_ERROR(Store(record));
+  if (!admitted) return {};
+  LogInfo("journal {} has caught up, and votes", directory_);
+  if (const Result<void> pruned = PruneSetAside(); !pruned) {
+    LogWarning("{}", pruned.error().message());
+  }
+  return {};
+}
+
+Result<quorum::Batch> DiskStorage::Read(TxId first, TxId last) const {
+  Result<quorum::Batch> batch = log_->Read(first, last);
+  if (!batch && batch.error().code() == Code::kChecksum && !std::exchange(logged_damage_, true)) {
+    LogError("{}", batch.error().message());
+  }
+  return batch;
+}
+
+// A failure only leaves more on the disk, and each Append tries again.
+void DiskStorage::Purge(TxId through) {
+  const Result<void> purged = log_->Purge(through);
+  if (!purged && !purge_is_failing_) {
+    LogWarning("cannot purge the journal: {}", purged.error().message());
+  }
+  purge_is_failing_ = !purged;
+}
+
+// After a failure the next heartbeat tries again, and the next write reports the cause.
+void DiskStorage::Seal() { std::ignore = log_->Seal(); }
+
+}  // namespace weft::journal

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "common/address.h"
+#include "journalnode/journals.h"
+
+namespace weft::journalnode {
+
+/// Serves Journals over gRPC. One thread reads a request, syncs and answers; another stream's
+/// request waits for that for 20 ms at most. Destroying it ends all streams.
+class Server {
+ public:
+  /// `journals` must outlive it.
+  static Result<std::unique_ptr<Server>> Listen(const Address& address, Journals& journals);
+  virtual ~Server() = default;
+
+  virtual std::uint16_t port() const = 0;
+};
+
+}  // namespace weft::journalnode
