@@ -42,7 +42,10 @@ Result<void> CheckSuccessor(const proto::HaState& successor, const proto::HaStat
   };
   if (!successor.fault().empty()) return refusal(successor.fault());
   if (successor.role() != proto::HaState::STANDBY) return refusal("it is not a standby");
-  if (successor.in_safe_mode() && !active.in_safe_mode()) return refusal("it is in safe mode");
+  // In a cluster without DataNodes, only its promotion ends a standby's safe mode.
+  if (successor.in_safe_mode() && !active.in_safe_mode() && active.live_data_nodes() > 0) {
+    return refusal("it is in safe mode");
+  }
   if (successor.applied_txid() + kMaxSuccessorLag < active.applied_txid()) {
     return refusal(
         fmt::format("it is {} edits behind", active.applied_txid() - successor.applied_txid()));
@@ -64,6 +67,7 @@ proto::HaState Roles::State() const {
     state.set_fault(health.error().message());
   }
   state.set_in_safe_mode(names_.blocks().InSafeMode());
+  state.set_live_data_nodes(names_.blocks().Topology().data_nodes);
   return state;
 }
 

@@ -29,8 +29,8 @@ bool Readers::Lags(const ReadTerms& terms) const {
 bool Readers::ServesWithoutLease(const ReadTerms& terms, TxId applied) const {
   if (!standing_.has_peers() || !standing_.has_namespace()) return false;
   if (terms.by == ServedBy::kAny) return true;
-  if (terms.by == ServedBy::kActive || !standing_.observing()) return false;
-  return terms.by == ServedBy::kObserver || (terms.seen && *terms.seen <= applied);
+  return terms.by == ServedBy::kCaughtUpObserver && standing_.observing() && terms.seen &&
+         *terms.seen <= applied;
 }
 
 bool Readers::TryRead(const Caller& caller, const std::function<void(View&)>& read,

@@ -13,7 +13,6 @@ enum class ServedBy : std::uint8_t {
   kActive,
   /// Also an observer, once it has every edit that the client has seen.
   kCaughtUpObserver,
-  kObserver,
   kAny,
 };
 

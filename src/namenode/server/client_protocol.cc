@@ -224,9 +224,10 @@ wire::IpcProtocol ClientProtocol(Namespace& names) {
   table.Add("getErasureCodingCodecs", ops::GetEcCodecs);
   table.Add("getECTopologyResultForPolicies", ops::VerifyEcTopology, ServedBy::kAny);
   table.Add("getServerDefaults", ops::GetServerDefaults);
-  table.Add("getFsStats", ops::GetFsStats, ServedBy::kObserver);
-  table.Add("getFsReplicatedBlockStats", ops::GetReplicatedBlockStats, ServedBy::kObserver);
-  table.Add("getFsECBlockGroupStats", ops::GetBlockGroupStats, ServedBy::kObserver);
+  // Only the active counts blocks.
+  table.Add("getFsStats", ops::GetFsStats, ServedBy::kActive);
+  table.Add("getFsReplicatedBlockStats", ops::GetReplicatedBlockStats, ServedBy::kActive);
+  table.Add("getFsECBlockGroupStats", ops::GetBlockGroupStats, ServedBy::kActive);
   table.Add("getDatanodeReport", ops::GetDatanodeReport, ServedBy::kAny);
   table.Add("reportBadBlocks", ops::ReportBadBlocks, ServedBy::kActive);
 

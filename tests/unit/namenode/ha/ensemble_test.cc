@@ -226,6 +226,29 @@ TEST_F(Ensembled, WithoutAQuorumNameNodesWaitAndThenResume) {
   EXPECT_OK(parked.get());
 }
 
+TEST_F(Ensembled, ClientsSeeNoErrorButStandbyWhileTheRoleMoves) {
+  LaunchAll();
+  std::atomic<int> made = 0;
+  const std::jthread client([&](const std::stop_token& stop) {
+    // Each needs the one before it, so a lost one shows.
+    std::string path = "/0";
+    for (int node = 0; !stop.stop_requested();) {
+      const auto outcome = MakeDirectory(node, path);
+      if (outcome) {
+        path = ++made % 100 == 0 ? fmt::format("/{}", made.load()) : path + "/d";
+        continue;
+      }
+      ASSERT_TRUE(weft::test::FailsWith(outcome, Code::kStandby, ""));
+      node = (node + 1) % kNameNodes;
+    }
+  });
+  for (const int next : {1, 2, 0, 2, 1}) {
+    const int before = made;
+    ASSERT_OK(Transition(next, "Active"));
+    ASSERT_TRUE(Eventually([&] { return made > before + 20; }));
+  }
+}
+
 TEST_F(Ensembled, OnlyASuperuserOfThisClusterIsObeyed) {
   const HeldPort service;
   ASSERT_OK(config_.Set("dfs.namenode.servicerpc-address.ns.nn0", service.address().ToString()));

@@ -65,6 +65,8 @@ TEST(Successors, AreHealthyStandbysThatAreCloseBehind) {
   EXPECT_OK(CheckSuccessor(successor, active));
 
   successor.set_in_safe_mode(true);
+  EXPECT_OK(CheckSuccessor(successor, active));
+  active.set_live_data_nodes(1);
   EXPECT_FAILS(CheckSuccessor(successor, active), Code::kIo, "safe mode");
   active.set_in_safe_mode(true);
   EXPECT_OK(CheckSuccessor(successor, active));

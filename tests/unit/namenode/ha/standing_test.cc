@@ -266,7 +266,7 @@ TEST_F(AmongPeers, AnObserverAnswersOnceItHasWhatTheClientHasSeen) {
 TEST_F(AmongPeers, AnObserverSendsOnWhatItCannotServe) {
   BecomeObserverWithoutA();
   EXPECT_FAILS(Call("getFileInfo", At("/")), Code::kStandby, "state id");
-  EXPECT_OK(Call("getFsStats", hadoop::Empty()));
+  EXPECT_FAILS(Call("getFsStats", hadoop::Empty()), Code::kRetryOnActive, "state observer");
 
   caller_.state_id = 0;
   EXPECT_FAILS(Mkdirs("/b"), Code::kRetryOnActive, "state observer");
