@@ -235,7 +235,8 @@ TEST_F(Ensembled, ClientsSeeNoErrorButStandbyWhileTheRoleMoves) {
     for (int node = 0; !stop.stop_requested();) {
       const auto outcome = MakeDirectory(node, path);
       if (outcome) {
-        path = ++made % 100 == 0 ? fmt::format("/{}", made.load()) : path + "/d";
+        path += "/d";
+        if (++made % 100 == 0) path = fmt::format("/{}", made.load());
         continue;
       }
       ASSERT_TRUE(weft::test::FailsWith(outcome, Code::kStandby, ""));
