@@ -1,6 +1,7 @@
 #include "daemon/grpc.h"
 
 #include <absl/strings/str_replace.h>
+#include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
 #include <grpcpp/impl/service_type.h>
 
@@ -16,8 +17,14 @@ constexpr int kPingTimeoutMillis = 10'000;
 
 void LogForGrpc(gpr_log_func_args* entry) { LogWarning("gRPC: {}", entry->message); }
 
-void Configure(grpc::ServerBuilder& builder, grpc::Service& service) {
+void PrepareProcess() {
   gpr_set_log_function(LogForGrpc);
+  // Debian's Abseil keeps a graph of lock orders, at a cost to each of gRPC's many locks.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+}
+
+void Configure(grpc::ServerBuilder& builder, grpc::Service& service) {
+  PrepareProcess();
   builder.RegisterService(&service);
   builder.SetMaxReceiveMessageSize(kMaxGrpcMessageBytes);
   // Otherwise a second daemon could share a busy port unnoticed.
@@ -73,7 +80,7 @@ void GrpcServer::Adopt(Fd connection) {
 }
 
 std::shared_ptr<grpc::Channel> NewChannel(const Address& peer) {
-  gpr_set_log_function(LogForGrpc);
+  PrepareProcess();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxGrpcMessageBytes);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);

@@ -101,8 +101,7 @@ class Driver final : public Journal {
     }
     Lock lock(mutex_);
     ASSIGN_OR_RETURN(const TxId txid, core_.Append(std::move(payload)));
-    if (pacer_) pacer_->OnAppend(txid);
-    Proceed(lock);
+    if (!pacer_ || pacer_->OnAppend(txid)) Proceed(lock);
     return txid;
   }
 

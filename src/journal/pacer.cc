@@ -1,13 +1,16 @@
 #include "journal/pacer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace weft::journal {
 namespace {
 
 // With fewer callers, waiting would cost them more than it saves.
 constexpr std::uint64_t kMinCrowd = 4;
-constexpr std::uint64_t kWellFilledEntries = 512;
+constexpr std::uint64_t kWellFilledEntries = 1024;
+// So many come from clients that do not wait for each call, and care for throughput.
+constexpr std::uint64_t kBulkCrowd = 128;
 
 }  // namespace
 
@@ -16,17 +19,23 @@ Pacer::Peer& Pacer::At(std::size_t peer) {
   return peers_[peer];
 }
 
+bool Pacer::OnAppend(TxId txid) {
+  appended_ = txid;
+  return !std::exchange(appended_since_send_, true) || IsFilled();
+}
+
 void Pacer::OnCommit(TxId txid, Instant now) {
   const std::uint64_t crowd = appended_.value() - committed_.value();
   // Not all of them, so that the rest have work to do while the disks have theirs.
   wanted_ = crowd < kMinCrowd ? 1 : std::min(crowd * 3 / 4, kWellFilledEntries);
-  linger_until_ = now + std::min<Duration>(3 * (now - released_at_), kMaxLinger);
+  const Duration linger = std::min<Duration>(3 * (now - released_at_), kMaxLinger);
+  linger_until_ = now + (crowd < kBulkCrowd ? linger : kMaxHold);
   committed_ = txid;
   released_ = std::max(released_, txid);
 }
 
 std::optional<Instant> Pacer::HoldUntil(std::size_t peer, Instant now) {
-  if (IsFilling() && (appended_.value() - released_.value() >= wanted_ || now >= linger_until_)) {
+  if (IsFilled() || (IsFilling() && now >= linger_until_)) {
     released_ = appended_;
     released_at_ = now;
   }
@@ -41,6 +50,7 @@ std::optional<Instant> Pacer::HoldUntil(std::size_t peer, Instant now) {
 
 void Pacer::OnSend(std::size_t peer, std::optional<TxId> end, Instant now) {
   Peer& state = At(peer);
+  appended_since_send_ = false;
   state.end = end;
   state.sent_at = now;
   state.held_since.reset();

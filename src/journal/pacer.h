@@ -13,7 +13,7 @@ namespace weft::journal {
 
 /// The longest that new entries are kept from a voter that is ready for them.
 inline constexpr std::chrono::milliseconds kMaxHold(5);
-/// The longest that a batch waits to fill.
+/// The longest that a batch waits to fill, unless hundreds of entries are in flight.
 inline constexpr std::chrono::milliseconds kMaxLinger(1);
 
 /// Decides when a writer's new entries go out, since a batch costs as much as a hundred entries.
@@ -27,7 +27,8 @@ class Pacer {
   /// For a term whose log ends at `last`.
   explicit Pacer(TxId last) : appended_(last), released_(last), committed_(last) {}
 
-  void OnAppend(TxId txid) { appended_ = txid; }
+  /// False if the entry only joins others that wait, so that nothing can have become due.
+  bool OnAppend(TxId txid);
   void OnCommit(TxId txid, Instant now);
 
   /// Whether the peer's next request is to wait, and if so until when at most.
@@ -51,9 +52,11 @@ class Pacer {
 
   Peer& At(std::size_t peer);
   bool IsFilling() const { return released_ == committed_ && appended_ > released_; }
+  bool IsFilled() const { return IsFilling() && appended_.value() - released_.value() >= wanted_; }
 
   std::vector<Peer> peers_;
   TxId appended_;
+  bool appended_since_send_ = false;
   TxId released_;
   TxId committed_;
   Instant released_at_;

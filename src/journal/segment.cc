@@ -179,8 +179,9 @@ Result<Extent> Segment::Append(const Batch& batch) {
   const std::size_t body_bytes = batch.ByteSizeLong();
   const Extent extent = {end_, BatchHeader::kBytes + body_bytes};
   const std::uint64_t padded_bytes = RoundUp(extent.bytes, kSectorBytes);
-  std::string buffer(padded_bytes + kSectorBytes, '\0');
-  std::uint8_t* start = AsMutableBytes(buffer).data();
+  const MutableBytes buffer = buffer_.Fit(padded_bytes + kSectorBytes);
+  std::ranges::fill(buffer.subspan(extent.bytes), 0);
+  std::uint8_t* start = buffer.data();
   batch.SerializeWithCachedSizesToArray(start + BatchHeader::kBytes);
 
   BatchHeader header = {.salt = header_.salt(),
@@ -192,7 +193,7 @@ Result<Extent> Segment::Append(const Batch& batch) {
   BatchHeader{.salt = header_.salt(), .chain = header.crc}.Store(start + padded_bytes);
 
   RETURN_IF_ERROR(Reserve(end_ + buffer.size()));
-  Result<void> written = file_->WriteAt(end_, AsBytes(buffer));
+  Result<void> written = file_->WriteAt(end_, buffer);
   if (written) written = file_->Sync();
   if (!written) {
     // A restart could read the batch back from the page cache, though the disk never took it.

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "common/bytes.h"
 #include "common/disk.h"
 #include "quorum/protocol.h"
 
@@ -74,6 +75,7 @@ class Segment {
   std::unique_ptr<File> file_;
   proto::JournalSegmentHeader header_;
   Tail tail_;
+  AlignedBuffer buffer_;
   std::uint64_t file_bytes_ = 0;
   std::uint64_t end_ = 0;
   std::uint32_t chain_ = 0;

@@ -67,10 +67,14 @@ void VoterHost::Inspect() {
 }
 
 void VoterHost::Scrub(std::unique_lock<std::mutex>& turn) {
-  const std::optional<std::uint64_t> segment = copy_->storage.log()->SegmentAfter(scrubbed_);
+  const SegmentLog& log = *copy_->storage.log();
+  const std::optional<std::uint64_t> segment = log.SegmentAfter(scrubbed_);
   scrubbed_ = segment.value_or(0);
-  scrubbed_all_ |= !segment;
-  if (scrubbed_all_) next_scrub_ = clock_.Now() + kScrubPause;
+  if (!unread_below_) unread_below_ = log.newest();
+  if (!segment || *segment >= *unread_below_) {
+    unread_below_ = 0;
+    next_scrub_ = clock_.Now() + kScrubPause;
+  }
   if (!segment) return;
 
   // Appends then wait only for a read from memory.

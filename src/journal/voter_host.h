@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "common/clock.h"
@@ -27,8 +28,8 @@ class VoterHost {
   bool ShouldHold(const quorum::Request& request) const;
 
   /// Looks for trouble that no request would meet; call it about once a second. It notices files
-  /// that were removed, and checks a segment: at each call until all are checked, then one a
-  /// minute.
+  /// that were removed, and checks a segment: at each call until those that Load left unread are
+  /// checked, then one a minute.
   void Inspect();
 
  private:
@@ -44,7 +45,7 @@ class VoterHost {
   std::atomic<int> waiting_ = 0;
   std::mutex turn_;  // Guards the files, the copy's storage, and the scrub's fields.
   std::uint64_t scrubbed_ = 0;
-  bool scrubbed_all_ = false;
+  std::optional<std::uint64_t> unread_below_;
   Instant next_scrub_;
 
   mutable std::mutex mutex_;  // Guards copy_, which changes only under turn_ too.

@@ -46,7 +46,8 @@ class StreamServer final : public Server {
   struct Stream {
     grpc::ServerContext context;
     grpc::ServerAsyncReaderWriter<quorum::Response, quorum::Request> calls{&context};
-    quorum::Request request;
+    google::protobuf::Arena arena;  // Saves two allocations an entry.
+    quorum::Request* request = nullptr;
     Instant held_until;
   };
   using StreamPtr = std::shared_ptr<Stream>;
@@ -69,7 +70,9 @@ class StreamServer final : public Server {
   }
 
   void Read(const StreamPtr& stream) {
-    stream->calls.Read(&stream->request, Then(stream, &StreamServer::OnRequest));
+    stream->arena.Reset();
+    stream->request = google::protobuf::Arena::CreateMessage<quorum::Request>(&stream->arena);
+    stream->calls.Read(stream->request, Then(stream, &StreamServer::OnRequest));
   }
 
   void OnRequest(const StreamPtr& stream) {
@@ -79,14 +82,14 @@ class StreamServer final : public Server {
   }
 
   void Answer(const StreamPtr& stream) {
-    Result<quorum::Response> response = journals_.Handle(stream->request);
+    Result<quorum::Response> response = journals_.Handle(*stream->request);
     stream->calls.Write(response ? *std::move(response) : quorum::ToRefusal(response.error()),
                         Then(stream, &StreamServer::Read));
   }
 
   bool Hold(const StreamPtr& stream) {
     const std::scoped_lock lock(mutex_);
-    if (stopping_ || !journals_.ShouldHold(stream->request)) return false;
+    if (stopping_ || !journals_.ShouldHold(*stream->request)) return false;
     stream->held_until = SystemClock().Now() + quorum::kWatchPatience - kExpiryPeriod;
     held_.push_back(stream);
     return true;
@@ -97,7 +100,7 @@ class StreamServer final : public Server {
     std::unique_lock lock(mutex_);
     std::erase_if(held_, [&](const StreamPtr& stream) {
       const bool stays = !stopping_ && SystemClock().Now() < stream->held_until &&
-                         journals_.ShouldHold(stream->request);
+                         journals_.ShouldHold(*stream->request);
       if (!stays) due.push_back(stream);
       return !stays;
     });

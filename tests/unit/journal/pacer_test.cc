@@ -59,6 +59,14 @@ TEST_F(PacerTest, ACrowdFillsABatchButNotForLong) {
   EXPECT_FALSE(Holds(0));
 }
 
+TEST_F(PacerTest, OnlyTheEntriesThatStartOrFillABatchNeedALook) {
+  Append(8);
+  CommitThroughPeer0();
+  for (const bool expected : {true, false, false, false, false, true}) {
+    EXPECT_EQ(pacer_.OnAppend(last_ = last_.Next()), expected);
+  }
+}
+
 TEST_F(PacerTest, TheSlowestVoterIsSparedForAWhile) {
   pacer_.ChooseSpares({0, 1, 2}, 2, now_);
   Append(1);
