@@ -126,7 +126,14 @@ void Follower::OnWatched(std::size_t peer, const Result<Response>& response) {
 
 void Follower::OnPolled(std::size_t peer, Result<Response> response) {
   Result<View> view = View::From(response);
+  const bool was_lost = roster_[peer].lost();
   roster_.Meet(peer, view);
+  const std::optional<View>& before = contacts_[peer].view;
+  const bool has_cut =
+      view && view->cut != Position() && (!before || before->load_id != view->load_id);
+  if (has_cut || (roster_[peer].lost() && roster_[peer].voter_id != 0 && !was_lost)) {
+    loss_seen_at_ = context_.now;
+  }
   Result<void> outcome = view ? Result<void>() : view.error();
   contacts_[peer].view.reset();
   if (view) contacts_[peer].view = *std::move(view);
@@ -142,6 +149,7 @@ void Follower::OnPolled(std::size_t peer, Result<Response> response) {
   Contact& contact = contacts_[peer];
   contact.viewed_at = context_.now;
   contact.viewed_after = contact.asked_after;
+  contact.view_asked_at = contact.asked_at;
   if (outcome) outcome = roster_.CheckIdentity(peer, *contact.view);
   if (!std::exchange(contact.fetching, false)) {
     if (CanSupply(peer)) contact.tried = {};
@@ -210,7 +218,9 @@ std::optional<Ended> Follower::Verdict() const {
   };
   if (AreApart(fetched_, committed_)) return failure(committed_);
   const Tally tally = Tally::Of(roster_, [&](std::size_t peer) {
-    return contacts_[peer].viewed_after == fetched_ ? ViewOf(peer) : nullptr;
+    const Contact& contact = contacts_[peer];
+    const bool fresh = contact.viewed_after == fetched_ && contact.view_asked_at > loss_seen_at_;
+    return fresh ? ViewOf(peer) : nullptr;
   });
   if (tally.best == nullptr) return std::nullopt;
   const Outline& best = tally.best->outline;

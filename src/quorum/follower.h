@@ -44,6 +44,7 @@ class Follower final : public Role {
     Instant viewed_at;
     // What was fetched before the view was asked for. That was committed by then.
     Position viewed_after;
+    Instant view_asked_at;
 
     Instant next_poll;
     Instant next_watch;
@@ -82,6 +83,10 @@ class Follower final : public Role {
   Position committed_;
   Position fetched_;
   std::optional<Batch> batch_;  // It ends at `fetched_`.
+
+  // When a voter was last found to have lost entries. It may have passed them on first, so older
+  // views of the others do not prove that they are gone.
+  Instant loss_seen_at_ = Instant::min();
 
   Instant no_bid_before_;
   Instant hurry_until_;

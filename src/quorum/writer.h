@@ -39,7 +39,7 @@ class Writer final : public Role {
   /// Any but Ended.
   bool HasEvent() const;
   Event TakeEvent();
-  /// Fails a change of membership that is under way, since the term is ending.
+  /// Fails any change of membership that is under way.
   void AbandonChange(const Error& cause);
 
   /// These are as in Participant, and need `serving`.
@@ -131,6 +131,7 @@ class Writer final : public Role {
   bool IsSettled() const;
   std::optional<Membership> Requested() const;
   std::optional<Membership> Repaired() const;
+  bool IsChangeMade() const;
   void Reconfigure();
   void Install(Membership membership);
   Result<void> StartChange(const std::string& address, bool adds);

@@ -94,9 +94,9 @@ bool Writer::IsSettled() const {
 std::optional<Membership> Writer::Requested() const {
   if (!change_ || change_->issued) return std::nullopt;
   const std::size_t peer = change_->peer;
+  // The seat comes first and its vote later, so that the old voters can all lead a NameNode to it.
   if (change_->adds && CanSeat(peer)) {
-    return WithSeat(roster_.membership(), roster_[peer].address,
-                    replicas_[peer].session->view.voter_id);
+    return WithSeat(roster_.membership(), roster_[peer].address, 0);
   }
   if (!change_->adds && CanSpare(peer)) {
     return WithoutSeat(roster_.membership(), roster_[peer].address);
@@ -118,8 +118,13 @@ std::optional<Membership> Writer::Repaired() const {
   return std::nullopt;
 }
 
+// Whether the last step of a requested change is issued.
+bool Writer::IsChangeMade() const {
+  return change_ && change_->issued && (!change_->adds || roster_[change_->peer].voter_id != 0);
+}
+
 void Writer::Reconfigure() {
-  if (change_ && change_->issued) {
+  if (IsChangeMade()) {
     if (!IsSettled()) return;
     FinishChange({});
   }
@@ -138,8 +143,8 @@ void Writer::Reconfigure() {
     if (requested) change_->issued = true;
     Install(*std::move(next));
   }
-  if (change_ && !change_->issued) {
-    if (const Result<void> viable = CheckChange(); !viable) FinishChange(viable);
+  if (change_ && !IsChangeMade()) {
+    if (const Result<void> viable = CheckChange(); !viable) AbandonChange(viable.error());
   }
 }
 
@@ -218,8 +223,7 @@ void Writer::FinishChange(Result<void> outcome) {
 
 void Writer::AbandonChange(const Error& cause) {
   if (!change_) return;
-  FinishChange(cause.While(change_->issued ? "the change may or may not take effect"
-                                           : "the change was not made"));
+  FinishChange(change_->issued ? cause.While("the change may or may not take effect") : cause);
 }
 
 std::vector<Member> Writer::Members() const {

@@ -102,6 +102,28 @@ TEST_F(FollowerTest, APositionAheadOfOrApartFromTheJournalEndsTheRunAndTakesNoEp
   }
 }
 
+TEST_F(FollowerTest, AnEntryThatALostVoterPassedOnIsNotTakenForGone) {
+  writer_.cut_from = {"c"};
+  Commit(writer_, "on a and b");
+  SetDown({"a", "b", "c"});
+  Node("b").storage.CutLastBatch(true);
+  Restart("b");
+  writer_.cut_from = {"b", "c"};
+  SetDown({"a"});
+  NameNode& follower = Start("follower", Stance::kFollower, writer_.applied);
+  Run(1500ms);
+  // Its view of "b" grows old, while "b" is mended and "a" is lost.
+  follower.paused = true;
+  SetDown({});
+  writer_.cut_from = {"c"};
+  RunUntil([&] { return !Node("b").storage.record().has_cut(); });
+  Wipe("a");
+  Node("b").log_delay = 500ms;
+  follower.paused = false;
+  Run(1s);
+  EXPECT_FALSE(follower.ended);
+}
+
 TEST_F(FollowerTest, TakesNothingFromACopyThatMissedAFormat) {
   Commit(writer_, "old");
   Run(200ms);

@@ -157,6 +157,17 @@ TEST_F(MembersTest, TheMembershipOutlastsPurgesAndElections) {
   EXPECT_THAT(follower.replayed, ElementsAre("first", "second", "third"));
 }
 
+TEST_F(MembersTest, AnAddedVoterIsFoundThroughOneThatMissedItsAdmission) {
+  ASSERT_OK(Remove("c"));
+  const Result<void> accepted = writer_->core->AddMember("d");
+  RunUntil([&] { return Voting().size() == 3; });
+  writer_->cut_from = {"b"};
+  ASSERT_OK(Await(accepted));
+  SetDown({"a", "c"});
+  FailOver();
+  EXPECT_THAT(Voting(), ElementsAre("a", "b", "d"));
+}
+
 TEST_F(MembersTest, AChangeLeftOnAMinorityIsOverruled) {
   ASSERT_OK(Add("d"));
   ASSERT_OK(Remove("d"));
