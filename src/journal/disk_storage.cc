@@ -66,7 +66,9 @@ Result<void> DiskStorage::Load() {
 
 Result<void> DiskStorage::LoadFiles() {
   RETURN_IF_ERROR(Lock());
-  ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(disk_, RecordPath()));
+  ASSIGN_OR_RETURN(const std::unique_ptr<File> file, disk_.Open(RecordPath(), OpenMode::kRead));
+  ASSIGN_OR_RETURN(const std::uint64_t size, file->Size());
+  ASSIGN_OR_RETURN(const std::string bytes, ReadOrDamaged(*file, 0, size));
   RETURN_IF_ERROR(Disclose(kVoterMagic, bytes, RecordPath(), record_));
   ASSIGN_OR_RETURN(log_, SegmentLog::Open(disk_, directory_,
                                           [this](const Tail& tail) { return NoteCut(tail); }));
@@ -91,8 +93,7 @@ Result<void> DiskStorage::Reset(const quorum::VoterRecord& record, Remains remai
   RETURN_IF_ERROR(disk_.CreateDirectories(directory_));
   RETURN_IF_ERROR(Lock());
   log_.reset();
-  ASSIGN_OR_RETURN(const bool holds_data, HoldsData());
-  if (holds_data && remains == Remains::kSetAside) RETURN_IF_ERROR(SetAside());
+  if (remains == Remains::kSetAside) RETURN_IF_ERROR(SetAside());
   // The record goes first and returns last, so that half a copy never votes.
   RETURN_IF_ERROR(disk_.Remove(RecordPath()));
   RETURN_IF_ERROR(disk_.SyncDirectory(directory_));
@@ -102,24 +103,50 @@ Result<void> DiskStorage::Reset(const quorum::VoterRecord& record, Remains remai
   return {};
 }
 
-Result<void> DiskStorage::SetAside() {
+// The record first, so that half a copy never votes.
+Result<std::vector<std::string>> DiskStorage::FilesWorthKeeping() const {
+  ASSIGN_OR_RETURN(const bool has_record, disk_.Exists(RecordPath()));
+  ASSIGN_OR_RETURN(const auto segments, ListNumbered(disk_, directory_, kSegmentPrefix));
+  std::vector<std::string> names;
+  if (has_record) {
+    names.emplace_back("voter");
+  } else if (segments == std::vector<std::uint64_t>{1}) {
+    // A Reset that failed leaves an empty segment.
+    bool empty = true;
+    const Result<Segment> only =
+        Segment::Open(disk_, NumberedPath(directory_, kSegmentPrefix, 1),
+                      [&](const quorum::Batch&, Extent) { empty = false; });
+    if (only && empty && !only->tail().torn) return names;
+  }
+  for (const std::uint64_t number : segments) names.push_back(NumberedName(kSegmentPrefix, number));
+  return names;
+}
+
+// An attempt that failed is carried on, or a failing disk would soon use up the places.
+Result<std::string> DiskStorage::PlaceAside(const std::vector<std::string>& names) const {
   ASSIGN_OR_RETURN(const auto earlier, ListNumbered(disk_, directory_, kSetAsidePrefix));
+  if (earlier.empty()) return NumberedPath(directory_, kSetAsidePrefix, 1);
+  std::string last = NumberedPath(directory_, kSetAsidePrefix, earlier.back());
+  ASSIGN_OR_RETURN(const std::vector<std::string> taken, disk_.List(last));
+  if (std::ranges::find_first_of(names, taken) == names.end()) return last;
   if (earlier.size() >= kMaxSetAside) {
     return Fail(Code::kIo,
                 "journal {} is damaged again, with {} copies set aside and no repair finished: "
                 "check its disk, then move the {}* directories away",
                 directory_, earlier.size(), kSetAsidePrefix);
   }
-  const std::string aside =
-      NumberedPath(directory_, kSetAsidePrefix, earlier.empty() ? 1 : earlier.back() + 1);
+  return NumberedPath(directory_, kSetAsidePrefix, earlier.back() + 1);
+}
+
+Result<void> DiskStorage::SetAside() {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, FilesWorthKeeping());
+  if (names.empty()) return {};
+  ASSIGN_OR_RETURN(const std::string aside, PlaceAside(names));
   RETURN_IF_ERROR(disk_.CreateDirectories(aside));
-  ASSIGN_OR_RETURN(const bool has_record, disk_.Exists(RecordPath()));
-  if (has_record) RETURN_IF_ERROR(disk_.Rename(RecordPath(), aside + "/voter"));
-  RETURN_IF_ERROR(disk_.SyncDirectory(directory_));
-  ASSIGN_OR_RETURN(const auto segments, ListNumbered(disk_, directory_, kSegmentPrefix));
-  for (const std::uint64_t number : segments) {
-    RETURN_IF_ERROR(disk_.Rename(NumberedPath(directory_, kSegmentPrefix, number),
-                                 NumberedPath(aside, kSegmentPrefix, number)));
+  for (const std::string& name : names) {
+    RETURN_IF_ERROR(
+        disk_.Rename(fmt::format("{}/{}", directory_, name), fmt::format("{}/{}", aside, name)));
+    if (name == names.front()) RETURN_IF_ERROR(disk_.SyncDirectory(directory_));
   }
   LogWarning("journal {} is copied anew from the others; its damaged files are in {}", directory_,
              aside);

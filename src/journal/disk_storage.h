@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "common/disk.h"
 #include "journal/segment_log.h"
@@ -42,6 +43,8 @@ class DiskStorage final : public quorum::VoterStorage {
   Result<void> LoadFiles();
   Result<void> Store(const quorum::VoterRecord& record);
   Result<void> NoteCut(const Tail& tail);
+  Result<std::vector<std::string>> FilesWorthKeeping() const;
+  Result<std::string> PlaceAside(const std::vector<std::string>& names) const;
   Result<void> SetAside();
   Result<void> PruneSetAside();
 

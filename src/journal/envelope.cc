@@ -1,9 +1,20 @@
 #include "journal/envelope.h"
 
+#include <algorithm>
+
 #include "common/bytes.h"
 #include "ec/checksum.h"
 
 namespace weft::journal {
+
+Result<std::string> ReadOrDamaged(const File& file, std::uint64_t offset, std::uint64_t length) {
+  // Above a full segment with the largest batch that a request can bring.
+  constexpr std::uint64_t kMaxFileBytes = 128 * kMiB;
+  std::string bytes(std::min(length, kMaxFileBytes), '\0');
+  const Result<void> read = file.ReadAt(offset, AsMutableBytes(bytes));
+  if (!read) return Fail(Code::kChecksum, "the journal is damaged: {}", read.error().message());
+  return bytes;
+}
 
 std::string Enclose(std::string_view magic, const google::protobuf::MessageLite& message) {
   std::string bytes(magic);

@@ -9,7 +9,7 @@ namespace weft::journal {
 namespace {
 
 constexpr std::chrono::milliseconds kWatchPeriod(10);
-// More than the journals of a JournalNode, each of which blocks one thread at most.
+// Past this many blocked handlers, the queue waits for one to return.
 constexpr std::size_t kMaxLoopThreads = 512;
 
 }  // namespace

@@ -19,9 +19,6 @@ constexpr std::string_view kSegmentMagic = "WEFTJSEG";
 // in steps, so that neither formatting nor any one append waits for a whole segment of zeros.
 constexpr std::uint64_t kGrowthBytes = 256 * kKiB;
 
-// Above a full segment with the largest batch that a request can bring.
-constexpr std::uint64_t kMaxFileBytes = 128 * kMiB;
-
 // Starts each batch. With no body it is the end mark, whose txid is 1 if a segment follows.
 struct BatchHeader {
   static constexpr std::size_t kBytes = 40;
@@ -77,14 +74,6 @@ Error DamagedBatch(const std::string& path, std::uint64_t offset) {
               offset);
 }
 
-// A sector that cannot be read is as lost as one that fails its checksum.
-Result<std::string> ReadOrDamaged(const File& file, Extent extent) {
-  std::string bytes(extent.bytes, '\0');
-  const Result<void> read = file.ReadAt(extent.offset, AsMutableBytes(bytes));
-  if (!read) return Fail(Code::kChecksum, "the journal is damaged: {}", read.error().message());
-  return bytes;
-}
-
 }  // namespace
 
 Result<Segment> Segment::Create(Disk& disk, const std::string& spare_path, const std::string& path,
@@ -109,9 +98,8 @@ Result<Segment> Segment::Open(Disk& disk, const std::string& path, const Visitor
   Segment segment;
   ASSIGN_OR_RETURN(segment.file_, disk.Open(path, OpenMode::kReadWrite));
   ASSIGN_OR_RETURN(segment.file_bytes_, segment.file_->Size());
-  ASSIGN_OR_RETURN(
-      const std::string contents,
-      ReadOrDamaged(*segment.file_, {0, std::min(segment.file_bytes_, kMaxFileBytes)}));
+  ASSIGN_OR_RETURN(const std::string contents,
+                   ReadOrDamaged(*segment.file_, 0, segment.file_bytes_));
   RETURN_IF_ERROR(Disclose(kSegmentMagic, contents, path, segment.header_));
   segment.chain_ = segment.header_.chain();
   segment.end_ = RoundUp(Enclose(kSegmentMagic, segment.header_).size(), kSectorBytes);
@@ -162,7 +150,7 @@ Result<std::vector<Batch>> Segment::ReadBatches(Disk& disk, const std::string& p
   const std::uint64_t start = extents.front().offset;
   const std::uint64_t end = extents.back().offset + extents.back().bytes;
   ASSIGN_OR_RETURN(const std::unique_ptr<File> file, disk.Open(path, OpenMode::kRead));
-  ASSIGN_OR_RETURN(const std::string all, ReadOrDamaged(*file, {start, end - start}));
+  ASSIGN_OR_RETURN(const std::string all, ReadOrDamaged(*file, start, end - start));
   std::vector<Batch> batches;
   batches.reserve(extents.size());
   for (const Extent& extent : extents) {

@@ -4,9 +4,13 @@
 
 namespace weft::journal {
 
+std::string NumberedName(std::string_view prefix, std::uint64_t number) {
+  return fmt::format("{}{:020}", prefix, number);
+}
+
 std::string NumberedPath(const std::string& directory, std::string_view prefix,
                          std::uint64_t number) {
-  return fmt::format("{}/{}{:020}", directory, prefix, number);
+  return directory + "/" + NumberedName(prefix, number);
 }
 
 Result<std::vector<std::uint64_t>> ListNumbered(Disk& disk, const std::string& directory,

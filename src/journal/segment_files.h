@@ -14,6 +14,7 @@ inline constexpr std::string_view kSegmentPrefix = "segment-";
 inline constexpr std::string_view kSparePrefix = "spare-";
 inline constexpr std::string_view kSetAsidePrefix = "damaged-";
 
+std::string NumberedName(std::string_view prefix, std::uint64_t number);
 std::string NumberedPath(const std::string& directory, std::string_view prefix,
                          std::uint64_t number);
 

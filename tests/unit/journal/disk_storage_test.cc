@@ -93,6 +93,19 @@ TEST_F(DiskStorageTest, WhatIsSetAsideIsAWholeCopy) {
   EXPECT_THAT(Payloads(Must(aside.Read(TxId(1), TxId(2)))), ElementsAre("one", "two"));
 }
 
+TEST_F(DiskStorageTest, RepairsThatFailUseUpNoPlaces) {
+  disk_.SetSyncsFail(true);
+  for (int i = 0; i < 6; ++i) {
+    EXPECT_FAILS(storage_->Reset(record_, Remains::kSetAside), Code::kIo, "syncing");
+  }
+  disk_.SetSyncsFail(false);
+  ASSERT_OK(storage_->Reset(record_, Remains::kSetAside));
+  // As if that had failed at its last step.
+  ASSERT_OK(disk_.Remove(path_ + "/voter"));
+  ASSERT_OK(storage_->Reset(record_, Remains::kSetAside));
+  EXPECT_THAT(SetAside(), ElementsAre(1));
+}
+
 TEST_F(DiskStorageTest, WhatIsSetAsideIsBoundedAndStaysUntilARepairEnds) {
   for (std::size_t i = 0; i < journal::kMaxSetAside; ++i) {
     ASSERT_OK(storage_->Reset(record_, Remains::kSetAside));
