@@ -19,3 +19,5 @@ endforeach()
 target_link_libraries(namenode_test PRIVATE weft_journalnode)
 
 weft_test(cluster_test cluster weft_cli)
+
+add_subdirectory(sim)

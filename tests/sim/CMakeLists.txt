@@ -1,0 +1,3 @@
+add_subdirectory(model)
+
+weft_test(sim_test proof weft_sim)
