@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -16,8 +17,9 @@
 namespace weft {
 
 namespace client {
+class NameNode;
 class Session;
-}
+}  // namespace client
 
 struct FsStats {
   std::uint64_t capacity_bytes = 0;
@@ -88,6 +90,12 @@ struct EcTopologyVerdict {
   std::string message;
 };
 
+/// How far a saved image lags behind the namespace.
+struct ImageAge {
+  std::chrono::seconds time{};
+  std::uint64_t edits = 0;
+};
+
 /// The calls behind `hdfs ec` and `hdfs dfsadmin`; see FileSystem::admin. Thread-safe.
 class Admin {
  public:
@@ -115,12 +123,24 @@ class Admin {
   Result<std::vector<DataNodeReport>> ListDataNodes(DataNodeFilter filter) const;
   /// Whether the NameNode is in safe mode afterwards.
   Result<bool> SafeMode(SafeModeAction action) const;
+  /// Has the NameNode write an image into its name directory. False if it did not, because it has
+  /// one within `allowed`; by default it always does.
+  Result<bool> SaveNamespace(ImageAge allowed = {}) const;
+  /// The txid of the next edit.
+  Result<std::uint64_t> RollEdits() const;
 
  private:
   friend class FileSystem;
-  explicit Admin(std::shared_ptr<client::Session> session) : session_(std::move(session)) {}
+  Admin(std::shared_ptr<client::Session> session, std::shared_ptr<client::NameNode> namenode)
+      : session_(std::move(session)), namenode_(std::move(namenode)) {}
 
   std::shared_ptr<client::Session> session_;
+  std::shared_ptr<client::NameNode> namenode_;
+};
+
+struct NameNodeAdmin {
+  std::string address;  ///< `host:port`.
+  Admin admin;
 };
 
 }  // namespace weft

@@ -73,7 +73,14 @@ class FileSystem {
                                             std::uint64_t length = INT64_MAX) const;
   Result<ServerDefaults> GetServerDefaults() const;
 
-  Admin admin() const { return Admin(session_); }
+  /// Makes later reads from observers show every change that anyone has finished by now. This
+  /// FileSystem's own changes always show.
+  Result<void> Msync() const;
+
+  /// Talks to whichever NameNode is active.
+  Admin admin() const;
+  /// One for each NameNode, in the order of `dfs.ha.namenodes`. These never fail over.
+  std::vector<NameNodeAdmin> AdminOfEachNameNode() const;
 
   /// `hdfs://` and the authority.
   const std::string& uri() const;
@@ -84,6 +91,8 @@ class FileSystem {
   Result<std::string> Resolve(std::string_view path) const;
 
  private:
+  friend class Batch;
+
   explicit FileSystem(std::shared_ptr<client::Session> session) : session_(std::move(session)) {}
 
   std::shared_ptr<client::Session> session_;

@@ -2,6 +2,7 @@
 // client.
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
@@ -19,6 +20,7 @@
 #include "common/bytes.h"
 #include "common/result.h"
 #include "common/text.h"
+#include "weft/batch.h"
 #include "weft/file_system.h"
 
 namespace weft {
@@ -31,6 +33,7 @@ constexpr std::size_t kLoadBytes = 6 * kMiB;
 constexpr std::uint64_t kLoadSeed = 0;
 constexpr std::size_t kSmallFileBytes = 64 * kKiB;
 constexpr std::size_t kSmallReadBytes = 4 * kKiB;
+constexpr const char* kRenamedSuffix = "-moved";
 
 /// SplitMix64's output number `index`.
 std::uint64_t Word(std::uint64_t seed, std::uint64_t index) {
@@ -121,6 +124,24 @@ Result<std::unique_ptr<OutputStream>> Create(const Request& request) {
   return request.fs.Create(request.path(), options);
 }
 
+/// As `repeat`, but from one thread, with so many calls in flight.
+Reply RunBatch(const Request& request) {
+  Batch batch(request.fs, request.number(3));
+  using Add = std::function<void(const std::string&)>;
+  const std::map<std::string, Add> operations = {
+      {"mkdir", [&](const std::string& path) { batch.Mkdirs(path); }},
+      {"create", [&](const std::string& path) { batch.CreateEmpty(path); }},
+      {"stat", [&](const std::string& path) { batch.Stat(path, {}); }},
+      {"list", [&](const std::string& /*entry*/) { batch.List(request.path(), {}); }},
+      {"rename", [&](const std::string& path) { batch.Rename(path, path + kRenamedSuffix); }},
+      {"delete", [&](const std::string& path) { batch.Delete(path, {}, /*recursive=*/true); }}};
+  const Add& add = operations.at(request.arguments.at(1));
+  for (std::uint64_t i = 0, count = request.number(2); i < count; ++i) {
+    add(absl::StrCat(request.path(), "/", i));
+  }
+  return Done(batch.Wait());
+}
+
 class Driver {
  public:
   Driver() : load_(kLoadBytes) {
@@ -146,6 +167,7 @@ class Driver {
     if (command == "drain") return ReadAll(request, 0, std::nullopt);
     if (command == "random-reads") return RandomReads(request);
     if (command == "repeat") return Repeat(request);
+    if (command == "batch") return RunBatch(request);
     return Fail(Code::kInvalidArgument, "unknown command {}", command);
   }
 
@@ -240,6 +262,16 @@ class Driver {
       RETURN_IF_ERROR(fs.Stat(path));
       return {};
     }
+    if (operation == "list") {
+      RETURN_IF_ERROR(fs.List(path));
+      return {};
+    }
+    if (operation == "create") {
+      ASSIGN_OR_RETURN(const auto stream, fs.Create(path));
+      return stream->Close();
+    }
+    if (operation == "rename") return fs.Rename(path, path + kRenamedSuffix);
+    if (operation == "delete") return fs.Delete(path, /*recursive=*/true);
     if (operation == "write") {
       ASSIGN_OR_RETURN(const auto stream, fs.Create(path));
       return PourInto(*stream, kSmallFileBytes);
@@ -261,7 +293,8 @@ class Driver {
     const auto share = [&](std::uint64_t first) -> Result<void> {
       AlignedBuffer sink;
       for (std::uint64_t i = first; i < count; i += threads) {
-        const std::string path = fmt::format("{}/{}", request.path(), i);
+        const std::string path =
+            operation == "list" ? request.path() : absl::StrCat(request.path(), "/", i);
         RETURN_IF_ERROR(Perform(request.fs, operation, path, sink));
       }
       return {};

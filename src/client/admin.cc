@@ -9,18 +9,18 @@
 namespace weft {
 namespace {
 
-using client::Repeat;
+using client::CallKind;
 
-Result<void> ChangePolicy(client::Session& session, std::string_view method,
+Result<void> ChangePolicy(client::NameNode& namenode, std::string_view method,
                           std::string_view name) {
   hadoop::PolicyNameRequest request;
   *request.mutable_ec_policy_name() = name;
-  return session.namenode.Run(method, request, Repeat::kUnsafe);
+  return namenode.Run(method, request, CallKind::kAtMostOnce);
 }
 
 template <typename Response>
-Result<Response> Query(client::Session& session, std::string_view method) {
-  return session.namenode.Call<Response>(method, hadoop::Empty(), Repeat::kSafe);
+Result<Response> Query(client::NameNode& namenode, std::string_view method) {
+  return namenode.Call<Response>(method, hadoop::Empty(), CallKind::kRepeatable);
 }
 
 template <typename Response>
@@ -64,7 +64,7 @@ DataNodeReport ReportFrom(const hadoop::DatanodeInfo& node) {
 
 Result<std::vector<EcPolicyInfo>> Admin::ListEcPolicies() const {
   ASSIGN_OR_RETURN(const auto response,
-                   Query<hadoop::ErasureCodingPolicies>(*session_, "getErasureCodingPolicies"));
+                   Query<hadoop::ErasureCodingPolicies>(*namenode_, "getErasureCodingPolicies"));
   std::vector<EcPolicyInfo> policies;
   for (const hadoop::ErasureCodingPolicy& listed : response.ec_policies()) {
     ASSIGN_OR_RETURN(EcPolicy policy, wire::FromWire(listed));
@@ -75,7 +75,7 @@ Result<std::vector<EcPolicyInfo>> Admin::ListEcPolicies() const {
 
 Result<std::map<std::string, std::string>> Admin::ListEcCodecs() const {
   ASSIGN_OR_RETURN(const auto response, Query<hadoop::GetErasureCodingCodecsResponse>(
-                                            *session_, "getErasureCodingCodecs"));
+                                            *namenode_, "getErasureCodingCodecs"));
   std::map<std::string, std::string> codecs;
   for (const hadoop::Codec& codec : response.codec()) codecs[codec.codec()] = codec.coders();
   return codecs;
@@ -90,8 +90,8 @@ Result<std::vector<AddedEcPolicy>> Admin::AddEcPolicies(std::span<const EcPolicy
     *request.add_ec_policies() = wire::ToWire(policy);
   }
   ASSIGN_OR_RETURN(const auto response,
-                   session_->namenode.Call<hadoop::AddErasureCodingPoliciesResponse>(
-                       "addErasureCodingPolicies", request, Repeat::kSafe));
+                   namenode_->Call<hadoop::AddErasureCodingPoliciesResponse>(
+                       "addErasureCodingPolicies", request, CallKind::kRepeatable));
   if (response.responses_size() != std::ssize(policies)) {
     return Fail(Code::kProtocol, "the NameNode answered for {} policies of {}",
                 response.responses_size(), policies.size());
@@ -111,23 +111,23 @@ Result<std::vector<AddedEcPolicy>> Admin::AddEcPolicies(std::span<const EcPolicy
 }
 
 Result<void> Admin::RemoveEcPolicy(std::string_view name) const {
-  return ChangePolicy(*session_, "removeErasureCodingPolicy", name);
+  return ChangePolicy(*namenode_, "removeErasureCodingPolicy", name);
 }
 
 Result<void> Admin::EnableEcPolicy(std::string_view name) const {
-  return ChangePolicy(*session_, "enableErasureCodingPolicy", name);
+  return ChangePolicy(*namenode_, "enableErasureCodingPolicy", name);
 }
 
 Result<void> Admin::DisableEcPolicy(std::string_view name) const {
-  return ChangePolicy(*session_, "disableErasureCodingPolicy", name);
+  return ChangePolicy(*namenode_, "disableErasureCodingPolicy", name);
 }
 
 Result<EcTopologyVerdict> Admin::VerifyEcTopology(std::span<const std::string> names) const {
   hadoop::GetEcTopologyResultForPoliciesRequest request;
   request.mutable_policies()->Add(names.begin(), names.end());
   ASSIGN_OR_RETURN(const auto answer,
-                   session_->namenode.Call<hadoop::GetEcTopologyResultForPoliciesResponse>(
-                       "getECTopologyResultForPolicies", request, Repeat::kSafe));
+                   namenode_->Call<hadoop::GetEcTopologyResultForPoliciesResponse>(
+                       "getECTopologyResultForPolicies", request, CallKind::kRepeatable));
   return EcTopologyVerdict{answer.response().is_supported(), answer.response().result_message()};
 }
 
@@ -135,30 +135,29 @@ Result<void> Admin::SetEcPolicy(std::string_view directory, std::string_view nam
   ASSIGN_OR_RETURN(auto request,
                    session_->RequestFor<hadoop::SetErasureCodingPolicyRequest>(directory));
   if (!name.empty()) *request.mutable_ec_policy_name() = name;
-  return session_->namenode.Run("setErasureCodingPolicy", request, Repeat::kSafe);
+  return namenode_->Run("setErasureCodingPolicy", request, CallKind::kRepeatable);
 }
 
 Result<void> Admin::UnsetEcPolicy(std::string_view directory) const {
   ASSIGN_OR_RETURN(const auto request, session_->RequestFor<hadoop::PathRequest>(directory));
-  return session_->namenode.Run("unsetErasureCodingPolicy", request, Repeat::kUnsafe);
+  return namenode_->Run("unsetErasureCodingPolicy", request, CallKind::kAtMostOnce);
 }
 
 Result<std::optional<EcPolicy>> Admin::GetEcPolicy(std::string_view path) const {
   ASSIGN_OR_RETURN(const auto request, session_->RequestFor<hadoop::PathRequest>(path));
-  ASSIGN_OR_RETURN(const auto response,
-                   session_->namenode.Call<hadoop::GetErasureCodingPolicyResponse>(
-                       "getErasureCodingPolicy", request, Repeat::kSafe));
+  ASSIGN_OR_RETURN(const auto response, namenode_->Call<hadoop::GetErasureCodingPolicyResponse>(
+                                            "getErasureCodingPolicy", request, CallKind::kRead));
   return client::PolicyOf(response);
 }
 
 Result<FsStats> Admin::GetFsStats() const {
-  ASSIGN_OR_RETURN(const auto stats, Query<hadoop::GetFsStatsResponse>(*session_, "getFsStats"));
+  ASSIGN_OR_RETURN(const auto stats, Query<hadoop::GetFsStatsResponse>(*namenode_, "getFsStats"));
   return FsStats{stats.capacity(), stats.used(), stats.remaining()};
 }
 
 Result<BlockStats> Admin::GetReplicatedBlockStats() const {
   ASSIGN_OR_RETURN(const auto response, Query<hadoop::GetFsReplicatedBlockStatsResponse>(
-                                            *session_, "getFsReplicatedBlockStats"));
+                                            *namenode_, "getFsReplicatedBlockStats"));
   BlockStats stats = StatsFrom(response);
   stats.missing_with_replication_one = response.missing_repl_one_blocks();
   return stats;
@@ -166,15 +165,15 @@ Result<BlockStats> Admin::GetReplicatedBlockStats() const {
 
 Result<BlockStats> Admin::GetBlockGroupStats() const {
   ASSIGN_OR_RETURN(const auto response, Query<hadoop::GetFsEcBlockGroupStatsResponse>(
-                                            *session_, "getFsECBlockGroupStats"));
+                                            *namenode_, "getFsECBlockGroupStats"));
   return StatsFrom(response);
 }
 
 Result<std::vector<DataNodeReport>> Admin::ListDataNodes(DataNodeFilter filter) const {
   hadoop::GetDatanodeReportRequest request;
   request.set_type(static_cast<hadoop::DatanodeReportType>(filter));
-  ASSIGN_OR_RETURN(const auto response, session_->namenode.Call<hadoop::DatanodeInfos>(
-                                            "getDatanodeReport", request, Repeat::kSafe));
+  ASSIGN_OR_RETURN(const auto response, namenode_->Call<hadoop::DatanodeInfos>(
+                                            "getDatanodeReport", request, CallKind::kRepeatable));
   std::vector<DataNodeReport> reports;
   for (const hadoop::DatanodeInfo& node : response.datanodes()) reports.push_back(ReportFrom(node));
   return reports;
@@ -183,8 +182,9 @@ Result<std::vector<DataNodeReport>> Admin::ListDataNodes(DataNodeFilter filter) 
 Result<bool> Admin::SafeMode(SafeModeAction action) const {
   hadoop::SetSafeModeRequest request;
   request.set_action(static_cast<hadoop::SafeModeAction>(action));
-  request.set_checked(true);
-  return session_->namenode.Ask("setSafeMode", request, Repeat::kSafe);
+  // Checked, it is refused by all but the active.
+  request.set_checked(!namenode_->settings().pinned);
+  return namenode_->Ask("setSafeMode", request, CallKind::kRepeatable);
 }
 
 }  // namespace weft

@@ -3,12 +3,14 @@
 #include <google/protobuf/message_lite.h>
 
 #include <atomic>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "client/backoff.h"
+#include "client/roster.h"
+#include "client/settings.h"
 #include "common/clock.h"
 #include "common/result.h"
 #include "hadoop/hdfs.pb.h"
@@ -16,10 +18,21 @@
 
 namespace weft::client {
 
-/// Whether a call may be sent again when it is not known to have run.
-enum class Repeat : std::uint8_t { kSafe, kUnsafe };
+enum class CallKind : std::uint8_t {
+  kRead,        ///< Of the namespace, so an observer may answer.
+  kRepeatable,  ///< Does no harm if it runs twice.
+  kAtMostOnce,  ///< The NameNodes' retry cache keeps it from running twice.
+};
 
-/// Calls whichever NameNode of a nameservice is active. Thread-safe.
+/// A request, and the place for its answer.
+struct Exchange {
+  std::string_view method;
+  const google::protobuf::MessageLite& request;
+  google::protobuf::MessageLite& response;
+  CallKind kind;
+};
+
+/// Calls whichever NameNode of a nameservice is active, or an observer. Thread-safe.
 ///
 /// Within the retry window it waits for one that is starting, busy or standing by, and for one that
 /// has gone away. A cluster that has never answered, or has stayed away for a whole window, is
@@ -29,42 +42,86 @@ class NameNode {
   using Message = google::protobuf::MessageLite;
 
   NameNode(const Clock& clock, std::span<const Address> addresses, const std::string& user,
-           Duration retry_window);
+           const NameNodeSettings& settings);
 
   template <typename Response>
-  Result<Response> Call(std::string_view method, const Message& request, Repeat repeat) {
+  Result<Response> Call(std::string_view method, const Message& request, CallKind kind) {
     Response response;
-    RETURN_IF_ERROR(CallWithin(retry_window_, method, request, response, repeat));
+    RETURN_IF_ERROR(Perform({method, request, response, kind}));
     return response;
   }
 
   /// For a method that returns nothing.
-  Result<void> Run(std::string_view method, const Message& request, Repeat repeat) {
+  Result<void> Run(std::string_view method, const Message& request, CallKind kind) {
     hadoop::Empty response;
-    return CallWithin(retry_window_, method, request, response, repeat);
+    return Perform({method, request, response, kind});
   }
 
   /// For a method that answers yes or no.
-  Result<bool> Ask(std::string_view method, const Message& request, Repeat repeat);
+  Result<bool> Ask(std::string_view method, const Message& request, CallKind kind);
 
-  /// Tries each NameNode at least once, however short the window.
-  Result<void> CallWithin(Duration window, std::string_view method, const Message& request,
-                          Message& response, Repeat repeat);
+  /// `window` replaces the settings' retry window. Each NameNode is tried however short it is.
+  Result<void> Perform(const Exchange& exchange, std::optional<Duration> window = {});
+
+  /// Learns how far the active has got, which observers must reach before they answer.
+  Result<void> Msync(std::optional<Duration> window = {});
+
+  const NameNodeSettings& settings() const { return settings_; }
 
  private:
-  struct Attempt {
-    Result<void> outcome;
-    bool may_retry = false;
-  };
+  friend class RetriedCall;
 
-  Attempt Try(wire::IpcClient& server, std::string_view method, const Message& request,
-              Message& response, Repeat repeat);
+  static constexpr std::int64_t kNoStateId = INT64_MIN;
+
+  /// Nothing if the active must answer. May wait for an msync.
+  std::optional<std::size_t> ObserverForRead();
+  bool NeedsMsync() const;
 
   const Clock& clock_;
-  const Duration retry_window_;
-  std::vector<std::unique_ptr<wire::IpcClient>> servers_;
-  std::atomic<std::size_t> active_ = 0;
+  const NameNodeSettings settings_;
+  Roster roster_;
+  std::atomic<std::uint32_t> next_call_id_ = 0;
   std::atomic<bool> worth_waiting_for_ = false;
+  std::atomic<std::int64_t> state_id_ = kNoStateId;  // The highest in any reply.
+  std::atomic<Instant> msynced_ = Instant::min();    // When the last that succeeded began.
+  std::atomic<Instant> in_doubt_ = Instant::min();   // When a change last ended unanswered.
+};
+
+/// One call through all its tries, which share a call id. One thread at a time uses it.
+class RetriedCall {
+ public:
+  /// Begins the first try. `namenode` and the messages must outlive this.
+  RetriedCall(NameNode& namenode, const Exchange& exchange, std::optional<Duration> window = {});
+
+  /// Waits for a moment or begins the next try, so that a thread can take its calls in turn.
+  /// Returns the outcome once there is one.
+  std::optional<Result<void>> Advance();
+
+ private:
+  void BeginTry();
+  void WatchSilence();
+  std::optional<Result<void>> Judge();
+  bool PlanRetry();
+  Error GiveUp();
+
+  NameNode& namenode_;
+  const Exchange exchange_;
+  const Duration window_;
+  /// Read once, so that a call that gives up does not cut short the wait of another.
+  const bool patient_;
+  wire::CallLabel label_;
+  Roster::Belief belief_;
+  std::size_t target_ = 0;
+  bool on_observer_ = false;
+  std::optional<wire::PendingCall> try_;
+  Instant try_began_;
+  Duration tolerated_silence_;
+
+  std::optional<Error> failure_;  // Of the last try.
+  std::size_t failures_ = 0;
+  std::optional<Backoff> backoff_;
+  Instant next_try_;
+  std::optional<Instant> may_have_run_;  // When the first try that may have run began.
 };
 
 }  // namespace weft::client

@@ -1,26 +1,38 @@
 #include "client/path.h"
 
-#include <absl/strings/str_split.h>
-
-#include <vector>
-
 #include "common/text.h"
 
 namespace weft::client {
+namespace {
+
+/// False if `path` climbs above the root. The root is the empty string here.
+bool Descend(std::string_view path, std::string& at) {
+  while (!path.empty()) {
+    const std::string_view name = path.substr(0, path.find('/'));
+    path.remove_prefix(std::min(name.size() + 1, path.size()));
+    if (name == "..") {
+      if (at.empty()) return false;
+      at.resize(at.rfind('/'));
+    } else if (!name.empty() && name != ".") {
+      at += '/';
+      at += name;
+    }
+  }
+  return true;
+}
+
+}  // namespace
 
 Result<std::string> ResolvePath(std::string_view base, std::string_view path) {
   if (path.empty()) return Fail(Code::kInvalidPath, "the path is empty");
-  const std::string whole = fmt::format("{}/{}", path.starts_with('/') ? "" : base, path);
-  std::vector<std::string> names;
-  for (const auto name : absl::StrSplit(whole, '/', absl::SkipEmpty())) {
-    if (name == "..") {
-      if (names.empty()) return Fail(Code::kInvalidPath, "{} is above the root", Printable(path));
-      names.pop_back();
-    } else if (name != ".") {
-      names.emplace_back(name);
-    }
+  if (path.starts_with('/')) base = {};
+  std::string resolved;
+  resolved.reserve(base.size() + 1 + path.size());
+  if (!Descend(base, resolved) || !Descend(path, resolved)) {
+    return Fail(Code::kInvalidPath, "{} is above the root", Printable(path));
   }
-  return fmt::format("/{}", fmt::join(names, "/"));
+  if (resolved.empty()) resolved.push_back('/');
+  return resolved;
 }
 
 }  // namespace weft::client

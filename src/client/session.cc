@@ -8,13 +8,15 @@ constexpr std::size_t kWaitingThreads = 7;
 }  // namespace
 
 Session::Session(std::shared_ptr<TransferContext> context, FileSettings chosen,
-                 std::string cluster_uri, std::span<const Address> namenodes, std::string user_name)
+                 std::string cluster_uri, std::vector<Address> namenodes,
+                 const NameNodeSettings& failover, std::string user_name)
     : transfer(std::move(context)),
       settings(std::move(chosen)),
       uri(std::move(cluster_uri)),
       user(std::move(user_name)),
       home(fmt::format("{}/{}", settings.home_prefix, user)),
-      namenode(transfer->clock, namenodes, user, settings.namenode_retry_window),
+      addresses(std::move(namenodes)),
+      namenode(transfer->clock, addresses, user, failover),
       waiters("weft-fetch", kWaitingThreads),
       heartbeats(transfer->settings.socket_timeout),
       lease(namenode, transfer->client_name, settings.lease_renewal_interval) {}

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "client/helpers.h"
 #include "client/namenode.h"
@@ -17,7 +18,7 @@ namespace weft::client {
 class Session {
  public:
   Session(std::shared_ptr<TransferContext> context, FileSettings chosen, std::string cluster_uri,
-          std::span<const Address> namenodes, std::string user_name);
+          std::vector<Address> namenodes, const NameNodeSettings& failover, std::string user_name);
 
   Result<std::string> Resolve(std::string_view path) const { return ResolvePath(home, path); }
 
@@ -34,6 +35,7 @@ class Session {
   const std::string uri;
   const std::string user;
   const std::string home;
+  const std::vector<Address> addresses;
   NameNode namenode;
   /// For work that mostly waits on DataNodes.
   Helpers waiters;

@@ -74,6 +74,43 @@ std::optional<unsigned> ParseSymbolicUmask(std::string_view text) {
   return kAllPermissions & ~kept;
 }
 
+/// Hadoop lets a key end in the name of a nameservice, and prefers that form.
+std::string KeyFor(const Config& config, const Nameservice& nameservice, std::string_view key) {
+  std::string specific = fmt::format("{}.{}", key, nameservice.name);
+  return config.Find(specific) ? specific : std::string(key);
+}
+
+/// How long Hadoop's client would sleep before it gave up failing over.
+Result<std::chrono::milliseconds> GetFailoverPatience(const Config& config) {
+  ASSIGN_OR_RETURN(const auto attempts,
+                   config.GetInt("dfs.client.failover.max.attempts", 15, 0, INT32_MAX));
+  ASSIGN_OR_RETURN(Duration sleep, GetWait(config, "dfs.client.failover.sleep.base.millis", 500ms));
+  ASSIGN_OR_RETURN(const Duration longest,
+                   GetWait(config, "dfs.client.failover.sleep.max.millis", 15s));
+  Duration total{};
+  for (std::int64_t attempt = 1; attempt < attempts && sleep > 0ms && total < kLongestWait;
+       ++attempt) {
+    sleep = std::min(2 * sleep, longest);
+    total += sleep;
+  }
+  return std::chrono::duration_cast<std::chrono::milliseconds>(total);
+}
+
+Result<void> GetObserverSettings(const Config& config, const Nameservice& nameservice,
+                                 NameNodeSettings& to) {
+  const std::string provider =
+      config.GetString(fmt::format("dfs.client.failover.proxy.provider.{}", nameservice.name), "");
+  to.read_from_observers = provider.find("ObserverReadProxyProvider") != std::string::npos;
+  const std::string period_key =
+      KeyFor(config, nameservice, "dfs.client.failover.observer.auto-msync-period");
+  if (!config.GetString(period_key, "-1").starts_with('-')) {
+    ASSIGN_OR_RETURN(to.msync_period, GetWait(config, period_key, 0ms));
+  }
+  ASSIGN_OR_RETURN(to.observer_search_period,
+                   GetWait(config, "dfs.client.failover.observer.probe.retry.period", 10s));
+  return {};
+}
+
 }  // namespace
 
 Result<std::uint16_t> ParseUmask(std::string_view text) {
@@ -99,6 +136,26 @@ Result<TransferSettings> TransferSettings::From(const Config& config) {
   return to;
 }
 
+Result<NameNodeSettings> NameNodeSettings::From(const Config& config,
+                                                const Nameservice& nameservice) {
+  constexpr std::chrono::milliseconds kRetryCacheLife = 10min;
+  NameNodeSettings to;
+  std::chrono::milliseconds patience = 30s;
+  if (nameservice.name_nodes.size() > 1) {
+    ASSIGN_OR_RETURN(patience, GetFailoverPatience(config));
+    ASSIGN_OR_RETURN(
+        to.random_order,
+        config.GetBool(KeyFor(config, nameservice, "dfs.client.failover.random.order"), false));
+    RETURN_IF_ERROR(GetObserverSettings(config, nameservice, to));
+  }
+  ASSIGN_OR_RETURN(to.retry_window, GetWait(config, "weft.client.namenode.retry-window", patience));
+  ASSIGN_OR_RETURN(const Duration life,
+                   GetWait(config, "dfs.namenode.retrycache.expirytime.millis", kRetryCacheLife));
+  // The margin is for the last try's wait in a NameNode's queues, and for clocks that differ.
+  to.resend_limit = std::min<Duration>(life, kRetryCacheLife) * 3 / 4;
+  return to;
+}
+
 Result<FileSettings> FileSettings::From(const Config& config) {
   FileSettings to;
   ASSIGN_OR_RETURN(to.block_bytes, config.GetBytes("dfs.blocksize", 128 * kMiB));
@@ -117,8 +174,6 @@ Result<FileSettings> FileSettings::From(const Config& config) {
   ASSIGN_OR_RETURN(
       to.exclusion_expiry,
       GetWait(config, "dfs.client.write.exclude.nodes.cache.expiry.interval.millis", 10min));
-  ASSIGN_OR_RETURN(to.namenode_retry_window,
-                   GetWait(config, "weft.client.namenode.retry-window", 30s));
   ASSIGN_OR_RETURN(to.lease_renewal_interval,
                    GetPositiveWait(config, "weft.client.lease.renewal-interval", 20s));
   return to;

@@ -2,10 +2,12 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "common/clock.h"
+#include "common/nameservice.h"
 #include "common/result.h"
 #include "ec/checksum.h"
 #include "weft/config.h"
@@ -25,7 +27,22 @@ struct TransferSettings {
   bool use_host_names = false;
 };
 
-/// For files and the NameNode.
+/// For finding a NameNode that can answer.
+struct NameNodeSettings {
+  static Result<NameNodeSettings> From(const Config& config, const Nameservice& nameservice);
+
+  Duration retry_window{};
+  /// For how long the retry cache can be trusted to remember a call.
+  Duration resend_limit{};
+  /// The one NameNode is meant whatever its role, so its refusal as a standby is final.
+  bool pinned = false;
+  bool random_order = false;
+  bool read_from_observers = false;
+  std::optional<Duration> msync_period{};
+  Duration observer_search_period{};
+};
+
+/// For files.
 struct FileSettings {
   static Result<FileSettings> From(const Config& config);
 
@@ -39,7 +56,6 @@ struct FileSettings {
   Duration read_retry_window{};
   int block_write_retries = 0;
   Duration exclusion_expiry{};
-  Duration namenode_retry_window{};
   Duration lease_renewal_interval{};
 };
 

@@ -72,11 +72,17 @@ Result<void> TakeDelimited(std::string_view& bytes, MessageLite& message) {
   return ParseMessage(body, message);
 }
 
+void AppendFrame(std::initializer_list<const MessageLite*> messages, std::string& to) {
+  const std::size_t start = to.size();
+  to.append(sizeof(std::uint32_t), '\0');
+  for (const MessageLite* message : messages) AppendDelimited(*message, to);
+  StoreBigEndian(static_cast<std::uint32_t>(to.size() - start - sizeof(std::uint32_t)),
+                 AsMutableBytes(to).subspan(start).data());
+}
+
 std::string Frame(std::initializer_list<const MessageLite*> messages) {
-  std::string frame(sizeof(std::uint32_t), '\0');
-  for (const MessageLite* message : messages) AppendDelimited(*message, frame);
-  StoreBigEndian(static_cast<std::uint32_t>(frame.size() - sizeof(std::uint32_t)),
-                 AsMutableBytes(frame).data());
+  std::string frame;
+  AppendFrame(messages, frame);
   return frame;
 }
 

@@ -39,6 +39,8 @@ Result<void> ParseMessage(std::string_view bytes, google::protobuf::MessageLite&
 
 /// A u32 length, then each message delimited.
 std::string Frame(std::initializer_list<const google::protobuf::MessageLite*> messages);
+void AppendFrame(std::initializer_list<const google::protobuf::MessageLite*> messages,
+                 std::string& to);
 
 /// The Java class that stock clients expect for a failure.
 std::string_view ExceptionClassOf(Code code);

@@ -71,17 +71,6 @@ Error ConnectFailure(int number, const Address& peer) {
           SystemError(number, "connecting to " + peer.ToString()).message()};
 }
 
-Result<Fd> BeginConnect(const Address& peer) {
-  ASSIGN_OR_RETURN(const SocketAddress target, Resolve(peer));
-  Fd fd(socket(target.get()->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (!fd.valid()) return SystemError(errno, "opening a socket");
-  TuneSocket(fd.get(), target.IsLoopback());
-  if (connect(fd.get(), target.get(), target.size()) != 0 && errno != EINPROGRESS) {
-    return ConnectFailure(errno, peer);
-  }
-  return fd;
-}
-
 Result<Socket> FinishConnect(Result<Fd> begun, const Address& peer, Instant deadline,
                              Duration timeout) {
   ASSIGN_OR_RETURN(Fd fd, std::move(begun));
@@ -95,6 +84,17 @@ Result<Socket> FinishConnect(Result<Fd> begun, const Address& peer, Instant dead
 }
 
 }  // namespace
+
+Result<Fd> BeginConnect(const Address& peer) {
+  ASSIGN_OR_RETURN(const SocketAddress target, Resolve(peer));
+  Fd fd(socket(target.get()->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!fd.valid()) return SystemError(errno, "opening a socket");
+  TuneSocket(fd.get(), target.IsLoopback());
+  if (connect(fd.get(), target.get(), target.size()) != 0 && errno != EINPROGRESS) {
+    return ConnectFailure(errno, peer);
+  }
+  return fd;
+}
 
 void TuneSocket(int fd, bool loopback) {
   const int on = 1;

@@ -77,6 +77,9 @@ class Socket {
 /// The positions in `sockets` that are readable, waiting up to `patience` for the first.
 std::vector<std::size_t> WaitAnyReadable(std::span<const Socket* const> sockets, Duration patience);
 
+/// A non-blocking descriptor whose connection to `peer` is under way.
+Result<Fd> BeginConnect(const Address& peer);
+
 /// Sets the options that every connection of ours has; for a descriptor not yet connected.
 void TuneSocket(int fd, bool loopback);
 

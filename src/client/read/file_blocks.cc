@@ -41,7 +41,7 @@ Result<hadoop::LocatedBlocks> LocateBlocks(Session& session, const std::string& 
   request.set_offset(std::min(offset, kMaxOffset));
   request.set_length(std::min(length, kMaxOffset - request.offset()));
   ASSIGN_OR_RETURN(auto response, session.namenode.Call<hadoop::GetBlockLocationsResponse>(
-                                      "getBlockLocations", request, Repeat::kSafe));
+                                      "getBlockLocations", request, CallKind::kRead));
   if (!response.has_locations()) return Fail(Code::kNotFound, "{} does not exist", path);
   return std::move(*response.mutable_locations());
 }

@@ -29,8 +29,8 @@ void ReportBadBlock(Session& session, const hadoop::ExtendedBlock& block,
   *bad.mutable_block_token() = wire::EmptyToken();
   hadoop::Empty response;
   // The read goes on whatever the NameNode says, and does not wait for one that is away.
-  const Result<void> reported = session.namenode.CallWithin(Duration::zero(), "reportBadBlocks",
-                                                            request, response, Repeat::kSafe);
+  const Result<void> reported = session.namenode.Perform(
+      {"reportBadBlocks", request, response, CallKind::kRepeatable}, /*window=*/Duration::zero());
   if (!reported) LogWarning("cannot report {}: {}", BlockName(block), reported.error().message());
 }
 

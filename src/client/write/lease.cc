@@ -16,10 +16,12 @@ void Lease::Renew() {
   hadoop::RenewLeaseRequest request;
   request.set_client_name(client_name_);
   hadoop::Empty response;
+  RetriedCall call(namenode_, {"renewLease", request, response, CallKind::kRepeatable});
+  // The last writer to leave does not wait for a NameNode that is away.
+  std::optional<Result<void>> renewed;
+  while (!renewed && holders_ > 0) renewed = call.Advance();
   // A writer that has lost its lease hears so from its own next call.
-  const Result<void> renewed =
-      namenode_.CallWithin(Duration::zero(), "renewLease", request, response, Repeat::kSafe);
-  if (!renewed) LogWarning("cannot renew the lease: {}", renewed.error().message());
+  if (renewed && !*renewed) LogWarning("cannot renew the lease: {}", renewed->error().message());
 }
 
 }  // namespace weft::client

@@ -1,6 +1,7 @@
 #include "client/write/open_file.h"
 
 #include "client/backoff.h"
+#include "client/operations.h"
 #include "common/log.h"
 #include "hadoop/client_namenode.pb.h"
 
@@ -32,14 +33,14 @@ OpenFile::OpenFile(std::shared_ptr<Session> session, std::string path,
 /// other calls have given up on.
 template <typename Response>
 Result<Response> OpenFile::CallPatiently(std::string_view method, const NameNode::Message& request,
-                                         Repeat repeat) {
-  Backoff backoff(clock(), settings().namenode_retry_window);
+                                         CallKind kind) {
+  Backoff backoff(clock(), session_->namenode.settings().retry_window);
   while (true) {
-    Result<Response> response = session_->namenode.Call<Response>(method, request, repeat);
+    Result<Response> response = session_->namenode.Call<Response>(method, request, kind);
     if (response) return response;
     const Code code = response.error().code();
     const bool passing = code == Code::kNotReplicatedYet || code == Code::kSafeMode ||
-                         (code == Code::kUnreachable && repeat == Repeat::kSafe);
+                         (code == Code::kUnreachable && kind == CallKind::kRepeatable);
     if (!passing || !backoff.Pause()) return response;
   }
 }
@@ -60,8 +61,8 @@ Result<hadoop::LocatedBlock> OpenFile::RequestBlock() {
   request.set_client_name(client_name());
   if (last_block_) *request.mutable_previous() = *last_block_;
   for (const Exclusion& exclusion : excluded_) *request.add_exclude_nodes() = exclusion.node;
-  ASSIGN_OR_RETURN(auto response,
-                   CallPatiently<hadoop::LocatedBlockResponse>("addBlock", request, Repeat::kSafe));
+  ASSIGN_OR_RETURN(auto response, CallPatiently<hadoop::LocatedBlockResponse>(
+                                      "addBlock", request, CallKind::kRepeatable));
   if (response.block().locs().empty()) {
     return Fail(Code::kProtocol, "the NameNode placed {} on no DataNode",
                 BlockName(response.block().b()));
@@ -75,20 +76,17 @@ Result<void> OpenFile::AbandonBlock(const hadoop::ExtendedBlock& block) {
   request.set_src(path_);
   request.set_file_id(file_id_);
   request.set_holder(client_name());
-  RETURN_IF_ERROR(CallPatiently<hadoop::Empty>("abandonBlock", request, Repeat::kSafe));
+  RETURN_IF_ERROR(CallPatiently<hadoop::Empty>("abandonBlock", request, CallKind::kRepeatable));
   return {};
 }
 
 Result<void> OpenFile::Complete() {
-  hadoop::CompleteRequest request;
-  request.set_src(path_);
-  request.set_file_id(file_id_);
-  request.set_client_name(client_name());
+  hadoop::CompleteRequest request = CompleteRequestFor(path_, file_id_, client_name());
   if (last_block_) *request.mutable_last() = *last_block_;
-  Backoff backoff(clock(), settings().namenode_retry_window);
+  Backoff backoff(clock(), session_->namenode.settings().retry_window);
   do {
-    ASSIGN_OR_RETURN(const auto closed,
-                     CallPatiently<hadoop::BoolResponse>("complete", request, Repeat::kSafe));
+    ASSIGN_OR_RETURN(const auto closed, CallPatiently<hadoop::BoolResponse>("complete", request,
+                                                                            CallKind::kRepeatable));
     if (closed.result()) return {};
   } while (backoff.Pause());
   return Fail(Code::kNotReplicatedYet, "too few DataNodes have told the NameNode of {}",
@@ -120,8 +118,9 @@ Result<hadoop::LocatedBlock> OpenFile::IssueStamp(const hadoop::ExtendedBlock& b
   hadoop::UpdateBlockForPipelineRequest request;
   *request.mutable_block() = block;
   request.set_client_name(client_name());
-  ASSIGN_OR_RETURN(const auto response, CallPatiently<hadoop::LocatedBlockResponse>(
-                                            "updateBlockForPipeline", request, Repeat::kSafe));
+  ASSIGN_OR_RETURN(const auto response,
+                   CallPatiently<hadoop::LocatedBlockResponse>("updateBlockForPipeline", request,
+                                                               CallKind::kRepeatable));
   return response.block();
 }
 
@@ -136,7 +135,7 @@ Result<void> OpenFile::UpdatePipeline(const hadoop::ExtendedBlock& block, std::u
     *request.add_new_nodes() = target ? target->node.id() : BlankNode();
     request.add_storage_ids(target ? target->storage_id : "");
   }
-  RETURN_IF_ERROR(CallPatiently<hadoop::Empty>("updatePipeline", request, Repeat::kUnsafe));
+  RETURN_IF_ERROR(CallPatiently<hadoop::Empty>("updatePipeline", request, CallKind::kAtMostOnce));
   return {};
 }
 

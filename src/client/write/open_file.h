@@ -58,7 +58,7 @@ class OpenFile {
   Result<hadoop::LocatedBlock> RequestBlock();
   template <typename Response>
   Result<Response> CallPatiently(std::string_view method, const NameNode::Message& request,
-                                 Repeat repeat);
+                                 CallKind kind);
   const std::string& client_name() const { return session_->transfer->client_name; }
   const Clock& clock() const { return session_->transfer->clock; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "client/operations.h"
 #include "client/write/block_writer.h"
 #include "common/copy.h"
 #include "hadoop/client_namenode.pb.h"
@@ -81,37 +82,6 @@ class FileOutputStream final : public OutputStream {
   Result<void> outcome_;
 };
 
-Result<hadoop::CreateRequest> CreateRequestFor(const Session& session, const std::string& path,
-                                               const CreateOptions& options) {
-  const FileSettings& settings = session.settings;
-  const std::uint64_t block_bytes = options.block_bytes.value_or(settings.block_bytes);
-  if (block_bytes == 0 || block_bytes % settings.checksum.chunk_bytes != 0) {
-    return Fail(Code::kInvalidArgument,
-                "the block size, {}, is not a positive multiple of dfs.bytes-per-checksum, {}",
-                block_bytes, settings.checksum.chunk_bytes);
-  }
-  const int replication = options.replication.value_or(settings.replication);
-  if (replication < 1 || replication > INT16_MAX) {
-    return Fail(Code::kInvalidArgument, "a file cannot have {} replicas", replication);
-  }
-  if (options.replicate && !options.ec_policy.empty()) {
-    return Fail(Code::kInvalidArgument, "a file cannot be both replicated and coded as {}",
-                options.ec_policy);
-  }
-  hadoop::CreateRequest request;
-  request.set_src(path);
-  request.set_client_name(session.transfer->client_name);
-  request.mutable_masked()->set_perm(options.mode & ~settings.umask);
-  request.mutable_unmasked()->set_perm(options.mode);
-  request.set_create_flag(hadoop::CREATE | (options.overwrite ? hadoop::OVERWRITE : 0) |
-                          (options.replicate ? hadoop::SHOULD_REPLICATE : 0));
-  request.set_create_parent(options.create_parents);
-  request.set_replication(replication);
-  request.set_block_size(block_bytes);
-  if (!options.ec_policy.empty()) request.set_ec_policy_name(options.ec_policy);
-  return request;
-}
-
 Result<std::unique_ptr<BlockWriter>> WriterFor(OpenFile& file, const hadoop::FileStatus& status) {
   if (status.has_file_encryption_info()) {
     return Fail(Code::kUnsupported, "this client cannot write in an encryption zone");
@@ -128,7 +98,7 @@ Result<std::unique_ptr<OutputStream>> CreateFile(const std::shared_ptr<Session>&
                                                  const CreateOptions& options) {
   ASSIGN_OR_RETURN(const auto request, CreateRequestFor(*session, path, options));
   ASSIGN_OR_RETURN(const auto created, session->namenode.Call<hadoop::FileStatusResponse>(
-                                           "create", request, Repeat::kUnsafe));
+                                           "create", request, CallKind::kAtMostOnce));
   // A striped file's block size is rounded down to whole cells.
   if (!created.fs().has_ec_policy() && created.fs().blocksize() != request.block_size()) {
     return Fail(Code::kProtocol, "the NameNode gave {} blocks of {} bytes, not {}", path,

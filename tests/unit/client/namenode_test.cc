@@ -99,17 +99,18 @@ TEST(NameNode, AnOpenStreamRenewsItsLeaseAndIsNotClosedByBeingDestroyed) {
 TEST(NameNode, CallsFindTheActiveOneAndStayWithIt) {
   ScriptedNameNode standby({Fail(Code::kStandby, "standby")});
   ScriptedNameNode active({true, Fail(Code::kLeaseExpired, "not yours")});
-  NameNode namenode(SystemClock(), std::array{standby.address(), active.address()}, "ann", 1h);
-  EXPECT_OK(namenode.Ask("complete", hadoop::Empty(), Repeat::kUnsafe));
-  EXPECT_FAILS(namenode.Ask("complete", hadoop::Empty(), Repeat::kSafe), Code::kLeaseExpired,
-               "yours");
+  NameNode namenode(SystemClock(), std::array{standby.address(), active.address()}, "ann",
+                    {.retry_window = 1h, .resend_limit = 1h});
+  EXPECT_OK(namenode.Ask("complete", hadoop::Empty(), CallKind::kAtMostOnce));
+  EXPECT_FAILS(namenode.Ask("complete", hadoop::Empty(), CallKind::kRepeatable),
+               Code::kLeaseExpired, "yours");
   EXPECT_EQ(standby.completes, 1);
 }
 
 TEST(NameNode, AClusterThatNeverAnsweredIsReportedAtOnce) {
   const Address closed = ScriptedNameNode().address();
-  NameNode namenode(SystemClock(), {&closed, 1}, "ann", 1h);
-  EXPECT_FAILS(namenode.Ask("complete", hadoop::Empty(), Repeat::kSafe), Code::kUnreachable,
+  NameNode namenode(SystemClock(), {&closed, 1}, "ann", {.retry_window = 1h, .resend_limit = 1h});
+  EXPECT_FAILS(namenode.Ask("complete", hadoop::Empty(), CallKind::kRepeatable), Code::kUnreachable,
                closed.ToString());
 }
 
@@ -117,14 +118,14 @@ TEST(NameNode, OneThatHasGoneIsWaitedOutOnceAndNotByEveryCall) {
   std::optional<ScriptedNameNode> server(std::in_place);
   const Address address = server->address();
   constexpr Duration kWindow = 1s;
-  NameNode namenode(SystemClock(), {&address, 1}, "ann", kWindow);
-  ASSERT_OK(namenode.Ask("complete", hadoop::Empty(), Repeat::kSafe));
+  NameNode namenode(SystemClock(), {&address, 1}, "ann", {.retry_window = kWindow});
+  ASSERT_OK(namenode.Ask("complete", hadoop::Empty(), CallKind::kRepeatable));
   server.reset();
 
   const Instant start = SystemClock().Now();
   for (int call = 0; call < 10; ++call) {
-    EXPECT_FAILS(namenode.Ask("complete", hadoop::Empty(), Repeat::kSafe), Code::kUnreachable,
-                 "cannot reach the NameNode");
+    EXPECT_FAILS(namenode.Ask("complete", hadoop::Empty(), CallKind::kRepeatable),
+                 Code::kUnreachable, "cannot reach the NameNode");
     EXPECT_GE(SystemClock().Now() - start, kWindow);
   }
   EXPECT_LT(SystemClock().Now() - start, 10 * kWindow);
