@@ -16,5 +16,6 @@ using Arguments = std::span<const std::string>;
 int RunDfs(const Config& config, Arguments arguments);
 int RunEc(const Config& config, Arguments arguments);
 int RunDfsAdmin(const Config& config, Arguments arguments);
+int RunHaAdmin(const Config& config, Arguments arguments);
 
 }  // namespace weft::cli
