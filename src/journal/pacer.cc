@@ -27,8 +27,8 @@ bool Pacer::OnAppend(TxId txid) {
 void Pacer::OnCommit(TxId txid, Instant now) {
   const std::uint64_t crowd = appended_.value() - committed_.value();
   // Not all of them, so that the rest have work to do while the disks have theirs.
-  wanted_ = crowd < kMinCrowd ? 1 : std::min(crowd * 3 / 4, kWellFilledEntries);
-  const Duration linger = std::min<Duration>(3 * (now - released_at_), kMaxLinger);
+  wanted_ = crowd < kMinCrowd ? 1 : std::min(crowd * 7 / 8, kWellFilledEntries);
+  const Duration linger = std::min<Duration>(7 * (now - released_at_), kMaxLinger);
   linger_until_ = now + (crowd < kBulkCrowd ? linger : kMaxHold);
   committed_ = txid;
   released_ = std::max(released_, txid);

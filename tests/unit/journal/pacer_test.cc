@@ -46,7 +46,7 @@ TEST_F(PacerTest, ALoneWriterNeverWaits) {
 TEST_F(PacerTest, ACrowdFillsABatchButNotForLong) {
   Append(32);
   CommitThroughPeer0();
-  Append(23);
+  Append(27);
   EXPECT_TRUE(Holds(0));
   Append(1);
   CommitThroughPeer0();
@@ -62,7 +62,7 @@ TEST_F(PacerTest, ACrowdFillsABatchButNotForLong) {
 TEST_F(PacerTest, OnlyTheEntriesThatStartOrFillABatchNeedALook) {
   Append(8);
   CommitThroughPeer0();
-  for (const bool expected : {true, false, false, false, false, true}) {
+  for (const bool expected : {true, false, false, false, false, false, true}) {
     EXPECT_EQ(pacer_.OnAppend(last_ = last_.Next()), expected);
   }
 }
