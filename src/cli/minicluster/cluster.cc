@@ -6,6 +6,7 @@
 #include <set>
 #include <thread>
 
+#include "cli/haadmin/targets.h"
 #include "common/disk.h"
 #include "common/host.h"
 #include "common/site.h"
@@ -47,12 +48,6 @@ Result<void> CheckReady(const Admin& admin, std::set<std::string> awaited, bool 
 }
 
 }  // namespace
-
-proto::HaRequest CurrentHaRequest() {
-  proto::HaRequest request;
-  request.set_version(proto::HA_VERSION_CURRENT);
-  return request;
-}
 
 bool LocalCluster::Exists(const std::string& directory) {
   std::error_code unknown;
