@@ -113,7 +113,8 @@ class NamespaceFixture : public testing::Test {
   ManualClock clock_;
   weft::test::FaultyDisk disk_;
   Participation participation_{.open_journal = [this](const std::string& cluster_id) {
-    return journal::Journal::Open(config_, disk_, clock_, cluster_id);
+    // A batch that waits a moment to fill would wait for ever on a clock that stands still.
+    return journal::Journal::Open(config_, disk_, SystemClock(), cluster_id);
   }};
   std::unique_ptr<Namespace> names_;
   std::optional<wire::IpcProtocol> protocol_;
