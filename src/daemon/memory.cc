@@ -104,7 +104,7 @@ Result<MemoryBudget> ChooseMemoryBudget(std::string_view role, std::optional<Mem
     asked = {.bytes = bytes, .source = std::string(kMemoryBudgetKey)};
   }
   if (!asked) {
-    const MemoryBudget share = ShareOf(host);
+    MemoryBudget share = ShareOf(host);
     if (share.bytes >= least) return share;
     return MemoryBudget{.bytes = least, .source = "the least that it needs"};
   }

@@ -157,7 +157,7 @@ def test_an_intact_journal_leads_on_from_the_backup(start_cluster, tmp_path):
 
 
 def test_nothing_newer_is_destroyed_without_force(start_cluster, tmp_path):
-    hdfs, other = start_cluster(datanodes=0), start_cluster(datanodes=0)
+    hdfs, other = start_cluster(datanodes=1), start_cluster(datanodes=1)
     hdfs("dfs", "-mkdir", "/before")
     image, foreign = fetch(hdfs, tmp_path), fetch(other, tmp_path)
     hdfs("dfs", "-mkdir", "/after")
@@ -187,7 +187,7 @@ def test_a_namespace_formatted_under_the_same_cluster_id_lends_no_edits(start_cl
         hdfs.cluster.start("nn0")
         hdfs("dfs", "-mkdir", *paths)
 
-    hdfs = start_cluster(datanodes=0)
+    hdfs = start_cluster(datanodes=1)
     format_and_make("/old")
     fetch(hdfs, tmp_path)
     format_and_make("/a", "/b", "/c")
@@ -197,7 +197,7 @@ def test_a_namespace_formatted_under_the_same_cluster_id_lends_no_edits(start_cl
 
 
 def test_a_damaged_backup_is_refused_and_changes_nothing(start_cluster, tmp_path):
-    hdfs = start_cluster(datanodes=0)
+    hdfs = start_cluster(datanodes=1)
     image = fetch(hdfs, tmp_path)
     hdfs("dfs", "-mkdir", "/kept")
     hdfs.cluster.kill("nn0")
@@ -210,7 +210,7 @@ def test_a_damaged_backup_is_refused_and_changes_nothing(start_cluster, tmp_path
 
 
 def test_a_backup_under_writes_is_the_namespace_at_one_moment(start_cluster, tmp_path):
-    hdfs = start_cluster(datanodes=0)
+    hdfs = start_cluster(datanodes=1)
     acknowledged, stop = [], threading.Event()
 
     def write():
@@ -237,7 +237,7 @@ def test_a_backup_under_writes_is_the_namespace_at_one_moment(start_cluster, tmp
 
 
 def test_saved_images_are_kept_two_at_a_time_and_can_be_imported(start_cluster, tmp_path):
-    hdfs = start_cluster(datanodes=0)
+    hdfs = start_cluster(datanodes=1)
     for name in "abc":
         hdfs("dfs", "-mkdir", f"/{name}")
         assert hdfs("dfsadmin", "-saveNamespace") == "Save namespace successful\n"

@@ -143,7 +143,7 @@ Result<void> CheckMayWrite(const proto::CheckpointOrigin& origin, Disk& disk,
 Result<std::string> WriteImage(Checkpoint& checkpoint, Disk& disk, const std::string& directory,
                                const KeepGoing& keep_going) {
   const proto::CheckpointOrigin& origin = checkpoint.manifest().origin();
-  const std::string path = fmt::format("{}/{}{:019}", directory, kImagePrefix, origin.txid());
+  std::string path = fmt::format("{}/{}{:019}", directory, kImagePrefix, origin.txid());
   RETURN_IF_ERROR(disk.CreateDirectories(directory));
   RETURN_IF_ERROR(CheckMayWrite(origin, disk, path));
 

@@ -140,6 +140,7 @@ std::vector<CheckpointOffer> AskForOffers(std::span<const Address> name_nodes,
     return origin;
   };
   std::vector<std::future<Result<proto::CheckpointOrigin>>> answers;
+  answers.reserve(name_nodes.size());
   for (const Address& name_node : name_nodes) {
     answers.push_back(std::async(std::launch::async, ask, name_node));
   }

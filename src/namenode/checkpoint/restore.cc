@@ -184,7 +184,7 @@ Result<std::string> ImportCheckpoint(const Config& config, const ImportOptions& 
   const auto outcome = JoinIncomingToJournal(config, node, identity, options);
   if (!outcome) {
     client::RemoveLeftover(LocalDisk(), node.directory.incoming_path());
-    return outcome;
+    return outcome.error();
   }
   RETURN_IF_ERROR(node.directory.AdoptIncoming(identity));
   return fmt::format("Imported {} of cluster {}. {}", image.path, identity.cluster_id(), *outcome);

@@ -8,7 +8,7 @@
 namespace weft::namenode {
 
 Result<std::string> CheckpointSessions::Open() {
-  const std::string id = RandomUuid();
+  std::string id = RandomUuid();
   const std::scoped_lock lock(mutex_);
   const std::size_t live =
       std::ranges::count_if(sessions_, [this](const auto& entry) { return IsLive(entry.second); });
