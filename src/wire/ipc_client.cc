@@ -31,11 +31,6 @@ Result<std::shared_ptr<IpcConnection>> IpcClient::CurrentConnection(Instant now)
   return connection_;
 }
 
-Result<void> IpcClient::Connect() {
-  ASSIGN_OR_RETURN(const auto connection, CurrentConnection(SystemClock().Now()));
-  return connection->Establish();
-}
-
 Result<void> IpcClient::Call(std::string_view method, const MessageLite& request,
                              MessageLite& response) {
   PendingCall call(*this, {.call_id = next_call_id_++}, method, request, response);

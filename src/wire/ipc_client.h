@@ -37,9 +37,6 @@ class IpcClient {
   explicit IpcClient(Options options);
   ~IpcClient();
 
-  /// Connects now if there is no connection. A failure here means that nothing was sent.
-  Result<void> Connect();
-
   /// Never retries. After kUnreachable or kTimeout the call may or may not have run; any other
   /// error is the server's, its exception class turned into a Code.
   Result<void> Call(std::string_view method, const google::protobuf::MessageLite& request,

@@ -66,20 +66,6 @@ IpcConnection::IpcConnection(Fd fd, IpcClient::Options options)
   gathered_ += Frame({&request_header_, &context});
 }
 
-Result<void> IpcConnection::Establish() {
-  Lock lock(mutex_);
-  for (Send(lock); !established_ && !broken_; Send(lock)) {
-    lock.unlock();
-    const Duration left = connect_deadline_ - SystemClock().Now();
-    const bool settled = PollFor(fd_, POLLOUT, left);
-    lock.lock();
-    if (!settled && left <= Duration::zero()) Break(Failure(ETIMEDOUT));
-  }
-  Result<void> outcome = cause_ ? *cause_ : Result<void>();
-  Notify(lock);
-  return outcome;
-}
-
 bool IpcConnection::ClosedByServer() {
   const std::scoped_lock lock(mutex_);
   return unanswered_.empty() && PollFor(fd_, POLLIN, Duration::zero());

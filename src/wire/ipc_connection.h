@@ -26,7 +26,6 @@ class IpcConnection {
   /// `fd` is from BeginConnect.
   IpcConnection(Fd fd, IpcClient::Options options);
 
-  Result<void> Establish();
   void Start(PendingCall& call, const CallLabel& label, std::string_view method,
              const google::protobuf::MessageLite& request);
   void Await(PendingCall& call, Duration patience);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "cli/command.h"
 #include "cli/haadmin/subcommands.h"
@@ -24,9 +25,10 @@ int RunHaAdmin(const Config& config, Arguments arguments) {
     arguments = arguments.subspan(2);
   }
   // Hadoop takes this tool's flags after the operands too.
-  std::vector<std::string> words(arguments.begin(), arguments.end());
-  std::ranges::stable_partition(words,
-                                [](const std::string& word) { return word.starts_with('-'); });
+  const auto dashed = [](const std::string& word) { return word.starts_with('-'); };
+  std::vector<std::string> words;
+  std::ranges::copy_if(arguments, std::back_inserter(words), dashed);
+  std::ranges::remove_copy_if(arguments, std::back_inserter(words), dashed);
   return RunTool({.name = "haadmin [-ns <nameserviceId>]",
                   .subcommands = kSubcommands,
                   .usage_exit_code = kExitMinusOne,

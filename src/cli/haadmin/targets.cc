@@ -74,6 +74,7 @@ Result<std::vector<HaTarget>> AllHaTargets(const Config& config) {
   ASSIGN_OR_RETURN(const auto timeout,
                    config.GetDuration("ha.failover-controller.cli-check.rpc-timeout.ms", 20s, 1ms));
   std::vector<HaTarget> targets;
+  targets.reserve(nameservice.name_nodes.size());
   for (const NameNodeEntry& entry : nameservice.name_nodes) {
     targets.push_back(
         {entry, timeout > 0ms && timeout < kCommandTimeout ? timeout : kCommandTimeout});

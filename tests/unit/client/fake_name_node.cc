@@ -22,7 +22,7 @@ void Describe(const std::string& name, std::uint64_t length, hadoop::FileStatus&
 
 template <typename Request, typename Response>
 void FakeNameNode::Add(wire::IpcProtocol& protocol, const std::string& method,
-                       std::function<void(const Request&, Response&)> answer) {
+                       const std::function<void(const Request&, Response&)>& answer) {
   protocol.ServeLater<Request, Response>(
       method, [=, this](const Request& request, const wire::Reply<Response>& reply) {
         const auto serve = [=, this] {

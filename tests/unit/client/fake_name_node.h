@@ -42,7 +42,7 @@ class FakeNameNode {
  private:
   template <typename Request, typename Response>
   void Add(wire::IpcProtocol& protocol, const std::string& method,
-           std::function<void(const Request&, Response&)> answer);
+           const std::function<void(const Request&, Response&)>& answer);
   Result<void> Admit(const std::string& method, const wire::IpcCaller& caller);
 
   std::mutex mutex_;  // Guards the next three.

@@ -138,7 +138,7 @@ TEST_F(Ipc, AReplyMayOutliveItsServerAndTheClientReconnects) {
   StopServer();
   parked(Error(Code::kIo, "too late"));
   waiter.join();
-  EXPECT_FAILS(client.Connect(), Code::kUnreachable, "refused");
+  EXPECT_FAILS(Call(client, "echo", ""), Code::kUnreachable, "refused");
   Listen(port);
   EXPECT_EQ(Must(Call(client, "echo", "again")), "again");
 }
