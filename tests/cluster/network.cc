@@ -1,14 +1,16 @@
 #include "cluster/network.h"
 
-#include <absl/strings/str_split.h>
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
 #include <filesystem>
-#include <fstream>
 
+#include "common/bytes.h"
 #include "support/results.h"
 #include "wire/socket.h"
 #include "wire/socket_address.h"
@@ -37,25 +39,32 @@ Result<Fd> ListenAt(const Address& address) {
   return fd;
 }
 
-/// What a descriptor of the connection from one port to another links to, in /proc.
-std::optional<std::string> SocketLink(std::uint16_t from, std::uint16_t to) {
-  constexpr std::size_t kInodeColumn = 9;
-  const std::string local = fmt::format(":{:04X}", from);
-  const std::string remote = fmt::format("0100007F:{:04X}", to);
-  // gRPC dials IPv4 addresses from IPv6 sockets. A table that changes while it is read may skip a
-  // row, so each is read twice.
-  for (const char* table : {"tcp", "tcp6", "tcp", "tcp6"}) {
-    std::ifstream rows(std::string("/proc/self/net/") + table);
-    for (std::string row; std::getline(rows, row);) {
-      if (row.find(remote) == std::string::npos) continue;
-      const std::vector<std::string> columns = absl::StrSplit(row, ' ', absl::SkipEmpty());
-      if (columns[1].ends_with(local) && columns[2].ends_with(remote) &&
-          columns[kInodeColumn] != "0") {
-        return fmt::format("socket:[{}]", columns[kInodeColumn]);
-      }
-    }
+/// What a descriptor of the dialling end of a connection links to, in /proc.
+std::optional<std::string> SocketLink(const sockaddr_in& from, std::uint16_t to) {
+  struct {
+    nlmsghdr header;
+    inet_diag_req_v2 body;
+  } question{.header = {.nlmsg_len = sizeof question,
+                        .nlmsg_type = SOCK_DIAG_BY_FAMILY,
+                        .nlmsg_flags = NLM_F_REQUEST},
+             .body = {.sdiag_family = AF_INET,
+                      .sdiag_protocol = IPPROTO_TCP,
+                      .id = {.idiag_sport = from.sin_port,
+                             .idiag_dport = htons(to),
+                             .idiag_src = {from.sin_addr.s_addr},
+                             .idiag_dst = {htonl(INADDR_LOOPBACK)},
+                             .idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}}}};
+  struct {
+    nlmsghdr header;
+    inet_diag_msg body;
+  } answer{};
+  const Fd kernel(socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
+  INVARIANT(send(kernel.get(), &question, sizeof question, 0) > 0, "the kernel has no sock_diag");
+  recv(kernel.get(), &answer, sizeof answer, 0);
+  if (answer.header.nlmsg_type != SOCK_DIAG_BY_FAMILY || answer.body.idiag_inode == 0) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  return fmt::format("socket:[{}]", answer.body.idiag_inode);
 }
 
 bool HoldsSocket(pid_t pid, const std::string& link) {
@@ -69,11 +78,10 @@ bool HoldsSocket(pid_t pid, const std::string& link) {
 }
 
 /// Nothing if the dialler has hung up already.
-std::optional<std::string> Dialler(const cli::LocalCluster& cluster, std::uint16_t from,
+std::optional<std::string> Dialler(const cli::LocalCluster& cluster, const sockaddr_in& from,
                                    std::uint16_t to) {
   const auto link = SocketLink(from, to);
   if (!link) return std::nullopt;
-  if (HoldsSocket(getpid(), *link)) return kClients;
   for (const std::string& name : cluster.daemons()) {
     const auto pid = cluster.Pid(name);
     if (pid && HoldsSocket(*pid, *link)) return name;
@@ -153,7 +161,7 @@ void Network::Admit(const Entrance& entrance) {
   Fd inbound(accept4(entrance.listener.get(), reinterpret_cast<sockaddr*>(&peer), &size,
                      SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (!inbound.valid() || !cluster_.Pid(entrance.daemon)) return;
-  const auto dialler = Dialler(cluster_, ntohs(peer.sin_port), entrance.bound.port);
+  const auto dialler = Dialler(cluster_, peer, entrance.bound.port);
   if (!dialler) return;
   Fd outbound = NewRelaySocket();
   const wire::SocketAddress target = Must(wire::Resolve(entrance.bound));
