@@ -63,15 +63,18 @@ Result<void> CheckNewPath(std::string_view text, const std::vector<std::string>&
   return {};
 }
 
-Result<Path> RootPath(const Rows& rows) {
+// With room for `depth` inodes below the root.
+Result<Path> RootPath(const Rows& rows, std::size_t depth) {
   Path path;
-  ASSIGN_OR_RETURN(path.inodes.emplace_back().row,
-                   rows.Require<proto::Inode>(EntryKey(InodeId()), Heat::kHot));
+  path.inodes.reserve(std::min(depth, kMaxPathDepth) + 1);
+  const std::string key = EntryKey(InodeId());
+  ASSIGN_OR_RETURN(const bool found, rows.Load(key, Heat::kHot, path.inodes.emplace_back().row));
+  if (!found) return Rows::Damaged(key, "missing");
   return path;
 }
 
 Result<Path> FollowNames(View& view, std::vector<std::string> names, Code file_in_the_way) {
-  ASSIGN_OR_RETURN(Path path, RootPath(view.rows()));
+  ASSIGN_OR_RETURN(Path path, RootPath(view.rows(), names.size()));
   path.names = std::move(names);
   for (const std::string& name : path.names) {
     if (!path.last().is_directory()) {
@@ -79,10 +82,15 @@ Result<Path> FollowNames(View& view, std::vector<std::string> names, Code file_i
     }
     RETURN_IF_ERROR(RequireAccess(view, path, kExecute));
     const Heat heat = &name == &path.names.back() ? Heat::kOrdinary : Heat::kHot;
-    ASSIGN_OR_RETURN(std::optional<Inode> child,
-                     FindChild(view.rows(), path.last().id(), name, heat));
-    if (!child) break;
-    path.inodes.push_back(*std::move(child));
+    const InodeId parent = path.last().id();
+    Inode& child = path.inodes.emplace_back();
+    ASSIGN_OR_RETURN(const bool found, view.rows().Load(EntryKey(parent, name), heat, child.row));
+    if (!found) {
+      path.inodes.pop_back();
+      break;
+    }
+    child.parent = parent;
+    child.name = name;
   }
   view.OnResolved(path);
   return path;
@@ -126,7 +134,7 @@ Result<std::optional<Path>> ResolveId(View& view, InodeId id) {
     ASSIGN_OR_RETURN(auto row, view.rows().Require<proto::Inode>(EntryKey(id, link->name()), heat));
     upward.push_back({.parent = id, .name = link->name(), .row = std::move(row)});
   }
-  ASSIGN_OR_RETURN(Path path, RootPath(view.rows()));
+  ASSIGN_OR_RETURN(Path path, RootPath(view.rows(), upward.size()));
   for (; !upward.empty(); upward.pop_back()) {
     path.names.push_back(upward.back().name);
     path.inodes.push_back(std::move(upward.back()));
@@ -135,20 +143,15 @@ Result<std::optional<Path>> ResolveId(View& view, InodeId id) {
   return path;
 }
 
-Result<std::optional<Inode>> FindChild(const Rows& rows, InodeId parent, std::string_view name,
-                                       Heat heat) {
-  ASSIGN_OR_RETURN(auto row, rows.Find<proto::Inode>(EntryKey(parent, name), heat));
-  if (!row) return std::nullopt;
-  return Inode{.parent = parent, .name = std::string(name), .row = *std::move(row)};
-}
-
 Result<void> ScanChildren(const Rows& rows, InodeId parent, std::string_view after,
-                          const std::function<Result<bool>(Inode)>& visit) {
+                          const std::function<Result<bool>(Inode&)>& visit) {
+  // One for all, so that a visitor that keeps nothing costs no allocations.
+  Inode child{.parent = parent};
   return rows.Scan(EntryKey(parent), KeyAfter(EntryKey(parent, after)),
                    [&](std::string_view key, std::string_view bytes) -> Result<bool> {
-                     Inode child{.parent = parent, .name = NameInEntryKey(key)};
+                     child.name = NameInEntryKey(key);
                      RETURN_IF_ERROR(Rows::Parse(key, bytes, child.row));
-                     return visit(std::move(child));
+                     return visit(child);
                    });
 }
 
@@ -162,7 +165,7 @@ Result<void> WalkBelow(const Rows& rows, Path path,
   std::string after;
   while (true) {
     bool went_down = false;
-    RETURN_IF_ERROR(ScanChildren(rows, path.last().id(), after, [&](Inode child) -> Result<bool> {
+    RETURN_IF_ERROR(ScanChildren(rows, path.last().id(), after, [&](Inode& child) -> Result<bool> {
       path.names.push_back(child.name);
       path.inodes.push_back(std::move(child));
       RETURN_IF_ERROR(visit(path));

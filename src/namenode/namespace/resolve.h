@@ -25,13 +25,10 @@ Result<Path> ResolveNew(View& view, std::string_view text);
 /// Nothing if the inode, or a directory above it, has been deleted. Checks no permissions.
 Result<std::optional<Path>> ResolveId(View& view, InodeId id);
 
-Result<std::optional<Inode>> FindChild(const Rows& rows, InodeId parent, std::string_view name,
-                                       Heat heat = Heat::kOrdinary);
-
 /// Visits a directory's children in order, from the first name above `after`, until `visit`
 /// returns false.
 Result<void> ScanChildren(const Rows& rows, InodeId parent, std::string_view after,
-                          const std::function<Result<bool>(Inode)>& visit);
+                          const std::function<Result<bool>(Inode&)>& visit);
 
 /// Visits everything below `path`, each directory before its children. It reads a slice at a time,
 /// so its memory grows only with the depth.

@@ -33,10 +33,9 @@ Result<void> LocateRange(const View& view, const Inode& file, std::uint64_t offs
 
 }  // namespace
 
-Result<hadoop::FileStatus> StatusOf(const View& view, const Inode& inode, std::uint32_t policy_id,
-                                    bool with_locations) {
+Result<void> Describe(const View& view, const Inode& inode, std::uint32_t policy_id,
+                      bool with_locations, hadoop::FileStatus& status) {
   const proto::Inode& row = inode.row;
-  hadoop::FileStatus status;
   status.set_file_type(inode.is_directory() ? hadoop::FileStatus::IS_DIR
                                             : hadoop::FileStatus::IS_FILE);
   status.set_path("");
@@ -57,7 +56,7 @@ Result<hadoop::FileStatus> StatusOf(const View& view, const Inode& inode, std::u
   if (with_locations && !inode.is_directory()) {
     ASSIGN_OR_RETURN(*status.mutable_locations(), LocateBlocks(view, inode, 0, inode.length()));
   }
-  return status;
+  return {};
 }
 
 Result<hadoop::LocatedBlocks> LocateBlocks(const View& view, const Inode& file,

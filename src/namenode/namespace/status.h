@@ -8,9 +8,9 @@
 // Inodes as clients see them.
 namespace weft::namenode {
 
-/// With an empty path. `policy_id` is the inode's own or inherited policy.
-Result<hadoop::FileStatus> StatusOf(const View& view, const Inode& inode, std::uint32_t policy_id,
-                                    bool with_locations = false);
+/// Fills in a new `status`, with an empty path. `policy_id` is the inode's own or inherited policy.
+Result<void> Describe(const View& view, const Inode& inode, std::uint32_t policy_id,
+                      bool with_locations, hadoop::FileStatus& status);
 
 /// The blocks under a range of a file, and its last block.
 Result<hadoop::LocatedBlocks> LocateBlocks(const View& view, const Inode& file,

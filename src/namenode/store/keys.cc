@@ -19,20 +19,22 @@ std::uint64_t NumberInKey(std::string_view key) {
 }
 
 // RocksDB compares unsigned bytes; Java clients expect listings in signed order.
-std::string FlipSigns(std::string_view name) {
-  std::string flipped(name);
-  for (std::uint8_t& byte : AsMutableBytes(flipped)) byte ^= 0x80U;
-  return flipped;
+void FlipSigns(MutableBytes name) {
+  for (std::uint8_t& byte : name) byte ^= 0x80U;
 }
 
 }  // namespace
 
 std::string EntryKey(InodeId parent, std::string_view name) {
-  return NumberedKey(Table::kEntries, parent.value()) + FlipSigns(name);
+  std::string key = NumberedKey(Table::kEntries, parent.value()).append(name);
+  FlipSigns(AsMutableBytes(key).subspan(kNumberedKeyBytes));
+  return key;
 }
 
 std::string NameInEntryKey(std::string_view key) {
-  return FlipSigns(key.substr(kNumberedKeyBytes));
+  std::string name(key.substr(kNumberedKeyBytes));
+  FlipSigns(AsMutableBytes(name));
+  return name;
 }
 
 std::string LinkKey(InodeId id) { return NumberedKey(Table::kLinks, id.value()); }

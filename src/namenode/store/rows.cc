@@ -6,6 +6,13 @@
 
 namespace weft::namenode {
 
+Result<bool> Rows::Load(std::string_view key, Heat heat, google::protobuf::MessageLite& row) const {
+  const Result<std::optional<std::string>> bytes = Get(key, heat);
+  RETURN_IF_ERROR(bytes);
+  if (*bytes) RETURN_IF_ERROR(Parse(key, **bytes, row));
+  return bytes->has_value();
+}
+
 Result<void> Rows::Parse(std::string_view key, std::string_view bytes,
                          google::protobuf::MessageLite& row) {
   if (row.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return {};

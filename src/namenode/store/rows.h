@@ -30,11 +30,14 @@ class Rows {
   virtual Result<void> Scan(std::string_view prefix, std::string_view from,
                             const Visitor& visit) const = 0;
 
+  /// Says whether there is such a row. Unlike Find, it spares the caller moving a message.
+  Result<bool> Load(std::string_view key, Heat heat, google::protobuf::MessageLite& row) const;
+
   template <typename Row>
   Result<std::optional<Row>> Find(std::string_view key, Heat heat = Heat::kOrdinary) const {
-    ASSIGN_OR_RETURN(const std::optional<std::string> bytes, Get(key, heat));
-    std::optional<Row> row;
-    if (bytes) RETURN_IF_ERROR(Parse(key, *bytes, row.emplace()));
+    Result<std::optional<Row>> row = std::nullopt;
+    ASSIGN_OR_RETURN(const bool found, Load(key, heat, row->emplace()));
+    if (!found) row->reset();
     return row;
   }
 

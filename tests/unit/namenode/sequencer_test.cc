@@ -4,6 +4,7 @@
 #include "fake_journal.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/resolve.h"
+#include "namenode/store/keys.h"
 #include "namespace_fixture.h"
 
 namespace weft::namenode::test {
@@ -78,7 +79,7 @@ class Sequencing : public testing::Test, public StateWatcher {
     return outcome.get();
   }
   bool Stored(std::string_view name) const {
-    return Must(FindChild(store_.latest(), kRootId, name)).has_value();
+    return Must(store_.latest().Get(EntryKey(kRootId, name), Heat::kOrdinary)).has_value();
   }
 
   weft::test::TempDir dir_;

@@ -149,7 +149,7 @@ Result<hadoop::FileStatusResponse> Create(const hadoop::CreateRequest& request, 
   edit.Put(file);
 
   hadoop::FileStatusResponse response;
-  ASSIGN_OR_RETURN(*response.mutable_fs(), StatusOf(edit, file, PolicyIdOf(path)));
+  RETURN_IF_ERROR(Describe(edit, file, PolicyIdOf(path), false, *response.mutable_fs()));
   return response;
 }
 

@@ -16,8 +16,8 @@ Result<hadoop::FileStatusResponse> Stat(View& view, const std::string& src, bool
   }
   RETURN_IF_ERROR(path);
   if (!path->exists()) return response;
-  ASSIGN_OR_RETURN(*response.mutable_fs(),
-                   StatusOf(view, path->last(), PolicyIdOf(*path), with_locations));
+  RETURN_IF_ERROR(
+      Describe(view, path->last(), PolicyIdOf(*path), with_locations, *response.mutable_fs()));
   return response;
 }
 

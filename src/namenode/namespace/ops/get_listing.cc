@@ -26,8 +26,8 @@ Result<hadoop::GetListingResponse> GetListing(const hadoop::GetListingRequest& r
   hadoop::DirectoryListing& listing = *response.mutable_dir_list();
   listing.set_remaining_entries(0);
   if (!inode.is_directory()) {
-    ASSIGN_OR_RETURN(*listing.add_partial_listing(),
-                     StatusOf(view, inode, policy_id, request.need_location()));
+    RETURN_IF_ERROR(
+        Describe(view, inode, policy_id, request.need_location(), *listing.add_partial_listing()));
     return response;
   }
 
@@ -35,7 +35,7 @@ Result<hadoop::GetListingResponse> GetListing(const hadoop::GetListingRequest& r
   if (!inode.has_children()) return response;
   const int limit = view.settings().listing_limit;
   int locations = 0;
-  const auto add = [&](Inode child) -> Result<bool> {
+  const auto add = [&](Inode& child) -> Result<bool> {
     const int listed = listing.partial_listing_size();
     if (listed == limit || locations >= limit) {
       // Only on the first page is the number known without reading on. Clients size their array
@@ -45,11 +45,12 @@ Result<hadoop::GetListingResponse> GetListing(const hadoop::GetListingRequest& r
       return false;
     }
     hadoop::FileStatus& status = *listing.add_partial_listing();
-    ASSIGN_OR_RETURN(
-        status, StatusOf(view, child, PolicyIdOf(child.row, policy_id), request.need_location()));
+    RETURN_IF_ERROR(
+        Describe(view, child, PolicyIdOf(child.row, policy_id), request.need_location(), status));
     status.set_path(std::move(child.name));
     locations += CountLocations(status);
-    return true;
+    // The search for a row after the last could be long, past deleted ones.
+    return listed + 1 < static_cast<std::int64_t>(inode.row.directory().children());
   };
   RETURN_IF_ERROR(ScanChildren(view.rows(), inode.id(), request.start_after(), add));
   return response;

@@ -25,7 +25,7 @@ Result<bool> ReclaimChildren(Edit& edit, proto::Garbage& garbage) {
   constexpr std::size_t kChildrenPerScan = kChangesPerSlice / 8;
   std::vector<Inode> children;
   RETURN_IF_ERROR(ScanChildren(edit.rows(), InodeId(garbage.inode().id()),
-                               garbage.reclaimed_through(), [&](Inode child) -> Result<bool> {
+                               garbage.reclaimed_through(), [&](Inode& child) -> Result<bool> {
                                  children.push_back(std::move(child));
                                  return children.size() < kChildrenPerScan;
                                }));
