@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "cli/haadmin/targets.h"
 #include "hadoop/client_namenode.pb.h"
 #include "hadoop/ha_service.pb.h"
 #include "support/eventually.h"

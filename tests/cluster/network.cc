@@ -146,6 +146,7 @@ void Network::Break(const std::string& name, const Names& others) {
 
 void Network::AcceptUntil(const std::stop_token& stop) {
   std::vector<pollfd> watched;
+  watched.reserve(entrances_.size());
   for (const Entrance& entrance : entrances_) watched.push_back({entrance.listener.get(), POLLIN});
   while (!stop.stop_requested()) {
     poll(watched.data(), watched.size(), kStopCheckMillis);

@@ -280,3 +280,19 @@ def test_quickstart_stores_the_users_file():
         assert f"Space used: {18 << 20} bytes" in done.stdout
         assert "identical" in done.stdout
         assert list(scratch.iterdir()) == [sample]
+
+
+def test_a_minicluster_of_several_namenodes_outlives_any_one(bare_hdfs, tmp_path):
+    place, conf = ["--dir", tmp_path / "ha"], ["--config", tmp_path / "ha" / "conf"]
+    start = ["minicluster", "start", *place, "--namenodes", 2, "--datanodes", 1]
+    assert "need JournalNodes" in bare_hdfs.fails(*start, "--journalnodes", 0).stderr
+    try:
+        bare_hdfs(*start)
+        assert bare_hdfs("minicluster", "status", *place).count("running") == 6
+        for name in ("nn0", "nn1"):
+            bare_hdfs("minicluster", "kill", name, *place)
+            bare_hdfs(*conf, "dfs", "-put", "-", f"/without-{name}", stdin=name)
+            bare_hdfs("minicluster", "start", *place)
+        assert bare_hdfs(*conf, "dfs", "-cat", "/without-*") == "nn0nn1"
+    finally:
+        bare_hdfs.run("minicluster", "kill", *place)

@@ -15,8 +15,6 @@
 
 namespace weft::cli {
 
-proto::HaRequest CurrentHaRequest();
-
 /// A cluster of real processes in one directory. Its daemons are nn0..., jn0... and dn0..., each
 /// with a folder of that name for its site files, log, pid and data. They outlive this object.
 class LocalCluster {

@@ -73,7 +73,7 @@ void Nemesis::ReleaseCaughtUp() {
     if (name.starts_with("jn")) caught_up = VotesAndHolds(cluster_, active->name(), name, *goal);
     if (name.starts_with("nn")) {
       const auto state = cluster_.StateOf(name);
-      caught_up = state && state->applied_txid() >= *goal;
+      caught_up = state && state->applied_txid() >= *goal && !state->in_safe_mode();
     }
     if (caught_up) victims_.erase(name);
   }
@@ -192,6 +192,7 @@ Result<void> Nemesis::Step() {
       {1, [&] { RestartAll(AnyOf({"nn", "jn"})); }}};
   if (OneIn(6)) return FailOver();
   std::vector<int> weights;
+  weights.reserve(choices.size());
   for (const auto& [weight, action] : choices) weights.push_back(weight);
   choices[std::discrete_distribution<>(weights.begin(), weights.end())(random_)].second();
   return {};
