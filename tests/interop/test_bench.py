@@ -43,3 +43,13 @@ def test_every_row_runs_on_weft(tmp_path):
     for title in [*(row.title for row in ROWS.values()), "Seconds to start a minicluster"]:
         assert f"| {title} |" in tables
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_failovers_and_the_soak_are_measured_on_weft(tmp_path):
+    options = ["--failover", "--soak", "2", "--systems", "weft,java", "--rounds", "1"]
+    command = [ROOT / "bench" / "run", *options, "--disk", tmp_path]
+    tables = subprocess.check_output(command, text=True)
+    for title in ("The active is cut off", "A graceful failover", "3 NameNodes", "No failover"):
+        assert f"| {title} |" in tables
+    assert not list(tmp_path.iterdir())
