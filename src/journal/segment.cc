@@ -126,13 +126,17 @@ Result<void> Segment::Scan(std::string_view contents, const std::string& path,
       break;
     }
     std::optional<Batch> batch = header->ParseBody(contents.substr(end_));
+    const Extent extent = {end_, BatchHeader::kBytes + header->body_bytes};
+    const std::uint64_t next = end_ + RoundUp(extent.bytes, kSectorBytes);
     if (!batch) {
-      tail_ = {.torn = true, .reached = header->last};
+      tail_.torn = true;
+      // Only its own end mark proves that the damage has taken no later batches with it.
+      const std::optional<BatchHeader> mark = header_at(next);
+      if (mark && mark->chain == header->crc) tail_.reached = header->last;
       break;
     }
-    const Extent extent = {end_, BatchHeader::kBytes + header->body_bytes};
     visit(*std::move(batch), extent);
-    end_ += RoundUp(extent.bytes, kSectorBytes);
+    end_ = next;
     chain_ = header->crc;
   }
 

@@ -26,7 +26,7 @@ struct Extent {
 struct Tail {
   /// Anything but the end mark: a torn write, or rot.
   bool torn = false;
-  /// Where the torn batch ended, if its header can be read.
+  /// Where the log ended, if both the header and the end mark of the torn batch can be read.
   std::optional<Position> reached;
   /// The end mark says that another segment follows.
   bool continued = false;

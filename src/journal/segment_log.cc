@@ -64,7 +64,8 @@ Result<void> SegmentLog::Load(const CutHandler& on_cut) {
   if (newest_->tail().torn) RETURN_IF_ERROR(on_cut(newest_->tail()));
   // A process that was killed may have written more than it synced.
   RETURN_IF_ERROR(newest_->Settle());
-  return disk_.SyncDirectory(directory_);
+  RETURN_IF_ERROR(disk_.SyncDirectory(directory_));
+  return batches.empty() && oldest_ < newest() ? FinishRoll() : Result<void>();
 }
 
 proto::JournalSegmentHeader SegmentLog::NextHeader() const {
@@ -163,6 +164,14 @@ Result<void> SegmentLog::Roll() {
   Remember(std::exchange(index_, {.segment = number}));
   newest_ = std::make_unique<Segment>(std::move(segment));
   return {};
+}
+
+// A crash may have come before the last segment but one was marked. Damage in it is left to Check.
+Result<void> SegmentLog::FinishRoll() {
+  Result<Segment> before =
+      Segment::Open(disk_, SegmentPath(newest() - 1), [](const quorum::Batch&, Extent) {});
+  if (!before || before->chain() != newest_->chain() || before->tail().continued) return {};
+  return before->MarkContinued();
 }
 
 Result<void> SegmentLog::Purge(TxId through) {

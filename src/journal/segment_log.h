@@ -77,6 +77,7 @@ class SegmentLog {
   void Note(const quorum::Batch& batch, Extent extent);
   Result<void> Store(const quorum::Batch& batch);
   Result<void> Roll();
+  Result<void> FinishRoll();
   Result<void> RetireOldest();
 
   Result<Index> Scan(const Span& span) const;

@@ -57,6 +57,13 @@ TEST_F(DiskStorageTest, RemembersACut) {
   }
 }
 
+TEST_F(DiskStorageTest, ACutOfUnknownExtentCoversAllThatItHasPromised) {
+  const std::string segment = SegmentFile(path_, 1);
+  SetContents(segment, Contents(segment).substr(0, Contents(segment).find("one")));
+  ASSERT_OK(Restart());
+  EXPECT_EQ(quorum::FromProto(storage_->record().cut()), At(4, quorum::kCounterLimit));
+}
+
 TEST_F(DiskStorageTest, DoesNotLoadWithADamagedOrMissingRecord) {
   FlipBit(path_ + "/voter", 20);
   EXPECT_FAILS(Restart(), Code::kChecksum, "voter has a damaged header");

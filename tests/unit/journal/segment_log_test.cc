@@ -196,6 +196,18 @@ TEST_F(TornWriteTest, RotInTheLastBatchIsReportedWithItsExtentIfThatSurvives) {
   EXPECT_EQ(cut_.reached, std::nullopt);
 }
 
+TEST_F(TornWriteTest, DamageThatTakesLaterBatchesTooIsReportedWithNoExtent) {
+  AddNumbered(2);
+  std::string contents = Contents(Segment(1));
+  // One block of the disk, from inside the batch to past the last end mark.
+  contents.replace(kStart + kSectorBytes, 4 * kKiB, 4 * kKiB, '\0');
+  SetContents(Segment(1), contents);
+  ASSERT_OK(Reopen());
+  EXPECT_THAT(All(), ElementsAre("safe"));
+  EXPECT_TRUE(cut_.torn);
+  EXPECT_EQ(cut_.reached, std::nullopt);
+}
+
 TEST_F(TornWriteTest, NothingIsCutUntilTheCutIsRemembered) {
   FlipBit(Segment(1), kMark - 400);
   const auto forgetful = [](const journal::Tail&) -> Result<void> {
@@ -301,6 +313,19 @@ TEST_F(SegmentLogTest, AMissingSegmentIsDamage) {
     SetContents(Segment(number), contents);
     ASSERT_OK(Reopen());
   }
+}
+
+TEST_F(SegmentLogTest, ASegmentThatWasBegunInACrashIsMissedToo) {
+  UseTinySegments();
+  AddNumbered(3);
+  const std::string unmarked = Contents(Segment(1));
+  AddNumbered(1);
+  SetContents(Segment(1), unmarked);
+  SetContents(Segment(2), Contents(Segment(2)).substr(0, kSectorBytes));
+  ASSERT_OK(Reopen());
+  AddNumbered(1);
+  ASSERT_OK(disk_.Remove(Segment(2)));
+  EXPECT_FAILS(Reopen(), Code::kChecksum, "a segment is missing");
 }
 
 TEST_F(SegmentLogTest, RotAfterOpeningFailsTheRead) {

@@ -1,6 +1,7 @@
 // The journal on real JournalNodes.
 
 #include "journal/journal.h"
+#include "unit/journal/files.h"
 #include "unit/journal/test_writer.h"
 #include "unit/journalnode/journal_nodes.h"
 
@@ -45,7 +46,7 @@ TEST_F(QuorumTest, AWriterAndAFollowerOutlastARestartOfAllJournalNodes) {
 
   for (TestJournalNode& node : nodes_) node.Start();
   writer.Commit("after");
-  EXPECT_OK(writer.journal().CheckAvailable());
+  EXPECT_TRUE(Eventually([&] { return writer.journal().CheckAvailable().ok(); }));
   EXPECT_TRUE(follower.Sees({"before", "during", "after"}));
   EXPECT_TRUE(Eventually([&] { return writer.journal().HoldsLease(); }));
 }
@@ -85,6 +86,26 @@ TEST_F(QuorumTest, ATailThatOnlyAMinorityHeldIsReplaced) {
   nodes_[0].Start();
   nodes_[1].Stop();
   EXPECT_THAT(TestWriter(config_).Replayed(), ElementsAre("committed", "successor"));
+}
+
+TEST_F(QuorumTest, DamageToSeveralLastBatchesOfOneCopyLosesNoEdit) {
+  {
+    TestWriter writer(config_);
+    writer.Commit("on all");
+    for (const std::size_t node : {0, 2}) ASSERT_TRUE(Reaches(node, writer.committed()));
+    nodes_[2].Stop();
+    writer.Commit("on two");
+  }
+  nodes_[0].Stop();
+  nodes_[1].Stop();
+  const std::string segment = SegmentFile(nodes_[0].copy(), 1);
+  SetContents(segment, Contents(segment).substr(0, Contents(segment).find("on all")));
+  nodes_[0].Start();
+  nodes_[2].Start();
+  TestWriter next(config_);
+  EXPECT_TRUE(next.StallsOn(Code::kRetryLater, "cut an unreadable last batch"));
+  nodes_[1].Start();
+  EXPECT_THAT(next.Replayed(), ElementsAre("on all", "on two"));
 }
 
 TEST_F(QuorumTest, FullDisksStallTheJournalUntilOneHasRoom) {

@@ -54,6 +54,20 @@ TEST_F(WriterTest, DoesNotWaitWhenAVoterInReachHasWhatWasCut) {
   EXPECT_THAT(next.replayed, ElementsAre("acknowledged"));
 }
 
+TEST_F(WriterTest, WaitsForTheOtherHolderWhenACutIsOfUnknownExtent) {
+  Commit(*writer_, "on all");
+  SetDown({"c"});
+  Commit(*writer_, "on a and b");
+  Node("b").storage.CutLastBatch(false);
+  SetDown({"a"});
+  NameNode& next = StartAfterCrash();
+  EXPECT_FALSE(next.epoch);
+
+  SetDown({});
+  Run(2s);
+  EXPECT_THAT(next.replayed, ElementsAre("on all", "on a and b"));
+}
+
 TEST_F(WriterTest, DropsABatchThatNoVoterHasLeft) {
   Commit(*writer_, "kept");
   Commit(*writer_, "torn");
