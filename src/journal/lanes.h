@@ -40,9 +40,13 @@ class Lanes {
     bool busy = false;
     bool timed_out = false;  // The last request did.
     Instant deadline;        // Of the request, or else of the link.
+    bool fetching = false;   // The request is a follower's for entries.
+    // Grows while fetches time out. Plain polls come between them, and prove nothing.
+    Duration fetch_timeout{};
   };
 
   Slot& At(std::size_t peer, quorum::Lane lane);
+  Duration Lengthen(Duration timeout) const;
 
   Transport& transport_;
   const Timeouts timeouts_;
