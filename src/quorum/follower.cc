@@ -138,7 +138,8 @@ void Follower::OnPolled(std::size_t peer, Result<Response> response) {
   contacts_[peer].view.reset();
   if (view) contacts_[peer].view = *std::move(view);
   LearnMembership();
-  if (!IsWanted(peer)) return;
+  // A peer that has lost its seat loses its view, even if another membership gave the seat back.
+  if (!IsWanted(peer) || (outcome && !contacts_[peer].view)) return;
 
   for (std::size_t other = 0; other < contacts_.size(); ++other) {
     // Only what is committed is ever purged.

@@ -63,7 +63,7 @@ bool Writer::CanSeat(std::size_t peer) const {
          CountAbleBut(peer) + 1 >= MajorityOf(roster_.voters().size() + 1);
 }
 
-// A damaged copy is given up only while a majority of the others has everything.
+// A damaged copy is given up only while a majority of the others was level at its last Append.
 bool Writer::ShouldEnroll(std::size_t peer) const {
   const std::optional<Session>& session = replicas_[peer].session;
   const bool unfit = session ? session->view.rotten : roster_[peer].blank;

@@ -188,6 +188,52 @@ TEST_F(MembersTest, AChangeLeftOnAMinorityIsOverruled) {
   EXPECT_FAILS(*old.changed, Code::kStandby, "may or may not take effect");
 }
 
+TEST_F(MembersTest, ABidIsNotWonWithVotersThatWereRemovedSinceThePreVote) {
+  writer_->paused = true;
+  Run(1100ms);
+  NameNode& next = Start("next", Stance::kCandidate, writer_->applied);
+  Run(1ms);
+  next.paused = true;
+  writer_->paused = false;
+  ASSERT_OK(Add("d"));
+  ASSERT_OK(Add("e"));
+  ASSERT_OK(Remove("a"));
+  ASSERT_OK(Remove("b"));
+  Commit(*writer_, "not on a or b");
+  writer_->paused = true;
+  SetDown({"c"});
+  Run(1100ms);
+
+  next.paused = false;
+  Run(1ms);
+  for (const char* address : {"a", "b"}) {
+    ASSERT_EQ(Node(address).storage.record().promised_epoch(), 2);
+  }
+  RunUntil([&] { return next.epoch.has_value(); });
+  EXPECT_THAT(next.replayed, ElementsAre("not on a or b"));
+}
+
+TEST_F(MembersTest, AFollowerCopesWithAVoterThatAloneTellsOfItsRemoval) {
+  ASSERT_OK(Add("d"));
+  ASSERT_OK(Add("e"));
+  NameNode& follower = Start("follower", Stance::kFollower);
+  Run(50ms);
+  // "d" has been removed and is being added again; the follower's other views are from before.
+  writer_->paused = true;
+  quorum::VoterRecord record = Node("d").storage.record();
+  const quorum::VoterRecord seated = record;
+  record.mutable_membership()->mutable_seats()->DeleteSubrange(3, 1);
+  record.mutable_membership()->set_version(record.membership().version() + 1);
+  ASSERT_OK(Node("d").storage.Save(record));
+  Run(200ms);
+
+  ASSERT_OK(Node("d").storage.Save(seated));
+  writer_->paused = false;
+  Commit(*writer_, "second");
+  RunUntil([&] { return follower.applied == writer_->applied; });
+  EXPECT_THAT(follower.replayed, ElementsAre("first", "second"));
+}
+
 TEST_F(MembersTest, RefusesChangesThatMakeNoSenseOrWouldStopTheJournal) {
   EXPECT_FAILS(Add("a"), Code::kAlreadyExists, "already a member");
   EXPECT_FAILS(Remove("d"), Code::kNotFound, "not a member");

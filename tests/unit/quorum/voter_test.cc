@@ -124,6 +124,20 @@ TEST_F(VoterTest, ALateCopyOfARequestMendsNoCut) {
   EXPECT_TRUE(storage_.record().has_cut());
 }
 
+TEST_F(VoterTest, ACutStaysUntilTheLogReachesTheWritersEnd) {
+  storage_.CutLastBatch(true);
+  Restart();
+  Request append = AppendRequest(2, MakeBatch({}, 2, {"a"}));
+  append.mutable_append()->set_load_id(Must(Ask(PromiseRequest(2))).state().load_id());
+  ASSERT_OK(Ask(append));
+  EXPECT_EQ(quorum::FromProto(storage_.record().cut()), At(2, 3));
+
+  *append.mutable_append()->mutable_batch() = MakeBatch(At(2, 1), 2, {"b", "c"});
+  append.mutable_append()->set_reaches_end(true);
+  ASSERT_OK(Ask(append));
+  EXPECT_FALSE(storage_.record().has_cut());
+}
+
 TEST_F(VoterTest, ALateCopyOfAnEnrollmentErasesNothingAndRevivesNobody) {
   Request enroll = BareRequest();
   *enroll.mutable_enroll()->mutable_membership() = storage_.record().membership();
