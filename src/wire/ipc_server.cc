@@ -259,7 +259,7 @@ class OpenCall final : public IpcCall {
     Answer(SuccessFrame(call_.caller, response, connection_->StateId()));
   }
   void Fail(const Error& error) override {
-    Answer(ErrorFrame(call_.caller, error, connection_->StateId()));
+    Answer(ErrorFrame(call_.caller, error, connection_->StateId(), call_.io_exception));
   }
 
  private:

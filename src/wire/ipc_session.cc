@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "wire/ha_protocols.h"
+
 namespace weft::wire {
 namespace {
 
@@ -23,12 +25,21 @@ RpcResponseHeader ResponseHeader(const IpcCaller& caller, RpcResponseHeader::Rpc
   return header;
 }
 
+std::string_view IoExceptionOf(const hadoop::RequestHeader& method) {
+  if (method.declaring_class_protocol_name() != kHaServiceProtocol) return {};
+  return method.method_name() == "monitorHealth" ? "org.apache.hadoop.ha.HealthCheckFailedException"
+                                                 : "org.apache.hadoop.ha.ServiceFailedException";
+}
+
 std::string FailureFrame(const IpcCaller& caller, RpcResponseHeader::RpcStatus status,
                          RpcResponseHeader::RpcErrorCode detail, const Error& error,
-                         std::optional<std::int64_t> state_id = {}) {
+                         std::optional<std::int64_t> state_id = {},
+                         std::string_view io_exception = {}) {
   RpcResponseHeader header = ResponseHeader(caller, status, state_id);
   header.set_error_detail(detail);
-  header.set_exception_class_name(std::string(ExceptionClassOf(error.code())));
+  const bool declared = error.code() == Code::kIo && !io_exception.empty();
+  header.set_exception_class_name(
+      std::string(declared ? io_exception : ExceptionClassOf(error.code())));
   header.set_error_msg(error.message().substr(0, kMaxErrorMessageBytes));
   return Frame({&header});
 }
@@ -58,11 +69,11 @@ std::string SuccessFrame(const IpcCaller& caller, const google::protobuf::Messag
 }
 
 std::string ErrorFrame(const IpcCaller& caller, const Error& error,
-                       std::optional<std::int64_t> state_id) {
+                       std::optional<std::int64_t> state_id, std::string_view io_exception) {
   return FailureFrame(caller, RpcResponseHeader::ERROR,
                       error.code() == Code::kNoSuchMethod ? RpcResponseHeader::ERROR_NO_SUCH_METHOD
                                                           : RpcResponseHeader::ERROR_APPLICATION,
-                      error, state_id);
+                      error, state_id, io_exception);
 }
 
 IpcSession::Effects IpcSession::OnBytes(std::string_view bytes, std::size_t room) {
@@ -161,8 +172,10 @@ Result<void> IpcSession::OnCall(IpcCaller caller, std::string_view frame, Effect
   hadoop::RequestHeader method;
   RETURN_IF_ERROR(TakeDelimited(frame, method));
   if (const auto handler = FindHandler(method)) {
-    effects.calls.push_back(
-        {.caller = std::move(caller), .handler = *handler, .request = std::string(frame)});
+    effects.calls.push_back({.caller = std::move(caller),
+                             .handler = *handler,
+                             .request = std::string(frame),
+                             .io_exception = IoExceptionOf(method)});
   } else {
     effects.send += ErrorFrame(caller, handler.error());
   }

@@ -15,8 +15,10 @@ namespace weft::wire {
 /// The frame that answers a call.
 std::string SuccessFrame(const IpcCaller& caller, const google::protobuf::MessageLite& response,
                          std::optional<std::int64_t> state_id = {});
+/// `io_exception`, unless it is empty, is the Java class for kIo.
 std::string ErrorFrame(const IpcCaller& caller, const Error& error,
-                       std::optional<std::int64_t> state_id = {});
+                       std::optional<std::int64_t> state_id = {},
+                       std::string_view io_exception = {});
 
 /// The server's side of one connection, without I/O: bytes in, calls and frames out.
 class IpcSession {
@@ -25,6 +27,8 @@ class IpcSession {
     IpcCaller caller;
     const IpcProtocol::RawHandler* handler = nullptr;
     std::string request;
+    /// The subclass of IOException that Java declares for the method's failures, if any.
+    std::string_view io_exception;
   };
 
   struct Effects {

@@ -3,6 +3,7 @@
 #include "hadoop/hdfs.pb.h"
 #include "support/eventually.h"
 #include "support/results.h"
+#include "wire/ha_protocols.h"
 #include "wire/ipc_client.h"
 #include "wire/ipc_server.h"
 #include "wire/ipc_session.h"
@@ -41,8 +42,17 @@ class Ipc : public testing::Test {
           parked_.push_back(std::move(reply));
         });
     protocol.Refuse("later");
-    server_ = Must(IpcServer::Start(
-        {.address = {"127.0.0.1", port}, .max_arriving_bytes = max_arriving_bytes}, {protocol}));
+    IpcProtocol ha(kHaServiceProtocol);
+    for (const char* method : {"monitorHealth", "transitionToObserver"}) {
+      ha.Serve<PathRequest, PathRequest>(
+          method,
+          [](const IpcCaller& /*caller*/, const PathRequest& request) -> Result<PathRequest> {
+            return Error(request.src().empty() ? Code::kIo : Code::kPermissionDenied, "no");
+          });
+    }
+    server_ = Must(
+        IpcServer::Start({.address = {"127.0.0.1", port}, .max_arriving_bytes = max_arriving_bytes},
+                         {protocol, ha}));
   }
 
   Address address() const { return {"127.0.0.1", server_->port()}; }
@@ -115,6 +125,31 @@ TEST_F(Ipc, AFailureKeepsItsCodeAndEndsOnlyItsCall) {
   hadoop::Empty empty;
   EXPECT_FAILS(client.Call("echo", empty, empty), Code::kProtocol, "lacks a required field");
   EXPECT_EQ(Must(Call(client, "echo", "still")), "still");
+}
+
+// Java's haadmin prints other words for them.
+TEST_F(Ipc, HaCallsFailWithTheExceptionsThatJavaDeclares) {
+  const auto exception_of = [&](const std::string& name, const std::string& text) {
+    hadoop::IpcConnectionContext context;
+    context.mutable_user_info()->set_effective_user("ada");
+    hadoop::RpcRequestHeader header;
+    header.set_call_id(1);
+    header.set_client_id("");
+    header.set_rpc_kind(hadoop::RPC_PROTOCOL_BUFFER);
+    hadoop::RequestHeader method;
+    method.set_declaring_class_protocol_name(std::string(kHaServiceProtocol));
+    method.set_client_protocol_version(kProtocolVersion);
+    method.set_method_name(name);
+    PathRequest request;
+    request.set_src(text);
+    return AnswerTo(kPreamble + RequestFrame(kContextCallId, context) +
+                    Frame({&header, &method, &request}))
+        .exception_class_name();
+  };
+  EXPECT_EQ(exception_of("monitorHealth", ""), "org.apache.hadoop.ha.HealthCheckFailedException");
+  EXPECT_EQ(exception_of("transitionToObserver", ""),
+            "org.apache.hadoop.ha.ServiceFailedException");
+  EXPECT_EQ(exception_of("monitorHealth", "denied"), ExceptionClassOf(Code::kPermissionDenied));
 }
 
 TEST_F(Ipc, AParkedCallHoldsUpNoOtherAndIsAnsweredIfDropped) {
