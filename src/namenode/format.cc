@@ -6,6 +6,7 @@
 #include "journal/journal.h"
 #include "namenode/checkpoint/stopped_name_node.h"
 #include "namenode/namespace/edit.h"
+#include "namenode/store/journal_owner.h"
 #include "namenode/store/store.h"
 
 namespace weft::namenode {
@@ -58,7 +59,7 @@ Result<std::string> Format(const Config& config, const std::optional<std::string
   RETURN_IF_ERROR(CheckMayFormat(config, node, force));
   RETURN_IF_ERROR(node.CheckPeersStopped());
   // The journal goes first: if a JournalNode is out of reach, the old namespace is still whole.
-  RETURN_IF_ERROR(journal::Format(config, LocalDisk(), identity.cluster_id()));
+  RETURN_IF_ERROR(journal::Format(config, LocalDisk(), JournalOwner(identity)));
   RETURN_IF_ERROR(node.directory.Format(identity, FirstEdit(settings, SystemClock())));
   return identity.cluster_id();
 }

@@ -33,7 +33,7 @@ class OfflineRun final : public journal::Listener {
 
 }  // namespace
 
-Result<Epoch> ReplayToEnd(const Config& config, const std::string& cluster_id, Store& store) {
+Result<Epoch> ReplayToEnd(const Config& config, const std::string& owner, Store& store) {
   using std::chrono::milliseconds;
   ASSIGN_OR_RETURN(const milliseconds patience,
                    config.GetDuration("dfs.qjournal.start-segment.timeout.ms",
@@ -41,15 +41,15 @@ Result<Epoch> ReplayToEnd(const Config& config, const std::string& cluster_id, S
   OfflineRun run(store);
   std::future<Result<Epoch>> outcome = run.outcome();
   ASSIGN_OR_RETURN(const auto journal,
-                   journal::Journal::Open(config, LocalDisk(), SystemClock(), cluster_id));
+                   journal::Journal::Open(config, LocalDisk(), SystemClock(), owner));
   Position reached = store.applied();
   journal->Follow(reached, run);
   while (outcome.wait_for(patience) == std::future_status::timeout) {
     const Position before = std::exchange(reached, store.applied());
     if (reached != before) continue;
     const Result<void> available = journal->CheckAvailable();
-    return Error(Code::kTimeout,
-                 available ? "another NameNode holds the lease" : available.error().message());
+    if (!available) return Error(Code::kTimeout, available.error().message());
+    return Error(Code::kStandby, "another NameNode holds the journal's lease; stop it first");
   }
   ASSIGN_OR_RETURN(const Epoch epoch, outcome.get());
   RETURN_IF_ERROR(store.Flush());

@@ -11,6 +11,7 @@
 #include "namenode/checkpoint/replay.h"
 #include "namenode/checkpoint/skip_forward.h"
 #include "namenode/checkpoint/stopped_name_node.h"
+#include "namenode/store/journal_owner.h"
 
 namespace weft::namenode {
 namespace {
@@ -52,28 +53,31 @@ Result<void> CheckMayErase(const Config& config, bool force, std::string_view ob
   return Fail(Code::kAlreadyExists, "{}. Erasing that journal needs -force", obstacle);
 }
 
-Result<void> StartJournalAfterLoss(const Config& config, const std::string& cluster_id,
-                                   Store& store) {
+Result<void> StartJournalAfterLoss(const Config& config, const std::string& owner, Store& store) {
   RETURN_IF_ERROR(SkipForward(store, SystemClock()));
-  return journal::Format(config, LocalDisk(), cluster_id, store.applied());
+  return journal::Format(config, LocalDisk(), owner, store.applied());
 }
 
 // Returns whether the journal led on from `store`. If not, it has been replaced by one that does.
-Result<bool> ReplayOrReplaceJournal(const Config& config, const std::string& cluster_id,
-                                    Store& store, bool force) {
+Result<bool> ReplayOrReplaceJournal(const Config& config, const std::string& owner, Store& store,
+                                    bool force) {
   // Replay needs only a majority, so it is worth trying when some JournalNode is out of reach.
   if (const auto formatted = journal::IsFormatted(config, LocalDisk()); !formatted || *formatted) {
-    const Result<Epoch> replayed = ReplayToEnd(config, cluster_id, store);
+    const Result<Epoch> replayed = ReplayToEnd(config, owner, store);
     if (replayed) return true;
-    // The fault may be this host's, and the journal whole.
+    // The journal may be whole: the fault is this host's, or the journal is in use.
     const Code code = replayed.error().code();
-    if (code == Code::kNoSpace || code == Code::kUnsupported) return replayed.error();
+    if (code == Code::kNoSpace || code == Code::kUnsupported || code == Code::kStandby) {
+      return replayed.error();
+    }
+    // Or JournalNodes were away, and must not have it erased for coming back a moment too late.
+    RETURN_IF_ERROR(formatted);
     RETURN_IF_ERROR(CheckMayErase(
         config, force,
         fmt::format("the journal may hold newer edits, but does not lead on from txid {}: {}",
                     store.applied().txid, replayed.error().message())));
   }
-  RETURN_IF_ERROR(StartJournalAfterLoss(config, cluster_id, store));
+  RETURN_IF_ERROR(StartJournalAfterLoss(config, owner, store));
   return false;
 }
 
@@ -97,11 +101,11 @@ Result<Config> WithEmbeddedJournal(Config config, const journal::Location& share
   return config;
 }
 
-Result<void> MoveJournal(const Config& embedded, const Config& shared,
-                         const std::string& cluster_id, Store& store) {
-  const Result<Epoch> spent = ReplayToEnd(embedded, cluster_id, store);
+Result<void> MoveJournal(const Config& embedded, const Config& shared, const std::string& owner,
+                         Store& store) {
+  const Result<Epoch> spent = ReplayToEnd(embedded, owner, store);
   if (!spent) return spent.error().While("reading the embedded journal");
-  RETURN_IF_ERROR(journal::Format(shared, LocalDisk(), cluster_id, store.applied(), *spent));
+  RETURN_IF_ERROR(journal::Format(shared, LocalDisk(), owner, store.applied(), *spent));
   // Left in place, it would let the old settings fork the namespace.
   ASSIGN_OR_RETURN(const journal::Location location, journal::Location::From(embedded));
   const std::string retired = location.directory + ".retired";
@@ -115,20 +119,15 @@ Result<void> MoveJournal(const Config& embedded, const Config& shared,
 Result<std::string> JoinIncomingToJournal(const Config& config, const StoppedNameNode& node,
                                           const proto::NamespaceIdentity& identity,
                                           const ImportOptions& options) {
-  const std::string& cluster_id = identity.cluster_id();
-  // The journal knows only the cluster id, which a later -format may have been given again.
-  const Result<proto::NamespaceIdentity> present = node.directory.ReadIdentity();
-  const bool reformatted =
-      present && present->cluster_id() == cluster_id && present->pool_id() != identity.pool_id();
+  const std::string owner = JournalOwner(identity);
   ASSIGN_OR_RETURN(const auto store,
                    Store::Open(node.directory.incoming_path(), kOfflineStoreBytes));
-  if (options.discard_edits || reformatted) {
+  if (options.discard_edits) {
     RETURN_IF_ERROR(CheckMayErase(config, options.force, "the journal may hold newer edits"));
-    RETURN_IF_ERROR(StartJournalAfterLoss(config, cluster_id, *store));
+    RETURN_IF_ERROR(StartJournalAfterLoss(config, owner, *store));
     return AfterNewJournal(node);
   }
-  ASSIGN_OR_RETURN(const bool led_on,
-                   ReplayOrReplaceJournal(config, cluster_id, *store, options.force));
+  ASSIGN_OR_RETURN(const bool led_on, ReplayOrReplaceJournal(config, owner, *store, options.force));
   if (!led_on) return AfterNewJournal(node);
   return fmt::format("The journal led on to txid {}, so no edit is lost.{}", store->applied().txid,
                      node.peers.empty() ? "" : " The other NameNodes need only be started.");
@@ -164,12 +163,12 @@ Result<std::string> InitializeSharedEdits(const Config& config, bool force) {
   ASSIGN_OR_RETURN(const bool has_embedded, journal::IsFormatted(embedded, LocalDisk()));
   if (has_embedded) {
     RETURN_IF_ERROR(CheckMayErase(config, force, "the JournalNodes already hold a journal"));
-    RETURN_IF_ERROR(MoveJournal(embedded, config, identity.cluster_id(), *store));
+    RETURN_IF_ERROR(MoveJournal(embedded, config, JournalOwner(identity), *store));
     return fmt::format("The JournalNodes now continue the journal of cluster {} from txid {}.",
                        identity.cluster_id(), store->applied().txid);
   }
   ASSIGN_OR_RETURN(const bool led_on,
-                   ReplayOrReplaceJournal(config, identity.cluster_id(), *store, force));
+                   ReplayOrReplaceJournal(config, JournalOwner(identity), *store, force));
   if (led_on) return "The JournalNodes already hold this NameNode's journal, which stays as it is.";
   return fmt::format("Started a new journal at txid {}. {}", store->applied().txid,
                      AfterNewJournal(node));

@@ -1,6 +1,7 @@
 #include "namenode/namespace/namespace.h"
 
 #include "common/log.h"
+#include "namenode/store/journal_owner.h"
 
 namespace weft::namenode {
 namespace {
@@ -70,7 +71,7 @@ Result<void> Namespace::Join(const proto::NamespaceIdentity& identity) {
   pool_id_ = identity.pool_id();
   RETURN_IF_ERROR(LoadIssuedIds());
   if (participation_.has_peers) RETURN_IF_ERROR(blocks_->Follow(identity.cluster_id(), pool_id_));
-  ASSIGN_OR_RETURN(journal_, participation_.open_journal(identity.cluster_id()));
+  ASSIGN_OR_RETURN(journal_, participation_.open_journal(JournalOwner(identity)));
   journal_->SetStance(participation_.stance);
   standing_.SetJournal(*journal_);
   follower_->Start();

@@ -29,8 +29,10 @@ bool Readers::Lags(const ReadTerms& terms) const {
 bool Readers::ServesWithoutLease(const ReadTerms& terms, TxId applied) const {
   if (!standing_.has_peers() || !standing_.has_namespace()) return false;
   if (terms.by == ServedBy::kAny) return true;
+  // The rows of a checkpoint that has just been copied are ahead of the id that a reply would
+  // carry.
   return terms.by == ServedBy::kCaughtUpObserver && standing_.observing() && terms.seen &&
-         *terms.seen <= applied;
+         *terms.seen <= applied && applied <= standing_.state_id();
 }
 
 bool Readers::TryRead(const Caller& caller, const std::function<void(View&)>& read,

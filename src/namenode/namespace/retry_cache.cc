@@ -33,7 +33,9 @@ Result<bool> RetryCache::Recall(google::protobuf::MessageLite& response) {
 Result<void> RetryCache::Record(Result<void> outcome,
                                 const google::protobuf::MessageLite& response) {
   proto::RetriedCall call;
-  if (outcome && edit_.size() > 0) {
+  // A twin could act after an election, when its client has long had this answer. It needs no row
+  // against a failure, since a hedging client then waits for the other NameNodes' answers.
+  if (outcome && (edit_.size() > 0 || attempt_.may_have_twin)) {
     response.SerializeToString(call.mutable_response());
   } else if (attempt_.retry_count > 0) {
     // An earlier attempt may still be on its way, and would act after the client had its answer.

@@ -15,6 +15,8 @@ struct CallAttempt {
   std::int32_t call_id = 0;
   /// Above 0 for a retry.
   std::int32_t retry_count = 0;
+  /// A hedging client may have sent this same attempt to another NameNode.
+  bool may_have_twin = false;
 };
 
 /// Has a call take effect once, on whichever NameNodes and in whichever order its attempts arrive.

@@ -76,7 +76,8 @@ class MethodTable {
       exchange->request = std::move(request);
       if (retries == Retries::kCached) {
         const wire::IpcCaller& caller = reply.caller();
-        exchange->attempt = {caller.client_id, caller.call_id, caller.retry_count};
+        exchange->attempt = {caller.client_id, caller.call_id, caller.retry_count,
+                             names.standing().has_peers()};
       }
       names.Write({.operation = method,
                    .caller = CallerOf(names, reply),

@@ -2,12 +2,15 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <filesystem>
 #include <future>
 
 #include "common/fd.h"
 #include "common/host.h"
 #include "hadoop/ha_service.pb.h"
+#include "hadoop/save_namespace.pb.h"
 #include "journalnode/journalnode.h"
+#include "namenode/checkpoint/restore.h"
 #include "namenode/format.h"
 #include "namenode/namenode.h"
 #include "support/eventually.h"
@@ -224,6 +227,51 @@ TEST_F(Ensembled, WithoutAQuorumNameNodesWaitAndThenResume) {
   auto parked = std::async(std::launch::async, [&] { return MakeDirectory(0, "/a"); });
   journal_node_ = Must(journalnode::Start(config_));
   EXPECT_OK(parked.get());
+}
+
+TEST_F(Ensembled, AnActiveWhoseStoreFailsMakesWayAndLosesNothing) {
+  LaunchAs(0, HaState::ACTIVE);
+  LaunchAs(1, HaState::STANDBY);
+  ASSERT_OK(MakeDirectory(0, "/a"));
+  std::filesystem::rename(dir_ / "nn0/namespace", dir_ / "away");
+  ASSERT_FALSE(Call(At(0), wire::kClientProtocol, "saveNamespace", hadoop::SaveNamespaceRequest()));
+
+  EXPECT_FAILS(MakeDirectory(0, "/a/b"), Code::kStandby, "may yet take effect");
+  ASSERT_TRUE(Reaches(1, HaState::ACTIVE));
+  EXPECT_OK(MakeDirectory(1, "/a/b/c"));
+  EXPECT_TRUE(Eventually([&] { return !StateOf(0).fault().empty(); }));
+
+  nodes_[0].reset();
+  std::filesystem::rename(dir_ / "away", dir_ / "nn0/namespace");
+  LaunchAs(0, HaState::STANDBY);
+  EXPECT_TRUE(AgreesWith(0, 1));
+}
+
+TEST_F(Ensembled, ANameNodeFromBeforeAFormatWithTheSameClusterIdIsRefused) {
+  LaunchAs(0, HaState::ACTIVE);
+  LaunchAs(1, HaState::STANDBY);
+  const HaState old = StateOf(1);
+  nodes_ = {};
+  ASSERT_OK(Format(ConfigOf(0), old.cluster_id(), /*force=*/true));
+  LaunchAs(0, HaState::ACTIVE);
+  ASSERT_OK(MakeDirectory(0, "/new"));
+
+  Launch(1);
+  EXPECT_TRUE(Eventually(
+      [&] { return StateOf(1).fault().find("belongs to cluster") != std::string::npos; }));
+  EXPECT_EQ(StateOf(1).applied_txid(), old.applied_txid());
+}
+
+TEST_F(Ensembled, ForceDoesNotEraseAJournalThatANameNodeOutOfSightIsWriting) {
+  LaunchAs(0, HaState::ACTIVE);
+  LaunchAs(1, HaState::STANDBY);
+  nodes_[1].reset();
+  const HeldPort silent;
+  Config cut_off = ConfigOf(1);
+  ASSERT_OK(cut_off.Set("dfs.namenode.rpc-address.ns.nn0", silent.address().ToString()));
+  ASSERT_OK(cut_off.Set("dfs.qjournal.start-segment.timeout.ms", "2000"));
+  EXPECT_FAILS(InitializeSharedEdits(cut_off, /*force=*/true), Code::kStandby, "stop it first");
+  EXPECT_OK(MakeDirectory(0, "/a"));
 }
 
 TEST_F(Ensembled, ClientsSeeNoErrorButStandbyWhileTheRoleMoves) {

@@ -141,6 +141,27 @@ TEST_F(AmongPeers, ACallInDoubtThatDidCommitHappensOnce) {
   EXPECT_EQ(again->fs().file_id(), Stat("/f").file_id());
 }
 
+TEST_F(AmongPeers, AHedgedCallThatChangedNothingDoesNothingOnTheNextActive) {
+  const auto hedged_delete = [&] {
+    hadoop::DeleteRequest request;
+    request.set_src("/a");
+    request.set_recursive(true);
+    caller_ = {.client_id = std::string(16, 'c'), .call_id = 7};
+    PendingCall call = Begin("delete", request);
+    caller_ = {};
+    return call;
+  };
+  journal_->Elect();
+  EXPECT_FALSE(Must(Committed<hadoop::BoolResponse>(hedged_delete())).result());
+  ASSERT_OK(Committed(Begin("mkdirs", MkdirsOf("/a"))));
+
+  journal_->End();
+  PendingCall twin = hedged_delete();
+  journal_->Elect();
+  EXPECT_FALSE(Must(Committed<hadoop::BoolResponse>(std::move(twin))).result());
+  EXPECT_TRUE(Exists("/a"));
+}
+
 TEST_F(AmongPeers, ASubtreeIsCheckedAgainInALaterTerm) {
   journal_->Elect();
   for (const bool first_verdict : {true, false}) {
@@ -278,6 +299,19 @@ TEST_F(AmongPeers, AnObserverSendsOnWhatItCannotServe) {
   PendingCall waiting = Begin("getFileInfo", At("/"));
   clock_.Advance(3s);
   EXPECT_FAILS(Finish(std::move(waiting)), Code::kRetryLater, "too far behind");
+}
+
+TEST_F(AmongPeers, AnObserverShowsACopiedCheckpointOnlyUnderItsStateId) {
+  ASSERT_OK(names_->follower().SetObserving(true));
+  journal_->End(journal::Ending::kPurged, "purged");
+  const NumberedEdit copied{.position = {.epoch = Epoch(1), .txid = TxId(500)}};
+  ASSERT_OK(names_->store().Apply(std::array{&copied}));
+  caller_.state_id = 0;
+  EXPECT_FAILS(Call("getFileInfo", At("/")), Code::kRetryOnActive, "state observer");
+
+  ASSERT_OK(names_->Resume(Must(names_->identity())));
+  EXPECT_TRUE(Exists("/"));
+  EXPECT_EQ(names_->standing().state_id(), TxId(500));
 }
 
 // HDFS-17768.
