@@ -119,7 +119,9 @@ Result<NameNodeMemory> NameNodeMemory::From(const Config& config) {
   constexpr std::uint64_t kFixedHeadroomBytes = 64 * kMiB;
   ASSIGN_OR_RETURN(const auto budget, config.GetBytes(kMemoryBudgetKey, kUnsetBudgetBytes));
   const std::uint64_t shared = budget - (budget / 4) - std::min(kFixedHeadroomBytes, budget / 2);
-  return NameNodeMemory{.store_bytes = shared - (shared / 4), .replicas_bytes = shared / 4};
+  return NameNodeMemory{.store_bytes = shared - (shared / 4),
+                        .replicas_bytes = shared / 4,
+                        .arriving_bytes = budget / 8};
 }
 
 Result<std::size_t> IndexMemoryBytes(const Config& config, std::size_t disks) {
@@ -128,6 +130,16 @@ Result<std::size_t> IndexMemoryBytes(const Config& config, std::size_t disks) {
   constexpr std::uint64_t kLeastBytes = 2 * kMiB;
   ASSIGN_OR_RETURN(const auto budget, config.GetBytes(kMemoryBudgetKey, kUnsetBudgetBytes));
   return std::clamp<std::uint64_t>(budget / 8 / disks, kLeastBytes, kMostBytes);
+}
+
+Result<TransferMemory> TransferMemory::From(const Config& config) {
+  // Calls, reports, and what the allocator has not yet returned.
+  constexpr std::uint64_t kFixedBytes = 24 * kMiB;
+  // A thread's stack, a request, and the checksums or the few bytes that a read copies.
+  constexpr std::uint64_t kTransferBytes = 64 * kKiB;
+  ASSIGN_OR_RETURN(const auto budget, config.GetBytes(kMemoryBudgetKey, kUnsetBudgetBytes));
+  const std::uint64_t rest = budget - (budget / 8) - std::min(kFixedBytes, budget / 2);
+  return TransferMemory{.transfers = rest / 3 / kTransferBytes, .buffer_bytes = rest - (rest / 3)};
 }
 
 }  // namespace weft

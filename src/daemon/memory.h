@@ -40,15 +40,27 @@ struct HostMemory {
 Result<MemoryBudget> ChooseMemoryBudget(std::string_view role, std::optional<MemoryBudget> asked,
                                         const Config& config, const HostMemory& host);
 
-/// For the caches and write buffers of a NameNode's two databases.
 struct NameNodeMemory {
+  /// For the caches and write buffers of its two databases.
   std::size_t store_bytes = 0;
   std::size_t replicas_bytes = 0;
+  /// For IPC requests that have partly arrived.
+  std::size_t arriving_bytes = 0;
 
   static Result<NameNodeMemory> From(const Config& config);
 };
 
-/// The same for the index of each of a DataNode's disks.
+/// For the cache and write buffers of the index of each of a DataNode's disks.
 Result<std::size_t> IndexMemoryBytes(const Config& config, std::size_t disks);
+
+/// The rest of a DataNode's.
+struct TransferMemory {
+  /// How many may run at once, each with a thread.
+  std::size_t transfers = 0;
+  /// For the packets that they are writing and the cells that they are decoding.
+  std::size_t buffer_bytes = 0;
+
+  static Result<TransferMemory> From(const Config& config);
+};
 
 }  // namespace weft

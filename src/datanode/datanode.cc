@@ -20,7 +20,9 @@ class DataNode final : public Daemon {
         store_(std::move(store)),
         outboxes_(settings_.namenodes.size()),
         deleter_(*store_),
+        buffers_(settings_.buffer_bytes, settings_.buffer_patience),
         dispatcher_({.store = *store_,
+                     .buffers = buffers_,
                      .clock = clock,
                      .timeouts = settings_.timeouts,
                      .peers = std::move(peers)},
@@ -70,6 +72,7 @@ class DataNode final : public Daemon {
   std::vector<Outbox> outboxes_;
   Gate gate_;
   Deleter deleter_;
+  BufferBudget buffers_;
   Dispatcher dispatcher_;
   std::unique_ptr<wire::TransferServer> transfers_;
   std::unique_ptr<wire::IpcServer> ipc_;

@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "daemon/grpc.h"
+#include "daemon/memory.h"
 #include "namenode/checkpoint/service.h"
 #include "namenode/ha/steward.h"
 #include "namenode/server/client_protocol.h"
@@ -55,7 +56,9 @@ Result<std::vector<wire::IpcProtocol>> ProtocolsOf(RunningNameNode& node) {
 Result<void> Listen(RunningNameNode& node, std::size_t handler_threads) {
   ASSIGN_OR_RETURN(node.data_nodes, GrpcServer::WithoutPort(node.names->blocks().service()));
   ASSIGN_OR_RETURN(const std::vector<wire::IpcProtocol> protocols, ProtocolsOf(node));
-  wire::IpcServer::Options options{.handler_threads = handler_threads};
+  ASSIGN_OR_RETURN(const NameNodeMemory memory, NameNodeMemory::From(node.config));
+  wire::IpcServer::Options options{.handler_threads = handler_threads,
+                                   .max_arriving_bytes = memory.arriving_bytes};
   options.adopt_grpc = [&server = *node.data_nodes](Fd connection) {
     server.Adopt(std::move(connection));
   };

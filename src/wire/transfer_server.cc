@@ -93,10 +93,8 @@ class ThreadedTransferServer final : public TransferServer {
     const std::scoped_lock lock(mutex_);
     if (draining_) return Fail(Code::kRetryLater, "the DataNode is stopping");
     if (serving_.size() >= options_.max_operations) {
-      return Fail(
-          Code::kRetryLater,
-          "the DataNode is at its limit of {} transfers (dfs.datanode.max.transfer.threads)",
-          options_.max_operations);
+      return Fail(Code::kRetryLater, "the DataNode is at its limit of {} transfers ({})",
+                  options_.max_operations, options_.limit_source);
     }
     serving_.insert(&socket);
     return {};

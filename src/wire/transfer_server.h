@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "common/address.h"
 #include "common/clock.h"
@@ -19,6 +20,8 @@ class TransferServer {
     Address address;
     /// An operation past this many is answered with an error status.
     std::size_t max_operations = 4096;
+    /// What the refusal gives as the reason for that number.
+    std::string limit_source = "dfs.datanode.max.transfer.threads";
     Duration io_timeout = std::chrono::seconds(60);
     /// How long a connection may wait between operations.
     Duration keep_alive = std::chrono::seconds(4);

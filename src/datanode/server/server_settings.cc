@@ -5,6 +5,7 @@
 #include "common/host.h"
 #include "common/nameservice.h"
 #include "common/site.h"
+#include "daemon/memory.h"
 #include "wire/socket_address.h"
 
 namespace weft::datanode {
@@ -50,6 +51,14 @@ Result<ServerSettings> ServerSettings::From(const Config& config) {
   ASSIGN_OR_RETURN(settings.timeouts, TransferTimeouts::From(config));
   ASSIGN_OR_RETURN(settings.transfer_server,
                    TransferServerOptions(config, settings.timeouts.socket_timeout));
+  ASSIGN_OR_RETURN(const TransferMemory memory, TransferMemory::From(config));
+  if (memory.transfers < settings.transfer_server.max_operations) {
+    settings.transfer_server.max_operations = memory.transfers;
+    settings.transfer_server.limit_source = "its memory budget, HADOOP_HEAPSIZE_MAX";
+  }
+  settings.buffer_bytes = memory.buffer_bytes;
+  // The writer then hears the cause before it gives up on this node.
+  settings.buffer_patience = settings.timeouts.socket_timeout / 4;
   ASSIGN_OR_RETURN(settings.ipc_server.address,
                    ListenAddress(config, "dfs.datanode.ipc.address", kDataNodeIpcPort));
   ASSIGN_OR_RETURN(settings.ipc_server.handler_threads,

@@ -19,6 +19,9 @@ struct ServerSettings {
 
   TransferTimeouts timeouts;
   wire::TransferServer::Options transfer_server;
+  /// For all transfers' buffers, and how long one waits for its part.
+  std::size_t buffer_bytes = 0;
+  Duration buffer_patience{};
   wire::IpcServer::Options ipc_server;
   /// Without the two ports that are known only once the servers listen.
   Endpoints endpoints;

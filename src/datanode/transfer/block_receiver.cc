@@ -16,8 +16,13 @@ constexpr std::size_t kBulkPacketBytes = 32 * kKiB;
 
 class BlockReceiver {
  public:
-  BlockReceiver(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline)
-      : upstream_(upstream), replica_(replica), pipeline_(pipeline), spec_(replica.checksum()) {}
+  BlockReceiver(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
+                BufferBudget& budget)
+      : upstream_(upstream),
+        replica_(replica),
+        pipeline_(pipeline),
+        budget_(budget),
+        spec_(replica.checksum()) {}
 
   Result<void> Run() {
     while (true) {
@@ -26,6 +31,7 @@ class BlockReceiver {
       if (!header) return Refuse(kUnknownSeqno, header.error());
       RETURN_IF_ERROR(Take(*header));
       if (header->last) return pipeline_.Settle();
+      if (!budget_.plentiful()) DropBuffer();
     }
   }
 
@@ -55,10 +61,24 @@ class BlockReceiver {
   Result<void> ReceiveBody(const wire::PacketHeader& header) {
     RETURN_IF_ERROR(CheckShape(header));
     if (header.data_bytes >= kBulkPacketBytes && !batch_) batch_.emplace();
-    sums_ = sums_buffer_.Fit(header.checksum_bytes);
-    data_ = data_buffer_.Fit(header.data_bytes);
+    RETURN_IF_ERROR(FitBuffer(std::size_t{header.data_bytes} + header.checksum_bytes));
+    data_ = buffer_.bytes().first(header.data_bytes);
+    sums_ = buffer_.bytes().subspan(header.data_bytes, header.checksum_bytes);
     RETURN_IF_ERROR(upstream_.Receive({sums_, data_}));
     return ec::VerifyChecksums(spec_, data_, sums_, header.offset);
+  }
+
+  Result<void> FitBuffer(std::size_t bytes) {
+    if (bytes <= buffer_.size()) return {};
+    DropBuffer();
+    ASSIGN_OR_RETURN(share_, budget_.Take(bytes, pipeline_.nodes_downstream()));
+    buffer_ = AlignedBuffer(bytes);
+    return {};
+  }
+
+  void DropBuffer() {
+    buffer_ = {};
+    share_.reset();
   }
 
   Result<void> CheckShape(const wire::PacketHeader& header) const {
@@ -93,19 +113,21 @@ class BlockReceiver {
   wire::Socket& upstream_;
   ReplicaWriter& replica_;
   Pipeline& pipeline_;
+  BufferBudget& budget_;
   const ec::ChecksumSpec spec_;
 
   std::optional<BatchScheduling> batch_;
-  AlignedBuffer sums_buffer_;
-  AlignedBuffer data_buffer_;
+  BufferBudget::Share share_;
+  AlignedBuffer buffer_;
   MutableBytes sums_;
   MutableBytes data_;
 };
 
 }  // namespace
 
-Result<void> ReceiveBlock(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline) {
-  return BlockReceiver(upstream, replica, pipeline).Run();
+Result<void> ReceiveBlock(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
+                          BufferBudget& budget) {
+  return BlockReceiver(upstream, replica, pipeline, budget).Run();
 }
 
 }  // namespace weft::datanode

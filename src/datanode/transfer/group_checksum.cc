@@ -142,6 +142,12 @@ class GroupDigester {
 
   Result<Digest> Decode(int index) {
     ASSIGN_OR_RETURN(const ec::ChecksumSpec spec, LearnSpec());
+    // The reader's buffer for each internal block, and the one below.
+    const std::size_t bytes_each = std::max<std::size_t>(policy_.cell_bytes, kMiB);
+    ASSIGN_OR_RETURN(
+        const BufferBudget::Share share,
+        context_.buffers.Take((policy_.data_units + policy_.parity_units + 1) * bytes_each,
+                              /*nodes_downstream=*/1));
     ASSIGN_OR_RETURN(const std::unique_ptr<client::GroupReader> reader,
                      client::MakeGroupReader(context_.peers, located_, policy_));
     AlignedBuffer buffer;

@@ -9,6 +9,7 @@
 #include "common/clock.h"
 #include "common/result.h"
 #include "datanode/store/replica_store.h"
+#include "datanode/transfer/buffer_budget.h"
 #include "datanode/transfer/timeouts.h"
 #include "hadoop/data_transfer.pb.h"
 #include "wire/socket.h"
@@ -18,6 +19,7 @@ namespace weft::datanode {
 
 struct OperationContext {
   ReplicaStore& store;
+  BufferBudget& buffers;
   const Clock& clock;
   TransferTimeouts timeouts;
   /// For reaching other DataNodes.

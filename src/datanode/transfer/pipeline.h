@@ -33,6 +33,8 @@ class Pipeline {
   Pipeline(wire::Socket& upstream, Mirror* mirror, ReplicaWriter& replica, const Clock& clock)
       : upstream_(upstream), mirror_(mirror), replica_(replica), clock_(clock) {}
 
+  int nodes_downstream() const { return mirror_ == nullptr ? 0 : mirror_->nodes; }
+
   /// Passes acks on until it is time to read a packet.
   Result<void> AwaitPacket();
 

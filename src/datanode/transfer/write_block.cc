@@ -147,7 +147,7 @@ class BlockWrite {
 
     upstream_.SetReceiveTimeout(context_.timeouts.WriterTimeout());
     Pipeline pipeline(upstream_, mirror_ ? &*mirror_ : nullptr, *replica_, context_.clock);
-    return ReceiveBlock(upstream_, *replica_, pipeline);
+    return ReceiveBlock(upstream_, *replica_, pipeline, context_.buffers);
   }
 
   const OperationContext& context_;

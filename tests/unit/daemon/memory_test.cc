@@ -63,6 +63,7 @@ TEST(MemoryShares, GrowWithTheBudgetAndLeaveHeadroom) {
   ASSERT_OK(config.Set(kMemoryBudgetKey, "128m"));
   EXPECT_EQ(Must(NameNodeMemory::From(config)).store_bytes, 24 * kMiB);
   EXPECT_EQ(Must(IndexMemoryBytes(config, 16)), 2 * kMiB);
+  EXPECT_EQ(Must(NameNodeMemory::From(config)).arriving_bytes, 16 * kMiB);
 }
 
 }  // namespace
