@@ -132,8 +132,11 @@ std::optional<Result<void>> RetriedCall::Judge() {
   const Code code = outcome ? Code::kIo : outcome.error().code();
   const bool lost = IsLostConnection(code);
   const bool misdirected = IsWrongNameNode(code) && !namenode_.settings_.pinned;
+  // Safe mode refuses a call before the retry cache is asked, so it settles no doubt.
+  const bool unsettled =
+      code == Code::kSafeMode && answer_lost_ && exchange_.kind == CallKind::kAtMostOnce;
   Roster& roster = namenode_.roster_;
-  if (!lost && !misdirected && code != Code::kRetryLater) {
+  if (!lost && !misdirected && !unsettled && code != Code::kRetryLater) {
     if (!on_observer_ && roster.belief().active != target_) roster.NoteActive(target_);
     return outcome;
   }
@@ -147,6 +150,7 @@ std::optional<Result<void>> RetriedCall::Judge() {
   }
   // A NameNode that is deposed in the middle of a change answers as a standby.
   if (sent && (lost || misdirected) && !may_have_run_) may_have_run_ = try_began_;
+  answer_lost_ |= sent && lost;
   // Or two that both claim to be active would pass a slow call back and forth.
   if (code == Code::kTimeout) tolerated_silence_ = std::min<Duration>(2 * tolerated_silence_, 1h);
   if (PlanRetry()) return std::nullopt;

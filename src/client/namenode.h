@@ -122,6 +122,7 @@ class RetriedCall {
   std::optional<Backoff> backoff_;
   Instant next_try_;
   std::optional<Instant> may_have_run_;  // When the first try that may have run began.
+  bool answer_lost_ = false;
 };
 
 }  // namespace weft::client

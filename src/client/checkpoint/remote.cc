@@ -145,6 +145,7 @@ std::vector<CheckpointOffer> AskForOffers(std::span<const Address> name_nodes,
     answers.push_back(std::async(std::launch::async, ask, name_node));
   }
   std::vector<CheckpointOffer> offers;
+  offers.reserve(name_nodes.size());
   for (std::size_t i = 0; i < name_nodes.size(); ++i) {
     offers.push_back({.name_node = name_nodes[i], .origin = answers[i].get()});
   }

@@ -91,6 +91,18 @@ TEST_F(Failover, NoCallIsSentAgainOnceTheRetryCacheMayHaveForgottenIt) {
   EXPECT_TRUE(second_.CallsOf("delete").empty());
 }
 
+TEST_F(Failover, SafeModeEndsACallUnlessItMayHaveRun) {
+  const FileSystem fs = Client();
+  auto call = StrandDelete(fs);
+  second_.in_safe_mode = true;
+  second_.role = hadoop::ACTIVE;
+  EXPECT_TRUE(Eventually([&] { return second_.CallsOf("delete").size() > 1; }));
+  EXPECT_FAILS(fs.Rename("/f", "/g"), Code::kSafeMode, "in safe mode");
+  second_.in_safe_mode = false;
+  EXPECT_OK(call.get());
+  EXPECT_EQ(second_.CallsOf("delete").back().call_id, first_.CallsOf("delete").at(0).call_id);
+}
+
 TEST_F(Failover, WithNoActiveTheWindowEndsTheCall) {
   first_.role = hadoop::STANDBY;
   const FileSystem fs = Client({{"weft.client.namenode.retry-window", "20ms"}});

@@ -75,6 +75,7 @@ Result<void> FakeNameNode::Admit(const std::string& method, const wire::IpcCalle
   if (method == "getHAServiceState") return {};
   const bool reads = method.starts_with("get");
   if (role == hadoop::ACTIVE) {
+    if (!reads && in_safe_mode) return Fail(Code::kSafeMode, "in safe mode");
     if (!reads && method != "msync") ++state_id;
     return {};
   }

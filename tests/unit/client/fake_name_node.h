@@ -36,6 +36,7 @@ class FakeNameNode {
 
   std::atomic<hadoop::HaServiceState> role;
   std::atomic<std::int64_t> state_id = 0;  ///< Each change adds one.
+  std::atomic<bool> in_safe_mode = false;
   /// What an observer says to every read, unless it is kIo.
   std::atomic<Code> observer_refusal = Code::kIo;
 
