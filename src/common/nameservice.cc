@@ -84,7 +84,11 @@ Result<Nameservice> FindNameservice(const Config& config, std::string_view autho
   if (name.empty()) {
     ASSIGN_OR_RETURN(name, DefaultAuthority(config));
   }
-  ASSIGN_OR_RETURN(Nameservice nameservice, Described(config, name));
+  // Hadoop allows the default port after a nameservice's name, and stored paths often have it.
+  const std::string default_port = fmt::format(":{}", kNameNodePort);
+  const std::size_t port_bytes = name.ends_with(default_port) ? default_port.size() : 0;
+  ASSIGN_OR_RETURN(Nameservice nameservice,
+                   Described(config, name.substr(0, name.size() - port_bytes)));
   if (nameservice.name_nodes.empty()) return Alone("the NameNode's address", name);
   return nameservice;
 }
@@ -93,7 +97,9 @@ Result<Nameservice> LocalNameservice(const Config& config) {
   const std::vector<std::string> names =
       config.GetList("dfs.internal.nameservices", config.GetString("dfs.nameservices", ""));
   if (names.size() > 1) {
-    return Fail(Code::kUnsupported, "dfs.nameservices names {}; a cluster has one nameservice",
+    return Fail(Code::kUnsupported,
+                "dfs.nameservices names {}; a cluster has one nameservice, which "
+                "dfs.internal.nameservices can choose",
                 fmt::join(names, ", "));
   }
   if (!names.empty()) {

@@ -62,7 +62,8 @@ Result<Location> ParseQuorumUri(const std::string& text) {
 }  // namespace
 
 std::string NameNodeKey(const Config& config, std::string_view key) {
-  const std::string service = OwnId(config, "dfs.nameservice.id", "dfs.nameservices");
+  std::string service = OwnId(config, "dfs.nameservice.id", "dfs.internal.nameservices");
+  if (service.empty()) service = OwnId(config, "dfs.nameservice.id", "dfs.nameservices");
   const std::string node = OwnNameNodeId(config, service);
   for (const std::string& suffixed :
        {fmt::format("{}.{}.{}", key, service, node), fmt::format("{}.{}", key, service)}) {

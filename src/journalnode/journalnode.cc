@@ -5,6 +5,7 @@
 #include "common/log.h"
 #include "common/site.h"
 #include "common/thread_pool.h"
+#include "journal/location.h"
 #include "journalnode/journals.h"
 #include "journalnode/server.h"
 
@@ -43,10 +44,10 @@ Result<std::unique_ptr<Daemon>> StartOnDisk(const Config& config, Disk& disk) {
   ASSIGN_OR_RETURN(Address address,
                    ListenAddress(config, "dfs.journalnode.rpc-address", kJournalNodePort));
   address.host = config.GetString("dfs.journalnode.rpc-bind-host", address.host);
-  ASSIGN_OR_RETURN(const auto storage, StorageDirectories(config, kDirectoryKey, "journalnode"));
+  const std::string key = journal::NameNodeKey(config, kDirectoryKey);
+  ASSIGN_OR_RETURN(const auto storage, StorageDirectories(config, key, "journalnode"));
   if (storage.size() > 1) {
-    return Fail(Code::kInvalidArgument, "{} names several directories; it takes one",
-                kDirectoryKey);
+    return Fail(Code::kInvalidArgument, "{} names several directories; it takes one", key);
   }
   const std::string& directory = storage.front().path;
   ASSIGN_OR_RETURN(std::unique_ptr<File> lock, LockDirectory(disk, directory));

@@ -43,6 +43,9 @@ TEST(Addresses, ANameserviceStandsForItsNameNodes) {
               ElementsAre(Address{"one", 1}, Address{"two", 8020}));
   EXPECT_THAT(Must(FindNameservice(config, "other:2")).Addresses(),
               ElementsAre(Address{"other", 2}));
+  EXPECT_EQ(Must(FindNameservice(config, "prod:8020")).name_nodes.size(), 2);
+  EXPECT_THAT(Must(FindNameservice(config, "other:8020")).Addresses(),
+              ElementsAre(Address{"other", 8020}));
 }
 
 TEST(Addresses, ANameNodeKnowsItselfByItsIdOrItsAddress) {

@@ -54,6 +54,14 @@ TEST(Location, PrefersTheMostSpecificKey) {
   }
 }
 
+TEST(Location, IsThatOfTheInternalNameservice) {
+  EXPECT_EQ(Must(Locate({{"dfs.nameservices", "remote,ns"},
+                         {"dfs.internal.nameservices", "ns"},
+                         {"dfs.namenode.shared.edits.dir.ns", "qjournal://a/id"}}))
+                .journal_id,
+            "id");
+}
+
 TEST(Location, NamesWhatIsWrongWithAUri) {
   const std::map<std::string, std::string> cases = {
       {"file:///nfs/edits", "expected qjournal://"},

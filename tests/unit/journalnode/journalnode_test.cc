@@ -45,6 +45,14 @@ TEST(JournalNode, KeepsASecondDaemonOutOfItsDirectory) {
   EXPECT_FAILS(journalnode::Start(node.config()), Code::kAlreadyExists, node.edits_directory());
 }
 
+TEST(JournalNode, PrefersTheDirectoryOfItsNameservice) {
+  const TestJournalNode node;
+  Config config = node.config();
+  ASSERT_OK(config.Set("dfs.nameservices", "ns"));
+  ASSERT_OK(config.Set("dfs.journalnode.edits.dir.ns", "/one,/two"));
+  EXPECT_FAILS(journalnode::Start(config), Code::kInvalidArgument, "edits.dir.ns names several");
+}
+
 TEST(JournalNode, ListensOnTheBindHost) {
   TestJournalNode node;
   node.Stop();
