@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
+import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -303,6 +305,20 @@ def test_a_namenode_starts_as_an_observer(pair):
     pair.cluster.kill("nn1")
     succeeds(on(pair, "nn1", "--daemon", "start", "namenode", "-observer"))
     wait_until(lambda: pair.cluster.state("nn1") == "observer", "an observer", 30)
+
+
+def test_safemode_wait_outlasts_a_namenode_that_has_no_namespace_yet(pair):
+    pair.cluster.kill("nn0")
+    pair.cluster.wipe("nn0")
+    pair.cluster.signal("nn1", signal.SIGSTOP)
+    succeeds(on(pair, "nn0", "--daemon", "start", "namenode", "-observer"))
+    with ThreadPoolExecutor() as pool:
+        waited = pool.submit(pair, "dfsadmin", "-safemode", "wait")
+        try:
+            wait_until(lambda: "offers a checkpoint" in log_of(pair, "nn0"), "a failed copy")
+        finally:
+            pair.cluster.signal("nn1", signal.SIGCONT)
+        assert waited.result().count("Safe mode is OFF") == 2
 
 
 def test_an_ha_cluster_is_restored_after_its_journal_is_lost(pair, tmp_path):

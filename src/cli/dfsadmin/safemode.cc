@@ -19,16 +19,23 @@ Result<SafeModeAction> ParseSafeModeAction(const std::string& word) {
   return Fail(Code::kInvalidArgument, "Expected {}, not {}", kSafeMode.synopsis, word);
 }
 
+// A NameNode that has yet to copy a namespace refuses the question.
+bool WorthAskingAgain(const Result<bool>& on) {
+  if (on) return *on;
+  return on.error().code() == Code::kStandby || on.error().code() == Code::kRetryOnActive;
+}
+
 Result<void> RunSafeMode(Shell& shell, const Options& options) {
   const std::string word = absl::AsciiStrToLower(options.operands().front());
   ASSIGN_OR_RETURN(const SafeModeAction action, ParseSafeModeAction(word));
   return ForEachNameNode(shell, [&](const Admin& admin, const std::string& name) -> Result<void> {
-    ASSIGN_OR_RETURN(bool on, admin.SafeMode(action));
-    while (on && word == "wait") {
+    Result<bool> on = admin.SafeMode(action);
+    while (word == "wait" && WorthAskingAgain(on)) {
       std::this_thread::sleep_for(kSafeModePollPeriod);
-      ASSIGN_OR_RETURN(on, admin.SafeMode(action));
+      on = admin.SafeMode(action);
     }
-    PrintLine("Safe mode is {}{}", on ? "ON" : "OFF", name.empty() ? "" : " in " + name);
+    RETURN_IF_ERROR(on);
+    PrintLine("Safe mode is {}{}", *on ? "ON" : "OFF", name.empty() ? "" : " in " + name);
     return {};
   });
 }
