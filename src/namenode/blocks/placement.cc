@@ -1,6 +1,9 @@
 #include "namenode/blocks/placement.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
+#include <climits>
 #include <random>
 #include <unordered_map>
 #include <unordered_set>
@@ -10,9 +13,11 @@
 namespace weft::namenode {
 namespace {
 
+constexpr std::size_t kUsualDisks = 24;
+
 /// Spreads load over equally good choices.
-template <typename T>
-void ShuffleChoices(std::vector<T>& choices) {
+template <typename Choices>
+void ShuffleChoices(Choices& choices) {
   thread_local std::mt19937 random{std::random_device()()};
   std::ranges::shuffle(choices, random);
 }
@@ -33,51 +38,42 @@ class Placer {
     wanted_ = policy ? policy->width() : request_.layout.replication;
     SortOutNodes();
     for (const std::string& name : request_.favored_nodes) TakeFavored(name);
-    while (WantsMore()) {
-      Take(std::ranges::min_element(candidates_, {}, [&](const Candidate& candidate) {
-        return policy ? InRackOf(*candidate.node) : ReplicaCost(*candidate.node);
-      }));
-    }
+    while (WantsMore()) TakeIfRoomy(Cheapest());
     const int needed = policy ? policy->data_units : context_.min_replication;
     if (std::ssize(chosen_) < needed) return TooFewNodes(needed);
-    return chosen_;
+    return std::move(chosen_);
   }
 
  private:
-  struct Candidate {
-    const RosterNode* node;
-    const RosterDisk* disk;
-  };
+  using Candidates = std::vector<const RosterNode*>;
 
   void SortOutNodes() {
     const std::unordered_set<std::string_view> excluded(request_.excluded_uuids.begin(),
                                                         request_.excluded_uuids.end());
+    candidates_.reserve(context_.nodes.size());
     for (const NodeRef& node : context_.nodes) {
       if (!node->LiveAt(context_.now)) {
         ++dead_;
       } else if (excluded.contains(node->hello.uuid())) {
         ++excluded_;
-      } else if (const RosterDisk* disk = DiskWithRoom(*node)) {
-        candidates_.push_back({.node = node.get(), .disk = disk});
       } else {
-        ++full_;
+        candidates_.push_back(node.get());
       }
     }
     ShuffleChoices(candidates_);
   }
 
   const RosterDisk* DiskWithRoom(const RosterNode& node) const {
-    std::vector<const RosterDisk*> roomy;
-    for (const RosterDisk& disk : node.disks) {
-      const std::uint64_t remaining = disk.usage.remaining_bytes();
+    absl::InlinedVector<const RosterDisk*, kUsualDisks> disks;
+    for (const RosterDisk& disk : node.disks) disks.push_back(&disk);
+    ShuffleChoices(disks);
+    auto* const roomy = std::ranges::find_if(disks, [&](const RosterDisk* disk) {
+      const std::uint64_t remaining = disk->usage.remaining_bytes();
       // What is in memory would not be durable.
-      if (disk.type != hadoop::RAM_DISK && remaining >= request_.block_bytes &&
-          remaining - request_.block_bytes >= context_.held.On(disk.usage.disk_id())) {
-        roomy.push_back(&disk);
-      }
-    }
-    ShuffleChoices(roomy);
-    return roomy.empty() ? nullptr : roomy.front();
+      return disk->type != hadoop::RAM_DISK && remaining >= request_.block_bytes &&
+             remaining - request_.block_bytes >= context_.held.On(disk->usage.disk_id());
+    });
+    return roomy == disks.end() ? nullptr : *roomy;
   }
 
   bool WantsMore() const { return std::ssize(chosen_) < wanted_ && !candidates_.empty(); }
@@ -85,10 +81,23 @@ class Placer {
   // Favouring is a hint: a name that fits no usable node is passed over.
   void TakeFavored(const std::string& name) {
     const Result<Address> address = Address::Parse(name, 0);
-    if (!address || !WantsMore()) return;
-    const auto favored = std::ranges::find_if(
-        candidates_, [&](const Candidate& each) { return IsNamedBy(*each.node, *address); });
-    if (favored != candidates_.end()) Take(favored);
+    while (address && WantsMore()) {
+      const auto favored = std::ranges::find_if(
+          candidates_, [&](const RosterNode* node) { return IsNamedBy(*node, *address); });
+      if (favored == candidates_.end() || TakeIfRoomy(favored)) return;
+    }
+  }
+
+  Candidates::iterator Cheapest() {
+    auto cheapest = candidates_.begin();
+    int lowest = INT_MAX;
+    for (auto each = candidates_.begin(); each != candidates_.end() && lowest > 0; ++each) {
+      const int cost = request_.layout.policy ? InRackOf(**each) : ReplicaCost(**each);
+      if (cost >= lowest) continue;
+      lowest = cost;
+      cheapest = each;
+    }
+    return cheapest;
   }
 
   int ReplicaCost(const RosterNode& node) const {
@@ -102,12 +111,19 @@ class Placer {
     return found == count_by_rack_.end() ? 0 : found->second;
   }
 
-  void Take(std::vector<Candidate>::iterator candidate) {
-    chosen_.push_back(
-        {.node_uuid = candidate->node->hello.uuid(), .disk_id = candidate->disk->usage.disk_id()});
-    racks_.emplace_back(candidate->node->rack);
-    ++count_by_rack_[candidate->node->rack];
+  // Disks are looked at only now, since a large cluster has tens of thousands.
+  bool TakeIfRoomy(Candidates::iterator candidate) {
+    const RosterNode& node = **candidate;
     candidates_.erase(candidate);
+    const RosterDisk* disk = DiskWithRoom(node);
+    if (disk == nullptr) {
+      ++full_;
+      return false;
+    }
+    chosen_.push_back({.node_uuid = node.hello.uuid(), .disk_id = disk->usage.disk_id()});
+    racks_.emplace_back(node.rack);
+    ++count_by_rack_[node.rack];
+    return true;
   }
 
   Error TooFewNodes(int needed) const {
@@ -126,7 +142,7 @@ class Placer {
   const PlacementRequest& request_;
   const PlacementContext& context_;
   int wanted_ = 0;
-  std::vector<Candidate> candidates_;
+  Candidates candidates_;
   std::vector<BlockTarget> chosen_;
   std::vector<std::string_view> racks_;  // Of the chosen nodes.
   std::unordered_map<std::string_view, int> count_by_rack_;

@@ -15,9 +15,9 @@ bool HasRoomForSlice(const Registration& registration) {
 }
 
 // Returns how many it moved.
-std::size_t MoveSlice(std::deque<BlockId>& from, std::vector<BlockId>& to) {
+std::size_t MoveSlice(absl::btree_set<BlockId>& from, std::vector<BlockId>& to) {
   const std::size_t count = std::min(from.size(), kReclaimSliceBlocks);
-  const auto end = from.begin() + static_cast<std::ptrdiff_t>(count);
+  const auto end = std::next(from.begin(), static_cast<std::ptrdiff_t>(count));
   to.insert(to.end(), from.begin(), end);
   from.erase(from.begin(), end);
   return count;
@@ -31,7 +31,7 @@ void Reclaimer::Suspect(std::span<const BlockId> row_ids) {
     wants_census_ = true;
     return;
   }
-  suspects_.insert(suspects_.end(), row_ids.begin(), row_ids.end());
+  suspects_.insert(row_ids.begin(), row_ids.end());
 }
 
 void Reclaimer::SuspectAll() {
@@ -55,9 +55,9 @@ void Reclaimer::Forget() {
 bool Reclaimer::Step() {
   if (safe_mode_.on()) return false;
   std::vector<BlockId> blocks = TakeSuspects();
-  TakeBacklog(blocks);
-  std::ranges::sort(blocks);
-  blocks.erase(std::ranges::unique(blocks).begin(), blocks.end());
+  // A trickle is left to gather, since a new block is named again and again.
+  const bool full = blocks.size() == kReclaimSliceBlocks;
+  const bool more = TakeBacklog(blocks) || full;
 
   for (const BlockId id : blocks) {
     if (const auto examined = Examine(id); !examined) NoteFailure(examined.error());
@@ -72,7 +72,7 @@ bool Reclaimer::Step() {
     }
   }
   if (!allowed) Suspect(blocks);
-  return !blocks.empty();
+  return more;
 }
 
 void Reclaimer::RetryFailures() {
@@ -92,7 +92,7 @@ std::vector<BlockId> Reclaimer::TakeSuspects() {
   return taken;
 }
 
-void Reclaimer::TakeBacklog(std::vector<BlockId>& blocks) {
+bool Reclaimer::TakeBacklog(std::vector<BlockId>& blocks) {
   for (auto entry = backlogs_.begin(); entry != backlogs_.end();) {
     Backlog& backlog = entry->second;
     const NodeRef node = roster_.Find(entry->first);
@@ -103,11 +103,14 @@ void Reclaimer::TakeBacklog(std::vector<BlockId>& blocks) {
       ++entry;
     } else {
       backlog_blocks_ -= MoveSlice(backlog.blocks, blocks);
-      if (!backlog.blocks.empty()) return;
-      if (backlog.overflowed) SuspectAll();
-      entry = backlogs_.erase(entry);
+      if (backlog.blocks.empty()) {
+        if (backlog.overflowed) SuspectAll();
+        backlogs_.erase(entry);
+      }
+      return true;
     }
   }
+  return false;
 }
 
 Result<void> Reclaimer::Examine(BlockId row_id) {
@@ -147,8 +150,7 @@ void Reclaimer::Delete(const ReplicaHolder& holder) {
     backlog.overflowed = true;
     return;
   }
-  backlog.blocks.push_back(RowIdOf(holder.replica.id));
-  ++backlog_blocks_;
+  if (backlog.blocks.insert(RowIdOf(holder.replica.id)).second) ++backlog_blocks_;
 }
 
 void Reclaimer::NoteFailure(const Error& error) {

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <absl/container/btree_set.h>
+
 #include <cstddef>
-#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -46,7 +47,7 @@ class Reclaimer {
   bool TakeCensusRequest();
   /// Drops all work. The reports that follow a promotion bring it back.
   void Forget();
-  /// Does a slice of work, or none in safe mode; true if there was any.
+  /// Does a slice of work, or none in safe mode; true if there may be more.
   bool Step();
   /// Has deletions that failed or went unanswered tried again. Call it now and then.
   void RetryFailures();
@@ -54,13 +55,13 @@ class Reclaimer {
  private:
   /// The blocks that wait for a DataNode to answer earlier deletions.
   struct Backlog {
-    std::deque<BlockId> blocks;
+    absl::btree_set<BlockId> blocks;
     bool overflowed = false;
   };
 
   std::vector<BlockId> TakeSuspects();
-  /// Adds a slice of the backlog of a node that can take more commands.
-  void TakeBacklog(std::vector<BlockId>& blocks);
+  /// Adds a slice of the backlog of a node that can take more commands; false if none can.
+  bool TakeBacklog(std::vector<BlockId>& blocks);
   Result<void> Examine(BlockId row_id);
   bool IsSafelyHeld(const BlockRow& row, std::span<const ReplicaHolder> holders) const;
   void Delete(const ReplicaHolder& holder);
@@ -79,7 +80,7 @@ class Reclaimer {
   bool failed_ = false;
 
   std::mutex mutex_;  // Guards all below.
-  std::deque<BlockId> suspects_;
+  absl::btree_set<BlockId> suspects_;
   bool wants_census_ = false;
 };
 

@@ -25,6 +25,11 @@ struct Replica {
   bool operator==(const Replica&) const = default;
 };
 
+struct ReplicaChange {
+  Replica replica;
+  bool deleted = false;
+};
+
 enum class ReplicaVerdict : std::uint8_t {
   kGood,
   kAccused,     ///< Good but for a reader's word.

@@ -1,7 +1,9 @@
 #include "namenode/blocks/replica_table.h"
 
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/write_batch.h>
 
+#include <algorithm>
 #include <map>
 
 #include "common/bytes.h"
@@ -37,6 +39,11 @@ rocksdb::Options ReplicaTableOptions(std::size_t memory_bytes) {
   // whole first level. Small files hold one range each, and sink through the rest unmerged.
   options.max_bytes_for_level_base = 16 * kMiB;
   options.target_file_size_base = 8 * kMiB;
+  // For the same reason an insert is cheapest if it starts where the last one in its range ended.
+  options.memtable_insert_with_hint_prefix_extractor.reset(
+      rocksdb::NewFixedPrefixTransform(1 + kDiskNumberBytes));
+  options.allow_concurrent_memtable_write = false;
+  options.enable_write_thread_adaptive_yield = false;
   return options;
 }
 
@@ -45,6 +52,8 @@ std::string ByBlockPrefix(BlockId id) {
   AppendSortable(id.value(), key);
   return key;
 }
+
+std::string ByBlockKeyAfter(BlockId id) { return KeyAfterPrefix(ByBlockPrefix(id)); }
 
 std::string ByBlockKey(DiskNumber disk, BlockId id) {
   std::string key = ByBlockPrefix(id);
@@ -100,13 +109,16 @@ Result<Replica> DecodeReplica(std::string_view key, std::string_view value) {
   return replica;
 }
 
+}  // namespace
+
 // Changes both tables together.
-class ReplicaBatch {
+class ReplicaTable::Batch {
  public:
   void Put(const Replica& replica) {
     const std::string value = EncodeReplica(replica);
-    batch_.Put(ByBlockKey(replica.disk, replica.id), value);
-    batch_.Put(ByDiskKey(replica.disk, replica.id), value);
+    writes_.Put(ByBlockKey(replica.disk, replica.id), value);
+    writes_.Put(ByDiskKey(replica.disk, replica.id), value);
+    changes_.push_back({.replica = replica});
   }
 
   void PutUnlessSame(const Replica& reported, Replica stored) {
@@ -115,24 +127,25 @@ class ReplicaBatch {
   }
 
   void Erase(const Replica& replica) {
-    batch_.Delete(ByBlockKey(replica.disk, replica.id));
-    batch_.Delete(ByDiskKey(replica.disk, replica.id));
+    writes_.Delete(ByBlockKey(replica.disk, replica.id));
+    writes_.Delete(ByDiskKey(replica.disk, replica.id));
+    changes_.push_back({.replica = replica, .deleted = true});
   }
 
-  rocksdb::WriteBatch& writes() { return batch_; }
+  rocksdb::WriteBatch& writes() { return writes_; }
+  const std::vector<ReplicaChange>& changes() const { return changes_; }
 
  private:
-  rocksdb::WriteBatch batch_;
+  rocksdb::WriteBatch writes_;
+  std::vector<ReplicaChange> changes_;
 };
 
-}  // namespace
-
 struct ReplicaTable::Range {
-  std::string prefix;
   std::string from;
+  /// Exact, or a scan would step over all the deleted rows that follow.
+  std::string end;
   /// It is passed only to finish a block or group, in the table by block.
   std::size_t limit = SIZE_MAX;
-  BlockId through = BlockId(INT64_MAX);
   bool fills_cache = false;
 };
 
@@ -176,6 +189,7 @@ Result<void> ReplicaTable::Reopen(bool erase) {
   {
     const std::lock_guard lock(reopening_);
     db_.reset();
+    newest_.Clear();
     const rocksdb::Options options = ReplicaTableOptions(memory_bytes_);
     if (erase) {
       RETURN_IF_ERROR(FromRocks(rocksdb::DestroyDB(directory_, options), "removing " + directory_));
@@ -197,24 +211,41 @@ Result<void> ReplicaTable::Write(rocksdb::WriteBatch& batch) {
   return WithDb([&](rocksdb::DB& db) { return WriteRocks(db, {}, batch); });
 }
 
+Result<void> ReplicaTable::Commit(Batch& batch) {
+  const std::shared_lock lock(committing_);
+  RETURN_IF_ERROR(Write(batch.writes()));
+  newest_.Apply(batch.changes());
+  return {};
+}
+
+Result<void> ReplicaTable::TryToCoverAbove(BlockId row_id) {
+  const std::lock_guard lock(committing_);
+  if (newest_.Begun(row_id)) return {};
+  const BlockId last_of_kind(ec::IsStriped(row_id) ? -1 : INT64_MAX);
+  ASSIGN_OR_RETURN(const auto above, OfBlocks(LastReplicaIdOf(row_id), last_of_kind, 1));
+  if (above.empty()) newest_.CoverAbove(row_id);
+  return {};
+}
+
 Result<std::vector<Replica>> ReplicaTable::Scan(const Range& range) const {
-  std::vector<Replica> replicas;
-  Result<void> decoded;
-  const auto add = [&](std::string_view key, std::string_view value) {
-    const Result<Replica> replica = DecodeReplica(key, value);
-    if (!replica) decoded = replica.error().While("reading " + directory_);
-    if (!replica || replica->id > range.through) return false;
-    if (replicas.size() >= range.limit && RowIdOf(replica->id) != RowIdOf(replicas.back().id)) {
-      return false;
+  return WithDb([&](rocksdb::DB& db) -> Result<std::vector<Replica>> {
+    const rocksdb::Slice end(range.end);
+    rocksdb::ReadOptions options;
+    options.iterate_upper_bound = &end;
+    options.fill_cache = range.fills_cache;
+    const std::unique_ptr<rocksdb::Iterator> row(db.NewIterator(options));
+    std::vector<Replica> replicas;
+    for (row->Seek(range.from); row->Valid(); row->Next()) {
+      ASSIGN_OR_RETURN(const Replica replica,
+                       DecodeReplica(row->key().ToStringView(), row->value().ToStringView()));
+      const bool full = replicas.size() >= range.limit;
+      if (full && RowIdOf(replica.id) != RowIdOf(replicas.back().id)) break;
+      replicas.push_back(replica);
+      if (replicas.size() == range.limit && range.from.starts_with(kByDiskPrefix)) break;
     }
-    replicas.push_back(*replica);
-    return replicas.size() < range.limit || key.starts_with(kByBlockPrefix);
-  };
-  RETURN_IF_ERROR(WithDb([&](rocksdb::DB& db) -> Result<void> {
-    RETURN_IF_ERROR(ScanRocks(db, range.prefix, range.from, add, nullptr, range.fills_cache));
-    return decoded;
-  }));
-  return replicas;
+    if (!row->status().ok()) return FromRocks(row->status(), "reading " + directory_).error();
+    return replicas;
+  });
 }
 
 Result<void> ReplicaTable::CheckVersion() {
@@ -232,6 +263,7 @@ Result<void> ReplicaTable::Claim(const std::string& pool_id) {
   if (owner == pool_id) return {};
   rocksdb::WriteBatch batch;
   if (owner) batch.DeleteRange(kByBlockPrefix, kReplicaPoolKey);
+  newest_.Clear();
   batch.Put(kReplicaPoolKey, pool_id);
   return Write(batch);
 }
@@ -241,32 +273,32 @@ bool ReplicaTable::Writable() {
 }
 
 Result<std::vector<Replica>> ReplicaTable::OfBlock(BlockId row_id) const {
-  const std::string first = ByBlockPrefix(row_id);
-  // The ids of a group's internal blocks differ only in their last byte.
-  return Scan({.prefix = ec::IsStriped(row_id) ? first.substr(0, first.size() - 1) : first,
-               .from = first,
-               .through = LastReplicaIdOf(row_id),
+  if (auto newest = newest_.OfBlock(row_id)) return *std::move(newest);
+  return Scan({.from = ByBlockPrefix(row_id),
+               .end = ByBlockKeyAfter(LastReplicaIdOf(row_id)),
                .fills_cache = true});
 }
 
 Result<std::vector<Replica>> ReplicaTable::OfBlocks(std::optional<BlockId> after, BlockId through,
                                                     std::size_t limit) const {
-  return Scan({.prefix = kByBlockPrefix,
-               .from = after ? KeyAfterPrefix(ByBlockPrefix(*after)) : "",
-               .limit = limit,
-               .through = through});
+  return Scan({.from = after ? ByBlockKeyAfter(*after) : kByBlockPrefix,
+               .end = ByBlockKeyAfter(through),
+               .limit = limit});
 }
 
 Result<std::vector<Replica>> ReplicaTable::OnDisk(DiskNumber disk, std::optional<BlockId> after,
                                                   std::size_t limit) const {
-  return Scan({.prefix = ByDiskPrefix(disk), .from = ByDiskKeyAfter(disk, after), .limit = limit});
+  return Scan({.from = ByDiskKeyAfter(disk, after),
+               .end = KeyAfterPrefix(ByDiskPrefix(disk)),
+               .limit = limit});
 }
 
 Result<std::vector<DiskNumber>> ReplicaTable::Disks() const {
   std::vector<DiskNumber> disks;
   for (DiskNumber from;; from = disks.back().Next()) {
-    ASSIGN_OR_RETURN(const auto first,
-                     Scan({.prefix = kByDiskPrefix, .from = ByDiskPrefix(from), .limit = 1}));
+    ASSIGN_OR_RETURN(
+        const auto first,
+        Scan({.from = ByDiskPrefix(from), .end = KeyAfterPrefix(kByDiskPrefix), .limit = 1}));
     if (first.empty()) return disks;
     disks.push_back(first.front().disk);
   }
@@ -283,8 +315,12 @@ Result<void> ReplicaTable::Apply(DiskNumber disk, std::span<const ReplicaChange>
     outcome = {.last = change, .was_deleted = outcome.was_deleted || change.deleted};
   }
 
+  if (!changes.empty() && !changes.back().deleted && !newest_.Begun(changes.back().replica.id)) {
+    RETURN_IF_ERROR(TryToCoverAbove(RowIdOf(changes.back().replica.id)));
+  }
+
   const std::lock_guard lock(MutexOf(disk));
-  ReplicaBatch batch;
+  Batch batch;
   for (const auto& [id, outcome] : outcomes) {
     if (outcome.last.deleted) {
       batch.Erase(outcome.last.replica);
@@ -297,7 +333,7 @@ Result<void> ReplicaTable::Apply(DiskNumber disk, std::span<const ReplicaChange>
       batch.Put(outcome.last.replica);
     }
   }
-  return Write(batch.writes());
+  return Commit(batch);
 }
 
 Result<void> ReplicaTable::Replace(DiskNumber disk, std::optional<BlockId> after, BlockId through,
@@ -305,12 +341,11 @@ Result<void> ReplicaTable::Replace(DiskNumber disk, std::optional<BlockId> after
   const std::lock_guard lock(MutexOf(disk));
   auto reported = sorted.begin();
   for (bool last_page = false; !last_page;) {
-    ASSIGN_OR_RETURN(const auto page, Scan({.prefix = ByDiskPrefix(disk),
-                                            .from = ByDiskKeyAfter(disk, after),
-                                            .limit = kMergePageRows,
-                                            .through = through}));
+    ASSIGN_OR_RETURN(const auto page, Scan({.from = ByDiskKeyAfter(disk, after),
+                                            .end = ByDiskKeyAfter(disk, through),
+                                            .limit = kMergePageRows}));
     last_page = page.size() < kMergePageRows;
-    ReplicaBatch batch;
+    Batch batch;
     for (const Replica& stored : page) {
       while (reported != sorted.end() && reported->id < stored.id) batch.Put(*reported++);
       if (reported != sorted.end() && reported->id == stored.id) {
@@ -321,7 +356,7 @@ Result<void> ReplicaTable::Replace(DiskNumber disk, std::optional<BlockId> after
       after = stored.id;
     }
     while (last_page && reported != sorted.end()) batch.Put(*reported++);
-    RETURN_IF_ERROR(Write(batch.writes()));
+    RETURN_IF_ERROR(Commit(batch));
   }
   return {};
 }
@@ -331,9 +366,9 @@ Result<void> ReplicaTable::Accuse(DiskNumber disk, BlockId id, GenerationStamp s
   ASSIGN_OR_RETURN(auto replica, Find(disk, id));
   if (!replica || replica->stamp != stamp) return {};
   replica->accused = true;
-  ReplicaBatch batch;
+  Batch batch;
   batch.Put(*replica);
-  return Write(batch.writes());
+  return Commit(batch);
 }
 
 Result<std::vector<proto::KnownDataNode>> ReplicaTable::Nodes() const {
@@ -376,6 +411,11 @@ Result<void> ReplicaTable::Put(const std::string& key, const std::string& value)
 }
 
 Result<std::optional<Replica>> ReplicaTable::Find(DiskNumber disk, BlockId id) const {
+  if (const auto newest = newest_.OfBlock(RowIdOf(id))) {
+    const auto found = std::ranges::find_if(
+        *newest, [&](const Replica& each) { return each.id == id && each.disk == disk; });
+    return found == newest->end() ? std::nullopt : std::optional(*found);
+  }
   const std::string key = ByDiskKey(disk, id);
   ASSIGN_OR_RETURN(const auto value, Get(key));
   if (!value) return std::nullopt;

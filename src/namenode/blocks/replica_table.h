@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "common/result.h"
+#include "namenode/blocks/newest_replicas.h"
 #include "namenode/blocks/replica.h"
 #include "weft/datanode.pb.h"
 
@@ -21,11 +22,6 @@ class WriteBatch;
 }  // namespace rocksdb
 
 namespace weft::namenode {
-
-struct ReplicaChange {
-  Replica replica;
-  bool deleted = false;
-};
 
 /// Every reported replica, by block and by disk, and the DataNodes that reported them; see
 /// docs/formats/replica-rows.md. Writes outlive the process but not a power cut. Thread-safe.
@@ -74,6 +70,7 @@ class ReplicaTable {
 
  private:
   struct Range;
+  class Batch;
 
   ReplicaTable(std::string directory, std::size_t memory_bytes);
 
@@ -83,6 +80,10 @@ class ReplicaTable {
   template <typename Use>
   auto WithDb(const Use& use) const;
   Result<void> Write(rocksdb::WriteBatch& batch);
+  /// Needs the disk's mutex.
+  Result<void> Commit(Batch& batch);
+  /// Starts copying rows to newest_, if there are none above this block.
+  Result<void> TryToCoverAbove(BlockId row_id);
   Result<std::vector<Replica>> Scan(const Range& range) const;
   Result<void> CheckVersion();
   Result<std::optional<std::string>> Get(const std::string& key) const;
@@ -96,6 +97,8 @@ class ReplicaTable {
   mutable std::shared_mutex reopening_;  // Guards db_, which is null after a failed Reopen.
   std::unique_ptr<rocksdb::DB> db_;
   std::array<std::mutex, 64> mutexes_;  // Each orders the writes to some disks' rows.
+  std::shared_mutex committing_;        // Shared while a batch goes to the database and newest_.
+  NewestReplicas newest_;
 };
 
 }  // namespace weft::namenode

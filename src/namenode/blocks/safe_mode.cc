@@ -100,8 +100,10 @@ void SafeMode::Observe(const StartupProgress& progress) {
   const std::lock_guard lock(mutex_);
   if (!starting_) return;
   progress_ = progress;
+  // A follower's catalog may be empty only because it lags.
+  const bool needs_a_node = !leading_ && progress.known_nodes > 0;
   if (settings_.safe_share > 1 || progress.blocks.readable < BlocksNeeded() ||
-      progress.live_nodes < std::max(settings_.safe_data_nodes, leading_ ? 0 : 1)) {
+      progress.live_nodes < std::max(settings_.safe_data_nodes, needs_a_node ? 1 : 0)) {
     grace_ends_.reset();
     return;
   }
@@ -115,8 +117,9 @@ void SafeMode::Observe(const StartupProgress& progress) {
 bool SafeMode::MayEndWithoutGrace(const StartupProgress& progress) const {
   if (settings_.safe_share <= 0) return true;
   // Having recalled no node, as when the rows were lost, we cannot tell who is still to come.
-  if (progress.known_nodes == 0) return progress.blocks.rows == 0;
-  // A follower's catalog may be empty only because it lags.
+  if (progress.known_nodes == 0) {
+    return progress.blocks.rows == 0 && (leading_ || progress.live_nodes > 0);
+  }
   return progress.absent_nodes == 0 || (leading_ && progress.blocks.rows == 0);
 }
 

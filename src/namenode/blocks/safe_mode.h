@@ -89,13 +89,13 @@ class SafeMode {
 
   mutable std::mutex mutex_;  // Guards all below, and changes to on_.
   bool starting_ = true;
-  Instant started_;
+  bool held_by_future_ = false;
+  bool leading_ = false;
   bool manual_ = false;
+  Instant started_;
   std::optional<StartupProgress> progress_;
   std::optional<Instant> grace_ends_;
-  bool leading_ = false;
   std::map<std::string, DiskFuture> future_;  // By disk id.
-  bool held_by_future_ = false;
   IssuedIds newest_seen_;
   IssuedIds newest_in_reach_;  // Leaves out ids that the namespace will never come to.
   IssuedIds given_up_;         // What the last ForceExit accepted.

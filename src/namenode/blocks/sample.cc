@@ -9,11 +9,17 @@ namespace {
 
 constexpr std::size_t kSampleRunBlocks = 32;
 constexpr std::int64_t kSampleRuns = kSampledBlocks / kSampleRunBlocks;
+constexpr std::size_t kSampleScanReplicas = 512;
+
+std::optional<BlockId> IdBefore(BlockId id) {
+  if (id == BlockId(INT64_MIN)) return std::nullopt;
+  return BlockId(id.value() - 1);
+}
 
 class Sampler {
  public:
-  Sampler(const BlockCatalog& catalog, const Holders& holders)
-      : catalog_(catalog), holders_(holders) {}
+  Sampler(const BlockCatalog& catalog, const ReplicaTable& table, const Holders& holders)
+      : catalog_(catalog), table_(table), holders_(holders) {}
 
   Result<BlockSample> Take() {
     ASSIGN_OR_RETURN(const auto first, catalog_.ScanBlocks(std::nullopt, kSampledBlocks));
@@ -47,9 +53,7 @@ class Sampler {
   // Runs never overlap, however sparse the ids.
   Result<void> AddRun(BlockId first) {
     if (ended_) return {};
-    if (first != BlockId(INT64_MIN)) {
-      reached_ = std::max(reached_, std::optional(BlockId(first.value() - 1)));
-    }
+    reached_ = std::max(reached_, IdBefore(first));
     ASSIGN_OR_RETURN(const auto rows, catalog_.ScanBlocks(reached_, kSampleRunBlocks));
     ended_ = rows.size() < kSampleRunBlocks;
     if (!rows.empty()) reached_ = rows.back().id;
@@ -57,17 +61,31 @@ class Sampler {
   }
 
   Result<void> Add(std::span<const BlockRow> rows) {
-    for (const BlockRow& row : rows) {
-      ++sample_.rows;
-      if (row.state != BlockState::kComplete) continue;
-      ++sample_.complete;
-      ASSIGN_OR_RETURN(const auto holders, holders_.Of(row.id));
-      if (CountOfferedPieces(row, holders) >= PiecesToRead(row)) ++sample_.readable;
+    while (!rows.empty()) {
+      // One scan serves many rows, unless garbage lies between them.
+      ASSIGN_OR_RETURN(const auto replicas,
+                       table_.OfBlocks(IdBefore(rows.front().id), LastReplicaIdOf(rows.back().id),
+                                       kSampleScanReplicas));
+      const BlockId through =
+          replicas.size() < kSampleScanReplicas ? rows.back().id : replicas.back().id;
+      for (; !rows.empty() && rows.front().id <= through; rows = rows.subspan(1)) {
+        Count(rows.front(), replicas);
+      }
     }
     return {};
   }
 
+  void Count(const BlockRow& row, std::span<const Replica> sorted) {
+    ++sample_.rows;
+    if (row.state != BlockState::kComplete) return;
+    ++sample_.complete;
+    const auto own = std::ranges::equal_range(sorted, row.id, {},
+                                              [](const Replica& each) { return RowIdOf(each.id); });
+    if (CountOfferedPieces(row, holders_.Join(own)) >= PiecesToRead(row)) ++sample_.readable;
+  }
+
   const BlockCatalog& catalog_;
+  const ReplicaTable& table_;
   const Holders& holders_;
   BlockSample sample_;
   std::optional<BlockId> reached_;
@@ -76,8 +94,9 @@ class Sampler {
 
 }  // namespace
 
-Result<BlockSample> SampleBlocks(const BlockCatalog& catalog, const Holders& holders) {
-  return Sampler(catalog, holders).Take();
+Result<BlockSample> SampleBlocks(const BlockCatalog& catalog, const ReplicaTable& table,
+                                 const Holders& holders) {
+  return Sampler(catalog, table, holders).Take();
 }
 
 }  // namespace weft::namenode

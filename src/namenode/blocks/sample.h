@@ -20,6 +20,7 @@ struct BlockSample {
 };
 
 /// Looks at every block of a small namespace, or at short runs spread evenly over the issued ids.
-Result<BlockSample> SampleBlocks(const BlockCatalog& catalog, const Holders& holders);
+Result<BlockSample> SampleBlocks(const BlockCatalog& catalog, const ReplicaTable& table,
+                                 const Holders& holders);
 
 }  // namespace weft::namenode

@@ -33,15 +33,12 @@ Result<void> Startup::Observe() {
 }
 
 Result<BlockSample> Startup::Sample() {
-  const Instant began = parts_.clock.Now();
-  const Instant due = changed_ ? earliest_sample_ : earliest_sample_ + kSampleLifetime;
-  if (sample_ && began < due) return *sample_;
-  changed_ = false;
-  ASSIGN_OR_RETURN(const BlockSample sample, SampleBlocks(parts_.catalog, parts_.holders));
-  sample_ = sample;
-  // Reports may pour in for minutes, and must get most of the time.
   const Instant now = parts_.clock.Now();
-  earliest_sample_ = now + (2 * (now - began));
+  if (!changed_.exchange(false) && sample_ && now < sampled_at_ + kSampleLifetime) return *sample_;
+  ASSIGN_OR_RETURN(const BlockSample sample,
+                   SampleBlocks(parts_.catalog, *parts_.table, parts_.holders));
+  sample_ = sample;
+  sampled_at_ = now;
   return sample;
 }
 

@@ -31,7 +31,7 @@ class Startup {
   std::atomic<bool> changed_ = false;
   std::vector<std::string> known_nodes_;
   std::optional<BlockSample> sample_;
-  Instant earliest_sample_;
+  Instant sampled_at_;
 };
 
 }  // namespace weft::namenode

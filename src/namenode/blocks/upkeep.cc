@@ -70,7 +70,8 @@ void Upkeep::NoteReports() {
 }
 
 void Upkeep::QueueNextSlice(const std::shared_ptr<Registration>& registration, Duration cost) {
-  if (parts_.safe_mode.starting()) {
+  // A start-up that the stored rows have not ended needs the reports above all.
+  if (parts_.safe_mode.starting() && !parts_.safe_mode.MayEndSoon()) {
     registration->AskForNextSlice();
     return;
   }

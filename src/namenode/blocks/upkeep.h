@@ -19,7 +19,7 @@ namespace weft::namenode {
 inline constexpr std::size_t kMaxBlocksCountedOnRequest = 5000;
 
 /// The block manager's background work, in slices: admitting full reports, reclaiming, counting
-/// blocks, ending start-up, and removing the rows of retired disks. Once start-up is over it takes
+/// blocks, ending start-up, and removing the rows of retired disks. It takes
 /// a fixed share of one core, so that calls keep their latency. Thread-safe.
 class Upkeep {
  public:

@@ -203,6 +203,13 @@ TEST_F(FollowingTest, CatalogThatIsStillEmptyDoesNotEndStartUp) {
   EXPECT_FALSE(InSafeMode());
 }
 
+TEST_F(FollowingTest, ClusterWithoutDataNodesLeavesSafeModeAfterTheGrace) {
+  StartFollowing(0);
+  EXPECT_TRUE(InSafeMode());
+  Pass(3s);
+  EXPECT_FALSE(InSafeMode());
+}
+
 TEST_F(FollowingTest, CopiedCheckpointIsJudgedAfresh) {
   const BlockRow gone = NewBlock({.replication = 1});
   StartFollowing(1);

@@ -103,6 +103,34 @@ TEST_F(ReplicaTableTest, AccusationLastsAsLongAsTheReplica) {
   EXPECT_THAT(OnDisk(), ElementsAre(replica));
 }
 
+TEST_F(ReplicaTableTest, NewestRowsInMemoryAgreeWithTheStoredOnes) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat.
+  constexpr std::int64_t kIds = 2 * kMaxNewestReplicas;
+  for (const std::int64_t first : {std::int64_t{1}, ec::kFirstGroupId.value()}) {
+    Put(At(first + 100, DiskNumber(1)));
+    table_.reset();
+    table_ = Must(Open());
+    for (std::int64_t id = first; id < first + kIds; id += 50) {
+      const DiskNumber disk(2 + (random() % 3));
+      std::vector<ReplicaChange> changes;
+      for (std::int64_t near = id; near < id + 100; ++near) {
+        changes.push_back({.replica = At(near, disk), .deleted = random() % 4 == 0});
+      }
+      ASSERT_OK(table_->Apply(disk, changes));
+      ASSERT_OK(table_->Accuse(disk, BlockId(id), At(id).stamp));
+    }
+    ASSERT_OK(
+        table_->Replace(DiskNumber(2), BlockId(first + kIds - 500), BlockId(first + kIds), {}));
+    for (std::int64_t id = first + 16; id < first + kIds + 200; ++id) {
+      const BlockId row = RowIdOf(BlockId(id));
+      if (row != BlockId(id)) continue;
+      ASSERT_EQ(Must(table_->OfBlock(row)),
+                Must(table_->OfBlocks(BlockId(id - 1), LastReplicaIdOf(row), SIZE_MAX)))
+          << id;
+    }
+  }
+}
+
 TEST_F(ReplicaTableTest, NewerFormatIsRefused) {
   ASSERT_TRUE(OpenRaw()->Put({}, "V", "2").ok());
   EXPECT_FAILS(Open(), Code::kUnsupported, "format version 2");
