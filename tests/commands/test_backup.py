@@ -385,6 +385,8 @@ def test_a_killed_single_namenode_becomes_the_first_of_two(small):
     assert "stays as it is" in succeeds(initialize())
     cluster.start("nn0", "nn1", "dn0")
     assert small("dfs", "-ls", "/") == listing
+    wait_until(lambda: small("haadmin", "-getServiceState", "nn1") != "initializing\n", "the copy")
+    small("dfsadmin", "-safemode", "wait")
     small("haadmin", "-transitionToActive", "nn1")
     cluster.kill("nn0")
     assert small("dfs", "-ls", "/") == listing
