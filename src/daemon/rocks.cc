@@ -183,6 +183,8 @@ rocksdb::Options RocksOptions(std::size_t memory_bytes) {
   options.compression = rocksdb::kLZ4Compression;
   options.write_buffer_size = std::min(memory_bytes / 4, kMaxWriteBufferBytes);
   options.max_write_buffer_number = 2;
+  // Keeps most rows in the last level, and so few deleted ones above it.
+  options.level_compaction_dynamic_level_bytes = true;
 
   rocksdb::BlockBasedTableOptions tables;
   tables.block_cache = rocksdb::NewLRUCache(memory_bytes - (2 * options.write_buffer_size));

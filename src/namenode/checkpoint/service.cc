@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "common/log.h"
+#include "common/pace.h"
 #include "common/thread_pool.h"
 #include "ec/checksum.h"
 #include "hadoop/client_namenode.pb.h"
@@ -105,7 +106,9 @@ class CheckpointService {
   }
 
   CheckpointSessions::Outcome TakeFor(const std::string& id) const {
-    const auto still_wanted = [this, &id]() -> Result<void> {
+    Pace pace;
+    const auto still_wanted = [this, &id, &pace]() -> Result<void> {
+      pace.Rest();
       if (!sessions_.IsOpen(id)) return Fail(Code::kNotFound, "its caller has gone");
       return CheckRunning();
     };
@@ -118,8 +121,12 @@ class CheckpointService {
 
   Result<hadoop::BoolResponse> SaveNow(const hadoop::SaveNamespaceRequest& request) const {
     RETURN_IF_ERROR(CheckRunning());
-    ASSIGN_OR_RETURN(const bool saved,
-                     SaveImage(source_, request, retained_, [this] { return CheckRunning(); }));
+    Pace pace;
+    const auto keep_going = [this, &pace] {
+      pace.Rest();
+      return CheckRunning();
+    };
+    ASSIGN_OR_RETURN(const bool saved, SaveImage(source_, request, retained_, keep_going));
     hadoop::BoolResponse response;
     response.set_result(saved);
     return response;

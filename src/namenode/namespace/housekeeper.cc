@@ -3,6 +3,7 @@
 #include <future>
 
 #include "common/log.h"
+#include "common/pace.h"
 #include "namenode/namespace/operations.h"
 
 namespace weft::namenode {
@@ -53,7 +54,7 @@ void Housekeeper::Reclaim() {
     ASSIGN_OR_RETURN(more, ops::ReclaimSlice(edit));
     return {};
   };
-  while (more && MayChange()) {
+  for (Pace pace; more && MayChange(); pace.Rest()) {
     if (!Commit("reclaim", plan)) return;
   }
 }

@@ -8,7 +8,7 @@ namespace weft::namenode::ops {
 namespace {
 
 // Other changes wait while a slice is planned.
-constexpr std::size_t kChangesPerSlice = 512;
+constexpr std::size_t kChangesPerSlice = 256;
 
 bool SliceHasRoom(const Edit& edit) { return edit.size() < kChangesPerSlice; }
 
