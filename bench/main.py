@@ -12,7 +12,7 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from bench import measure
+from bench import failover, measure, metadata, scale
 from bench.measure import CONTENDERS, GIB, MIB
 from bench.report import Results
 from bench.rig import Rig
@@ -64,7 +64,14 @@ def parse_options() -> argparse.Namespace:
     add("--rounds", type=int, default=7, help="timed rounds (default: 7)")
     add("--tmpfs", type=Path, default=TMPFS, help=f"for the clusters (default: {TMPFS})")
     add("--disk", type=Path, default=BUILD, help="a folder on a real disk (default: the build's)")
+    add("--calls", action="store_true", help="time calls on an HA cluster instead of the rows")
+    add("--failover", action="store_true", help="time failovers instead of the rows")
+    add("--soak", type=int, metavar="SECONDS", help="instead, count failovers under saturation")
+    add("--scale", type=int, metavar="FILES", help="instead, measure a NameNode with so many")
+    add("--scale-dir", type=Path, help="keeps those files for later runs, which may add more")
     options = parser.parse_args()
+    if options.scale is not None and options.scale < 2:
+        parser.error("--scale must be 2 or more")
     if options.rounds < 1:
         parser.error("--rounds must be 1 or more")
     for folder in (options.tmpfs, options.disk):
@@ -91,6 +98,18 @@ def main() -> None:
     # As an interrupt, so that the clusters are still removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     options, results = parse_options(), Results()
+    if options.calls:
+        with Rig(options.systems, options.size, options.tmpfs, options.disk) as rig:
+            print(metadata.run(rig, options.rounds), end="")
+        return
+    if options.scale:
+        scale.report(options.scale, options.disk, options.scale_dir)
+        return
+    if options.failover or options.soak:
+        failover.report(
+            options.systems, options.disk, options.failover * options.rounds, options.soak
+        )
+        return
     try:
         run_rows(options, results)
     finally:

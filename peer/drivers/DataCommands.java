@@ -142,11 +142,21 @@ final class DataCommands {
     }
   }
 
+  private static void require(boolean done, Path path) throws IOException {
+    if (!done) {
+      throw new IOException("nothing was done to " + path);
+    }
+  }
+
   private void perform(FileSystem fs, String operation, Path path, byte[] bytes)
       throws IOException {
     switch (operation) {
       case "mkdir" -> fs.mkdirs(path);
       case "stat" -> fs.getFileStatus(path);
+      case "create" -> fs.create(path, false).close();
+      case "list" -> fs.listStatus(path.getParent());
+      case "rename" -> require(fs.rename(path, path.suffix("-moved")), path);
+      case "delete" -> require(fs.delete(path, false), path);
       case "write" -> pour(fs.create(path, false), bytes.length);
       case "read", "verify" -> {
         try (FSDataInputStream in = fs.open(path)) {
