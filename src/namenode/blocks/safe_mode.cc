@@ -104,7 +104,9 @@ void SafeMode::Observe(const StartupProgress& progress) {
   const bool needs_a_node = !leading_ && progress.known_nodes > 0;
   if (settings_.safe_share > 1 || progress.blocks.readable < BlocksNeeded() ||
       progress.live_nodes < std::max(settings_.safe_data_nodes, needs_a_node ? 1 : 0)) {
-    grace_ends_.reset();
+    // A follower often falls short for a moment: it hears that a replica is gone before its block
+    // is.
+    if (leading_) grace_ends_.reset();
     return;
   }
   if (!grace_ends_) grace_ends_ = clock_.Now() + settings_.safe_mode_grace;

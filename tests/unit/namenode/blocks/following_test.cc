@@ -225,6 +225,20 @@ TEST_F(FollowingTest, CopiedCheckpointIsJudgedAfresh) {
   EXPECT_THAT(UuidsIn(Locate(copied)), ElementsAre("dn0"));
 }
 
+TEST_F(FollowingTest, BlocksThatComeAndGoDoNotPutOffTheEndOfStartUp) {
+  const BlockRow unreadable = NewBlock({.replication = 1});
+  StartFollowing(1);
+  catalog_.Put(Unheard(1));
+  for (int round = 0; round < 3; ++round) {
+    catalog_.Put(unreadable);
+    Pass(1s);
+    ASSERT_TRUE(InSafeMode());
+    catalog_.Remove(unreadable.id);
+    Pass(1s);
+  }
+  EXPECT_FALSE(InSafeMode());
+}
+
 TEST_F(FollowingTest, NodeOfAnotherClusterIsRefused) {
   StartFollowing(0);
   FakeDataNode& stranger = nodes_.emplace_back(0);
