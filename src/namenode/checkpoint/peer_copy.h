@@ -27,7 +27,8 @@ Result<proto::NamespaceIdentity> FetchFromPeers(const NameDirectory& directory,
                                                 std::stop_token stop = {});
 
 /// Has `store`, the directory's, Replace its rows with what was fetched, and gives a blank
-/// directory its identity. Durable on return. After a failure, fetch again.
+/// directory its identity. Durable on return. After a failure, fetch again; but
+/// kAlreadyExists means that the store may hold edits that a restore has since dropped.
 Result<void> InstallFetched(const NameDirectory& directory, Store& store,
                             const proto::NamespaceIdentity& identity);
 

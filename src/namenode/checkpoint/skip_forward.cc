@@ -51,9 +51,17 @@ Result<void> SkipForward(Store& store, const Clock& clock) {
   const Position last = store.applied();
   NumberedEdit skip{.position = {.epoch = Epoch(CountPast(last.epoch.value(), millis)),
                                  .txid = last.txid.Next()}};
-  proto::NamespaceEdit::Change& change = *skip.edit.add_changes();
-  change.set_key(key);
-  change.set_row(counters.SerializeAsString());
+  const std::string restores_key = TableKey(Table::kRestores);
+  proto::Restores restores;
+  ASSIGN_OR_RETURN(const bool again, store.latest().Load(restores_key, Heat::kOrdinary, restores));
+  restores.set_last_epoch(skip.position.epoch.value());
+  if (!again) restores.set_first_lost_txid(skip.position.txid.value());
+  for (const auto& [row_key, row] : {std::pair(key, counters.SerializeAsString()),
+                                     std::pair(restores_key, restores.SerializeAsString())}) {
+    proto::NamespaceEdit::Change& change = *skip.edit.add_changes();
+    change.set_key(row_key);
+    change.set_row(row);
+  }
   RETURN_IF_ERROR(store.Apply(std::array<const NumberedEdit*, 1>{&skip}));
   RETURN_IF_ERROR(store.Flush());
   return {};

@@ -39,6 +39,11 @@ Result<void> Steward::Tend() {
     if (started < next_copy_) return {};
     const Result<void> copied = CopyCheckpoint();
     if (copied) return {};
+    if (copied.error().code() == Code::kAlreadyExists) {
+      next_copy_ = std::chrono::steady_clock::time_point::max();
+      names_.standing().SetFault(copied.error());
+      return copied;
+    }
     // A copy that fails late must not keep a peer busy all the time.
     next_copy_ = started + 5 * (std::chrono::steady_clock::now() - started);
     return copied.error().While("Waiting for a peer's checkpoint");

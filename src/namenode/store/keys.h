@@ -21,6 +21,7 @@ enum class Table : char {
   kLeases = 'L',
   kPolicies = 'P',
   kRetries = 'R',
+  kRestores = 'X',
 };
 
 inline Table TableOf(std::string_view key) { return static_cast<Table>(key.front()); }

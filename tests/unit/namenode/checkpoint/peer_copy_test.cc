@@ -7,7 +7,9 @@
 #include "namenode/checkpoint/origin.h"
 #include "namenode/checkpoint/service.h"
 #include "namenode/checkpoint/sessions.h"
+#include "namenode/checkpoint/skip_forward.h"
 #include "namenode/store/digest.h"
+#include "namenode/store/keys.h"
 #include "support/eventually.h"
 #include "support/pattern.h"
 #include "support/results.h"
@@ -229,6 +231,32 @@ TEST(PeerCopy, SessionsAreFewAndExpireWhenIdle) {
   EXPECT_FAILS(held[0]->ReadChunk(0, kGiB), Code::kInvalidArgument, "no chunk");
   EXPECT_OK(client::OpenMostAdvanced(peers));
   EXPECT_TRUE(weft::test::Eventually([&] { return peer.Outgoing() == 1; }));
+}
+
+TEST(PeerCopy, RowsThatARestoreHasDroppedAreNotGivenUp) {
+  StoreHost restored("BP-1");
+  NumberedEdit backup{.position = {Epoch(1), TxId(5)}};
+  auto& counters = *backup.edit.add_changes();
+  counters.set_key(TableKey(Table::kCounters));
+  counters.set_row("");
+  ASSERT_OK(restored.store->Apply(std::array<const NumberedEdit*, 1>{&backup}));
+  ASSERT_OK(SkipForward(*restored.store, restored.clock));
+  const std::uint64_t epoch = restored.store->applied().epoch.value();
+  restored.Apply(epoch, 100);
+  const std::vector peers = {restored.Serve()};
+
+  StoreHost newer("BP-1");
+  newer.Apply(1, 6);
+  const std::string rows = newer.Rows();
+  EXPECT_FAILS(newer.CopyFrom(peers), Code::kAlreadyExists, "-bootstrapStandby -force");
+  EXPECT_EQ(newer.Rows(), rows);
+
+  for (const auto& [its_epoch, txid] : {std::pair<std::uint64_t, int>{1, 5}, {epoch, 50}}) {
+    StoreHost behind("BP-1");
+    behind.Apply(its_epoch, txid);
+    EXPECT_OK(behind.CopyFrom(peers));
+    EXPECT_EQ(behind.Rows(), restored.Rows());
+  }
 }
 
 }  // namespace
