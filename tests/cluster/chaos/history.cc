@@ -96,7 +96,6 @@ std::set<History::World> History::WorldsAfter(int client) const {
       if (world.second.contains(caller)) continue;
       World next = world;
       const bool fits = Apply(record->call, next.first) == record->answer;
-      if (record->call.verb == Verb::kMkdir) reach(next);
       next.second.insert(caller);
       if (fits) reach(next);
     }

@@ -37,8 +37,7 @@ std::string Describe(const Entries& entries);
 /// Checks that the calls on one directory, which starts empty, are linearizable: that each answer
 /// is the model's, if each call happened at one instant between its start and its end.
 ///
-/// The one exception is Hadoop's: mkdirs is not in the retry cache, so it may happen again until it
-/// has ended. Calls are checked and forgotten as they end. Thread-safe.
+/// Calls are checked and forgotten as they end. Thread-safe.
 class History {
  public:
   /// A client has one call at a time.

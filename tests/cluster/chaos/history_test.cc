@@ -63,11 +63,10 @@ TEST_F(HistoryCheck, RejectsADeleteThatHappensTwice) {
   ExpectRejected(Whole({Verb::kList}, "[]"));
 }
 
-TEST_F(HistoryCheck, LetsMkdirRepeatOnlyUntilItHasEnded) {
+TEST_F(HistoryCheck, RejectsAMkdirThatHappenedTwice) {
   history_.Start(1, {Verb::kMkdir, "a", "d1"});
   EXPECT_OK(Whole({Verb::kRename, "a", "b"}, kDone));
   EXPECT_OK(history_.End(1, kDone));
-  EXPECT_OK(Whole({Verb::kDelete, "a"}, kDone));
   ExpectRejected(Whole({Verb::kStat, "a"}, "d1"));
 }
 
