@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "client/striping.h"
+#include "wire/ipc.h"
 
 namespace weft::client {
 namespace {
@@ -55,13 +56,16 @@ Result<void> ListOperation::Prepare(const Session& session, std::string_view pat
 
 Progress<std::vector<FileStatus>> ListOperation::Read() {
   if (!response_.has_dir_list()) return NoSuchPath(request_.src());
-  const auto& page = response_.dir_list().partial_listing();
+  // Parsing into the same message again allocates nothing.
+  thread_local hadoop::DirectoryListing listing;
+  RETURN_IF_ERROR(wire::ParseMessage(response_.dir_list(), listing));
+  const auto& page = listing.partial_listing();
   if (entries_.empty()) entries_.reserve(page.size());
   for (const hadoop::FileStatus& entry : page) {
     ASSIGN_OR_RETURN(FileStatus status, StatusFrom(entry, request_.src()));
     entries_.push_back(std::move(status));
   }
-  if (page.empty() || response_.dir_list().remaining_entries() == 0) return std::move(entries_);
+  if (page.empty() || listing.remaining_entries() == 0) return std::move(entries_);
   request_.set_start_after(page.rbegin()->path());
   return std::nullopt;
 }

@@ -193,6 +193,9 @@ rocksdb::Options RocksOptions(std::size_t memory_bytes) {
   tables.cache_index_and_filter_blocks = true;
   tables.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
   tables.partition_filters = true;
+  // Every lookup passes through each fresh table.
+  tables.pin_l0_filter_and_index_blocks_in_cache = true;
+  tables.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
   return options;
 }

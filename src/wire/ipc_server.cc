@@ -27,6 +27,7 @@ constexpr std::size_t kIpcReadBytes = 64 * kKiB;
 // Answers are held back to share a system call. To hold more than this, and more than are
 // still to come, would leave the client idle.
 constexpr std::size_t kHeldAnswers = 12;
+constexpr std::size_t kHeldBytes = 32 * kKiB;
 // Before the calls that they brought are run.
 constexpr int kMaxEventsInATurn = 64;
 
@@ -72,7 +73,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
   }
 
   /// From any thread.
-  void FinishCall(std::size_t request_bytes, std::string_view frame) {
+  void FinishCall(std::size_t request_bytes, std::string frame) {
     const std::scoped_lock lock(mutex_);
     --open_calls_;
     open_request_bytes_ -= request_bytes;
@@ -80,7 +81,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
       ++holds_;
       batch->AtEnd([self = shared_from_this()] { self->ReleaseHold(); });
     }
-    Write(frame);
+    Write(std::move(frame));
     ResumeIfRelieved();
   }
 
@@ -135,14 +136,14 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
     IpcSession::Effects effects = Take(AsText(buffer.first(count)));
     if (effects.fatal) {
       LogWarning("ending the connection from {}: {}", peer_.ToString(), effects.fatal->message());
-      return Refuse(effects.send);
+      return Refuse(std::move(effects.send));
     }
     {
       const std::scoped_lock lock(mutex_);
       open_calls_ += effects.calls.size();
       holds_ += effects.calls.size();
       for (const auto& call : effects.calls) open_request_bytes_ += call.request.size();
-      Write(effects.send);
+      Write(std::move(effects.send));
       paused_ = Overloaded();
       if (!paused_) AwaitInput();
     }
@@ -160,9 +161,9 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
   }
 
   /// Further input is discarded until the client closes: a reset could cost it the reason.
-  void Refuse(std::string_view last_frames) {
+  void Refuse(std::string last_frames) {
     const std::scoped_lock lock(mutex_);
-    Write(last_frames);
+    Write(std::move(last_frames));
     SendUnsent();
     shutdown(socket_.native_handle(), SHUT_WR);
     refused_ = true;
@@ -179,10 +180,16 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
 
   // The rest need mutex_.
 
-  void Write(std::string_view frames) {
+  void Write(std::string frames) {
     if (closed_ || frames.empty()) return;
-    unsent_ += frames;
-    if (holds_ == 0 || ++held_answers_ >= std::max(kHeldAnswers, holds_)) SendUnsent();
+    if (unsent_.empty()) {
+      unsent_ = std::move(frames);
+    } else {
+      unsent_ += frames;
+    }
+    if (holds_ == 0 || unsent_.size() >= kHeldBytes ||
+        ++held_answers_ >= std::max(kHeldAnswers, holds_))
+      SendUnsent();
   }
 
   void SendUnsent() {
@@ -263,9 +270,9 @@ class OpenCall final : public IpcCall {
   }
 
  private:
-  void Answer(std::string_view frame) {
+  void Answer(std::string frame) {
     INVARIANT(!answered_.exchange(true), "call {} is answered twice", call_.caller.call_id);
-    connection_->FinishCall(call_.request.size(), frame);
+    connection_->FinishCall(call_.request.size(), std::move(frame));
   }
 
   const std::shared_ptr<IpcConnection> connection_;

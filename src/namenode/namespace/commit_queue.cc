@@ -22,9 +22,11 @@ std::vector<const NumberedEdit*> CommitQueue::UpTo(TxId txid) const {
   return oldest;
 }
 
-std::vector<CommitQueue::Answer> CommitQueue::Retire(TxId stored) {
+std::vector<CommitQueue::Answer> CommitQueue::Retire(TxId stored,
+                                                     std::vector<NumberedEdit>& retired) {
   for (; !edits_.empty() && edits_.front().position.txid <= stored; edits_.pop_front()) {
     for (const RowChange& change : edits_.front().edit.changes()) planned_.Retire(change);
+    retired.push_back(std::move(edits_.front()));
   }
   return TakeWhile([&](const Answer& answer) { return answer.needs <= stored; });
 }

@@ -35,8 +35,9 @@ class CommitQueue {
 
   /// The oldest edits. They stay where they are until Retire or Clear, whatever is pushed.
   std::vector<const NumberedEdit*> UpTo(TxId txid) const;
-  /// Drops the edits that the store now holds, and releases the answers that waited for them.
-  std::vector<Answer> Retire(TxId stored);
+  /// Gives up the edits that the store now holds, for the caller to free outside its lock, and
+  /// releases the answers that waited for them.
+  std::vector<Answer> Retire(TxId stored, std::vector<NumberedEdit>& retired);
   /// Releases the answers whose deadline is not after `now`. Their edits stay.
   std::vector<Answer> TakeOverdue(Instant now);
   /// Drops every edit.

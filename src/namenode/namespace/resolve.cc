@@ -73,7 +73,8 @@ Result<Path> RootPath(const Rows& rows, std::size_t depth) {
   return path;
 }
 
-Result<Path> FollowNames(View& view, std::vector<std::string> names, Code file_in_the_way) {
+Result<Path> FollowNames(View& view, std::vector<std::string> names, Code file_in_the_way,
+                         Heat last) {
   ASSIGN_OR_RETURN(Path path, RootPath(view.rows(), names.size()));
   path.names = std::move(names);
   for (const std::string& name : path.names) {
@@ -81,7 +82,7 @@ Result<Path> FollowNames(View& view, std::vector<std::string> names, Code file_i
       return Fail(file_in_the_way, "{} (is not a directory)", path.Text(path.inodes.size() - 1));
     }
     RETURN_IF_ERROR(RequireAccess(view, path, kExecute));
-    const Heat heat = &name == &path.names.back() ? Heat::kOrdinary : Heat::kHot;
+    const Heat heat = &name == &path.names.back() ? last : Heat::kHot;
     const InodeId parent = path.last().id();
     Inode& child = path.inodes.emplace_back();
     ASSIGN_OR_RETURN(const bool found, view.rows().Load(EntryKey(parent, name), heat, child.row));
@@ -98,12 +99,12 @@ Result<Path> FollowNames(View& view, std::vector<std::string> names, Code file_i
 
 }  // namespace
 
-Result<Path> Resolve(View& view, std::string_view text) {
+Result<Path> Resolve(View& view, std::string_view text, Heat last) {
   ASSIGN_OR_RETURN(std::vector<std::string> names, SplitPath(text));
   if (IsReserved(names)) {
     return Fail(Code::kUnsupported, "{}: paths under /.reserved are not supported", text);
   }
-  return FollowNames(view, std::move(names), Code::kPermissionDenied);
+  return FollowNames(view, std::move(names), Code::kPermissionDenied, last);
 }
 
 Result<Path> ResolveExisting(View& view, std::string_view text) {
@@ -121,7 +122,7 @@ Result<Path> ResolveFile(View& view, std::string_view text) {
 Result<Path> ResolveNew(View& view, std::string_view text) {
   ASSIGN_OR_RETURN(std::vector<std::string> names, SplitPath(text));
   RETURN_IF_ERROR(CheckNewPath(text, names));
-  return FollowNames(view, std::move(names), Code::kNotDirectory);
+  return FollowNames(view, std::move(names), Code::kNotDirectory, Heat::kOrdinary);
 }
 
 Result<std::optional<Path>> ResolveId(View& view, InodeId id) {

@@ -11,7 +11,7 @@ namespace weft::namenode {
 
 /// Follows a path as far as it exists, checking that the caller may pass each directory. A file in
 /// the way is kPermissionDenied, as in Hadoop.
-Result<Path> Resolve(View& view, std::string_view text);
+Result<Path> Resolve(View& view, std::string_view text, Heat last = Heat::kOrdinary);
 
 /// As Resolve, but a missing path is kNotFound.
 Result<Path> ResolveExisting(View& view, std::string_view text);

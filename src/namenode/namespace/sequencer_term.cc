@@ -95,6 +95,8 @@ void Sequencer::ApplyCommitted() {
   lock.unlock();
   if (edits.empty()) return;
 
+  std::vector<NumberedEdit> retired;
+  retired.reserve(edits.size());
   const Result<void> stored = ApplyEdits(edits, store_, standing_, watcher_);
   lock.lock();
   if (!stored) {
@@ -103,7 +105,8 @@ void Sequencer::ApplyCommitted() {
     return;
   }
   store_failure_.reset();
-  const std::vector<CommitQueue::Answer> answers = queue_.Retire(edits.back()->position.txid);
+  const std::vector<CommitQueue::Answer> answers =
+      queue_.Retire(edits.back()->position.txid, retired);
   if (resigning_) drained_.notify_all();
   lock.unlock();
   applying.unlock();

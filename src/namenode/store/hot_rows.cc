@@ -1,19 +1,20 @@
 #include "namenode/store/hot_rows.h"
 
-#include <functional>
-
 namespace weft::namenode {
 namespace {
 
 // A slot in a table that may be half empty, and the allocator's share of two strings.
 constexpr std::size_t kHotRowOverheadBytes = 224;
 
+// A shard's own table goes by the low bits of the same hash.
+constexpr unsigned kUnusedByTables = 56;
+
 absl::string_view AsAbsl(std::string_view text) { return {text.data(), text.size()}; }
 
 }  // namespace
 
 HotRows::Shard& HotRows::ShardOf(std::string_view key) const {
-  return shards_[std::hash<std::string_view>()(key) % kShards];
+  return shards_[(absl::Hash<std::string_view>()(key) >> kUnusedByTables) % kShards];
 }
 
 bool HotRows::Find(std::string_view key, std::uint64_t version, Row& row) const {

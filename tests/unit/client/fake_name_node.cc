@@ -53,8 +53,10 @@ FakeNameNode::FakeNameNode(hadoop::HaServiceState first_role) : role(first_role)
   Add<hadoop::GetListingRequest, hadoop::GetListingResponse>(
       protocol, "getListing", [](auto& request, auto& to) {
         const char name = request.start_after().empty() ? 'a' : request.start_after()[0] + 1;
-        Describe({name}, 0, *to.mutable_dir_list()->add_partial_listing());
-        to.mutable_dir_list()->set_remaining_entries('c' - name);
+        hadoop::DirectoryListing page;
+        Describe({name}, 0, *page.add_partial_listing());
+        page.set_remaining_entries('c' - name);
+        to.set_dir_list(page.SerializeAsString());
       });
   Add<hadoop::CreateRequest, hadoop::FileStatusResponse>(
       protocol, "create", [](auto& request, auto& to) {

@@ -199,7 +199,9 @@ Result<hadoop::DirectoryListing> NamespaceFixture::Page(const std::string& path,
   request.set_need_location(false);
   ASSIGN_OR_RETURN(const auto response, Call<hadoop::GetListingResponse>("getListing", request));
   if (!response.has_dir_list()) return Fail(Code::kNotFound, "no listing");
-  return response.dir_list();
+  hadoop::DirectoryListing page;
+  RETURN_IF_ERROR(wire::ParseMessage(response.dir_list(), page));
+  return page;
 }
 
 Names NamespaceFixture::List(const std::string& path) {

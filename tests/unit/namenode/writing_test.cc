@@ -88,7 +88,9 @@ TEST_F(Writing, APageOfLocationsIsBoundedWhileDataNodesAreDown) {
   request.set_src("/");
   request.set_start_after("");
   request.set_need_location(true);
-  const auto page = Must(Call<hadoop::GetListingResponse>("getListing", request)).dir_list();
+  hadoop::DirectoryListing page;
+  ASSERT_OK(wire::ParseMessage(
+      Must(Call<hadoop::GetListingResponse>("getListing", request)).dir_list(), page));
   EXPECT_EQ(page.partial_listing_size(), 1);
   EXPECT_EQ(page.remaining_entries(), 1);
 }
