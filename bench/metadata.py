@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bench import measure, processes, small
-from bench.measure import APACHE, JAVA, WEFT, Medians, Sample
+from bench.measure import APACHE, JAVA, WEFT, Medians, Sample, Trials
 from bench.report import ratio, show, table, verdict
 from bench.rig import Rig
 from peer import cluster, scratch
@@ -102,7 +102,8 @@ def run(rig: Rig, rounds: int) -> str:
     lone: dict[str, Medians] = {}
     for title, call in CALLS.items():
         count = max(small.scaled(call.count, rig), LONE_SHARE)
-        many, one = {}, {}
+        many: Trials = {}
+        one: Trials = {}
         for name, contender in contenders.items():
             trial = partial(contender.trial, call)
             many[name] = (
@@ -128,7 +129,9 @@ def _rates(results: dict[str, Medians]) -> str:
     for title, medians in results.items():
         weft, _, apache = figures = _figures(medians, "rate")
         times = ratio(weft, apache)
-        lines.append([title, *map(show, figures), show(times, ".2f"), verdict(MIN_RATE_RATIO, times)])
+        lines.append(
+            [title, *map(show, figures), show(times, ".2f"), verdict(MIN_RATE_RATIO, times)]
+        )
     heading = ["Calls a second", *HEADING, "libweft's ratio", f"At least {MIN_RATE_RATIO}"]
     return table(heading, lines)
 
