@@ -57,7 +57,7 @@ Result<void> ListOperation::Prepare(const Session& session, std::string_view pat
 Progress<std::vector<FileStatus>> ListOperation::Read() {
   if (!response_.has_dir_list()) return NoSuchPath(request_.src());
   // Parsing into the same message again allocates nothing.
-  thread_local hadoop::DirectoryListing listing;
+  static thread_local hadoop::DirectoryListing listing;
   RETURN_IF_ERROR(wire::ParseMessage(response_.dir_list(), listing));
   const auto& page = listing.partial_listing();
   if (entries_.empty()) entries_.reserve(page.size());

@@ -291,8 +291,8 @@ Result<std::optional<BlockId>> Volume::HighestId(const std::string& pool, BlockI
   std::optional<BlockId> open;
   {
     const std::scoped_lock lock(mutex_);
-    auto entry = open_.upper_bound({pool, at_most});
-    if (entry != open_.begin() && (--entry)->first.pool == pool) open = entry->first.id;
+    const auto entry = std::make_reverse_iterator(open_.upper_bound({pool, at_most}));
+    if (entry != open_.rend() && entry->first.pool == pool) open = entry->first.id;
   }
   ASSIGN_OR_RETURN(const auto indexed, parts_->index->HighestId(pool, at_most));
   return std::max(open, indexed);

@@ -37,7 +37,7 @@ Result<void> Steward::Tend() {
   if (has_peers && names_.needs_checkpoint()) {
     const auto started = std::chrono::steady_clock::now();
     if (started < next_copy_) return {};
-    const Result<void> copied = CopyCheckpoint();
+    Result<void> copied = CopyCheckpoint();
     if (copied) return {};
     if (copied.error().code() == Code::kAlreadyExists) {
       next_copy_ = std::chrono::steady_clock::time_point::max();

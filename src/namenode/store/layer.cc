@@ -67,8 +67,8 @@ RowChange& Draft::ChangeOf(std::string key) {
   if (const RowChange* known = index_.Find(key)) {
     // A row that changes twice has mostly just changed.
     auto& changes = *edit_.mutable_changes();
-    return *std::find_if(changes.rbegin(), changes.rend(),
-                         [known](const RowChange& change) { return &change == known; });
+    return *std::ranges::find(changes.rbegin(), changes.rend(), known,
+                              [](const RowChange& change) { return &change; });
   }
   RowChange& change = *edit_.add_changes();
   change.set_key(std::move(key));

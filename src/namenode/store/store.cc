@@ -262,7 +262,7 @@ class RocksStore final : public Store {
     // An open database makes its files by name, so it must be closed before the names change.
     Publish(nullptr, hot_.Advance(), applied());
     closed_.wait();
-    const Result<void> exchanged = ExchangeDirectories(directory_, directory);
+    Result<void> exchanged = ExchangeDirectories(directory_, directory);
     RETURN_IF_ERROR(OpenDatabase());
     return exchanged;
   }

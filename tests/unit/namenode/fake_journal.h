@@ -20,7 +20,7 @@ class FakeJournal final : public journal::Journal {
     leased = true;
     listener().OnWriter(epoch_, last);
   }
-  void Commit() { listener().OnCommitted(last()); }
+  void Commit() const { listener().OnCommitted(last()); }
   void End(journal::Ending ending = journal::Ending::kDeposed,
            const std::string& cause = "outbid") {
     leased = false;

@@ -29,6 +29,12 @@ struct FillableStore final : Store {
 };
 
 class Sequencing : public testing::Test, public StateWatcher {
+ public:
+  ~Sequencing() override {
+    ticker_.reset();
+    standing_.Close();
+  }
+
  protected:
   using Outcome = std::future<Result<void>>;
 
@@ -43,10 +49,6 @@ class Sequencing : public testing::Test, public StateWatcher {
       sequencer_->Tick();
       standing_.RetryAll();
     });
-  }
-  ~Sequencing() override {
-    ticker_.reset();
-    standing_.Close();
   }
 
   void OnApplied(const proto::NamespaceEdit& /*edit*/) override { ++applied_; }
