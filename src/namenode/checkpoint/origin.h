@@ -5,9 +5,6 @@
 
 namespace weft::namenode {
 
-/// For a store that is opened only to be checked or brought up to date.
-inline constexpr std::size_t kOfflineStoreBytes = 16 * kMiB;
-
 inline proto::CheckpointOrigin OriginOf(const proto::NamespaceIdentity& identity,
                                         Position position) {
   proto::CheckpointOrigin origin;

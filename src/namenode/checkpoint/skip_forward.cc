@@ -42,8 +42,7 @@ void SkipCounters(std::uint64_t millis, proto::NamespaceCounters& counters) {
 }  // namespace
 
 Result<void> SkipForward(Store& store, const Clock& clock) {
-  const std::string key = TableKey(Table::kCounters);
-  ASSIGN_OR_RETURN(auto counters, store.latest().Require<proto::NamespaceCounters>(key));
+  ASSIGN_OR_RETURN(auto counters, ReadCounters(store.latest()));
   const std::uint64_t millis = std::max<std::int64_t>(clock.UnixMillis(), 0);
   SkipCounters(millis, counters);
 
@@ -56,12 +55,8 @@ Result<void> SkipForward(Store& store, const Clock& clock) {
   ASSIGN_OR_RETURN(const bool again, store.latest().Load(restores_key, Heat::kOrdinary, restores));
   restores.set_last_epoch(skip.position.epoch.value());
   if (!again) restores.set_first_lost_txid(skip.position.txid.value());
-  for (const auto& [row_key, row] : {std::pair(key, counters.SerializeAsString()),
-                                     std::pair(restores_key, restores.SerializeAsString())}) {
-    proto::NamespaceEdit::Change& change = *skip.edit.add_changes();
-    change.set_key(row_key);
-    change.set_row(row);
-  }
+  AddChange(TableKey(Table::kCounters), counters.SerializeAsString(), skip.edit);
+  AddChange(restores_key, restores.SerializeAsString(), skip.edit);
   RETURN_IF_ERROR(store.Apply(std::array<const NumberedEdit*, 1>{&skip}));
   RETURN_IF_ERROR(store.Flush());
   return {};

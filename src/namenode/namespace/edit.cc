@@ -10,12 +10,6 @@ namespace {
 constexpr std::int64_t kLastReservedBlockId = 1 << 30;
 constexpr std::uint64_t kLastReservedStamp = 1000;
 
-void AddChange(const std::string& key, const std::string& row, proto::NamespaceEdit& edit) {
-  proto::NamespaceEdit::Change& change = *edit.add_changes();
-  change.set_key(key);
-  change.set_row(row);
-}
-
 }  // namespace
 
 void Edit::Put(std::string key, const google::protobuf::MessageLite& row) {

@@ -47,8 +47,7 @@ bool Housekeeper::Commit(std::string_view operation, std::function<Result<void>(
 }
 
 void Housekeeper::Reclaim() {
-  const auto counters =
-      store_.latest().Require<proto::NamespaceCounters>(TableKey(Table::kCounters));
+  const auto counters = ReadCounters(store_.latest());
   bool more = counters && counters->garbage_begin() < counters->garbage_end();
   const auto plan = [&more](Edit& edit) -> Result<void> {
     ASSIGN_OR_RETURN(more, ops::ReclaimSlice(edit));

@@ -108,8 +108,7 @@ Result<void> Namespace::CheckHealth() const {
 }
 
 Result<void> Namespace::LoadIssuedIds() {
-  ASSIGN_OR_RETURN(const auto counters,
-                   store_->latest().Require<proto::NamespaceCounters>(TableKey(Table::kCounters)));
+  ASSIGN_OR_RETURN(const auto counters, ReadCounters(store_->latest()));
   catalog_->SetIssued(counters);
   return {};
 }

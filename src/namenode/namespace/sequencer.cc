@@ -2,7 +2,6 @@
 
 #include <tuple>
 
-#include "namenode/store/keys.h"
 #include "namenode/store/resident_rows.h"
 
 namespace weft::namenode {
@@ -122,8 +121,7 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
 void Sequencer::Rehearse(Call& call) const {
   call.rehearsed = true;
   const auto stored = store_.Snapshot();
-  const auto counters =
-      stored->Require<proto::NamespaceCounters>(TableKey(Table::kCounters), Heat::kHot);
+  const auto counters = ReadCounters(*stored);
   if (!counters) return;
   Draft changes(*stored);
   Edit edit(changes, services_, call.change.caller, *counters, call.history);

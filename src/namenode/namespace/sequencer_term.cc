@@ -1,6 +1,5 @@
 #include "common/log.h"
 #include "namenode/namespace/sequencer.h"
-#include "namenode/store/keys.h"
 #include "wire/reply_batch.h"
 
 namespace weft::namenode {
@@ -13,8 +12,7 @@ constexpr std::chrono::milliseconds kDrainLimit{500};
 
 Result<void> Sequencer::BeginTerm(Epoch epoch, TxId last) {
   const Lock applying(apply_mutex_);
-  ASSIGN_OR_RETURN(const auto counters,
-                   store_.latest().Require<proto::NamespaceCounters>(TableKey(Table::kCounters)));
+  ASSIGN_OR_RETURN(const auto counters, ReadCounters(store_.latest()));
   RETURN_IF_ERROR(watcher_.OnPromoted(epoch));
   Lock lock(mutex_);
   counters_ = counters;

@@ -21,7 +21,6 @@ namespace weft::namenode {
 namespace {
 
 constexpr std::size_t kTxIdBytes = sizeof(std::uint64_t);
-constexpr std::size_t kSmallStoreBytes = 16 * kMiB;
 // The part of a store's memory that goes to hot rows.
 constexpr std::size_t kHotRowsShare = 16;
 
@@ -258,7 +257,7 @@ class RocksStore final : public Store {
   }
 
   Result<void> Replace(const std::string& directory) override {
-    RETURN_IF_ERROR(Open(directory, kSmallStoreBytes));
+    RETURN_IF_ERROR(Open(directory, kOfflineStoreBytes));
     // An open database makes its files by name, so it must be closed before the names change.
     Publish(nullptr, hot_.Advance(), applied());
     closed_.wait();
@@ -297,8 +296,18 @@ Result<void> CheckNamespaceVersion(std::uint32_t version, std::string_view what)
               what, version, kNamespaceVersion);
 }
 
+void AddChange(const std::string& key, const std::string& row, proto::NamespaceEdit& edit) {
+  proto::NamespaceEdit::Change& change = *edit.add_changes();
+  change.set_key(key);
+  change.set_row(row);
+}
+
+Result<proto::NamespaceCounters> ReadCounters(const Rows& rows) {
+  return rows.Require<proto::NamespaceCounters>(TableKey(Table::kCounters), Heat::kHot);
+}
+
 Result<void> Store::Create(const std::string& directory, const proto::NamespaceEdit& first) {
-  rocksdb::Options options = NamespaceOptions(kSmallStoreBytes);
+  rocksdb::Options options = NamespaceOptions(kOfflineStoreBytes);
   options.create_if_missing = true;
   ASSIGN_OR_RETURN(const auto db, OpenRocks(options, directory));
   const NumberedEdit numbered{.edit = first};

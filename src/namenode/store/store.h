@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "common/bytes.h"
 #include "common/ids.h"
 #include "namenode/store/rows.h"
 #include "weft/namespace.pb.h"
@@ -15,6 +16,9 @@ namespace weft::namenode {
 /// Of the name directory, its rows and the edits in the journal.
 inline constexpr std::uint32_t kNamespaceVersion = 1;
 
+/// The memory of a store that is opened only to be made, checked or copied.
+inline constexpr std::size_t kOfflineStoreBytes = 16 * kMiB;
+
 /// Refuses what a newer Weft wrote.
 Result<void> CheckNamespaceVersion(std::uint32_t version, std::string_view what);
 
@@ -22,6 +26,10 @@ struct NumberedEdit {
   Position position;
   proto::NamespaceEdit edit;
 };
+
+void AddChange(const std::string& key, const std::string& row, proto::NamespaceEdit& edit);
+
+Result<proto::NamespaceCounters> ReadCounters(const Rows& rows);
 
 /// The rows as one edit left them.
 class StoredRows : public Rows {
