@@ -58,6 +58,12 @@ Result<void> History::End(int client, std::string answer) {
   return verdict_;
 }
 
+void History::Withdraw(int client) {
+  const std::lock_guard lock(mutex_);
+  const std::shared_ptr<Record> record = unanswered_.extract(client).mapped();
+  std::erase_if(unchecked_, [&](const Event& event) { return event.record == record; });
+}
+
 void History::Check(const Event& event) {
   const auto& [client, call, answer] = *event.record;
   recent_.push_back(fmt::format(

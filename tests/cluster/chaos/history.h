@@ -44,6 +44,8 @@ class History {
   void Start(int client, Call call);
   /// Fails, and goes on failing, once no order explains the answers.
   Result<void> End(int client, std::string answer);
+  /// In place of End, for a read that got no answer.
+  void Withdraw(int client);
 
  private:
   struct Record {

@@ -44,6 +44,14 @@ TEST_F(HistoryCheck, RejectsAReadOfAnEditThatWasNeverCommitted) {
   ExpectRejected(history_.End(1, kDone));
 }
 
+TEST_F(HistoryCheck, AWithdrawnReadHidesNothing) {
+  history_.Start(1, {Verb::kStat, "a"});
+  EXPECT_OK(Whole({Verb::kMkdir, "a", "d1"}, kDone));
+  EXPECT_OK(Whole({Verb::kStat, "a"}, kAbsent));
+  history_.Withdraw(1);
+  ExpectRejected(Whole({Verb::kStat, "a"}, "d1"));
+}
+
 TEST_F(HistoryCheck, RejectsTwoWinners) {
   history_.Start(1, {Verb::kCreate, "a", "f1"});
   EXPECT_OK(Whole({Verb::kCreate, "a", "f2"}, kDone));

@@ -81,21 +81,41 @@ void Nemesis::ReleaseCaughtUp() {
 
 void Nemesis::HarmOne(const std::string& name) {
   if (!CanSpare(name)) return;
-  const std::string kind = name.substr(0, 2);
   if (OneIn(3)) {
     CutOff(name);
-  } else if (OneIn(3) || kind == "dn") {
+  } else if (OneIn(3) || name.starts_with("dn")) {
     // A DataNode is not killed, as a replicated write does not outlive its pipeline.
-    Note("pause " + kind, name);
-    cluster_.Signal(name, SIGSTOP);
-    victims_[name] = {Harm::kPaused};
+    Pause(name);
   } else {
-    const bool wipe = OneIn(3);
-    Note((wipe ? "wipe " : "kill ") + kind, name);
-    wipe ? cluster_.Wipe({name}) : cluster_.Kill({name});
-    victims_[name] = {Harm::kDead};
-    if (name == observer_) observer_.clear();
+    Kill(name, /*wipe=*/OneIn(3));
   }
+}
+
+void Nemesis::Pause(const std::string& name) {
+  Note("pause " + name.substr(0, 2), name);
+  cluster_.Signal(name, SIGSTOP);
+  victims_[name] = {Harm::kPaused};
+}
+
+void Nemesis::Kill(const std::string& name, bool wipe) {
+  Note((wipe ? "wipe " : "kill ") + name.substr(0, 2), name);
+  wipe ? cluster_.Wipe({name}) : cluster_.Kill({name});
+  victims_[name] = {Harm::kDead};
+  if (name == observer_) observer_.clear();
+}
+
+void Nemesis::Depose(Harm harm) {
+  const std::string active = cluster_.Active();
+  if (harm == Harm::kDead) {
+    Kill(active, /*wipe=*/false);
+  } else if (harm == Harm::kPaused) {
+    Pause(active);
+  } else {
+    Note("cut nn", active + " to and from the journal");
+    cluster_.network().Separate({active}, cluster_.DaemonsOf("jn"));
+    victims_[active] = {Harm::kCut};
+  }
+  Note("see a takeover", cluster_.Active(cluster_.NameNodesBut(active)));
 }
 
 void Nemesis::CutOff(const std::string& name) {

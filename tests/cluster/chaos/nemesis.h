@@ -15,8 +15,13 @@ namespace weft::test::chaos {
 /// restart all of a kind at once.
 class Nemesis {
  public:
+  enum class Harm : std::uint8_t { kDead, kPaused, kCut, kCutFromClients, kCatchingUp };
+
   Nemesis(MiniCluster& cluster, std::uint64_t seed) : cluster_(cluster), random_(seed) {}
 
+  /// In a whole cluster: kills the active, pauses it or cuts it off from the journal, and waits
+  /// until another NameNode is active.
+  void Depose(Harm harm);
   /// Does one thing, or nothing if its choice is not allowed. Fails if a daemon has ended by
   /// itself.
   Result<void> Step();
@@ -29,7 +34,6 @@ class Nemesis {
   const std::map<std::string, int>& deeds() const { return deeds_; }
 
  private:
-  enum class Harm : std::uint8_t { kDead, kPaused, kCut, kCutFromClients, kCatchingUp };
   struct Victim {
     Harm harm;
     /// What it must reach to have caught up; unknown until an active has been seen.
@@ -47,6 +51,8 @@ class Nemesis {
   void ReleaseCaughtUp();
 
   void HarmOne(const std::string& name);
+  void Pause(const std::string& name);
+  void Kill(const std::string& name, bool wipe);
   void CutOff(const std::string& name);
   void Mend(const std::string& name);
   void LoseReplies(const std::string& active);

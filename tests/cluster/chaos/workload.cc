@@ -1,19 +1,28 @@
 #include "cluster/chaos/workload.h"
 
 #include "common/bytes.h"
+#include "common/host.h"
+#include "hadoop/client_namenode.pb.h"
 #include "support/eventually.h"
 #include "support/pattern.h"
 #include "support/results.h"
+#include "wire/ipc.h"
+#include "wire/ipc_client.h"
 
 namespace weft::test::chaos {
 namespace {
 
 constexpr int kClientCount = 6;
+// The others read from observers: one after an msync, and the last by its state id alone.
+constexpr int kClientsOfTheActive = 4;
 constexpr int kSharedDirectories = 2;
 constexpr int kNamesInDirectory = 4;
 constexpr std::size_t kFilesKept = 4;
 constexpr int kStepsForEachFile = 25;
 constexpr int kMaxPauseMicros = 4000;
+constexpr std::chrono::milliseconds kWitnessPause{10};
+// Under a lease, so that a NameNode which wakes finds a read from after it was deposed.
+constexpr std::chrono::milliseconds kWitnessPatience{300};
 constexpr const char* kFilesDirectory = "/files";
 
 std::string PrivateDirectory(int client) { return fmt::format("/private-{}", client); }
@@ -31,10 +40,13 @@ std::uint16_t ModeIn(const std::string& description) {
   return std::stoi(description.substr(1), nullptr, 8);
 }
 
+std::string RandomName(std::mt19937_64& random) {
+  return fmt::format("n{}", random() % kNamesInDirectory);
+}
+
 Call RandomCall(std::mt19937_64& random) {
-  const auto name = [&] { return fmt::format("n{}", random() % kNamesInDirectory); };
-  Call call{static_cast<Verb>(random() % (static_cast<int>(Verb::kList) + 1)), name()};
-  call.argument = call.verb == Verb::kRename ? name() : "";
+  Call call{static_cast<Verb>(random() % (static_cast<int>(Verb::kList) + 1)), RandomName(random)};
+  call.argument = call.verb == Verb::kRename ? RandomName(random) : "";
   if (call.verb == Verb::kMkdir || call.verb == Verb::kCreate) {
     call.argument = Description(call.verb == Verb::kMkdir, random() % 01000);
   }
@@ -97,6 +109,16 @@ Result<std::string> Perform(const FileSystem& fs, const std::string& directory, 
   return Describe(entries);
 }
 
+Result<std::string> StatOn(wire::IpcClient& namenode, const std::string& path) {
+  hadoop::PathRequest request;
+  request.set_src(path);
+  hadoop::FileStatusResponse status;
+  RETURN_IF_ERROR(namenode.Call("getFileInfo", request, status));
+  if (!status.has_fs()) return kAbsent;
+  return Description(status.fs().file_type() == hadoop::FileStatus::IS_DIR,
+                     status.fs().permission().perm());
+}
+
 Result<void> VerifyFile(const FileSystem& fs, int client, std::uint32_t seed) {
   const std::string path = FilePath(client, seed);
   ASSIGN_OR_RETURN(const std::string contents, ReadFile(fs, path));
@@ -133,10 +155,9 @@ Result<void> RequireNames(const FileSystem& fs, const std::string& directory,
 
 Workload::Workload(const MiniCluster& cluster, std::uint64_t seed) {
   for (int id = 0; id < kClientCount; ++id) {
-    // The last two read from observers: one after an msync, and one by its state id alone.
     const bool by_state_id = id == kClientCount - 1;
     MiniCluster::Settings settings;
-    if (id >= kClientCount - 2) settings = ObserverReads(!by_state_id);
+    if (id >= kClientsOfTheActive) settings = ObserverReads(!by_state_id);
     settings["fs.permissions.umask-mode"] = "000";
     clients_.emplace_back(id, cluster.Connect(settings), !by_state_id, std::mt19937_64(seed + id));
     histories_[PrivateDirectory(id)];
@@ -147,6 +168,12 @@ Workload::Workload(const MiniCluster& cluster, std::uint64_t seed) {
   for (Client& client : clients_) {
     threads_.emplace_back(
         [this, &client](const std::stop_token& stop) { RunClient(client, stop); });
+  }
+  for (int id = kClientCount; const std::string& name : cluster.DaemonsOf("nn")) {
+    const Address namenode = Must(cluster.local().EndpointOf(name));
+    threads_.emplace_back(
+        [this, id, namenode](const std::stop_token& stop) { RunWitness(id, namenode, stop); });
+    ++id;
   }
 }
 
@@ -161,9 +188,9 @@ std::uint64_t Workload::calls() const {
   return total;
 }
 
-Result<void> Workload::AwaitProgress() const {
+Result<void> Workload::AwaitProgress(std::uint64_t steps) const {
   for (const Client& client : clients_) {
-    const std::uint64_t goal = client.steps + 2;
+    const std::uint64_t goal = client.steps + steps + 1;
     if (!Eventually([&] { return client.steps >= goal || !verdict(); })) {
       return Fail(Code::kTimeout, "client {} is stuck", client.id);
     }
@@ -171,14 +198,46 @@ Result<void> Workload::AwaitProgress() const {
   return verdict();
 }
 
+Result<void> Workload::AtRest(const std::function<Result<void>()>& check) {
+  std::deque<std::unique_lock<std::mutex>> held;
+  for (Client& client : clients_) held.emplace_back(client.stepping);
+  return check();
+}
+
+void Workload::Judge(int id, const Result<void>& outcome) {
+  const std::lock_guard lock(mutex_);
+  if (verdict_ && !outcome) verdict_ = outcome.error().While(fmt::format("client {}", id));
+}
+
 void Workload::RunClient(Client& client, const std::stop_token& stop) {
   while (!stop.stop_requested() && verdict()) {
-    if (const Result<void> stepped = Step(client); !stepped) {
-      const std::lock_guard lock(mutex_);
-      if (verdict_) verdict_ = stepped.error().While(fmt::format("client {}", client.id));
-    }
-    ++client.steps;
     std::this_thread::sleep_for(std::chrono::microseconds(client.random() % kMaxPauseMicros));
+    const std::lock_guard lock(client.stepping);
+    Judge(client.id, Step(client));
+    ++client.steps;
+  }
+}
+
+void Workload::RunWitness(int id, const Address& namenode, const std::stop_token& stop) {
+  wire::IpcClient connection({.server = namenode,
+                              .protocol = std::string(wire::kClientProtocol),
+                              .user = SystemUserName(),
+                              .connect_timeout = kWitnessPatience,
+                              .call_timeout = kWitnessPatience});
+  std::mt19937_64 random(id);
+  while (!stop.stop_requested() && verdict()) {
+    std::this_thread::sleep_for(kWitnessPause);
+    const std::string directory =
+        PrivateDirectory(static_cast<int>(random() % kClientsOfTheActive));
+    const Call call{Verb::kStat, RandomName(random)};
+    History& history = histories_.at(directory);
+    history.Start(id, call);
+    if (const auto answer = StatOn(connection, directory + "/" + call.name)) {
+      ++witnessed_reads_;
+      Judge(id, history.End(id, *answer));
+    } else {
+      history.Withdraw(id);
+    }
   }
 }
 
