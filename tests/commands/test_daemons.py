@@ -172,13 +172,25 @@ def test_daemons_that_are_not_needed_say_why(host, words, reason):
             "400 MiB",
         ),
         ({"HADOOP_HEAPSIZE_MAX": ""}, "# export HADOOP_HEAPSIZE_MAX=", "777 MiB (weft.memory"),
+        ({}, "\ufeffexport HADOOP_HEAPSIZE_MAX=300\n", "300 MiB"),
+        ({}, "# Memory\rexport HADOOP_HEAPSIZE_MAX=300\r", "300 MiB"),
+        ({}, "if true; then\r\n  export \\\r\n HADOOP_HEAPSIZE_MAX=300\r\nfi\r\n", "300 MiB"),
+        ({}, '[ "${BASH_SOURCE[0]##*/}" = hadoop-env.sh ] && HADOOP_HEAPSIZE=300', "300 MiB"),
+        ({}, "HADOOP_OPTS=-XX:MaxHeapSize=300m", "300 MiB (-XX:MaxHeapSize=300m in HADOOP_OPTS)"),
+        ({"HADOOP_OPTS": "-XX:MaxHeapSize=1g -Xmx300m"}, None, "300 MiB"),
+        ({"HADOOP_HEAPSIZE_MAX": "300", "HADOOP_OPTS": "-XX:MaxHeapSize=1g"}, None, "300 MiB"),
+        (
+            {"HADOOP_HEAPSIZE_MAX": "2g", "HADOOP_OPTS": "-Xmx1g"},
+            "HDFS_DATANODE_OPTS=-XX:MaxHeapSize=300m",
+            "300 MiB",
+        ),
     ],
 )
 def test_the_memory_budget_is_found_as_hadoop_finds_its_heap(host, variables, env_file, logged):
     host.configure({"weft.memory.budget": "777m"})
     host.env |= variables
     if env_file:
-        (host.home / "conf/hadoop-env.sh").write_text(env_file)
+        (host.home / "conf/hadoop-env.sh").write_bytes(env_file.encode())
     host("--daemon", "start", "datanode")
     assert f"memory budget: {logged}" in next(host.home.glob("logs/*")).read_text()
 
