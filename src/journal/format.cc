@@ -8,6 +8,7 @@
 #include <optional>
 #include <thread>
 
+#include "common/log.h"
 #include "journal/journal.h"
 #include "journal/location.h"
 #include "journal/random.h"
@@ -21,12 +22,19 @@ constexpr std::chrono::milliseconds kRetryPause(20);
 
 // A JournalNode that was started a moment ago may not be listening yet. A Format is not repeated,
 // since one that came late would erase a journal in use.
-Result<quorum::Response> CallPatiently(const std::shared_ptr<Link>& link,
-                                       const quorum::Request& request, Duration patience) {
+Result<quorum::Response> CallPatiently(const std::shared_ptr<Link>& link, const std::string& voter,
+                                       const quorum::Request& request,
+                                       std::chrono::milliseconds patience) {
   const Instant deadline = SystemClock().Now() + patience;
   Result<quorum::Response> response = Call(*link, request, patience);
-  while (!response && response.error().code() == Code::kUnreachable && request.has_inspect() &&
-         SystemClock().Now() < deadline) {
+  const auto may_be_starting = [&] {
+    return !response && response.error().code() == Code::kUnreachable && request.has_inspect() &&
+           SystemClock().Now() < deadline;
+  };
+  if (may_be_starting()) {
+    LogWarning("no JournalNode answers at {}; waiting up to {} ms for it", voter, patience.count());
+  }
+  while (may_be_starting()) {
     std::this_thread::sleep_for(kRetryPause);
     Result<quorum::Response> again = Call(*link, request, deadline - SystemClock().Now());
     if (!again && again.error().code() == Code::kTimeout) break;  // The earlier error says more.
@@ -39,15 +47,16 @@ Result<quorum::Response> CallPatiently(const std::shared_ptr<Link>& link,
 Result<std::vector<quorum::Response>> AskEveryCopy(const Config& config, Disk& disk,
                                                    const Location& location,
                                                    const std::vector<quorum::Request>& requests) {
-  ASSIGN_OR_RETURN(const Duration patience, config.GetDuration(kPatienceKey, kDefaultPatience,
-                                                               std::chrono::milliseconds(1)));
+  ASSIGN_OR_RETURN(
+      const std::chrono::milliseconds patience,
+      config.GetDuration(kPatienceKey, kDefaultPatience, std::chrono::milliseconds(1)));
   const std::vector<std::string> voters = location.Voters();
   const std::unique_ptr<Transport> transport = location.MakeTransport(disk, SystemClock());
   std::vector<std::future<Result<quorum::Response>>> calls;
   calls.reserve(voters.size());
   for (std::size_t i = 0; i < voters.size(); ++i) {
     calls.push_back(std::async(std::launch::async, CallPatiently, transport->LinkTo(voters[i]),
-                               std::cref(requests[i]), patience));
+                               voters[i], std::cref(requests[i]), patience));
   }
 
   std::vector<quorum::Response> responses;
@@ -62,8 +71,11 @@ Result<std::vector<quorum::Response>> AskEveryCopy(const Config& config, Disk& d
     failure =
         failure ? Fail(failure->code(), "{}; {}", failure->message(), error.message()) : error;
   }
-  if (failure) return *failure;
-  return responses;
+  if (!failure) return responses;
+  if (failure->code() != Code::kUnreachable && failure->code() != Code::kTimeout) return *failure;
+  return failure->While(
+      fmt::format("every JournalNode must be running, and answer within {} ms ({})",
+                  patience.count(), kPatienceKey));
 }
 
 }  // namespace

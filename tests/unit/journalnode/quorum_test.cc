@@ -154,7 +154,10 @@ TEST_F(QuorumTest, FormattingErasesNothingUnlessAllAnswer) {
   ASSERT_OK(config_.Set("dfs.qjournal.start-segment.timeout.ms", "300"));
   const Result<void> formatted = journal::Format(config_, LocalDisk(), kCluster);
   ASSERT_FALSE(formatted);
-  EXPECT_THAT(formatted.error().message(), testing::HasSubstr(nodes_[1].address().ToString()));
+  EXPECT_THAT(formatted.error().message(),
+              testing::StartsWith("every JournalNode must be running, and answer within 300 ms "
+                                  "(dfs.qjournal.start-segment.timeout.ms): " +
+                                  nodes_[1].address().ToString()));
   EXPECT_THAT(TestWriter(config_).Replayed(), ElementsAre("entry"));
 }
 
