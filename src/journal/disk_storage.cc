@@ -173,7 +173,13 @@ Result<void> DiskStorage::Store(const quorum::VoterRecord& record) {
 Result<void> DiskStorage::Save(const quorum::VoterRecord& record) {
   // A copy gets its seat once it has caught up, and only then are older files surplus.
   const bool admitted = !IsSeated(record_) && IsSeated(record);
-  RETURN_IF_ERROR(Store(record));
+  if (const Result<void> stored = Store(record); !stored) {
+    // The rename may have been done, and only the directory's sync have failed.
+    const Result<std::string> found = ReadWholeFile(disk_, RecordPath());
+    const bool unseen = found && *found == Enclose(kVoterMagic, record_);
+    if (unseen || stored.error().code() == Code::kNotFound) return stored.error();
+    return Error(Code::kRetryLater, stored.error().message());
+  }
   if (!admitted) return {};
   LogInfo("journal {} has caught up, and votes", directory_);
   if (const Result<void> pruned = PruneSetAside(); !pruned) {

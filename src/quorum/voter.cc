@@ -37,6 +37,10 @@ Result<void> CheckPromise(const Request::Promise& promise) {
   return {};
 }
 
+bool CallsForReload(const Error& error) {
+  return error.code() == Code::kNotFound || error.code() == Code::kRetryLater;
+}
+
 // Leases aside, whether the promise is to replace the one in `record`.
 bool Supersedes(const Request::Promise& promise, const VoterRecord& record) {
   const bool same_writer = promise.writer_id() == record.promised_writer_id();
@@ -116,7 +120,7 @@ Result<Response> Voter::Handle(const Request& request) {
   }
   RETURN_IF_ERROR(loaded);
   Result<Response> response = Dispatch(request);
-  if (!response && response.error().code() == Code::kNotFound) Unload();
+  if (!response && CallsForReload(response.error())) Unload();
   return response;
 }
 
@@ -225,7 +229,8 @@ Result<Response> Voter::OnPromise(const Request::Promise& promise) {
     record.set_promised_writer_id(promise.writer_id());
     record.set_lease_ms(promise.lease_ms());
     if (const Result<void> saved = storage_.Save(record); !saved) {
-      lease_.Resume();
+      // A restart that found the new promise would not honour a lease renewed meanwhile.
+      if (!CallsForReload(saved.error())) lease_.Resume();
       return saved.error();
     }
     lease_.Open(record);

@@ -8,7 +8,8 @@
 namespace weft::quorum {
 
 /// What a voter remembers. A change is durable when it returns, and unseen if it fails. The calls
-/// from Save on need a successful Load; if one fails with kNotFound, Load is called again.
+/// from Save on need a successful Load; if one fails with kNotFound or kRetryLater, Load is called
+/// again.
 class VoterStorage {
  public:
   enum class Remains : std::uint8_t { kErase, kSetAside };
@@ -26,6 +27,7 @@ class VoterStorage {
   /// After a Load that found damage, the record if that was readable, and otherwise an empty one.
   virtual const VoterRecord& record() const = 0;
 
+  /// kRetryLater if it has failed so late that the next Load may find either record.
   virtual Result<void> Save(const VoterRecord& record) = 0;
   virtual const Outline& outline() const = 0;
   /// Takes a batch with entries, as Outline::Overwrite does.
