@@ -210,10 +210,12 @@ Result<void> Segment::MarkContinued() {
 }
 
 Result<void> Segment::Reserve(std::uint64_t size) {
-  if (size <= file_bytes_) return {};
-  const std::string zeros(RoundUp(size, kGrowthBytes) - file_bytes_, '\0');
-  RETURN_IF_ERROR(file_->WriteAt(file_bytes_, AsBytes(zeros)));
-  file_bytes_ += zeros.size();
+  static const std::string kZeros(kGrowthBytes, '\0');
+  while (file_bytes_ < size) {
+    const ByteView step = AsBytes(kZeros).subspan(file_bytes_ % kGrowthBytes);
+    RETURN_IF_ERROR(file_->WriteAt(file_bytes_, step));
+    file_bytes_ += step.size();
+  }
   return {};
 }
 

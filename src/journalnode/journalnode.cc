@@ -7,6 +7,7 @@
 #include "common/thread_pool.h"
 #include "journal/location.h"
 #include "journalnode/journals.h"
+#include "journalnode/memory.h"
 #include "journalnode/server.h"
 
 namespace weft::journalnode {
@@ -17,11 +18,12 @@ constexpr std::chrono::seconds kInspectionPeriod(1);
 
 class JournalNode final : public Daemon {
  public:
-  JournalNode(Disk& disk, std::string directory, std::unique_ptr<File> lock)
-      : lock_(std::move(lock)), journals_(disk, SystemClock(), std::move(directory)) {}
+  JournalNode(Disk& disk, std::string directory, std::unique_ptr<File> lock, const Memory& memory)
+      : lock_(std::move(lock)),
+        journals_(disk, SystemClock(), std::move(directory), memory.journals) {}
 
-  Result<void> Listen(const Address& address) {
-    ASSIGN_OR_RETURN(server_, Server::Listen(address, journals_));
+  Result<void> Listen(const Address& address, const Memory& memory) {
+    ASSIGN_OR_RETURN(server_, Server::Listen(address, journals_, memory));
     LogInfo("JournalNode listening on {}", Address{address.host, server_->port()}.ToString());
     journals_.LoadAll();
     return {};
@@ -49,10 +51,11 @@ Result<std::unique_ptr<Daemon>> StartOnDisk(const Config& config, Disk& disk) {
   if (storage.size() > 1) {
     return Fail(Code::kInvalidArgument, "{} names several directories; it takes one", key);
   }
+  ASSIGN_OR_RETURN(const Memory memory, Memory::From(config));
   const std::string& directory = storage.front().path;
   ASSIGN_OR_RETURN(std::unique_ptr<File> lock, LockDirectory(disk, directory));
-  auto node = std::make_unique<JournalNode>(disk, directory, std::move(lock));
-  RETURN_IF_ERROR(node->Listen(address));
+  auto node = std::make_unique<JournalNode>(disk, directory, std::move(lock), memory);
+  RETURN_IF_ERROR(node->Listen(address, memory));
   return node;
 }
 

@@ -4,11 +4,12 @@
 #include <utility>
 
 #include "journal/location.h"
+#include "journalnode/memory.h"
 
 namespace weft::journalnode {
 
-Journals::Journals(Disk& disk, const Clock& clock, std::string directory)
-    : disk_(disk), clock_(clock), directory_(std::move(directory)) {}
+Journals::Journals(Disk& disk, const Clock& clock, std::string directory, std::size_t max_journals)
+    : disk_(disk), clock_(clock), directory_(std::move(directory)), max_journals_(max_journals) {}
 
 Result<quorum::Response> Journals::Handle(const quorum::Request& request) {
   if (request.version() != quorum::kProtocolVersion) {
@@ -66,8 +67,11 @@ Result<std::shared_ptr<journal::VoterHost>> Journals::HostFor(const quorum::Requ
   }
 
   const std::scoped_lock lock(mutex_);
-  if (hosts_.size() >= kMaxJournals && !hosts_.contains(id)) {
-    return Fail(Code::kInvalidArgument, "this JournalNode already keeps {} journals", kMaxJournals);
+  if (hosts_.size() >= max_journals_ && !hosts_.contains(id)) {
+    return Fail(Code::kInvalidArgument,
+                "this JournalNode already keeps {} journals; it takes one for each {} MiB of its "
+                "memory budget, up to {}",
+                max_journals_, kBudgetPerJournalBytes / kMiB, kMaxJournals);
   }
   return hosts_.try_emplace(id, std::move(host)).first->second;
 }

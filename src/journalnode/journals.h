@@ -13,13 +13,10 @@
 
 namespace weft::journalnode {
 
-/// Each open journal takes two file descriptors.
-inline constexpr std::size_t kMaxJournals = 256;
-
 /// The journals under one directory, by id. Thread-safe; one journal's disk waits hold up no other.
 class Journals {
  public:
-  Journals(Disk& disk, const Clock& clock, std::string directory);
+  Journals(Disk& disk, const Clock& clock, std::string directory, std::size_t max_journals);
 
   /// These two are as in quorum::Voter, and take any request, however malformed.
   Result<quorum::Response> Handle(const quorum::Request& request);
@@ -38,6 +35,7 @@ class Journals {
   Disk& disk_;
   const Clock& clock_;
   const std::string directory_;
+  const std::size_t max_journals_;
 
   std::mutex mutex_;  // Guards hosts_.
   std::map<std::string, std::shared_ptr<journal::VoterHost>> hosts_;

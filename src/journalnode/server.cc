@@ -15,9 +15,18 @@ namespace {
 
 constexpr auto kExpiryPeriod = quorum::kWatchPatience / 4;
 
+std::size_t WeightOf(const quorum::Batch& batch) {
+  std::size_t weight = 0;
+  for (const quorum::Entry& entry : batch.entries()) weight += quorum::Weight(entry);
+  return weight;
+}
+
 class StreamServer final : public Server {
  public:
-  explicit StreamServer(Journals& journals) : journals_(journals) {}
+  StreamServer(Journals& journals, const Memory& memory)
+      : journals_(journals),
+        appends_("entries that wait for its disk", memory.append_bytes),
+        answers_("answers that NameNodes have yet to read", memory.answer_bytes) {}
 
   ~StreamServer() override {
     if (server_ == nullptr) return;
@@ -49,6 +58,7 @@ class StreamServer final : public Server {
     google::protobuf::Arena arena;  // Saves two allocations an entry.
     quorum::Request* request = nullptr;
     Instant held_until;
+    Allowance::Share answer;  // gRPC keeps it until the peer has read it.
   };
   using StreamPtr = std::shared_ptr<Stream>;
 
@@ -70,6 +80,7 @@ class StreamServer final : public Server {
   }
 
   void Read(const StreamPtr& stream) {
+    stream->answer = {};
     stream->arena.Reset();
     stream->request = google::protobuf::Arena::CreateMessage<quorum::Request>(&stream->arena);
     stream->calls.Read(stream->request, Then(stream, &StreamServer::OnRequest));
@@ -82,9 +93,18 @@ class StreamServer final : public Server {
   }
 
   void Answer(const StreamPtr& stream) {
-    Result<quorum::Response> response = journals_.Handle(*stream->request);
+    Result<quorum::Response> response = Handle(*stream);
     stream->calls.Write(response ? *std::move(response) : quorum::ToRefusal(response.error()),
                         Then(stream, &StreamServer::Read));
+  }
+
+  // What the writer reads is not counted, so that no follower can hold up a recovery.
+  Result<quorum::Response> Handle(Stream& stream) {
+    ASSIGN_OR_RETURN(const Allowance::Share append,
+                     appends_.Take(WeightOf(stream.request->append().batch())));
+    ASSIGN_OR_RETURN(quorum::Response response, journals_.Handle(*stream.request));
+    ASSIGN_OR_RETURN(stream.answer, answers_.Take(WeightOf(response.state().batch())));
+    return response;
   }
 
   bool Hold(const StreamPtr& stream) {
@@ -109,6 +129,8 @@ class StreamServer final : public Server {
   }
 
   Journals& journals_;
+  Allowance appends_;
+  Allowance answers_;
   proto::JournalService::AsyncService service_;
   std::unique_ptr<GrpcServer> server_;
   std::optional<journal::EventLoop> loop_;
@@ -121,8 +143,9 @@ class StreamServer final : public Server {
 
 }  // namespace
 
-Result<std::unique_ptr<Server>> Server::Listen(const Address& address, Journals& journals) {
-  auto server = std::make_unique<StreamServer>(journals);
+Result<std::unique_ptr<Server>> Server::Listen(const Address& address, Journals& journals,
+                                               const Memory& memory) {
+  auto server = std::make_unique<StreamServer>(journals, memory);
   RETURN_IF_ERROR(server->Start(address));
   return server;
 }

@@ -5,6 +5,7 @@
 
 #include "common/address.h"
 #include "journalnode/journals.h"
+#include "journalnode/memory.h"
 
 namespace weft::journalnode {
 
@@ -13,7 +14,8 @@ namespace weft::journalnode {
 class Server {
  public:
   /// `journals` must outlive it.
-  static Result<std::unique_ptr<Server>> Listen(const Address& address, Journals& journals);
+  static Result<std::unique_ptr<Server>> Listen(const Address& address, Journals& journals,
+                                                const Memory& memory);
   virtual ~Server() = default;
 
   virtual std::uint16_t port() const = 0;

@@ -41,6 +41,8 @@ class TestJournalNode {
 
   void Start() { daemon_ = Must(journalnode::StartOnDisk(config_, disk_)); }
   void Stop() { daemon_.reset(); }
+  /// For its next start.
+  void Configure(std::string_view key, const std::string& value) { Must(config_.Set(key, value)); }
 
   /// Stops it, and leaves a port that takes connections and never answers. There is no way back.
   void Hang() {

@@ -66,7 +66,7 @@ TEST(JournalNode, ListensOnTheBindHost) {
 
 TEST(Journals, RefusesAnotherProtocolVersion) {
   const TempDir directory;
-  journalnode::Journals journals(LocalDisk(), SystemClock(), directory.path());
+  journalnode::Journals journals(LocalDisk(), SystemClock(), directory.path(), 1);
   quorum::Request request = FormatRequest();
   request.set_journal_id("ns");
   request.set_version(quorum::kProtocolVersion + 1);
@@ -75,15 +75,15 @@ TEST(Journals, RefusesAnotherProtocolVersion) {
 
 TEST(Journals, KeepsABoundedNumber) {
   const TempDir directory;
-  journalnode::Journals journals(LocalDisk(), SystemClock(), directory.path());
+  journalnode::Journals journals(LocalDisk(), SystemClock(), directory.path(), 4);
   const auto inspect = [&](const std::string& id) {
     quorum::Request request = quorum::NewRequest(id, kCluster);
     request.mutable_inspect();
     std::filesystem::create_directory(directory / id);
     return journals.Handle(request);
   };
-  for (std::size_t i = 0; i < journalnode::kMaxJournals; ++i) ASSERT_OK(inspect(std::to_string(i)));
-  EXPECT_FAILS(inspect("more"), Code::kInvalidArgument, "already keeps 256 journals");
+  for (std::size_t i = 0; i < 4; ++i) ASSERT_OK(inspect(std::to_string(i)));
+  EXPECT_FAILS(inspect("more"), Code::kInvalidArgument, "already keeps 4 journals");
   EXPECT_OK(inspect("0"));
 }
 
