@@ -29,11 +29,10 @@ Result<std::vector<Address>> ListenAddresses(const Config& config, const Address
   };
   std::vector<Address> addresses = {bound(for_clients, "dfs.namenode.rpc-bind-host")};
   const std::string key = journal::NameNodeKey(config, "dfs.namenode.servicerpc-address");
-  if (const std::optional<std::string> text = config.Find(key)) {
-    const Result<Address> for_services = Address::Parse(*text, kNameNodePort);
-    if (!for_services) return for_services.error().While(key);
-    if (*for_services != for_clients) {
-      addresses.push_back(bound(*for_services, "dfs.namenode.servicerpc-bind-host"));
+  if (config.Find(key)) {
+    ASSIGN_OR_RETURN(const Address for_services, ListenAddress(config, key, kNameNodePort));
+    if (for_services != for_clients) {
+      addresses.push_back(bound(for_services, "dfs.namenode.servicerpc-bind-host"));
     }
   }
   return addresses;

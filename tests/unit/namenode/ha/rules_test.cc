@@ -37,6 +37,9 @@ TEST(Ensembles, AreTwoToFiveNameNodesOnASharedJournal) {
 
   ASSERT_OK(config.Set("dfs.ha.automatic-failover.enabled.ns", "false"));
   EXPECT_EQ(Must(Ensemble::Load(config)).StanceAtRest(false), journal::Stance::kFollower);
+
+  ASSERT_OK(config.Set("dfs.namenode.servicerpc-address.ns.nn1", "host:port"));
+  EXPECT_FAILS(Ensemble::Load(config), Code::kInvalidArgument, "servicerpc-address.ns.nn1: ");
 }
 
 TEST(Purging, WaitsForAPeerThatFollowsAndOnlySoLongForOneThatIsAway) {
