@@ -41,7 +41,10 @@ Result<void> Deleter::Submit(const std::string& disk_id, Epoch epoch,
 }
 
 std::uint64_t Deleter::Submitted(const std::string& disk_id) const {
-  return queues_.at(disk_id).submitted;
+  const Queue& queue = queues_.at(disk_id);
+  // A task may begin before Submit has counted it.
+  const std::scoped_lock lock(queue.submitting);
+  return queue.submitted;
 }
 
 std::uint64_t Deleter::Finished(const std::string& disk_id) const {

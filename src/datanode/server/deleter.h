@@ -33,9 +33,9 @@ class Deleter {
 
  private:
   struct Queue {
-    std::atomic<std::uint64_t> submitted = 0;
     std::atomic<std::uint64_t> finished = 0;
-    std::mutex submitting;  // Keeps the counts in the order of the tasks.
+    mutable std::mutex submitting;  // Guards submitted, and keeps it in the order of the tasks.
+    std::uint64_t submitted = 0;
     ThreadPool thread{"delete", 1, kMaxWaitingReplicas};
   };
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <optional>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "common/log.h"
@@ -60,6 +61,9 @@ class Reporter {
     // might count on them and delete the other copies.
     std::uint64_t deletions_before = 0;
     std::optional<BlockId> after{};
+    // A disk that cannot be read is tried again after the next heartbeat.
+    bool resting = false;
+    bool has_failed = false;
   };
 
   Instant NextHeartbeat() const {
@@ -70,13 +74,14 @@ class Reporter {
   Duration Patience() {
     if (NextReport() != reports_.end()) return Duration::zero();
     const Duration until_heartbeat = NextHeartbeat() - context_.clock.Now();
-    return reports_.empty() || awaiting_turn_ ? until_heartbeat
-                                              : std::min(until_heartbeat, kDeletionPollPeriod);
+    const bool idle = awaiting_turn_ || std::ranges::all_of(reports_, &DiskReport::resting);
+    return idle ? until_heartbeat : std::min(until_heartbeat, kDeletionPollPeriod);
   }
 
   bool SendHeartbeat(bool first) {
     last_heartbeat_ = context_.clock.Now();
     usage_changed_ = false;
+    for (DiskReport& report : reports_) report.resting = false;
     proto::FromDataNode message;
     proto::Heartbeat& heartbeat = *message.mutable_heartbeat();
     heartbeat.set_active_transfers(static_cast<std::uint32_t>(context_.active_transfers()));
@@ -131,7 +136,8 @@ class Reporter {
   std::vector<DiskReport>::iterator NextReport() {
     if (awaiting_turn_) return reports_.end();
     return std::ranges::find_if(reports_, [this](const DiskReport& report) {
-      return context_.deleter.Finished(report.disk_id) >= report.deletions_before;
+      return !report.resting &&
+             context_.deleter.Finished(report.disk_id) >= report.deletions_before;
     });
   }
 
@@ -141,8 +147,11 @@ class Reporter {
     const Result<std::vector<ReplicaInfo>> replicas =
         context_.store.List(report->disk_id, pool_, report->after, kReplicasPerSlice);
     if (!replicas) {
-      LogError("Disk {} cannot be reported: {}", report->disk_id, replicas.error().message());
-      reports_.erase(report);
+      report->resting = true;
+      if (!std::exchange(report->has_failed, true)) {
+        LogError("Disk {} cannot be reported for now: {}", report->disk_id,
+                 replicas.error().message());
+      }
       return true;
     }
     proto::FromDataNode message;
