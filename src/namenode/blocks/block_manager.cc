@@ -1,6 +1,6 @@
 #include "namenode/blocks/block_manager.h"
 
-#include <set>
+#include <bitset>
 
 #include "common/disk.h"
 #include "common/log.h"
@@ -27,8 +27,9 @@ BlockId AccusedReplicaId(const hadoop::LocatedBlock& block, int location) {
 
 bool LocatesEnough(const BlockRow& row, const hadoop::LocatedBlock& located) {
   if (located.locs().empty()) return false;
-  const std::set<char> indices(located.block_indices().begin(), located.block_indices().end());
-  return !row.layout.policy || std::ssize(indices) >= PiecesToRead(row);
+  std::bitset<ec::kMaxWidth> indices;
+  for (const unsigned char index : located.block_indices()) indices.set(index);
+  return !row.layout.policy || static_cast<int>(indices.count()) >= PiecesToRead(row);
 }
 
 class BlockManagerImpl final : public BlockManager {
@@ -52,7 +53,11 @@ class BlockManagerImpl final : public BlockManager {
     return Assume(identity);
   }
 
-  void CatalogReplaced() override { upkeep_.ForgetCatalog(); }
+  void CatalogReplaced() override {
+    upkeep_.ForgetCatalog();
+    // Start-up may have ended on the old catalog, whose blocks the stored rows covered.
+    if (parts_.roster.ExpectsReports()) parts_.safe_mode.BeginStartup();
+  }
 
   grpc::Service& service() override { return *service_; }
 
@@ -110,8 +115,20 @@ class BlockManagerImpl final : public BlockManager {
   Result<hadoop::LocatedBlock> LocateForReader(const BlockRow& row, std::uint64_t offset,
                                                const std::string& client_host) const override {
     auto located = parts_.locator.ForReader(row, offset, client_host, RackOfClient(client_host));
-    if (!located || parts_.leading || LocatesEnough(row, *located)) return located;
-    return Fail(Code::kRetryOnActive, "this NameNode knows too few locations of blk_{}", row.id);
+    if (!located || LocatesEnough(row, *located)) return located;
+    if (!parts_.leading) {
+      return Fail(Code::kRetryOnActive, "this NameNode knows too few locations of blk_{}", row.id);
+    }
+    if (parts_.safe_mode.on()) return located;  // The caller then has a reason to give.
+    if (row.state != BlockState::kComplete) {
+      // Without a location, readers would take flushed bytes for none. A group has no such bytes.
+      return row.layout.policy ? *located : parts_.locator.AtUnknownTarget(row, offset);
+    }
+    ASSIGN_OR_RETURN(const bool awaited, parts_.holders.MayHearOfMore(row));
+    if (!awaited) return located;
+    return Fail(Code::kRetryLater,
+                "too few locations of blk_{} are known yet, and DataNodes are still reporting",
+                row.id);
   }
 
   Result<void> ReportBadBlock(const hadoop::LocatedBlock& block) override {

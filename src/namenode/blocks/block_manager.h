@@ -90,7 +90,7 @@ class BlockManager {
   virtual Result<void> Activate(const ClusterIdentity& identity) = 0;
 
   /// Call, while following, once the catalog shows a copied checkpoint's rows and issued ids.
-  /// Catalog reads may fail during the swap.
+  /// Catalog reads may fail during the swap. Start-up begins again if first reports are under way.
   virtual void CatalogReplaced() = 0;
 
   /// For DataNodes to call.
@@ -140,7 +140,8 @@ class BlockManager {
   // Reading.
 
   /// Live holders, nearest to `client_host` (an IP address) first. A follower that knows too few
-  /// to read the block fails with kRetryOnActive, since their reports may be on the way.
+  /// to read the block fails with kRetryOnActive, since their reports may be on the way. The
+  /// active, outside safe mode, fails with kRetryLater while they are.
   virtual Result<hadoop::LocatedBlock> LocateForReader(const BlockRow& row, std::uint64_t offset,
                                                        const std::string& client_host) const = 0;
 
@@ -167,7 +168,8 @@ class BlockManager {
 
   // Reports.
 
-  /// Current for a small namespace; a large one's block counts come from a background walk.
+  /// Current for a small namespace; a large one's block counts come from a background walk,
+  /// and are -1 until this active has finished one.
   virtual Result<ClusterStats> Stats() = 0;
   virtual hadoop::DatanodeInfos DataNodeReport(hadoop::DatanodeReportType type) const = 0;
   virtual TopologyCounts Topology() const = 0;

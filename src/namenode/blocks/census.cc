@@ -15,14 +15,16 @@ constexpr std::size_t kUsualReplicasPerBlock = 4;
 }  // namespace
 
 Result<bool> Census::Advance(std::size_t blocks) {
-  if (rows_.empty() && !rows_ended_) RETURN_IF_ERROR(ReadRows(blocks));
+  const bool held_over = !rows_.empty();
+  if (!held_over && !rows_ended_) RETURN_IF_ERROR(ReadRows(blocks));
   BlockId through = rows_ended_ ? BlockId(INT64_MAX) : LastReplicaIdOf(rows_.back().id);
   const std::size_t limit = kUsualReplicasPerBlock * blocks;
   ASSIGN_OR_RETURN(const auto replicas, table_.OfBlocks(after_, through, limit));
   if (replicas.size() >= limit) through = LastReplicaIdOf(RowIdOf(replicas.back().id));
-  Merge(through, replicas);
+  RETURN_IF_ERROR(Merge(through, replicas, held_over));
   after_ = through;
-  return through == BlockId(INT64_MAX);
+  counts_.finished = through == BlockId(INT64_MAX);
+  return counts_.finished;
 }
 
 Result<void> Census::ReadRows(std::size_t limit) {
@@ -32,7 +34,7 @@ Result<void> Census::ReadRows(std::size_t limit) {
   return {};
 }
 
-void Census::Merge(BlockId through, std::span<const Replica> replicas) {
+Result<void> Census::Merge(BlockId through, std::span<const Replica> replicas, bool held_over) {
   while (!replicas.empty() || (!rows_.empty() && rows_.front().id <= through)) {
     BlockId id = replicas.empty() ? through : RowIdOf(replicas.front().id);
     const bool has_row = !rows_.empty() && rows_.front().id <= id;
@@ -46,13 +48,25 @@ void Census::Merge(BlockId through, std::span<const Replica> replicas) {
       continue;
     }
     const BlockRow& row = rows_.front();
+    if (row.state == BlockState::kComplete) {
+      ASSIGN_OR_RETURN(const bool changed, held_over ? HasChanged(row, own) : Result<bool>(false));
+      if (!changed) Count(row, holders_.Join(own));
+    }
     ++counts_.rows;
-    if (row.state == BlockState::kComplete) Count(row, holders_.Join(own));
     if (std::ranges::any_of(own, [&](const Replica& each) { return each.stamp < row.stamp; })) {
       suspects_.push_back(id);
     }
+    after_ = LastReplicaIdOf(id);  // A slice that fails goes on from here.
     rows_.pop_front();
   }
+  return {};
+}
+
+Result<bool> Census::HasChanged(const BlockRow& row, std::span<const Replica> replicas) const {
+  const auto current = std::ranges::count(replicas, row.stamp, &Replica::stamp);
+  if (current >= PiecesWhenWhole(row)) return false;
+  ASSIGN_OR_RETURN(const auto now, catalog_.FindBlock(row.id));
+  return !now || now->stamp != row.stamp || now->state != row.state;
 }
 
 void Census::Count(const BlockRow& row, std::span<const ReplicaHolder> holders) {

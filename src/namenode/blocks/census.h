@@ -22,6 +22,8 @@ struct BlockHealth {
 };
 
 struct CensusCounts {
+  /// Until then they cover only the lowest ids.
+  bool finished = false;
   std::uint64_t rows = 0;
   BlockHealth replicated;
   BlockHealth striped;
@@ -45,7 +47,10 @@ class Census {
  private:
   Result<void> ReadRows(std::size_t limit);
   /// Takes the rows up to `through`, and `replicas`, which are all that there are up to it.
-  void Merge(BlockId through, std::span<const Replica> replicas);
+  /// `held_over` rows were read in an earlier slice.
+  Result<void> Merge(BlockId through, std::span<const Replica> replicas, bool held_over);
+  /// Whether replicas are lacking because the block was deleted or reopened after `row` was read.
+  Result<bool> HasChanged(const BlockRow& row, std::span<const Replica> replicas) const;
   void Count(const BlockRow& row, std::span<const ReplicaHolder> holders);
 
   const BlockCatalog& catalog_;

@@ -5,6 +5,15 @@
 namespace weft::namenode {
 namespace {
 
+// Java reads it as -1, which is also its client's own figure for one that it was not given.
+constexpr std::uint64_t kUncounted = UINT64_MAX;
+constexpr BlockHealth kUncountedHealth = {.missing = kUncounted,
+                                          .missing_with_one_replica = kUncounted,
+                                          .low_redundancy = kUncounted,
+                                          .one_loss_from_missing = kUncounted,
+                                          .with_corrupt_replicas = kUncounted,
+                                          .on_too_few_racks = kUncounted};
+
 template <typename Response>
 void FillBlockStats(const BlockHealth& health, std::uint64_t future, std::uint64_t being_deleted,
                     Response& response) {
@@ -35,19 +44,25 @@ ClusterStats SummarizeCluster(std::span<const NodeRef> live_nodes, const CensusC
     deletions.striped += on_node.striped;
   }
 
+  const BlockHealth& replicated = blocks.finished ? blocks.replicated : kUncountedHealth;
+  const BlockHealth& striped = blocks.finished ? blocks.striped : kUncountedHealth;
+  const auto total = [&](std::uint64_t BlockHealth::* count) {
+    return blocks.finished ? replicated.*count + striped.*count : kUncounted;
+  };
+
   ClusterStats stats;
-  FillBlockStats(blocks.replicated, future.replicated, deletions.replicated, stats.replicated);
-  FillBlockStats(blocks.striped, future.striped, deletions.striped, stats.striped);
-  stats.replicated.set_missing_repl_one_blocks(blocks.replicated.missing_with_one_replica);
+  FillBlockStats(replicated, future.replicated, deletions.replicated, stats.replicated);
+  FillBlockStats(striped, future.striped, deletions.striped, stats.striped);
+  stats.replicated.set_missing_repl_one_blocks(replicated.missing_with_one_replica);
 
   hadoop::GetFsStatsResponse& fs = stats.fs;
   fs.set_capacity(capacity);
   fs.set_used(used);
   fs.set_remaining(remaining);
-  fs.set_under_replicated(blocks.replicated.low_redundancy + blocks.striped.low_redundancy);
-  fs.set_corrupt_blocks(stats.replicated.corrupt_blocks() + stats.striped.corrupt_blocks());
-  fs.set_missing_blocks(blocks.replicated.missing + blocks.striped.missing);
-  fs.set_missing_repl_one_blocks(blocks.replicated.missing_with_one_replica);
+  fs.set_under_replicated(total(&BlockHealth::low_redundancy));
+  fs.set_corrupt_blocks(total(&BlockHealth::with_corrupt_replicas));
+  fs.set_missing_blocks(total(&BlockHealth::missing));
+  fs.set_missing_repl_one_blocks(replicated.missing_with_one_replica);
   fs.set_blocks_in_future(future.replicated + future.striped);
   fs.set_pending_deletion_blocks(deletions.replicated + deletions.striped);
   return stats;

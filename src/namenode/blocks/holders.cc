@@ -77,6 +77,13 @@ Result<std::optional<std::uint64_t>> Holders::FinalizedLength(BlockRow row) cons
   return row.length;
 }
 
+Result<bool> Holders::MayHearOfMore(const BlockRow& row) const {
+  if (!roster_.ExpectsReports()) return false;
+  ASSIGN_OR_RETURN(const auto holders, Of(row.id));
+  const auto is_known = [](const auto&, ReplicaVerdict verdict) { return WorthReading(verdict); };
+  return CountPieces(row, holders, is_known) < PiecesWhenWhole(row);
+}
+
 bool Holders::AwaitsTarget(const BlockRow& row, std::span<const ReplicaHolder> reported) const {
   const std::optional<EcPolicy>& policy = row.layout.policy;
   for (int position = 0; position < std::ssize(row.targets); ++position) {

@@ -34,6 +34,9 @@ class Holders {
   Result<BlockReports> Reports(const BlockRow& row) const;
   Result<std::optional<std::uint64_t>> FinalizedLength(BlockRow row) const;
 
+  /// Whether reports that are on their way may bring holders of this complete block.
+  Result<bool> MayHearOfMore(const BlockRow& row) const;
+
   int min_replication() const { return min_replication_; }
 
  private:

@@ -71,6 +71,7 @@ class Intake final : public DataNodeSession {
     parts_.roster.Unregister(uuid_, *std::exchange(registration_, nullptr));
     LogInfo("the session of DataNode {} has ended", uuid_);
     parts_.parked.RecheckAll();
+    parts_.reclaimer.SuspectAll();  // For the census's counts, which the loss makes wrong.
     upkeep_.NoteReports();
   }
 
@@ -109,6 +110,7 @@ class Intake final : public DataNodeSession {
       return Fail(Code::kProtocol, "disk {} is reported, but no heartbeat lists it",
                   slice.disk_id());
     }
+    parts_.roster.NoteSlice();
     std::optional<BlockId>& reached = report_reached_[disk->number];
     if (!slice.has_after_id()) {
       // A DataNode reports anew when it has had to drop changes, so the old rows prove nothing.

@@ -88,6 +88,16 @@ Result<hadoop::LocatedBlock> Locator::ForReader(const BlockRow& row, std::uint64
   return located;
 }
 
+hadoop::LocatedBlock Locator::AtUnknownTarget(const BlockRow& row, std::uint64_t offset) const {
+  const auto node = std::make_shared<RosterNode>(NoNode());
+  if (!row.targets.empty()) node->hello.set_uuid(row.targets.front().node_uuid);
+  // With the ports left at zero.
+  node->hello.set_ip("127.0.0.1");
+  node->hello.set_host_name(node->hello.ip());
+  const Location location{.node = node};
+  return Describe(row, offset, {&location, 1});
+}
+
 std::vector<Locator::Location> Locator::Targets(const BlockRow& row) const {
   const std::optional<EcPolicy>& policy = row.layout.policy;
   std::vector<Location> targets;

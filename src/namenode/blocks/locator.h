@@ -26,6 +26,10 @@ class Locator {
                                          const std::string& client_ip,
                                          const std::string& client_rack) const;
 
+  /// An open, replicated block whose targets this NameNode has never met, at an address that
+  /// answers no reader.
+  hadoop::LocatedBlock AtUnknownTarget(const BlockRow& row, std::uint64_t offset) const;
+
  private:
   struct Location {
     NodeRef node;  ///< Null at an index without one.

@@ -8,10 +8,12 @@
 namespace weft::namenode {
 namespace {
 
+constexpr std::chrono::minutes kReportStandstill{1};
+
 void ForgetStream(RosterNode& node) {
   node.registration = nullptr;
   node.live_until.reset();
-  for (RosterDisk& disk : node.disks) disk.reported = false;
+  for (RosterDisk& disk : node.disks) disk.reported = disk.caught_up = false;
 }
 
 proto::FromNameNode WelcomeTo(const ClusterIdentity& identity) {
@@ -138,6 +140,7 @@ Result<std::shared_ptr<Registration>> Roster::Register(const proto::Hello& hello
   node.hello = hello;
   node.rack = rack;
   node.registration = registration;
+  reports_stall_at_ = clock_.Now() + kReportStandstill;
   Publish(std::move(node));
   link->Send(WelcomeTo(*identity_));  // Under the lock, so that no promotion overtakes it.
   lock.unlock();
@@ -188,7 +191,9 @@ void Roster::NoteReport(const std::string& uuid, const Registration& by, DiskNum
   std::optional<RosterNode> node = CopyIfCurrent(uuid, by);
   if (!node) return;
   for (RosterDisk& each : node->disks) {
-    if (each.number == disk) each.reported = by.epoch() != Epoch() && finished_in == by.epoch();
+    if (each.number != disk) continue;
+    each.reported = by.epoch() != Epoch() && finished_in == by.epoch();
+    if (finished_in) each.caught_up = true;
   }
   if (finished_in) node->report_unix_ms = clock_.UnixMillis();
   Publish(*std::move(node));
@@ -200,6 +205,22 @@ void Roster::Unregister(const std::string& uuid, const Registration& by) {
   if (!node) return;
   ForgetStream(*node);
   Publish(*std::move(node));
+}
+
+void Roster::NoteSlice() {
+  const std::lock_guard lock(mutex_);
+  reports_stall_at_ = clock_.Now() + kReportStandstill;
+}
+
+bool Roster::ExpectsReports() const {
+  const std::lock_guard lock(mutex_);
+  return clock_.Now() < reports_stall_at_ &&
+         std::ranges::any_of(
+             nodes_,
+             [](const auto& entry) {
+               const RosterNode& node = *entry.second;
+               return node.registration && !std::ranges::all_of(node.disks, &RosterDisk::caught_up);
+             });
 }
 
 NodeRef Roster::Find(const std::string& uuid) const {

@@ -25,6 +25,9 @@ struct RosterDisk {
   /// It has finished a full report under the current registration and this active NameNode's
   /// epoch, and begun no other. Only then do its rows count toward a deletion.
   bool reported = false;
+  /// It has finished a full report under the current registration, in any role. Until then its rows
+  /// may lack what it took while it had no stream.
+  bool caught_up = false;
 };
 
 /// A DataNode as of one moment.
@@ -78,6 +81,11 @@ class Roster {
                   std::optional<Epoch> finished_in);
   void Unregister(const std::string& uuid, const Registration& by);
 
+  /// A slice of a full report has arrived.
+  void NoteSlice();
+  /// Whether a connected disk has yet to catch up, and reports are not at a standstill.
+  bool ExpectsReports() const;
+
   /// Null if there is none.
   NodeRef Find(const std::string& uuid) const;
   NodeRef OwnerOf(DiskNumber disk) const;
@@ -113,6 +121,7 @@ class Roster {
   std::unordered_map<std::string, std::string> racks_by_ip_;
   std::vector<DiskNumber> retired_;
   DiskNumber last_disk_;
+  Instant reports_stall_at_;
 };
 
 }  // namespace weft::namenode

@@ -27,6 +27,14 @@ class FollowingTest : public BlocksFixture {
     return row;
   }
 
+  /// Nodes have come back with a block that was written meanwhile, and have yet to report it.
+  BlockRow Unreported(const BlockLayout& layout) {
+    for (FakeDataNode& node : nodes_) node.Disconnect();
+    BlockRow row = StoredBlock(layout);
+    for (FakeDataNode& node : nodes_) node.Register(*manager_);
+    return row;
+  }
+
   void ReportAll() const {
     for (const FakeDataNode& node : nodes_) node.ReportAll();
   }
@@ -186,6 +194,54 @@ TEST_F(FollowingTest, ObserverSendsReadersOnWhileReportsAreLate) {
   nodes_[4].Store(group, 4);
   EXPECT_EQ(Locate(block).locs_size(), 1);
   EXPECT_THAT(IndicesIn(Locate(group)), ElementsAre(0, 1, 4));
+}
+
+TEST_F(FollowingTest, NewActiveAsksReadersToRetryWhileItsFirstReportsArrive) {
+  StartFollowing(5);
+  const BlockRow known = StoredBlock({.replication = 1});
+  const BlockRow lost = NewBlock({.replication = 1});
+  const BlockRow group = Unreported(Rs32());
+  Activate();
+  ASSERT_FALSE(InSafeMode());
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_FAILS(manager_->LocateForReader(group, 0, ""), Code::kRetryLater, "still reporting");
+    nodes_[i].ReportAll();
+  }
+  EXPECT_THAT(IndicesIn(Locate(group)), ElementsAre(0, 1, 2));
+
+  // No report will add to a block whose every holder is known.
+  nodes_[0].Disconnect();
+  EXPECT_THAT(UuidsIn(Locate(known)), IsEmpty());
+  for (int i = 3; i < 5; ++i) nodes_[i].ReportAll();
+  EXPECT_THAT(UuidsIn(Locate(lost)), IsEmpty());
+}
+
+TEST_F(FollowingTest, ReportThatHasStalledHoldsReadersOffOnlyForAWhile) {
+  StartFollowing(1);
+  const BlockRow row = Unreported({.replication = 1});
+  Activate();
+  Pass(50s);
+  proto::ReportSlice slice;
+  slice.set_disk_id(nodes_[0].disk_id());
+  ASSERT_OK(nodes_[0].Say(slice));
+  Pass(50s);
+  EXPECT_FAILS(manager_->LocateForReader(row, 0, ""), Code::kRetryLater, "still reporting");
+  Pass(10s);
+  EXPECT_THAT(UuidsIn(Locate(row)), IsEmpty());
+}
+
+TEST_F(FollowingTest, CheckpointThatIsAheadOfTheFirstReportsBeginsStartUpAgain) {
+  StartFollowing(1);
+  manager_->CatalogReplaced();
+  ASSERT_FALSE(manager_->InSafeMode());
+  Unreported({.replication = 1});
+  manager_->CatalogReplaced();
+  Pass(5s);
+  EXPECT_TRUE(InSafeMode());
+  ReportAll();
+  manager_->CatchUp();
+  Pass(3s);
+  EXPECT_FALSE(InSafeMode());
 }
 
 TEST_F(FollowingTest, CatalogThatIsStillEmptyDoesNotEndStartUp) {

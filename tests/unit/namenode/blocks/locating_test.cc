@@ -147,6 +147,18 @@ TEST_F(LocatingTest, OpenBlockIsAtItsLiveTargetsButNeverNowhere) {
   EXPECT_THAT(UuidsIn(Locate(row)), UnorderedElementsAre("dn0", "dn1"));
 }
 
+TEST_F(LocatingTest, OpenBlockOnANodeThatWasNeverMetIsNotShownAsEmpty) {
+  Start(1);
+  BlockRow row = NewBlock({.replication = 1}, 0, BlockState::kUnderConstruction);
+  row.targets = {FakeDataNode(1).target()};
+  const hadoop::LocatedBlock located = Locate(row);
+  EXPECT_TRUE(located.IsInitialized());
+  ASSERT_THAT(UuidsIn(located), ElementsAre("dn1"));
+  EXPECT_EQ(located.locs(0).id().ipc_port(), 0);
+  Follow();
+  EXPECT_FAILS(manager_->LocateForReader(row, 0, ""), Code::kRetryOnActive, "too few locations");
+}
+
 using BlockStatsTest = BlocksFixture;
 
 TEST_F(BlockStatsTest, SmallClusterIsCountedAsItIsNow) {
@@ -187,8 +199,47 @@ TEST_F(BlockStatsTest, LargeNamespaceIsCountedInTheBackground) {
   Start(0);
   constexpr std::size_t kBlocks = kMaxBlocksCountedOnRequest + 1234;
   for (std::size_t i = 0; i < kBlocks; ++i) NewBlock({.replication = 1});
+  const ClusterStats early = Stats();
+  for (const std::uint64_t count :
+       {early.fs.missing_blocks(), early.fs.under_replicated(), early.fs.corrupt_blocks(),
+        early.fs.missing_repl_one_blocks(), early.replicated.missing_repl_one_blocks(),
+        early.replicated.low_redundancy(), early.striped.missing_blocks()}) {
+    EXPECT_EQ(static_cast<std::int64_t>(count), -1);
+  }
+  EXPECT_EQ(early.fs.pending_deletion_blocks(), 0);
   Pass(std::chrono::seconds(10));
   EXPECT_EQ(Stats().fs.missing_blocks(), kBlocks);
+}
+
+TEST_F(BlockStatsTest, LargeNamespaceIsCountedAgainWhenANodeIsLost) {
+  Start(1);
+  nodes_[0].Disconnect();
+  for (std::size_t i = 0; i < kMaxBlocksCountedOnRequest; ++i) StoredBlock({.replication = 1});
+  nodes_[0].Join(*manager_);
+  manager_->CatchUp();
+  EXPECT_EQ(Stats().fs.missing_blocks(), 0);
+  nodes_[0].Disconnect();
+  manager_->CatchUp();
+  EXPECT_EQ(Stats().fs.missing_blocks(), kMaxBlocksCountedOnRequest);
+}
+
+TEST_F(BlockStatsTest, GroupThatIsDeletedBetweenTwoSlicesOfACensusIsNotMissing) {
+  const auto table = weft::test::Must(ReplicaTable::Open(dir_ / "rows", kMiB));
+  const Roster roster(*table, clock_, std::chrono::seconds(30));
+  const Holders holders(*table, roster, clock_, 1);
+  // The first group's replicas fill a slice, so the second group's row waits for the next.
+  const BlockRow kept = NewBlock(Rs32(), 0, BlockState::kUnderConstruction);
+  const BlockRow deleted = NewBlock(Rs32());
+  for (std::uint32_t disk = 1; disk <= 8; ++disk) {
+    const ReplicaChange change{.replica = {.id = kept.id, .disk = DiskNumber(disk)}};
+    ASSERT_OK(table->Apply(change.replica.disk, {&change, 1}));
+  }
+  Census census(catalog_, *table, holders, 1);
+  ASSERT_FALSE(weft::test::Must(census.Advance(2)));
+  ASSERT_EQ(census.counts().rows, 1);
+  catalog_.Remove(deleted.id);
+  while (!weft::test::Must(census.Advance(2))) continue;
+  EXPECT_EQ(census.counts().striped.missing, 0);
 }
 
 }  // namespace
