@@ -38,7 +38,8 @@ Result<void> Torment(const MiniCluster& cluster, Nemesis& nemesis, Workload& wor
                      std::uint64_t seed, Duration length) {
   std::mt19937_64 random(seed);
   const Instant end = SystemClock().Now() + length;
-  // Whatever the dice say, every run has these three failovers.
+  // Whatever the dice say, every run has an observer and these three failovers.
+  RETURN_IF_ERROR(nemesis.MakeAnObserver());
   for (const auto harm : {Nemesis::Harm::kDead, Nemesis::Harm::kPaused, Nemesis::Harm::kCut}) {
     nemesis.Depose(harm);
     RETURN_IF_ERROR(workload.AwaitProgress(kStepsBehindADeposedBack));

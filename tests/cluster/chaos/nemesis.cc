@@ -104,6 +104,12 @@ void Nemesis::Kill(const std::string& name, bool wipe) {
   if (name == observer_) observer_.clear();
 }
 
+Result<void> Nemesis::MakeAnObserver() {
+  observer_ = AnyOf(cluster_.NameNodesBut(cluster_.Active()));
+  Note("make an observer", observer_);
+  return TransitionTo("Observer", cluster_, observer_);
+}
+
 void Nemesis::Depose(Harm harm) {
   const std::string active = cluster_.Active();
   if (harm == Harm::kDead) {

@@ -19,6 +19,8 @@ class Nemesis {
 
   Nemesis(MiniCluster& cluster, std::uint64_t seed) : cluster_(cluster), random_(seed) {}
 
+  /// In a whole cluster that has none.
+  Result<void> MakeAnObserver();
   /// In a whole cluster: kills the active, pauses it or cuts it off from the journal, and waits
   /// until another NameNode is active.
   void Depose(Harm harm);

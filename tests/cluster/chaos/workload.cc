@@ -158,6 +158,8 @@ Workload::Workload(const MiniCluster& cluster, std::uint64_t seed) {
     const bool by_state_id = id == kClientCount - 1;
     MiniCluster::Settings settings;
     if (id >= kClientsOfTheActive) settings = ObserverReads(!by_state_id);
+    // Observers come and go much faster here than the default expects.
+    settings["dfs.client.failover.observer.probe.retry.period"] = "500ms";
     settings["fs.permissions.umask-mode"] = "000";
     clients_.emplace_back(id, cluster.Connect(settings), !by_state_id, std::mt19937_64(seed + id));
     histories_[PrivateDirectory(id)];
@@ -189,9 +191,10 @@ std::uint64_t Workload::calls() const {
 }
 
 Result<void> Workload::AwaitProgress(std::uint64_t steps) const {
+  std::map<int, std::uint64_t> goals;
+  for (const Client& client : clients_) goals[client.id] = client.steps + steps + 1;
   for (const Client& client : clients_) {
-    const std::uint64_t goal = client.steps + steps + 1;
-    if (!Eventually([&] { return client.steps >= goal || !verdict(); })) {
+    if (!Eventually([&] { return client.steps >= goals[client.id] || !verdict(); })) {
       return Fail(Code::kTimeout, "client {} is stuck", client.id);
     }
   }
