@@ -3,12 +3,16 @@
 //   failover kill|pause|cut|graceful NAMENODES ROUNDS
 //     prints for each round the seconds until another NameNode has committed a change, and the
 //     longest that a call of libweft's took
-//   failover soak SECONDS [gentle]
-//     saturates every core, and fails if the epoch changes; `gentle` lets other work go first
+//   failover soak SECONDS
+//     saturates every core, and prints the new epochs, the share of idle time, the seconds that the
+//     daemons waited for a core for each that they ran, the files written and the longest call
 
-#include <sys/resource.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 #include <numeric>
 #include <random>
@@ -126,41 +130,82 @@ struct CpuTicks {
   }
 };
 
-void Burn(const std::stop_token& stop, bool gentle) {
-  if (gentle) setpriority(PRIO_PROCESS, gettid(), 19);
-  while (!stop.stop_requested()) {
+/// A process that spins in a session of its own. Linux shares the cores among sessions first, and
+/// each daemon has one, so any number of busy threads in ours would weigh as little as one daemon.
+class Burner {
+ public:
+  Burner() {
+    const pid_t parent = getpid();
+    pid_ = fork();
+    if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "fork");
+    if (pid_ > 0) return;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setsid();
+    closefrom(0);
+    for (volatile bool spinning = getppid() == parent; spinning;) continue;
+    _exit(0);
   }
+  Burner(const Burner&) = delete;
+  Burner& operator=(const Burner&) = delete;
+  ~Burner() {
+    kill(pid_, SIGKILL);
+    waitpid(pid_, nullptr, 0);
+  }
+
+ private:
+  pid_t pid_;
+};
+
+/// How long the daemons' threads have waited for a core, for each second that they have run.
+double WaitingPerRunning(const MiniCluster& cluster) {
+  double running = 0;
+  double waiting = 0;
+  for (const std::string& name : cluster.daemons()) {
+    const std::optional<pid_t> pid = cluster.local().Pid(name);
+    if (!pid) throw std::runtime_error(name + " has ended");
+    for (const auto& task :
+         std::filesystem::directory_iterator(fmt::format("/proc/{}/task", *pid))) {
+      double ran = 0;
+      double waited = 0;
+      std::ifstream(task.path() / "schedstat") >> ran >> waited;
+      running += ran;
+      waiting += waited;
+    }
+  }
+  return waiting / running;
 }
 
-bool Soak(std::chrono::seconds length, bool gentle) {
+void Soak(std::chrono::seconds length) {
+  constexpr unsigned kBurnersPerCore = 4;
+  constexpr unsigned kWritersPerCore = 2;
+  const unsigned cores = std::thread::hardware_concurrency();
   const MiniCluster cluster({.namenodes = 3, .datanodes = 3, .journalnodes = 5});
   const auto epoch = [&] { return Must(cluster.StateOf(cluster.Active())).epoch(); };
   const std::uint64_t first_epoch = epoch();
+  const std::list<Burner> burners(std::size_t{kBurnersPerCore} * cores);
   std::list<SteadyWriter> writers;
-  std::vector<std::jthread> burners;
-  for (unsigned i = 0; i < 2 * std::thread::hardware_concurrency(); ++i) {
-    writers.emplace_back(cluster, fmt::format("/{}", i), milliseconds(gentle ? 200 : 0), 64 * kKiB);
-    burners.emplace_back(Burn, gentle);
+  for (unsigned i = 0; i < kWritersPerCore * cores; ++i) {
+    writers.emplace_back(cluster, fmt::format("/{}", i), Duration::zero(), 64 * kKiB);
   }
   const CpuTicks first = CpuTicks::Now();
   const Instant start = SystemClock().Now();
+  double longest = 0;
+  std::string figures;
   for (Duration left = length; left > Duration::zero();
        left = start + length - SystemClock().Now()) {
     std::this_thread::sleep_for(std::min<Duration>(left, std::chrono::minutes(1)));
-    double longest = 0;
     std::uint64_t files = 0;
     for (SteadyWriter& writer : writers) {
       longest = std::max(longest, writer.TakeLongestSeconds());
       files += writer.rounds();
     }
     const CpuTicks now = CpuTicks::Now();
-    fmt::print(
-        "after {:.0f} s: {} new epochs, {:.2f}% idle, {} files; lately a call took {:.3f} s\n",
-        Seconds(SystemClock().Now() - start), epoch() - first_epoch,
-        100 * (now.idle - first.idle) / (now.all - first.all), files, longest);
-    std::fflush(stdout);
+    figures = fmt::format("epochs {} idle {:.4f} waiting {:.1f} files {} longest {:.3f}",
+                          epoch() - first_epoch, (now.idle - first.idle) / (now.all - first.all),
+                          WaitingPerRunning(cluster), files, longest);
+    fmt::print(stderr, "soak, after {:.0f} s: {}\n", Seconds(SystemClock().Now() - start), figures);
   }
-  return epoch() == first_epoch;
+  fmt::print("{}\n", figures);
 }
 
 int RunFailoverBench(const std::vector<std::string>& words) {
@@ -172,13 +217,13 @@ int RunFailoverBench(const std::vector<std::string>& words) {
     TimeFailovers(words[0], number(1), number(2));
     return 0;
   }
-  const bool gentle = words.size() == 3 && words[2] == "gentle";
-  if (number(1) > 0 && words[0] == "soak" && (words.size() == 2 || gentle)) {
-    return Soak(std::chrono::seconds(number(1)), gentle) ? 0 : 1;
+  if (words.size() == 2 && words[0] == "soak" && number(1) > 0) {
+    Soak(std::chrono::seconds(number(1)));
+    return 0;
   }
   fmt::print(stderr,
              "usage: failover kill|pause|cut|graceful NAMENODES ROUNDS\n"
-             "       failover soak SECONDS [gentle]\n");
+             "       failover soak SECONDS\n");
   return 2;
 }
 

@@ -9,11 +9,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from bench import measure
-from bench.report import ABSENT, Cells, table, verdict
+from bench.report import ABSENT, Cells, show, table, verdict
 from peer import cluster
 from peer.client import Client, java_driver
 from peer.cluster import wait_until
-from peer.scratch import BUILD, WEFT, built, clean_environment, scratch_cluster
+from peer.scratch import BUILD, WEFT, built, clean_environment, scratch_cluster, scratch_directory
 
 PROGRAM = BUILD / "bench" / "failover"
 FAULTS = {"kill": "killed", "pause": "paused", "cut": "cut off"}
@@ -24,6 +24,7 @@ MAX_STOCK_STALL_SECONDS = {2: 2.0, 3: 3.5}
 # For a NameNode that has restarted, or its failover controller, to stand for election again.
 REJOIN_SECONDS = {WEFT: 2, cluster.APACHE: 10}
 WARM_CALLS = 200
+MAX_IDLE_SHARE = 0.01
 
 
 def spread(samples: list[float]) -> str:
@@ -34,16 +35,22 @@ def judged(samples: list[float], most: float) -> Cells:
     return [f"{most:g}", verdict(max(samples, default=None), most)]
 
 
-def run_program(disk: Path, *arguments: object) -> subprocess.CompletedProcess[str]:
-    command = [str(built(PROGRAM)), *map(str, arguments)]
-    environment = clean_environment() | {"TMPDIR": str(disk)}
-    return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True)
+def run_program(disk: Path, *arguments: object) -> list[str]:
+    """The words that it prints. Its daemons end with it, even if it is interrupted."""
+    with scratch_directory(disk) as scratch:
+        environment = clean_environment() | {"TMPDIR": str(scratch)}
+        try:
+            command = [str(built(PROGRAM)), *map(str, arguments)]
+            return subprocess.check_output(command, env=environment, text=True).split()
+        finally:
+            for left in scratch.iterdir():
+                kill = [str(WEFT), "minicluster", "kill", "--dir", str(left)]
+                subprocess.run(kill, env=environment, stdout=subprocess.DEVNULL)
 
 
 def takeovers_and_stalls(disk: Path, fault: str, rounds: int) -> tuple[list[float], list[float]]:
-    done = run_program(disk, fault, 2, rounds)
-    done.check_returncode()
-    figures = [float(word) for word in done.stdout.split()]
+    """Of so many rounds with two NameNodes, and as many with three, whose standbys compete."""
+    figures = [float(word) for count in (2, 3) for word in run_program(disk, fault, count, rounds)]
     print(f"failover, {fault}: {figures}", file=sys.stderr, flush=True)
     return figures[::2], figures[1::2]
 
@@ -112,11 +119,20 @@ def stock_table(systems: Collection[str], disk: Path, rounds: int) -> str:
 
 
 def soak_table(disk: Path, seconds: int) -> str:
-    done = run_program(disk, "soak", seconds)
-    print(done.stdout, end="", file=sys.stderr)
-    outcome = done.stdout.splitlines()[-1].partition(";")[0] if done.stdout else ABSENT
-    line = ["No failover", outcome, verdict(abs(done.returncode), 0)]
-    return table(["With every core saturated", "Weft", "Verdict"], [line])
+    words = run_program(disk, "soak", seconds)
+    figures = dict(zip(words[::2], map(float, words[1::2]), strict=True))
+    failovers, idle = figures["epochs"], figures["idle"]
+    lines = [
+        ["Failovers", show(failovers), "0", verdict(failovers, 0)],
+        ["Idle time", show(idle, ".2%"), f"{MAX_IDLE_SHARE:.0%}", verdict(idle, MAX_IDLE_SHARE)],
+    ]
+    for title, name, style in [
+        ("Seconds that daemons waited for a core, for each that they ran", "waiting", ".1f"),
+        ("Files written", "files", ",.0f"),
+        ("Seconds of the longest call or write", "longest", ".2f"),
+    ]:
+        lines.append([title, show(figures[name], style), ABSENT, ABSENT])
+    return table([f"{seconds:,} s with every core saturated", "Weft", "At most", "Verdict"], lines)
 
 
 def report(systems: Collection[str], disk: Path, rounds: int, soak_seconds: int | None) -> None:

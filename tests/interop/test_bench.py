@@ -50,6 +50,16 @@ def test_failovers_and_the_soak_are_measured_on_weft(tmp_path):
     options = ["--failover", "--soak", "2", "--systems", "weft,java", "--rounds", "1"]
     command = [ROOT / "bench" / "run", *options, "--disk", tmp_path]
     tables = subprocess.check_output(command, text=True)
-    for title in ("The active is cut off", "A graceful failover", "3 NameNodes", "No failover"):
+    for title in ("The active is cut off", "A graceful failover", "3 NameNodes", "Failovers"):
         assert f"| {title} |" in tables
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_calls_are_measured_on_weft(tmp_path):
+    options = ["--calls", "--systems", "weft,java", "--size", "16m", "--rounds", "1"]
+    command = [ROOT / "bench" / "run", *options, "--disk", tmp_path]
+    tables = subprocess.check_output(command, text=True)
+    for title in ("mkdir", "create", "stat", "list 10", "rename", "delete"):
+        assert tables.count(f"| {title} |") == 3
     assert not list(tmp_path.iterdir())
