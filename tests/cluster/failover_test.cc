@@ -70,6 +70,21 @@ TEST(Failover, OpenWritersCarryOn) {
   EXPECT_TRUE(Must(cluster.ReadFile("/striped")) == contents);
 }
 
+TEST(Failover, OurClientReadsFromAnObserverAlone) {
+  const MiniCluster cluster({.namenodes = 2, .datanodes = 0, .journalnodes = 3});
+  const std::string active = cluster.Active();
+  ASSERT_OK(TransitionTo("Observer", cluster, cluster.NameNodesBut(active).front()));
+  MiniCluster::Settings settings = ObserverReads(false);
+  // On a busy host, one search may miss the observer.
+  settings["dfs.client.failover.observer.probe.retry.period"] = "1ms";
+  const FileSystem fs = cluster.Connect(settings);
+  ASSERT_OK(fs.Mkdirs("/seen"));
+  ASSERT_OK(fs.Msync());
+  ASSERT_OK(fs.Stat("/seen"));
+  cluster.Kill({active});
+  EXPECT_OK(fs.Stat("/seen"));
+}
+
 class FailoverWithCuts : public testing::Test {
  protected:
   /// The active makes the change, but dies before its reply is out. Returns what the caller is told

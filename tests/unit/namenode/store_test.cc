@@ -1,6 +1,7 @@
 #include "namenode/store/store.h"
 
 #include <atomic>
+#include <set>
 #include <thread>
 
 #include "common/bytes.h"
@@ -110,6 +111,23 @@ TEST_F(Storing, ACheckpointsPositionIsThatOfItsRows) {
     EXPECT_GE(copy->applied(), before);
     EXPECT_EQ(Hot(copy->latest(), "k"), std::to_string(copy->applied().txid.value()));
   }
+}
+
+TEST_F(Storing, DigestsAtOnePositionDifferWithAnyKeyOrRow) {
+  const std::vector<Changes> variants = {{{"a", "1"}, {"z", "2"}},
+                                         {{"a", "0"}, {"z", "2"}},
+                                         {{"a", "1"}, {"z", "0"}},
+                                         {{"a", "1"}, {"y", "2"}},
+                                         {{"a", "1"}}};
+  std::set<std::string> digests;
+  for (const Changes& changes : variants) {
+    const auto store = Create(std::to_string(&changes - variants.data()));
+    Apply(*store, changes);
+    digests.insert(Must(Digest(*store->Snapshot())));
+  }
+  EXPECT_EQ(digests.size(), variants.size());
+  Apply(*store_, variants.front());
+  EXPECT_TRUE(digests.contains(Must(Digest(*store_->Snapshot()))));
 }
 
 TEST_F(Storing, ACheckpointReplacesTheRowsForGood) {
