@@ -7,6 +7,7 @@ find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
+find_path(PROTOZERO_HEADERS protozero/pbf_reader.hpp REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++)
 # The archive, since the shared library calls into the loader for each use of a thread's counters.

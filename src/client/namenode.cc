@@ -59,6 +59,10 @@ bool NameNode::NeedsMsync() const {
   return settings_.msync_period && clock_.Now() - last >= *settings_.msync_period;
 }
 
+bool NameNode::IsInStep() const {
+  return settings_.read_from_observers && state_id_ != kNoStateId && !NeedsMsync();
+}
+
 std::optional<std::size_t> NameNode::ObserverForRead() {
   if (!settings_.read_from_observers) return std::nullopt;
   const std::optional<std::size_t> observer = roster_.Observer();
@@ -80,13 +84,15 @@ RetriedCall::RetriedCall(NameNode& namenode, const Exchange& exchange,
       exchange.kind == CallKind::kRead ? namenode.ObserverForRead() : std::nullopt;
   belief_ = namenode.roster_.belief();
   on_observer_ = observer.has_value();
+  // The active must not go back on what an observer has shown. Without a state id, though, an
+  // observer that is taken for the active refuses the call.
+  sends_state_id_ = on_observer_ || (exchange.kind == CallKind::kRead && namenode.IsInStep());
   target_ = observer.value_or(belief_.active);
   BeginTry();
 }
 
 void RetriedCall::BeginTry() {
-  // Without a state id, an observer that is taken for the active refuses the call.
-  label_.state_id = on_observer_ ? std::optional(namenode_.state_id_.load()) : std::nullopt;
+  label_.state_id = sends_state_id_ ? std::optional(namenode_.state_id_.load()) : std::nullopt;
   try_began_ = namenode_.clock_.Now();
   try_.emplace(namenode_.roster_.server(target_), label_, exchange_.method, exchange_.request,
                exchange_.response);

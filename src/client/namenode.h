@@ -76,6 +76,8 @@ class NameNode {
   /// Nothing if the active must answer. May wait for an msync.
   std::optional<std::size_t> ObserverForRead();
   bool NeedsMsync() const;
+  /// Whether any NameNode that has reached the state id may answer a read.
+  bool IsInStep() const;
 
   const Clock& clock_;
   const NameNodeSettings settings_;
@@ -113,6 +115,7 @@ class RetriedCall {
   Roster::Belief belief_;
   std::size_t target_ = 0;
   bool on_observer_ = false;
+  bool sends_state_id_ = false;
   std::optional<wire::PendingCall> try_;
   Instant try_began_;
   Duration tolerated_silence_;

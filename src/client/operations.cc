@@ -1,39 +1,11 @@
 #include "client/operations.h"
 
-#include <absl/strings/str_cat.h>
-
-#include "client/striping.h"
-#include "wire/ipc.h"
+#include "client/status_decoder.h"
 
 namespace weft::client {
 namespace {
 
 Error NoSuchPath(std::string_view path) { return Fail(Code::kNotFound, "{} does not exist", path); }
-
-FileType TypeOf(const hadoop::FileStatus& status) {
-  if (status.file_type() == hadoop::FileStatus::IS_DIR) return FileType::kDirectory;
-  return status.file_type() == hadoop::FileStatus::IS_FILE ? FileType::kFile : FileType::kSymlink;
-}
-
-/// `path` is the one that was asked about; a listed entry's name is added to it.
-Result<FileStatus> StatusFrom(const hadoop::FileStatus& from, const std::string& path) {
-  constexpr std::uint32_t kModeBits = 01777;
-  const bool joined = from.path().empty() || path == "/";
-  ASSIGN_OR_RETURN(std::optional<EcPolicy> policy, PolicyOf(from));
-  return FileStatus{.path = absl::StrCat(path, joined ? "" : "/", from.path()),
-                    .type = TypeOf(from),
-                    .length = from.length(),
-                    .mode = static_cast<std::uint16_t>(from.permission().perm() & kModeBits),
-                    .has_acl = (from.flags() & hadoop::FileStatus::HAS_ACL) != 0,
-                    .owner = from.owner(),
-                    .group = from.group(),
-                    .modified = FileTime(std::chrono::milliseconds(from.modification_time())),
-                    .accessed = FileTime(std::chrono::milliseconds(from.access_time())),
-                    .replication = static_cast<int>(from.block_replication()),
-                    .block_bytes = from.blocksize(),
-                    .inode_id = from.file_id(),
-                    .ec_policy = std::move(policy)};
-}
 
 }  // namespace
 
@@ -44,7 +16,7 @@ Result<void> StatOperation::Prepare(const Session& session, std::string_view pat
 
 Progress<FileStatus> StatOperation::Read() {
   if (!response_.has_fs()) return NoSuchPath(request_.src());
-  return StatusFrom(response_.fs(), request_.src());
+  return DecodeStatus(response_.fs(), request_.src());
 }
 
 Result<void> ListOperation::Prepare(const Session& session, std::string_view path) {
@@ -56,17 +28,9 @@ Result<void> ListOperation::Prepare(const Session& session, std::string_view pat
 
 Progress<std::vector<FileStatus>> ListOperation::Read() {
   if (!response_.has_dir_list()) return NoSuchPath(request_.src());
-  // Parsing into the same message again allocates nothing.
-  static thread_local hadoop::DirectoryListing listing;
-  RETURN_IF_ERROR(wire::ParseMessage(response_.dir_list(), listing));
-  const auto& page = listing.partial_listing();
-  if (entries_.empty()) entries_.reserve(page.size());
-  for (const hadoop::FileStatus& entry : page) {
-    ASSIGN_OR_RETURN(FileStatus status, StatusFrom(entry, request_.src()));
-    entries_.push_back(std::move(status));
-  }
-  if (page.empty() || listing.remaining_entries() == 0) return std::move(entries_);
-  request_.set_start_after(page.rbegin()->path());
+  ASSIGN_OR_RETURN(const auto after, DecodeListing(response_.dir_list(), request_.src(), entries_));
+  if (!after) return std::move(entries_);
+  request_.set_start_after(*after);
   return std::nullopt;
 }
 

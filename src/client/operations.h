@@ -29,7 +29,7 @@ class StatOperation {
 
  private:
   hadoop::PathRequest request_;
-  hadoop::FileStatusResponse response_;
+  hadoop::EncodedFileStatusResponse response_;
 };
 
 class ListOperation {

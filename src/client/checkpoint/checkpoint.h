@@ -16,7 +16,8 @@ namespace weft::client {
 inline constexpr std::string_view kCheckpointProtocol = "weft.CheckpointProtocol";
 /// Of the protocol, the manifest and the image file.
 inline constexpr std::uint32_t kCheckpointVersion = 1;
-inline constexpr std::size_t kCheckpointChunkBytes = kMiB;
+/// Small, since other calls and the journal wait while one is read or written.
+inline constexpr std::size_t kCheckpointChunkBytes = 128 * kKiB;
 
 /// Asked between the steps of a long copy. Its error ends the copy.
 using KeepGoing = std::function<Result<void>()>;

@@ -31,6 +31,8 @@ std::string EntryKey(InodeId parent, std::string_view name) {
   return key;
 }
 
+InodeId ParentInEntryKey(std::string_view key) { return InodeId(NumberInKey(key)); }
+
 std::string NameInEntryKey(std::string_view key) {
   std::string name(key.substr(kNumberedKeyBytes));
   FlipSigns(AsMutableBytes(name));

@@ -31,6 +31,7 @@ inline std::string TableKey(Table table) { return {static_cast<char>(table)}; }
 
 /// Names sort as signed bytes. With the empty name, this is the prefix of the parent's entries.
 std::string EntryKey(InodeId parent, std::string_view name = {});
+InodeId ParentInEntryKey(std::string_view key);
 std::string NameInEntryKey(std::string_view key);
 
 std::string LinkKey(InodeId id);

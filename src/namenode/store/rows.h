@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/ids.h"
 #include "common/result.h"
 
 namespace weft::namenode {
@@ -29,6 +30,13 @@ class Rows {
   /// starts with it too. The visitor may read rows but not change them.
   virtual Result<void> Scan(std::string_view prefix, std::string_view from,
                             const Visitor& visit) const = 0;
+
+  /// What `make` returns, or returned before while the entries of `directory` were as they are now.
+  /// It must depend on nothing but those entries and `question`.
+  virtual Result<std::string> Remember(InodeId /*directory*/, std::string_view /*question*/,
+                                       const std::function<Result<std::string>()>& make) const {
+    return make();
+  }
 
   /// Says whether there is such a row. Unlike Find, it spares the caller moving a message.
   Result<bool> Load(std::string_view key, Heat heat, google::protobuf::MessageLite& row) const;

@@ -14,6 +14,7 @@
 #include "common/bytes.h"
 #include "common/disk.h"
 #include "daemon/rocks.h"
+#include "namenode/store/directory_memo.h"
 #include "namenode/store/hot_rows.h"
 #include "namenode/store/keys.h"
 
@@ -21,16 +22,16 @@ namespace weft::namenode {
 namespace {
 
 constexpr std::size_t kTxIdBytes = sizeof(std::uint64_t);
-// The part of a store's memory that goes to hot rows.
-constexpr std::size_t kHotRowsShare = 16;
+// The part of a store's memory that goes to hot rows, and as much again to listings.
+constexpr std::size_t kCacheShare = 16;
 
 using Database = std::shared_ptr<rocksdb::DB>;
 
 class Version final : public StoredRows {
  public:
   /// With no database, every read fails.
-  Version(Database db, HotRows& hot, std::uint64_t number, Position applied)
-      : db_(std::move(db)), hot_(hot), number_(number), applied_(applied) {
+  Version(Database db, HotRows& hot, DirectoryMemo& memo, std::uint64_t number, Position applied)
+      : db_(std::move(db)), hot_(hot), memo_(memo), number_(number), applied_(applied) {
     if (db_) options_.snapshot = snapshot_.emplace(db_.get()).snapshot();
     resident_options_.snapshot = options_.snapshot;
     resident_options_.read_tier = rocksdb::kBlockCacheTier;
@@ -66,6 +67,12 @@ class Version final : public StoredRows {
     return {};
   }
 
+  Result<std::string> Remember(InodeId directory, std::string_view question,
+                               const std::function<Result<std::string>()>& make) const override {
+    RETURN_IF_ERROR(RequireOpen());
+    return memo_.Remember(number_, directory, question, make);
+  }
+
  private:
   Result<std::optional<std::string>> Read(const rocksdb::ReadOptions& options, std::string_view key,
                                           Heat heat) const {
@@ -95,6 +102,7 @@ class Version final : public StoredRows {
 
   const Database db_;
   HotRows& hot_;
+  DirectoryMemo& memo_;
   const std::uint64_t number_;
   const Position applied_;
   std::optional<rocksdb::ManagedSnapshot> snapshot_;
@@ -119,7 +127,7 @@ class LatestRows final : public Rows {
 };
 
 rocksdb::Options NamespaceOptions(std::size_t memory_bytes) {
-  rocksdb::Options options = RocksOptions(memory_bytes - (memory_bytes / kHotRowsShare));
+  rocksdb::Options options = RocksOptions(memory_bytes - (2 * memory_bytes / kCacheShare));
   // An empty namespace in place of a lost one would have every replica deleted.
   options.create_if_missing = false;
   // Each create looks for a name that is not there, and most lookups for rows that were flushed.
@@ -203,7 +211,8 @@ class RocksStore final : public Store {
   RocksStore(std::string directory, std::size_t memory_bytes)
       : directory_(std::move(directory)),
         memory_bytes_(memory_bytes),
-        hot_(memory_bytes / kHotRowsShare) {}
+        hot_(memory_bytes / kCacheShare),
+        memo_(memory_bytes / kCacheShare) {}
 
   Result<void> OpenDatabase() {
     ASSIGN_OR_RETURN(auto db, OpenRocks(NamespaceOptions(memory_bytes_), directory_));
@@ -212,6 +221,7 @@ class RocksStore final : public Store {
     closed_ = closed->get_future();
     const std::uint64_t number = hot_.Advance();
     hot_.Clear();
+    memo_.NoteChangeToAll(number);
     Publish(Database(db.release(),
                      [closed](rocksdb::DB* released) {
                        std::default_delete<rocksdb::DB>()(released);
@@ -230,9 +240,17 @@ class RocksStore final : public Store {
     const std::vector<LastChange> changes = LastChanges(edits);
     RETURN_IF_ERROR(WriteEdits(*db, edits, changes));
     const std::uint64_t number = hot_.Advance();
-    for (const LastChange& change : changes) hot_.Update(change.key, change.row);
+    for (const LastChange& change : changes) {
+      hot_.Update(change.key, change.row);
+      if (TableOf(change.key) == Table::kEntries) {
+        memo_.NoteChange(number, ParentInEntryKey(change.key));
+      }
+    }
     const auto drops = [](const NumberedEdit* one) { return one->edit.dropped_prefixes_size(); };
-    if (std::ranges::any_of(edits, drops)) hot_.Clear();
+    if (std::ranges::any_of(edits, drops)) {
+      hot_.Clear();
+      memo_.NoteChangeToAll(number);
+    }
     Publish(std::move(db), number, edits.back()->position);
     return {};
   }
@@ -273,7 +291,7 @@ class RocksStore final : public Store {
   }
 
   void Publish(Database db, std::uint64_t number, Position applied) {
-    auto version = std::make_shared<const Version>(std::move(db), hot_, number, applied);
+    auto version = std::make_shared<const Version>(std::move(db), hot_, memo_, number, applied);
     const std::scoped_lock lock(mutex_);
     current_.swap(version);
   }
@@ -281,6 +299,7 @@ class RocksStore final : public Store {
   const std::string directory_;
   const std::size_t memory_bytes_;
   HotRows hot_;
+  DirectoryMemo memo_;
   const LatestRows latest_{*this};
   std::future<void> closed_;
 

@@ -203,6 +203,17 @@ TEST_F(Observers, WhatOneCannotAnswerGoesToTheActive) {
   }
 }
 
+TEST_F(Observers, TheActiveIsToldWhatOneHasShown) {
+  const FileSystem fs = Reader();
+  observer_.state_id = 90;
+  Must(fs.Stat("/f"));
+  observer_.observer_refusal = Code::kRetryLater;
+  for (int read = 0; read < 2; ++read) {
+    Must(fs.Stat("/f"));
+    EXPECT_EQ(first_.CallsOf("getFileInfo").back().state_id, 90);
+  }
+}
+
 TEST_F(Observers, ASilentOneIsLeft) {
   const FileSystem fs = Reader();
   observer_.FallSilent();

@@ -8,11 +8,13 @@
 namespace weft::namenode::ops {
 namespace {
 
+constexpr std::size_t kMaxRememberedNameBytes = 1024;
+
 /// Encodes a DirectoryListing an entry at a time.
 class ListingPage {
  public:
-  ListingPage(const View& view, bool with_locations, std::string& encoded)
-      : view_(view), with_locations_(with_locations), encoded_(encoded) {}
+  ListingPage(const View& view, bool with_locations)
+      : view_(view), with_locations_(with_locations) {}
 
   std::uint32_t entries() const { return entries_; }
   bool IsFull() const {
@@ -36,27 +38,28 @@ class ListingPage {
     return {};
   }
 
-  void End(std::uint32_t remaining) {
+  std::string End(std::uint32_t remaining) {
     hadoop::DirectoryListing tail;
     tail.set_remaining_entries(remaining);
     tail.AppendToString(&encoded_);
+    return std::move(encoded_);
   }
 
  private:
   const View& view_;
   const bool with_locations_;
-  std::string& encoded_;
+  std::string encoded_;
   hadoop::FileStatus status_;
   std::uint32_t entries_ = 0;
   int locations_ = 0;
 };
 
-// Returns how many remain, as far as clients need to know.
-Result<std::uint32_t> ListChildren(const View& view, const Path& path, const std::string& after,
-                                   ListingPage& page) {
-  RETURN_IF_ERROR(RequireAccess(view, path, kRead | kExecute));
+Result<std::string> ListChildren(const View& view, const Path& path,
+                                 const hadoop::GetListingRequest& request) {
+  const std::string& after = request.start_after();
   const std::uint32_t children = path.last().row.directory().children();
   const std::uint32_t policy_id = PolicyIdOf(path);
+  ListingPage page(view, request.need_location());
   std::uint32_t remaining = 0;
   const auto add = [&](Inode& child) -> Result<bool> {
     if (page.IsFull()) {
@@ -70,7 +73,24 @@ Result<std::uint32_t> ListChildren(const View& view, const Path& path, const std
     return page.entries() < children;
   };
   if (children > 0) RETURN_IF_ERROR(ScanChildren(view.rows(), path.last().id(), after, add));
-  return remaining;
+  return page.End(remaining);
+}
+
+Result<std::string> List(const View& view, const Path& path,
+                         const hadoop::GetListingRequest& request) {
+  if (!path.last().is_directory()) {
+    ListingPage page(view, request.need_location());
+    RETURN_IF_ERROR(page.Add(path.last(), "", PolicyIdOf(path)));
+    return page.End(0);
+  }
+  RETURN_IF_ERROR(RequireAccess(view, path, kRead | kExecute));
+  const auto list = [&] { return ListChildren(view, path, request); };
+  // Locations change with no edit.
+  if (request.need_location() || request.start_after().size() > kMaxRememberedNameBytes) {
+    return list();
+  }
+  const std::string question = static_cast<char>(PolicyIdOf(path)) + request.start_after();
+  return view.rows().Remember(path.last().id(), question, list);
 }
 
 }  // namespace
@@ -79,15 +99,9 @@ Result<hadoop::GetListingResponse> GetListing(const hadoop::GetListingRequest& r
                                               View& view) {
   ASSIGN_OR_RETURN(const Path path, Resolve(view, request.src(), Heat::kHot));
   hadoop::GetListingResponse response;
-  if (!path.exists()) return response;
-  ListingPage page(view, request.need_location(), *response.mutable_dir_list());
-  std::uint32_t remaining = 0;
-  if (path.last().is_directory()) {
-    ASSIGN_OR_RETURN(remaining, ListChildren(view, path, request.start_after(), page));
-  } else {
-    RETURN_IF_ERROR(page.Add(path.last(), "", PolicyIdOf(path)));
+  if (path.exists()) {
+    ASSIGN_OR_RETURN(*response.mutable_dir_list(), List(view, path, request));
   }
-  page.End(remaining);
   return response;
 }
 
