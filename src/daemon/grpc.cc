@@ -44,7 +44,6 @@ Result<std::unique_ptr<GrpcServer>> GrpcServer::Listen(const Address& address,
   std::unique_ptr<GrpcServer> server(new GrpcServer);
   grpc::ServerBuilder builder;
   Configure(builder, service);
-  if (service.has_async_methods()) server->queue_ = builder.AddCompletionQueue();
   builder.AddListeningPort(local.Numeric().ToString(), grpc::InsecureServerCredentials(),
                            &server->port_);
   server->server_ = builder.BuildAndStart();
@@ -67,9 +66,7 @@ Result<std::unique_ptr<GrpcServer>> GrpcServer::WithoutPort(grpc::Service& servi
   return server;
 }
 
-GrpcServer::~GrpcServer() { Stop(); }
-
-void GrpcServer::Stop() {
+GrpcServer::~GrpcServer() {
   if (server_) server_->Shutdown(std::chrono::system_clock::now());
 }
 

@@ -22,15 +22,8 @@ class GrpcServer {
   /// Serves only the connections given to Adopt.
   static Result<std::unique_ptr<GrpcServer>> WithoutPort(grpc::Service& service);
 
-  /// Calls Stop.
+  /// Cancels open calls and waits for their handlers.
   ~GrpcServer();
-
-  /// Cancels open calls and waits for their handlers. A queue must be polled meanwhile, and then
-  /// shut down and drained before the server is destroyed.
-  void Stop();
-
-  /// Only for an asynchronous service.
-  grpc::ServerCompletionQueue& queue() const { return *queue_; }
 
   /// Thread-safe.
   void Adopt(Fd connection);
@@ -41,7 +34,6 @@ class GrpcServer {
   GrpcServer() = default;
 
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
-  std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::unique_ptr<grpc::Server> server_;
   int port_ = 0;
 };

@@ -1,1 +1,1 @@
-weft_library(weft_journal HEADERS grpc USES weft_quorum weft_daemon weft_ec)
+weft_library(weft_journal USES weft_quorum weft_daemon weft_ec)

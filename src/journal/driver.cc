@@ -15,6 +15,7 @@
 
 #include "common/log.h"
 #include "common/thread_pool.h"
+#include "journal/alarm.h"
 #include "journal/pacer.h"
 #include "quorum/participant.h"
 
@@ -64,8 +65,8 @@ class Driver final : public Journal {
     released_.wait_for(lock, kReleasePatience, [&] { return !core_.IsReleasing(); });
     closed_ = true;
     lanes_.Close();
+    alarm_.RingIn(Duration::zero());
     lock.unlock();
-    steward_wake_.notify_one();
     steward_.join();
     courier_.reset();
     transport_.reset();
@@ -184,10 +185,8 @@ class Driver final : public Journal {
       }
     }
     lease_end_.store(core_.LeaseEnd());
-    due = std::min(due, core_.NextTick());
-    const bool wake = due < steward_due_;
-    if (wake) steward_due_ = due;
-    if (!wake && parcels.empty()) return;
+    SetAlarm(std::min({due, core_.NextTick(), next_sweep_}), now);
+    if (parcels.empty()) return;
 
     lock.unlock();
     for (Parcel& parcel : parcels) {
@@ -197,8 +196,15 @@ class Driver final : public Journal {
               Result<quorum::Response> response) { OnResponse(peer, lane, std::move(response)); });
     }
     parcels.clear();
-    if (wake) steward_wake_.notify_one();
     lock.lock();
+  }
+
+  // Most batches fill before their time is up, so an alarm that is about to ring is also put off.
+  void SetAlarm(Instant due, Instant now) {
+    const bool needless = due > alarm_at_ && alarm_at_ > now && alarm_at_ - now <= kMaxHold;
+    if (closed_ || (due >= alarm_at_ && !needless)) return;
+    alarm_at_ = due;
+    alarm_.RingIn(due - now);
   }
 
   Parcel Pack(std::size_t peer, Lane lane, Instant now) {
@@ -245,15 +251,15 @@ class Driver final : public Journal {
     Lock lock(mutex_);
     while (!closed_) {
       const Instant now = clock_.Now();
-      if (now < steward_due_) {
-        steward_wake_.wait_for(lock, steward_due_ - now);
-        continue;
-      }
-      steward_due_ = now + kSweepPeriod;
+      alarm_at_ = Instant::max();
+      next_sweep_ = now + kSweepPeriod;
       lanes_.Sweep(now);
       if (now >= core_.NextTick()) core_.Tick();
       if (pacer_) ChooseSpares(now);
       Proceed(lock);
+      lock.unlock();
+      alarm_.Await();
+      lock.lock();
     }
   }
 
@@ -348,8 +354,9 @@ class Driver final : public Journal {
   bool stopping_ = false;  // The Listener hears no more.
   bool closed_ = false;    // Nor do the voters.
   std::condition_variable released_;
-  Instant steward_due_;
-  std::condition_variable steward_wake_;
+  Instant next_sweep_;
+  Instant alarm_at_ = Instant::max();
+  Alarm alarm_;  // The steward's.
   std::thread steward_;
 };
 

@@ -2,57 +2,45 @@
 
 #include <condition_variable>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <mutex>
-#include <string>
 
+#include "common/fd.h"
 #include "common/thread_pool.h"
-
-namespace grpc {
-class CompletionQueue;
-}
 
 namespace weft::journal {
 
-/// Runs the completions of a gRPC queue, whose handlers may block.
-///
-/// A second thread on the queue would double the cost of each message, since gRPC's pollers wake
-/// one another. So one thread polls and runs the handlers, and another takes over only once a
-/// handler has kept it for 10 to 20 ms. While that handler lasts, no other keeps the queue waiting.
-/// Thread-safe.
+/// Runs handlers when their sockets are ready. They may block: spare threads wait in the kernel,
+/// which wakes just one for each event, so no handler is passed from thread to thread as Asio would
+/// pass it. Thread-safe.
 class EventLoop {
  public:
-  using Handler = std::function<void(bool ok)>;
+  using Handler = std::function<void()>;
 
-  EventLoop(const std::string& name, grpc::CompletionQueue& queue);
-  /// Drains, and shuts the queue down.
+  EventLoop();
+  /// Waits for all handlers, and for those that they add.
   ~EventLoop();
 
-  /// Waits for every operation, which the caller has cancelled, and for its handler.
-  void Drain();
-
-  grpc::CompletionQueue& queue() const { return queue_; }
-
-  /// The tag for one operation, which must then be started.
-  void* Then(Handler handler);
+  /// Runs `handler` once, when the socket can be read, has failed or, if `or_writable`, can be
+  /// written. It may run early. The socket must stay open until then, and have no other handler.
+  void WhenReady(int socket, bool or_writable, Handler handler);
+  /// Runs `handler` soon.
+  void Post(Handler handler);
 
  private:
+  void AddPoller();
   void Poll();
-  void Watch();
-  void StartPoller();
+  void Finish();
 
-  grpc::CompletionQueue& queue_;
+  const Fd events_;
+  const Fd stop_;
 
-  std::mutex mutex_;  // Guards the fields down to the threads.
+  std::mutex mutex_;  // Guards the counts.
+  std::size_t handlers_ = 0;
+  std::size_t idle_pollers_ = 0;
   std::condition_variable drained_;
-  std::size_t operations_ = 0;
-  std::size_t running_ = 0;
-  bool polled_ = false;
-  bool stirred_ = false;  // Since the last Watch.
 
   ThreadPool threads_;
-  PeriodicTask watch_;
 };
 
 }  // namespace weft::journal

@@ -3,12 +3,17 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "common/clock.h"
 #include "common/disk.h"
 #include "quorum/outgoing.h"
 
 namespace weft::journal {
+
+/// A JournalNode's one method on Hadoop IPC. It takes a quorum::Request.
+inline constexpr std::string_view kJournalProtocol = "weft.JournalProtocol";
+inline constexpr std::string_view kJournalMethod = "exchange";
 
 /// One way to one voter, for one request at a time. Thread-safe.
 class Link {
@@ -36,8 +41,8 @@ class Transport {
   virtual std::shared_ptr<Link> LinkTo(const std::string& voter) = 0;
 };
 
-/// Voters are `host:port`. Each link has its own connection with one stream on it, and makes both
-/// anew at the first request after a failure.
+/// Voters are `host:port`. Each link has its own connection, and makes it anew at the first request
+/// after a failure.
 std::unique_ptr<Transport> JournalNodeTransport();
 
 /// Every link leads to the voter in `directory`, in this process.

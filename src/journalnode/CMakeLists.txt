@@ -1,1 +1,1 @@
-weft_library(weft_journalnode HEADERS grpc USES weft_journal)
+weft_library(weft_journalnode USES weft_journal)

@@ -1,19 +1,24 @@
 #include "journalnode/server.h"
 
+#include <list>
 #include <mutex>
-#include <optional>
 #include <utility>
-#include <vector>
 
-#include "daemon/grpc.h"
-#include "journal/event_loop.h"
+#include "common/thread_pool.h"
+#include "journal/link.h"
 #include "quorum/voter.h"
-#include "weft/journal.grpc.pb.h"
+#include "wire/ipc_server.h"
 
 namespace weft::journalnode {
 namespace {
 
 constexpr auto kExpiryPeriod = quorum::kWatchPatience / 4;
+// Longer than a sound disk's sync, so that one thread does all the work.
+constexpr std::chrono::milliseconds kHandlerPatience{10};
+// A hung disk keeps one for each request that it has been sent.
+constexpr std::size_t kMaxHandlers = 512;
+// Besides those that wait for the disk.
+constexpr std::size_t kLeastArrivingBytes = 32 * kMiB;
 
 std::size_t WeightOf(const quorum::Batch& batch) {
   std::size_t weight = 0;
@@ -21,131 +26,96 @@ std::size_t WeightOf(const quorum::Batch& batch) {
   return weight;
 }
 
-class StreamServer final : public Server {
+class IpcJournalServer final : public Server {
  public:
-  StreamServer(Journals& journals, const Memory& memory)
+  IpcJournalServer(Journals& journals, const Memory& memory)
       : journals_(journals),
+        max_arriving_bytes_(std::max(memory.append_bytes, kLeastArrivingBytes)),
         appends_("entries that wait for its disk", memory.append_bytes),
         answers_("answers that NameNodes have yet to read", memory.answer_bytes) {}
 
-  ~StreamServer() override {
-    if (server_ == nullptr) return;
-    {
-      const std::scoped_lock lock(mutex_);
-      stopping_ = true;
-    }
-    expiry_.reset();
-    ReleaseHeld();
-    server_->Stop();
-    loop_->Drain();
-  }
-
   Result<void> Start(const Address& address) {
-    ASSIGN_OR_RETURN(server_, GrpcServer::Listen(address, service_));
-    loop_.emplace("journalnode", server_->queue());
-    expiry_ = std::make_unique<PeriodicTask>("watches", kExpiryPeriod, [this] { ReleaseHeld(); });
-    Accept();
+    wire::IpcProtocol protocol(journal::kJournalProtocol);
+    protocol.ServeLater<quorum::Request, quorum::Response>(
+        journal::kJournalMethod, [this](quorum::Request request, const Reply& reply) {
+          OnRequest({.request = std::move(request), .reply = reply});
+        });
+    ASSIGN_OR_RETURN(server_, wire::IpcServer::Start({.address = address,
+                                                      .handler_threads = kMaxHandlers,
+                                                      .patience = kHandlerPatience,
+                                                      .max_arriving_bytes = max_arriving_bytes_},
+                                                     {std::move(protocol)}));
     return {};
   }
 
   std::uint16_t port() const override { return server_->port(); }
 
  private:
-  // It lives for as long as it has an operation under way, or is held.
-  struct Stream {
-    grpc::ServerContext context;
-    grpc::ServerAsyncReaderWriter<quorum::Response, quorum::Request> calls{&context};
-    google::protobuf::Arena arena;  // Saves two allocations an entry.
-    quorum::Request* request = nullptr;
-    Instant held_until;
-    Allowance::Share answer;  // gRPC keeps it until the peer has read it.
+  using Reply = wire::Reply<quorum::Response>;
+
+  struct Exchange {
+    quorum::Request request;
+    Reply reply;
+    Instant held_until{};
   };
-  using StreamPtr = std::shared_ptr<Stream>;
 
-  void* Then(const StreamPtr& stream, void (StreamServer::*step)(const StreamPtr&)) {
-    return loop_->Then([this, stream, step](bool ok) {
-      if (ok) (this->*step)(stream);
-    });
-  }
-
-  void Accept() {
-    const auto stream = std::make_shared<Stream>();
-    service_.RequestExchange(&stream->context, &stream->calls, &server_->queue(), &server_->queue(),
-                             Then(stream, &StreamServer::OnAccepted));
-  }
-
-  void OnAccepted(const StreamPtr& stream) {
-    Accept();
-    Read(stream);
-  }
-
-  void Read(const StreamPtr& stream) {
-    stream->answer = {};
-    stream->arena.Reset();
-    stream->request = google::protobuf::Arena::CreateMessage<quorum::Request>(&stream->arena);
-    stream->calls.Read(stream->request, Then(stream, &StreamServer::OnRequest));
-  }
-
-  void OnRequest(const StreamPtr& stream) {
-    if (Hold(stream)) return;
-    Answer(stream);
+  void OnRequest(Exchange exchange) {
+    std::unique_lock lock(mutex_);
+    if (journals_.ShouldHold(exchange.request)) {
+      exchange.held_until = SystemClock().Now() + quorum::kWatchPatience - kExpiryPeriod;
+      held_.push_back(std::move(exchange));
+      return;
+    }
+    lock.unlock();
+    Answer(exchange);
     ReleaseHeld();
   }
 
-  void Answer(const StreamPtr& stream) {
-    Result<quorum::Response> response = Handle(*stream);
-    stream->calls.Write(response ? *std::move(response) : quorum::ToRefusal(response.error()),
-                        Then(stream, &StreamServer::Read));
+  void Answer(const Exchange& exchange) {
+    Result<quorum::Response> response = Handle(exchange);
+    exchange.reply(response ? *std::move(response) : quorum::ToRefusal(response.error()));
   }
 
   // What the writer reads is not counted, so that no follower can hold up a recovery.
-  Result<quorum::Response> Handle(Stream& stream) {
+  Result<quorum::Response> Handle(const Exchange& exchange) {
     ASSIGN_OR_RETURN(const Allowance::Share append,
-                     appends_.Take(WeightOf(stream.request->append().batch())));
-    ASSIGN_OR_RETURN(quorum::Response response, journals_.Handle(*stream.request));
-    ASSIGN_OR_RETURN(stream.answer, answers_.Take(WeightOf(response.state().batch())));
+                     appends_.Take(WeightOf(exchange.request.append().batch())));
+    ASSIGN_OR_RETURN(quorum::Response response, journals_.Handle(exchange.request));
+    ASSIGN_OR_RETURN(Allowance::Share answer, answers_.Take(WeightOf(response.state().batch())));
+    exchange.reply.KeepUntilSent(std::make_shared<Allowance::Share>(std::move(answer)));
     return response;
   }
 
-  bool Hold(const StreamPtr& stream) {
-    const std::scoped_lock lock(mutex_);
-    if (stopping_ || !journals_.ShouldHold(*stream->request)) return false;
-    stream->held_until = SystemClock().Now() + quorum::kWatchPatience - kExpiryPeriod;
-    held_.push_back(stream);
-    return true;
-  }
-
   void ReleaseHeld() {
-    std::vector<StreamPtr> due;
+    std::list<Exchange> due;
     std::unique_lock lock(mutex_);
-    std::erase_if(held_, [&](const StreamPtr& stream) {
-      const bool stays = !stopping_ && SystemClock().Now() < stream->held_until &&
-                         journals_.ShouldHold(*stream->request);
-      if (!stays) due.push_back(stream);
-      return !stays;
-    });
+    for (auto next = held_.begin(); next != held_.end();) {
+      const auto held = next++;
+      if (SystemClock().Now() >= held->held_until || !journals_.ShouldHold(held->request)) {
+        due.splice(due.end(), held_, held);
+      }
+    }
     lock.unlock();
-    for (const StreamPtr& stream : due) Answer(stream);
+    for (const Exchange& exchange : due) Answer(exchange);
   }
 
   Journals& journals_;
+  const std::size_t max_arriving_bytes_;
   Allowance appends_;
   Allowance answers_;
-  proto::JournalService::AsyncService service_;
-  std::unique_ptr<GrpcServer> server_;
-  std::optional<journal::EventLoop> loop_;
-  std::unique_ptr<PeriodicTask> expiry_;
 
-  std::mutex mutex_;  // Guards all below.
-  std::vector<StreamPtr> held_;
-  bool stopping_ = false;
+  std::mutex mutex_;  // Guards held_.
+  std::list<Exchange> held_;
+
+  PeriodicTask expiry_{"watches", kExpiryPeriod, [this] { ReleaseHeld(); }};
+  std::unique_ptr<wire::IpcServer> server_;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Server>> Server::Listen(const Address& address, Journals& journals,
                                                const Memory& memory) {
-  auto server = std::make_unique<StreamServer>(journals, memory);
+  auto server = std::make_unique<IpcJournalServer>(journals, memory);
   RETURN_IF_ERROR(server->Start(address));
   return server;
 }

@@ -9,8 +9,8 @@
 
 namespace weft::journalnode {
 
-/// Serves Journals over gRPC. One thread reads a request, syncs and answers; another stream's
-/// request waits for that for 20 ms at most. Destroying it ends all streams.
+/// Serves Journals over Hadoop IPC. One thread reads a request, syncs and answers; another
+/// request waits for that for 20 ms at most. Destroying it ends all connections.
 class Server {
  public:
   /// `journals` must outlive it.

@@ -13,10 +13,11 @@ constexpr int kQuietRounds = 20;
 
 }  // namespace
 
-CallQueue::CallQueue(Poll poll, std::size_t max_running, std::size_t max_waiting)
+CallQueue::CallQueue(Poll poll, std::size_t max_running, std::size_t max_waiting, Duration patience)
     : poll_(std::move(poll)),
       max_running_(max_running),
       max_waiting_(max_waiting),
+      patience_(patience),
       threads_("ipc-handler", max_running + 1, 0),
       watcher_([this] { Watch(); }) {}
 
@@ -68,7 +69,7 @@ void CallQueue::Watch() {
     watcher_asleep_ = quiet_rounds > kQuietRounds;
     wake_watcher_.wait(lock, [this] { return !watcher_asleep_ || ended_; });
     const std::uint64_t before = started_;
-    wake_watcher_.wait_for(lock, kPatience, [this] { return ended_; });
+    wake_watcher_.wait_for(lock, patience_, [this] { return ended_; });
     started = started_ - before;
   }
 }
@@ -77,7 +78,7 @@ bool CallQueue::NeedsHelp(std::uint64_t started_in_patience) const {
   // One is left for whatever the calls set going.
   static const std::size_t kSpareCores = std::max(std::thread::hardware_concurrency(), 1U) - 1;
   const bool slow =
-      started_in_patience < std::max<std::size_t>(running_, 1) * (kPatience / kBriskCall);
+      started_in_patience < std::max<std::size_t>(running_, 1) * (patience_ / kBriskCall);
   return slow ? CanRun() || CanPoll() : CanRun() && running_ < kSpareCores;
 }
 

@@ -16,7 +16,7 @@ namespace weft::wire {
 
 /// Reads calls and runs them, on as few threads as keep up. Waking a thread costs more than most
 /// calls do, so the one that reads a call also runs it. Another joins when calls have been slow
-/// for kPatience, or when they queue up while cores are to spare.
+/// for `patience`, or when they queue up while cores are to spare.
 class CallQueue {
  public:
   using Task = std::function<void()>;
@@ -24,10 +24,8 @@ class CallQueue {
   /// runs on one thread at a time.
   using Poll = std::function<bool(std::vector<Task>&)>;
 
-  static constexpr Duration kPatience = std::chrono::milliseconds(1);
-
   /// Calls that find `max_waiting` others waiting are dropped.
-  CallQueue(Poll poll, std::size_t max_running, std::size_t max_waiting);
+  CallQueue(Poll poll, std::size_t max_running, std::size_t max_waiting, Duration patience);
   /// Waits for `poll` to end, and then for the calls.
   ~CallQueue();
 
@@ -46,6 +44,7 @@ class CallQueue {
   const Poll poll_;
   const std::size_t max_running_;
   const std::size_t max_waiting_;
+  const Duration patience_;
   std::vector<Task> polled_;  // The polling thread's.
 
   std::mutex mutex_;  // Guards the fields from here to ended_.

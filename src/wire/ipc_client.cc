@@ -65,6 +65,8 @@ bool PendingCall::Await(Duration patience) {
   return ended_;
 }
 
+PendingCall::Awaited PendingCall::awaited() const { return connection_->awaited(); }
+
 void PendingCall::Await() {
   while (!Await(std::chrono::hours(1))) {
   }

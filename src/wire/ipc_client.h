@@ -85,6 +85,14 @@ class PendingCall {
   bool Await(Duration patience);
   void Await();
 
+  struct Awaited {
+    int socket = -1;
+    bool or_writable = false;
+  };
+  /// For a caller with its own event loop, and a call that has not ended: Await can get further
+  /// once the socket is readable. The socket stays open as long as this lives.
+  Awaited awaited() const;
+
   /// These three are for a call that has ended.
   const Result<void>& outcome() const { return outcome_; }
   /// How far the server's namespace had got, if it said.

@@ -126,6 +126,11 @@ void IpcConnection::Await(PendingCall& call, Duration patience) {
   Notify(lock);
 }
 
+PendingCall::Awaited IpcConnection::awaited() {
+  const std::scoped_lock lock(mutex_);
+  return {.socket = fd_.get(), .or_writable = backlog_ || !established_};
+}
+
 void IpcConnection::Forget(const PendingCall& call) {
   const std::scoped_lock lock(mutex_);
   if (!call.ended_) unanswered_[call.call_id_] = nullptr;

@@ -29,6 +29,7 @@ class IpcConnection {
   void Start(PendingCall& call, const CallLabel& label, std::string_view method,
              const google::protobuf::MessageLite& request);
   void Await(PendingCall& call, Duration patience);
+  PendingCall::Awaited awaited();
   void Forget(const PendingCall& call);
   void Abort(const Error& cause);
 

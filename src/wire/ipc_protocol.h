@@ -38,6 +38,8 @@ class IpcCall {
   /// Call one of these, once, from any thread. Neither blocks.
   virtual void Succeed(const google::protobuf::MessageLite& response) = 0;
   virtual void Fail(const Error& error) = 0;
+  /// Call before those. `token` is released when the answer no longer takes up the server's memory.
+  virtual void KeepUntilSent(std::shared_ptr<void> /*token*/) {}
 };
 
 /// The typed way to answer an IpcCall. Copyable, so that it fits a std::function.
@@ -47,6 +49,7 @@ class Reply {
   explicit Reply(std::shared_ptr<IpcCall> call) : call_(std::move(call)) {}
 
   const IpcCaller& caller() const { return call_->caller(); }
+  void KeepUntilSent(std::shared_ptr<void> token) const { call_->KeepUntilSent(std::move(token)); }
 
   void operator()(const Result<Response>& result) const {
     if (result) {

@@ -67,14 +67,16 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
   void Close() {
     const std::scoped_lock lock(mutex_);
     closed_ = true;
+    until_sent_.clear();
     server_.arriving_bytes -= session_.arriving_bytes();
     if (socket_.is_open()) Fd(socket_.release()).Close();
     server_.connections.erase(shared_from_this());
   }
 
   /// From any thread.
-  void FinishCall(std::size_t request_bytes, std::string frame) {
+  void FinishCall(std::size_t request_bytes, std::string frame, std::shared_ptr<void> token) {
     const std::scoped_lock lock(mutex_);
+    if (token && !closed_) until_sent_.push_back(std::move(token));
     --open_calls_;
     open_request_bytes_ -= request_bytes;
     if (ReplyBatch* batch = ReplyBatch::Current()) {
@@ -201,6 +203,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
       Post(&IpcConnection::AwaitRoom);
     } else {
       unsent_.shrink_to_fit();
+      until_sent_.clear();
     }
     ResumeIfRelieved();
   }
@@ -237,6 +240,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
   bool closed_ = false;
   bool paused_ = false;
   std::string unsent_;
+  std::vector<std::shared_ptr<void>> until_sent_;
   bool awaiting_room_ = false;
   // Reasons to expect another answer at once: calls about to start, and open ReplyBatches.
   std::size_t holds_ = 0;
@@ -268,15 +272,17 @@ class OpenCall final : public IpcCall {
   void Fail(const Error& error) override {
     Answer(ErrorFrame(call_.caller, error, connection_->StateId(), call_.io_exception));
   }
+  void KeepUntilSent(std::shared_ptr<void> token) override { token_ = std::move(token); }
 
  private:
   void Answer(std::string frame) {
     INVARIANT(!answered_.exchange(true), "call {} is answered twice", call_.caller.call_id);
-    connection_->FinishCall(call_.request.size(), std::move(frame));
+    connection_->FinishCall(call_.request.size(), std::move(frame), std::move(token_));
   }
 
   const std::shared_ptr<IpcConnection> connection_;
   const IpcSession::Call call_;
+  std::shared_ptr<void> token_;
   bool started_ = false;
   std::atomic<bool> answered_ = false;
 };
@@ -305,7 +311,7 @@ class AsioIpcServer final : public IpcServer {
       connection->Open();
     });
     handlers_.emplace([this](auto& calls) { return TurnLoop(calls); }, options.handler_threads,
-                      kMaxQueuedCalls);
+                      kMaxQueuedCalls, options.patience);
   }
 
   ~AsioIpcServer() override {

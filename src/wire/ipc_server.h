@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/address.h"
+#include "common/clock.h"
 #include "common/fd.h"
 #include "common/result.h"
 #include "wire/ipc_protocol.h"
@@ -18,6 +19,8 @@ class IpcServer {
   struct Options {
     Address address;
     std::size_t handler_threads = 16;
+    /// How long a slow handler may keep other calls waiting before another thread joins.
+    Duration patience = std::chrono::milliseconds(1);
     /// What the requests that are still arriving may hold in all. One that passes it is refused.
     std::size_t max_arriving_bytes = 2 * kMaxIpcFrameBytes;
     /// If set, takes over connections that open as HTTP/2, so that gRPC shares the port.

@@ -9,10 +9,9 @@
 #include <future>
 
 #include "common/program.h"
-#include "daemon/grpc.h"
 #include "daemon/memory.h"
 #include "unit/journalnode/journal_nodes.h"
-#include "weft/journal.grpc.pb.h"
+#include "wire/ipc_client.h"
 
 namespace weft::test {
 namespace {
@@ -61,28 +60,25 @@ quorum::Request FetchRequest() {
   return request;
 }
 
-/// Asks for entries, and leaves the answer with the JournalNode.
+/// Asks for more entries than its socket holds, and leaves the answers with the JournalNode.
 class StalledFollower {
  public:
-  explicit StalledFollower(const Address& address) {
-    grpc::ChannelArguments arguments;
-    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    // Or gRPC would widen its window, and take the answer in unasked.
-    arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-    stream_ = proto::JournalService::NewStub(
-                  grpc::CreateCustomChannel(address.ToString(), grpc::InsecureChannelCredentials(),
-                                            arguments))
-                  ->Exchange(&context_);
-    EXPECT_TRUE(stream_->Write(FetchRequest()));
-    stream_->WaitForInitialMetadata();
+  explicit StalledFollower(const Address& address)
+      : client_({.server = address,
+                 .protocol = std::string(journal::kJournalProtocol),
+                 .user = "follower"}) {
+    EXPECT_OK(client_.Call(journal::kJournalMethod, StateRequest(), response_));
+    for (std::uint32_t id = 1; id <= 8; ++id) {
+      calls_.emplace_back(client_, wire::CallLabel{.call_id = id}, journal::kJournalMethod,
+                          FetchRequest(), response_);
+    }
+    calls_.front().Await();
   }
 
-  ~StalledFollower() { context_.TryCancel(); }
-
  private:
-  grpc::ClientContext context_;
-  std::unique_ptr<grpc::ClientReaderWriter<quorum::Request, quorum::Response>> stream_;
+  wire::IpcClient client_;
+  quorum::Response response_;
+  std::deque<wire::PendingCall> calls_;
 };
 
 class JournalNodeMemory : public QuorumTest {

@@ -42,7 +42,7 @@ TEST(CallQueues, ThreadsJoinBlockedOnesUpToTheLimitAndPollingGoesOn) {
     return false;
   };
   {
-    const CallQueue queue(poll, /*max_running=*/2, /*max_waiting=*/3);
+    const CallQueue queue(poll, /*max_running=*/2, /*max_waiting=*/3, std::chrono::milliseconds(1));
     EXPECT_TRUE(test::Eventually([&] { return polls == 2 && started >= 2; }));
     EXPECT_EQ(started, 2);
     release.count_down();
