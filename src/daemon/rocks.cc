@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "common/bytes.h"
+#include "common/pace.h"
 
 namespace weft {
 namespace {
@@ -21,6 +22,7 @@ constexpr std::uint64_t kSortableSignBit = std::uint64_t{1} << 63U;
 constexpr double kFilterBitsPerKey = 10;
 constexpr int kMaxOpenTables = 512;
 constexpr std::size_t kMaxWriteBufferBytes = 64 * kMiB;
+constexpr std::size_t kWriteBackBytes = 128 * kKiB;
 constexpr std::uint64_t kRoomToLogBytes = 64 * kKiB;
 constexpr std::uint64_t kRoomToResumeBytes = 512 * kKiB;
 constexpr std::chrono::milliseconds kFlushPollPeriod(1);
@@ -52,6 +54,17 @@ class ResumeOnlyOnRequest final : public rocksdb::EventListener {
 
   /// Since the last Resume that succeeded.
   std::atomic<bool> flush_failed = false;
+};
+
+// These run on the threads that do the work.
+class WorkInBackground final : public rocksdb::EventListener {
+ public:
+  void OnFlushBegin(rocksdb::DB* /*db*/, const rocksdb::FlushJobInfo& /*job*/) override {
+    GiveWayToCalls();
+  }
+  void OnCompactionBegin(rocksdb::DB* /*db*/, const rocksdb::CompactionJobInfo& /*job*/) override {
+    GiveWayToCalls();
+  }
 };
 
 // Resumes after a full disk.
@@ -177,6 +190,10 @@ rocksdb::Options RocksOptions(std::size_t memory_bytes) {
   options.info_log = std::make_shared<NoInfoLog>();
   options.stats_dump_period_sec = 0;
   options.allow_fallocate = false;
+  options.listeners.push_back(std::make_shared<WorkInBackground>());
+  // One large write-back would hold up a journal on the same disk.
+  options.bytes_per_sync = kWriteBackBytes;
+  options.writable_file_max_buffer_size = kWriteBackBytes;
   options.max_manifest_file_size = 16 * kMiB;
   options.max_open_files = kMaxOpenTables;
   options.max_file_opening_threads = 1;

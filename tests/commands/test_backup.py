@@ -321,6 +321,15 @@ def test_safemode_wait_outlasts_a_namenode_that_has_no_namespace_yet(pair):
         assert waited.result().count("Safe mode is OFF") == 2
 
 
+def test_safemode_names_the_state_of_a_namenode_that_has_no_namespace_yet(pair):
+    pair.cluster.kill("nn0", "nn1")
+    pair.cluster.wipe("nn0")
+    succeeds(on(pair, "nn0", "--daemon", "start", "namenode"))
+    refusal = pair.fails("dfsadmin", *IMPATIENT, "-safemode", "get").stderr
+    assert "in state initializing" in refusal
+    assert "standby" not in refusal
+
+
 def test_an_ha_cluster_is_restored_after_its_journal_is_lost(pair, tmp_path):
     files = put(pair, "/before")
     fetch(pair, tmp_path)

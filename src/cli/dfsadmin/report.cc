@@ -43,28 +43,31 @@ void PrintCapacity(const FsStats& stats) {
   PrintLine("DFS Used%: {}", FormatPercent(stats.used_bytes, present, 0));
 }
 
+// Signed, as Java prints it: a NameNode that has yet to count its blocks sends -1.
+void PrintCount(std::string_view label, std::uint64_t count) {
+  PrintLine("\t{}: {}", label, static_cast<std::int64_t>(count));
+}
+
 void PrintRepairCounts(const BlockStats& stats) {
-  if (stats.badly_distributed)
-    PrintLine("\tBadly Distributed Blocks: {}", *stats.badly_distributed);
+  if (stats.badly_distributed) PrintCount("Badly Distributed Blocks", *stats.badly_distributed);
   if (stats.highest_priority_low_redundancy) {
-    PrintLine("\tLow redundancy blocks with highest priority to recover: {}",
-              *stats.highest_priority_low_redundancy);
+    PrintCount("Low redundancy blocks with highest priority to recover",
+               *stats.highest_priority_low_redundancy);
   }
-  PrintLine("\tPending deletion blocks: {}", stats.pending_deletion);
+  PrintCount("Pending deletion blocks", stats.pending_deletion);
 }
 
 void PrintBlockCounts(const BlockStats& replicated, const BlockStats& groups) {
   PrintLine("Replicated Blocks:");
-  PrintLine("\tUnder replicated blocks: {}", replicated.low_redundancy);
-  PrintLine("\tBlocks with corrupt replicas: {}", replicated.corrupt);
-  PrintLine("\tMissing blocks: {}", replicated.missing);
-  PrintLine("\tMissing blocks (with replication factor 1): {}",
-            replicated.missing_with_replication_one);
+  PrintCount("Under replicated blocks", replicated.low_redundancy);
+  PrintCount("Blocks with corrupt replicas", replicated.corrupt);
+  PrintCount("Missing blocks", replicated.missing);
+  PrintCount("Missing blocks (with replication factor 1)", replicated.missing_with_replication_one);
   PrintRepairCounts(replicated);
   PrintLine("Erasure Coded Block Groups: ");
-  PrintLine("\tLow redundancy block groups: {}", groups.low_redundancy);
-  PrintLine("\tBlock groups with corrupt internal blocks: {}", groups.corrupt);
-  PrintLine("\tMissing block groups: {}", groups.missing);
+  PrintCount("Low redundancy block groups", groups.low_redundancy);
+  PrintCount("Block groups with corrupt internal blocks", groups.corrupt);
+  PrintCount("Missing block groups", groups.missing);
   PrintRepairCounts(groups);
 }
 

@@ -7,7 +7,9 @@
 namespace weft::namenode {
 namespace {
 
-constexpr std::size_t kReclaimSliceBlocks = 250;
+constexpr std::size_t kReclaimSliceBlocks = 64;
+// A command costs as much as a hundred of its deletions.
+constexpr int kSlicesPerCommand = 8;
 
 bool HasRoomForSlice(const Registration& registration) {
   const auto [replicated, striped] = registration.unanswered();
@@ -45,6 +47,7 @@ bool Reclaimer::TakeCensusRequest() {
 }
 
 void Reclaimer::Forget() {
+  CancelCommands();
   backlogs_.clear();
   backlog_blocks_ = 0;
   const std::lock_guard lock(mutex_);
@@ -53,26 +56,39 @@ void Reclaimer::Forget() {
 }
 
 bool Reclaimer::Step() {
-  if (safe_mode_.on()) return false;
+  if (safe_mode_.on()) {
+    CancelCommands();
+    return false;
+  }
+  if (slices_to_gather_ > 0) {
+    more_suspects_ = ExamineSlice();
+    slices_to_gather_ = more_suspects_ ? slices_to_gather_ - 1 : 0;
+  } else if (!with_commands_.empty()) {
+    // One at a time, or all their answers would come at once and hold calls up.
+    with_commands_.extract(with_commands_.begin()).value()->SendDeletions();
+  }
+  if (!with_commands_.empty()) return true;
+  slices_to_gather_ = kSlicesPerCommand;
+  return more_suspects_;
+}
+
+bool Reclaimer::ExamineSlice() {
   std::vector<BlockId> blocks = TakeSuspects();
   // A trickle is left to gather, since a new block is named again and again.
   const bool full = blocks.size() == kReclaimSliceBlocks;
   const bool more = TakeBacklog(blocks) || full;
-
   for (const BlockId id : blocks) {
     if (const auto examined = Examine(id); !examined) NoteFailure(examined.error());
   }
-  // If safe mode began meanwhile, the commands stay unsent and the blocks are judged again.
-  const bool allowed = !safe_mode_.on();
-  for (const auto& registration : std::exchange(with_commands_, {})) {
-    if (allowed) {
-      registration->SendDeletions();
-    } else {
-      registration->CancelUnsentDeletions();
-    }
-  }
-  if (!allowed) Suspect(blocks);
   return more;
+}
+
+// Their blocks are judged again.
+void Reclaimer::CancelCommands() {
+  for (const auto& registration : std::exchange(with_commands_, {})) {
+    Suspect(registration->CancelUnsentDeletions());
+  }
+  slices_to_gather_ = kSlicesPerCommand;
 }
 
 void Reclaimer::RetryFailures() {

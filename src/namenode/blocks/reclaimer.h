@@ -22,7 +22,7 @@ inline constexpr std::size_t kMaxSuspectBlocks = 2'000'000;
 inline constexpr std::chrono::minutes kDeletionPatience{5};
 
 /// The only place that has replicas deleted. Callers say where to look; the verdict comes from the
-/// committed namespace, just before the command is sent. A replica goes if its id and stamp were
+/// committed namespace, moments before the command is sent. A replica goes if its id and stamp were
 /// issued, and either
 ///  - the namespace no longer has its block, or
 ///  - its stamp is stale, and disks that have reported afresh hold enough of the complete block.
@@ -59,6 +59,9 @@ class Reclaimer {
     bool overflowed = false;
   };
 
+  /// True if there may be more.
+  bool ExamineSlice();
+  void CancelCommands();
   std::vector<BlockId> TakeSuspects();
   /// Adds a slice of the backlog of a node that can take more commands; false if none can.
   bool TakeBacklog(std::vector<BlockId>& blocks);
@@ -77,6 +80,8 @@ class Reclaimer {
   std::map<std::string, Backlog> backlogs_;  // By uuid.
   std::size_t backlog_blocks_ = 0;
   std::set<std::shared_ptr<Registration>> with_commands_;
+  int slices_to_gather_ = 1;  // Before commands are sent.
+  bool more_suspects_ = false;
   bool failed_ = false;
 
   std::mutex mutex_;  // Guards all below.

@@ -66,10 +66,10 @@ void Registration::SendDeletions() {
   ++round_;
 }
 
-void Registration::CancelUnsentDeletions() {
+std::vector<BlockId> Registration::CancelUnsentDeletions() {
   const std::lock_guard lock(mutex_);
   unsent_.clear();
-  ForgetDeletions([&](const Deletion& deletion) { return deletion.round == round_; });
+  return ForgetDeletions([&](const Deletion& deletion) { return deletion.round == round_; });
 }
 
 void Registration::NoteAnswer(const ReplicaChange& change) {

@@ -46,7 +46,8 @@ class Registration {
   /// unanswered.
   bool QueueDeletion(const Replica& replica, const std::string& disk_id, Instant now);
   void SendDeletions();
-  void CancelUnsentDeletions();
+  /// Returns their row ids.
+  std::vector<BlockId> CancelUnsentDeletions();
   /// Takes a reported change as the answer to a deletion, if it is one.
   void NoteAnswer(const ReplicaChange& change);
   /// Forgets the deletions queued before `cutoff`, and returns the ids of their blocks' rows.

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "common/pace.h"
 #include "common/thread_pool.h"
 #include "daemon/grpc.h"
 #include "namenode/blocks/data_node_session.h"
@@ -56,6 +57,7 @@ class StreamLink final : public DataNodeLink {
  private:
   void WriteQueued(SessionStream& stream) {
     NameThisThread("datanode-link");
+    GiveWayToCalls();
     std::unique_lock lock(mutex_);
     while (true) {
       changed_.wait(lock, [this] { return context_ == nullptr || !queue_.empty(); });

@@ -5,14 +5,13 @@
 #include <type_traits>
 
 #include "common/log.h"
+#include "common/pace.h"
 
 namespace weft::namenode {
 namespace {
 
 constexpr std::chrono::milliseconds kUpkeepTick{100};
 constexpr std::size_t kUpkeepSliceRows = 250;
-// A slice is followed by a rest of this many times its length.
-constexpr int kSliceRestFactor = 3;
 constexpr std::chrono::minutes kExpiryPeriod{1};
 // A census rests for at least this long, and for this many times as long as it took.
 constexpr std::chrono::seconds kShortestCensusRest{10};
@@ -84,16 +83,13 @@ void Upkeep::QueueNextSlice(const std::shared_ptr<Registration>& registration, D
 }
 
 void Upkeep::WorkAndRest() {
+  Pace pace;
   while (!stopping_) {
-    const Instant began = parts_.clock.Now();
     const bool more = Step();
-    const Duration worked = parts_.clock.Now() - began;
     const std::optional<Duration> admitted = AdmitSlice();
     if (!more && !admitted) return;
     // The admitted slice is applied on its session's thread, during this rest.
-    const Duration slice = admitted.value_or(Duration());
-    std::this_thread::sleep_for(
-        std::min<Duration>(slice + (kSliceRestFactor * (worked + slice)), kUpkeepTick));
+    pace.Rest(admitted.value_or(Duration()));
   }
 }
 
@@ -148,7 +144,7 @@ Result<CensusCounts> Upkeep::Counts() {
     if (finished) break;
     garbage += census.TakeSuspects().size();
   }
-  return census.counts();
+  return census.counts().finished || !latest ? census.counts() : *latest;
 }
 
 Result<bool> Upkeep::StepCensus() {
@@ -188,9 +184,9 @@ Result<bool> Upkeep::StepRetirement() {
 
 Result<void> Upkeep::RebuildIfDamaged() {
   if (!parts_.table->damaged()) return {};
+  startup_.Begin();  // First, or readers would meet the empty table outside safe mode.
   RETURN_IF_ERROR(parts_.table->Rebuild(parts_.roster.pool_id()));
   parts_.roster.EndRegistrations();
-  startup_.Begin();
   ResetCensus();
   return {};
 }

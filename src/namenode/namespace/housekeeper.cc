@@ -12,6 +12,13 @@ namespace {
 constexpr std::chrono::seconds kHousekeepingPeriod{1};
 // Bounds what a restart has to replay.
 constexpr std::uint64_t kMaxEditsBetweenCheckpoints = 100'000;
+// Other changes wait while a slice of garbage is reclaimed, so slices are small. They grow with the
+// rate of edits, to keep up with clients that make files and delete them as fast as they can.
+constexpr std::size_t kLeastChangesPerSlice = 48;
+constexpr std::size_t kMostChangesPerSlice = 4096;
+constexpr std::size_t kChangesPerEdit = 4;
+// To the journal's threads.
+constexpr std::chrono::microseconds kCommitCost{150};
 
 }  // namespace
 
@@ -49,12 +56,18 @@ bool Housekeeper::Commit(std::string_view operation, std::function<Result<void>(
 void Housekeeper::Reclaim() {
   const auto counters = ReadCounters(store_.latest());
   bool more = counters && counters->garbage_begin() < counters->garbage_end();
-  const auto plan = [&more](Edit& edit) -> Result<void> {
-    ASSIGN_OR_RETURN(more, ops::ReclaimSlice(edit));
+  std::size_t changes = kLeastChangesPerSlice;
+  const auto plan = [&](Edit& edit) -> Result<void> {
+    ASSIGN_OR_RETURN(more, ops::ReclaimSlice(changes, edit));
     return {};
   };
-  for (Pace pace; more && MayChange(); pace.Rest()) {
+  Pace pace;
+  while (more && MayChange()) {
+    const TxId before = store_.applied().txid;
     if (!Commit("reclaim", plan)) return;
+    pace.Rest(kCommitCost);
+    const std::uint64_t edits = store_.applied().txid.value() - before.value();
+    changes = std::clamp(edits * kChangesPerEdit, kLeastChangesPerSlice, kMostChangesPerSlice);
   }
 }
 

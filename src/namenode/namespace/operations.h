@@ -49,8 +49,8 @@ Result<hadoop::BoolResponse> Mkdirs(const hadoop::MkdirsRequest& request, Edit& 
 Result<hadoop::BoolResponse> Rename(const hadoop::RenameRequest& request, Edit& edit);
 Result<hadoop::Empty> Rename2(const hadoop::Rename2Request& request, Edit& edit);
 Result<hadoop::BoolResponse> Delete(const hadoop::DeleteRequest& request, Edit& edit);
-/// Removes a bounded number of the rows that deletions left. Says whether more remain.
-Result<bool> ReclaimSlice(Edit& edit);
+/// Removes about `changes` of the rows that deletions left. Says whether more remain.
+Result<bool> ReclaimSlice(std::size_t changes, Edit& edit);
 Result<hadoop::Empty> SetOwner(const hadoop::SetOwnerRequest& request, Edit& edit);
 Result<hadoop::Empty> SetPermission(const hadoop::SetPermissionRequest& request, Edit& edit);
 Result<hadoop::Empty> SetTimes(const hadoop::SetTimesRequest& request, Edit& edit);

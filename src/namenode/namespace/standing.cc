@@ -37,17 +37,14 @@ bool Standing::AnotherIsActive(Inquiry::Question& question) {
 }
 
 Obstacle Standing::ObstacleToActing(Inquiry::Question& question) {
-  if (observing_) {
-    return {.cause = {Code::kRetryOnActive, "Operation is not supported in state observer"}};
-  }
-  if (has_peers_ && AnotherIsActive(question)) {
-    return {.cause = {Code::kStandby, "Operation is not supported in state standby"}};
-  }
+  const std::string_view state = observing_ ? "observer" : "standby";
+  const std::string refusal = fmt::format("Operation is not supported in state {}",
+                                          has_namespace() ? state : "initializing");
+  if (observing_) return {.cause = {Code::kRetryOnActive, refusal}};
+  if (has_peers_ && AnotherIsActive(question)) return {.cause = {Code::kStandby, refusal}};
   const Result<void> following = CheckFollowing();
   if (has_peers_) {
-    return {.cause = Fail(Code::kStandby,
-                          "Operation is not supported in state standby, and no NameNode is "
-                          "known to be active{}",
+    return {.cause = Fail(Code::kStandby, "{}, and no NameNode is known to be active{}", refusal,
                           following ? "" : ": " + following.error().message()),
             .may_pass = true};
   }

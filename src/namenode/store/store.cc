@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <fcntl.h>
 #include <rocksdb/snapshot.h>
+#include <rocksdb/sst_partitioner.h>
 #include <rocksdb/utilities/checkpoint.h>
 #include <rocksdb/write_batch.h>
 
@@ -133,6 +134,12 @@ rocksdb::Options NamespaceOptions(std::size_t memory_bytes) {
   // Each create looks for a name that is not there, and most lookups for rows that were flushed.
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.02;
+  // Rows arrive at the end of each table, so a flush spans all keys and is merged with the whole
+  // first level. Small files of one table each sink through the rest with little merging.
+  options.max_bytes_for_level_base = 32 * kMiB;
+  options.target_file_size_base = 8 * kMiB;
+  options.target_file_size_multiplier = 2;
+  options.sst_partitioner_factory = rocksdb::NewSstPartitionerFixedPrefixFactory(1);
   return options;
 }
 

@@ -113,7 +113,7 @@ TEST_F(Recovery, ReclaimingResumesAfterACrashAndLeavesNoRow) {
                    request.set_src("/d");
                    request.set_recursive(true);
                    RETURN_IF_ERROR(ops::Delete(request, edit));
-                   RETURN_IF_ERROR(ops::ReclaimSlice(edit));
+                   RETURN_IF_ERROR(ops::ReclaimSlice(256, edit));
                    return {};
                  },
                  .done = [&](const Result<void>& /*outcome*/) { committed.set_value(""); },

@@ -74,6 +74,29 @@ TEST_F(Tree, ListingsComeInPagesInSignedByteOrder) {
   EXPECT_EQ(Must(Page("/d", "B")).partial_listing(0).path(), "a");
 }
 
+TEST_F(Tree, ARepeatedListingShowsEveryChange) {
+  const auto first = [this] { return Must(Page("/top/d")).partial_listing(0); };
+  ASSERT_OK(Mkdirs("/top/d/m"));
+  EXPECT_EQ(first().children_num(), 0);
+  Put("/top/d/m/f");
+  EXPECT_EQ(first().children_num(), 1);
+  ASSERT_OK(Chmod("/top/d/m", 0700));
+  EXPECT_EQ(first().permission().perm(), 0700);
+
+  hadoop::SetErasureCodingPolicyRequest inherited;
+  inherited.set_src("/top");
+  ASSERT_OK(Call("setErasureCodingPolicy", inherited));
+  EXPECT_TRUE(first().has_ec_policy());
+
+  ASSERT_OK(Rename2("/top/d/m/f", "/top/d/a"));
+  EXPECT_EQ(List("/top/d"), (Names{"a", "m"}));
+  ASSERT_OK(Delete("/top/d/a"));
+  EXPECT_EQ(List("/top/d"), Names{"m"});
+  ASSERT_OK(Rename2("/top/d", "/top/old"));
+  ASSERT_OK(Mkdirs("/top/d"));
+  EXPECT_EQ(List("/top/d"), Names{});
+}
+
 TEST_F(Tree, ListingAFileGivesOneNamelessEntry) {
   Put("/f");
   EXPECT_EQ(List("/f"), Names{""});
