@@ -73,7 +73,8 @@ def compare(row: str, trials: Trials, rounds: int, apache_warm_runs: int) -> Med
     return {
         name: Sample(
             statistics.median(sample.rate for sample in taken),
-            statistics.median(sample.cpu for sample in taken),
+            # A median would leave out the rounds with a flush or a collection of garbage.
+            statistics.mean(sample.cpu for sample in taken),
         )
         for name, taken in samples.items()
     }

@@ -13,7 +13,7 @@ from peer.cluster import Cluster, wait_until
 # Indexes and logs grow a little with every file.
 LEFTOVER_BYTES = 16 * MIB
 QUIET_SECONDS = 0.1
-QUIET_CPU_SECONDS = 0.02
+QUIET_CPU_SECONDS = 0.01
 MAX_QUIET_WAITS = 20
 
 
@@ -21,9 +21,13 @@ def _process_files(cluster: Cluster, daemons: list[str], name: str) -> list[str]
     return [Path(f"/proc/{pid}/{name}").read_text() for pid in map(cluster.pid, daemons) if pid]
 
 
+def _cpu_clock(pid: int) -> int:
+    """As clock_getcpuclockid gives it. The figures in /proc count only whole ticks."""
+    return (~pid << 3) | 2
+
+
 def cpu_seconds(cluster: Cluster, daemons: list[str]) -> float:
-    stats = (text.rpartition(")")[2].split() for text in _process_files(cluster, daemons, "stat"))
-    return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+    return sum(time.clock_gettime(_cpu_clock(pid)) for pid in map(cluster.pid, daemons) if pid)
 
 
 def peak_datanode_bytes(cluster: Cluster) -> int:
@@ -48,7 +52,7 @@ def stored_bytes(cluster: Cluster) -> int:
 
 def settle(cluster: Cluster) -> None:
     """Lets background work, such as freeing pages or compiling, end before the next timing."""
-    daemons = cluster.namenodes + cluster.datanodes
+    daemons = cluster.namenodes + cluster.journalnodes + cluster.datanodes
     for _ in range(MAX_QUIET_WAITS):
         before = cpu_seconds(cluster, daemons)
         time.sleep(QUIET_SECONDS)

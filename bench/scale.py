@@ -84,9 +84,11 @@ def latency_table(figures: Figures, deleted: int) -> str:
         p99s = {kind: figures[f"{name}_{kind}_p99"] for kind in kinds}
         factor = max(p99s[kind] / figures[f"alone_{kind}_p99"] for kind in kinds)
         cells = [show(p99 * 1000, ".2f") for p99 in p99s.values()]
+        cells.append(show(max(figures[f"{name}_{kind}_worst"] for kind in kinds) * 1000, ".1f"))
         outcome = verdict(factor, MAX_P99_FACTOR) if judged else ABSENT
         lines.append([title, *cells, show(figures[f"{name}_seconds"], ".1f"), outcome])
-    return table(["p99, ms", "getBlockLocations", "setTimes", "Seconds", "At most doubled"], lines)
+    heading = ["p99, ms", "getBlockLocations", "setTimes", "Slowest call"]
+    return table([*heading, "Seconds", "At most doubled"], lines)
 
 
 def report(files: int, disk: Path, kept: Path | None) -> None:

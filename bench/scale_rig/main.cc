@@ -48,6 +48,16 @@ double SecondsSince(Instant start) {
   return std::chrono::duration<double>(SystemClock().Now() - start).count();
 }
 
+// A stall also counts for the calls that it kept from being made, or it would be one sample however
+// long it lasted.
+void NoteLatency(Duration took, std::vector<double>& seconds) {
+  constexpr Duration kUsualRound = 2 * kProbePause;
+  do {
+    seconds.push_back(std::chrono::duration<double>(took).count());
+    took -= kUsualRound;
+  } while (took >= kUsualRound);
+}
+
 void PrintFigure(std::string_view name, double figure) {
   fmt::print("{} {:.6g}\n", name, figure);
   std::fflush(stdout);
@@ -272,11 +282,12 @@ class ScaleRun {
           const std::string path = ScalePath(kKeptRoot, RandomBelow(options_.kept));
           const Instant start = SystemClock().Now();
           RETURN_IF_ERROR((client.*call)({&path, 1}));
-          seconds.push_back(SecondsSince(start));
+          NoteLatency(SystemClock().Now() - start, seconds);
           std::this_thread::sleep_for(kProbePause);
         } while (!over);
         std::ranges::sort(seconds);
         PrintFigure(fmt::format("{}_{}_p99", name, kind), seconds[seconds.size() * 99 / 100]);
+        PrintFigure(fmt::format("{}_{}_worst", name, kind), seconds.back());
         return {};
       };
     };

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "common/bytes.h"
+#include "common/pace.h"
 #include "daemon/grpc.h"
 #include "weft/datanode.grpc.pb.h"
 
@@ -69,6 +70,7 @@ class GrpcNode final : public SimulatedNode {
   };
 
   void Run() {
+    GiveWayToCalls();  // It stands for another host.
     std::unique_lock lock(mutex_);
     while (!stopping_) {
       grpc::ClientContext call;
@@ -95,6 +97,7 @@ class GrpcNode final : public SimulatedNode {
   }
 
   void Speak(NodeStream& stream) {
+    GiveWayToCalls();
     const auto slice_is_due = [this] { return session_.has_turn && !session_.last_slice_sent; };
     auto next_heartbeat = std::chrono::steady_clock::now() + kSimulatedHeartbeat;
     while (true) {
