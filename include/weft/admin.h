@@ -27,7 +27,7 @@ struct FsStats {
   std::uint64_t remaining_bytes = 0;
 };
 
-/// Counts of replicated blocks, or of block groups.
+/// Counts of replicated blocks, or of block groups; UINT64_MAX where a NameNode has yet to count.
 struct BlockStats {
   std::uint64_t low_redundancy = 0;
   std::uint64_t corrupt = 0;
