@@ -50,15 +50,19 @@ class IpcLink final : public Link, public std::enable_shared_from_this<IpcLink> 
   using Lock = std::unique_lock<std::mutex>;
 
   void Connect(const quorum::Outgoing& request) {
-    const Result<wire::SocketAddress> found = wire::Resolve(address_);
     Lock lock(mutex_);
     if (interrupted_) return Answer(Interrupted(), lock);
+    lock.unlock();
+    const Result<wire::SocketAddress> found = wire::Resolve(address_);
+    lock.lock();
     if (!found) return Answer(found.error(), lock);
     client_.emplace(wire::IpcClient::Options{.server = found->Numeric(),
                                              .protocol = std::string(kJournalProtocol),
                                              .user = user_,
                                              .connect_timeout = kNoTimeout,
                                              .call_timeout = kNoTimeout});
+    // The address serves the next request, or slow lookups would never let one through.
+    if (interrupted_) return Answer(Interrupted(), lock);
     Begin(request);
   }
 
@@ -92,8 +96,8 @@ class IpcLink final : public Link, public std::enable_shared_from_this<IpcLink> 
   }
 
   void Answer(const Result<void>& outcome, Lock& lock) {
+    if (call_ && !outcome) client_.reset();
     call_.reset();
-    if (!outcome) client_.reset();
     Result<quorum::Response> response = Verdict(outcome);
     const Done done = std::exchange(done_, nullptr);
     lock.unlock();

@@ -15,6 +15,8 @@ namespace {
 constexpr auto kExpiryPeriod = quorum::kWatchPatience / 4;
 // Longer than a sound disk's sync, so that one thread does all the work.
 constexpr std::chrono::milliseconds kHandlerPatience{10};
+// A NameNode that has hung or gone would keep its share of the memory.
+constexpr std::chrono::seconds kPeerTimeout{20};
 // A hung disk keeps one for each request that it has been sent.
 constexpr std::size_t kMaxHandlers = 512;
 // Besides those that wait for the disk.
@@ -43,7 +45,8 @@ class IpcJournalServer final : public Server {
     ASSIGN_OR_RETURN(server_, wire::IpcServer::Start({.address = address,
                                                       .handler_threads = kMaxHandlers,
                                                       .patience = kHandlerPatience,
-                                                      .max_arriving_bytes = max_arriving_bytes_},
+                                                      .max_arriving_bytes = max_arriving_bytes_,
+                                                      .peer_timeout = kPeerTimeout},
                                                      {std::move(protocol)}));
     return {};
   }

@@ -64,7 +64,9 @@ void CallQueue::Watch() {
   int quiet_rounds = 0;
   while (!ended_) {
     // If no thread can be had, the next round tries again.
-    if (NeedsHelp(started)) std::ignore = threads_.TrySubmit([this] { Work(); });
+    for (std::size_t more = NeedsHelp(started) ? Helpers(started) : 0; more > 0; --more) {
+      std::ignore = threads_.TrySubmit([this] { Work(); });
+    }
     quiet_rounds = started == 0 && polling_ && waiting_.empty() ? quiet_rounds + 1 : 0;
     watcher_asleep_ = quiet_rounds > kQuietRounds;
     wake_watcher_.wait(lock, [this] { return !watcher_asleep_ || ended_; });
@@ -72,6 +74,12 @@ void CallQueue::Watch() {
     wake_watcher_.wait_for(lock, patience_, [this] { return ended_; });
     started = started_ - before;
   }
+}
+
+// While every call blocks, the threads double, so that none waits long behind a row of such calls.
+std::size_t CallQueue::Helpers(std::uint64_t started_in_patience) const {
+  if (started_in_patience > running_) return 1;
+  return std::max<std::size_t>(1, std::min(running_, waiting_.size()));
 }
 
 bool CallQueue::NeedsHelp(std::uint64_t started_in_patience) const {

@@ -40,6 +40,7 @@ class CallQueue {
   void PollOnce(Lock& lock);
   void Watch();
   bool NeedsHelp(std::uint64_t started_in_patience) const;
+  std::size_t Helpers(std::uint64_t started_in_patience) const;
 
   const Poll poll_;
   const std::size_t max_running_;

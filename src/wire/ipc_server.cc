@@ -13,6 +13,7 @@
 #include "wire/ipc_session.h"
 #include "wire/listener.h"
 #include "wire/reply_batch.h"
+#include "wire/socket.h"
 
 namespace weft::wire {
 namespace {
@@ -302,6 +303,7 @@ class AsioIpcServer final : public IpcServer {
       : listener_(std::move(listener)), state_{options, std::move(protocols)} {
     listener_->Start([this](Fd fd, Address peer) {
       if (state_.connections.size() >= kMaxConnections) return;
+      if (const auto timeout = state_.options.peer_timeout) SetPeerTimeout(fd.get(), *timeout);
       auto socket = listener_->Watch(fd.get());
       if (!socket) return;
       fd.Release();

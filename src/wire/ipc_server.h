@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "common/address.h"
@@ -23,6 +24,9 @@ class IpcServer {
     Duration patience = std::chrono::milliseconds(1);
     /// What the requests that are still arriving may hold in all. One that passes it is refused.
     std::size_t max_arriving_bytes = 2 * kMaxIpcFrameBytes;
+    /// If set, a connection ends once its peer's host has been silent, or the peer has left answers
+    /// unread, for this long.
+    std::optional<std::chrono::seconds> peer_timeout{};
     /// If set, takes over connections that open as HTTP/2, so that gRPC shares the port.
     std::function<void(Fd)> adopt_grpc{};
     /// If set, gives the state id for each reply as it is made. Called on any thread, by a Reply

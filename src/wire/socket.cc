@@ -96,6 +96,14 @@ Result<Fd> BeginConnect(const Address& peer) {
   return fd;
 }
 
+void SetPeerTimeout(int fd, std::chrono::seconds timeout) {
+  const int probe_seconds = std::max(1, static_cast<int>(timeout.count() / 4));
+  const auto millis = static_cast<int>(std::chrono::milliseconds(timeout).count());
+  setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &probe_seconds, sizeof probe_seconds);
+  setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &probe_seconds, sizeof probe_seconds);
+  setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &millis, sizeof millis);
+}
+
 void TuneSocket(int fd, bool loopback) {
   const int on = 1;
   setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);

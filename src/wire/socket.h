@@ -83,6 +83,9 @@ Result<Fd> BeginConnect(const Address& peer);
 /// Sets the options that every connection of ours has; for a descriptor not yet connected.
 void TuneSocket(int fd, bool loopback);
 
+/// Breaks a tuned connection whose peer has been silent, or has taken no bytes, for so long.
+void SetPeerTimeout(int fd, std::chrono::seconds timeout);
+
 void SetBlocking(int fd);
 
 }  // namespace weft::wire

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/bytes.h"
 #include "common/log.h"
 
 namespace weft::namenode {
@@ -10,6 +11,8 @@ namespace {
 constexpr std::size_t kReclaimSliceBlocks = 64;
 // A command costs as much as a hundred of its deletions.
 constexpr int kSlicesPerCommand = 8;
+// If all DataNodes got their commands at once, their answers would hold calls up.
+constexpr std::size_t kStepsToSend = 16;
 
 bool HasRoomForSlice(const Registration& registration) {
   const auto [replicated, striped] = registration.unanswered();
@@ -63,9 +66,11 @@ bool Reclaimer::Step() {
   if (slices_to_gather_ > 0) {
     more_suspects_ = ExamineSlice();
     slices_to_gather_ = more_suspects_ ? slices_to_gather_ - 1 : 0;
-  } else if (!with_commands_.empty()) {
-    // One at a time, or all their answers would come at once and hold calls up.
-    with_commands_.extract(with_commands_.begin()).value()->SendDeletions();
+    nodes_per_step_ = CeilDiv(with_commands_.size(), kStepsToSend);
+  } else {
+    for (std::size_t sent = 0; sent < nodes_per_step_ && !with_commands_.empty(); ++sent) {
+      with_commands_.extract(with_commands_.begin()).value()->SendDeletions();
+    }
   }
   if (!with_commands_.empty()) return true;
   slices_to_gather_ = kSlicesPerCommand;

@@ -81,6 +81,7 @@ class Reclaimer {
   std::size_t backlog_blocks_ = 0;
   std::set<std::shared_ptr<Registration>> with_commands_;
   int slices_to_gather_ = 1;  // Before commands are sent.
+  std::size_t nodes_per_step_ = 1;
   bool more_suspects_ = false;
   bool failed_ = false;
 

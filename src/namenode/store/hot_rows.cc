@@ -29,7 +29,7 @@ bool HotRows::Find(std::string_view key, std::uint64_t version, Row& row) const 
 void HotRows::Offer(std::string_view key, std::uint64_t version, const Row& row) {
   Shard& shard = ShardOf(key);
   const std::scoped_lock lock(shard.mutex);
-  if (version != version_) return;
+  if (version != version_ || (row && row->size() > shard_bytes_)) return;
   // Starting over costs one read for each row that is still hot, and needs no record of use.
   if (shard.bytes >= shard_bytes_) {
     shard.rows.clear();

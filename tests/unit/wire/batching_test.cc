@@ -1,6 +1,7 @@
 #include <future>
 #include <latch>
 
+#include "hadoop/client_namenode.pb.h"
 #include "hadoop/hdfs.pb.h"
 #include "support/eventually.h"
 #include "support/results.h"
@@ -48,6 +49,34 @@ TEST(CallQueues, ThreadsJoinBlockedOnesUpToTheLimitAndPollingGoesOn) {
     release.count_down();
   }
   EXPECT_EQ(started, 3);
+}
+
+TEST(Batching, AnAnswerThatIsLeftUnreadIsGivenUpAfterThePeerTimeout) {
+  std::promise<std::weak_ptr<int>> answered;
+  IpcProtocol protocol(kClientProtocol);
+  protocol.ServeLater<Empty, hadoop::PathRequest>(
+      "large", [&](const Empty& /*request*/, const Reply<hadoop::PathRequest>& reply) {
+        auto token = std::make_shared<int>();
+        const std::weak_ptr<int> watched = token;
+        reply.KeepUntilSent(std::move(token));
+        hadoop::PathRequest large;
+        large.set_src(std::string(64 * kMiB, 'x'));
+        reply(large);
+        answered.set_value(watched);
+      });
+  protocol.Serve<Empty, Empty>("small", [](auto&&...) -> Result<Empty> { return Empty(); });
+  const auto server = test::Must(IpcServer::Start(
+      {.address = {"127.0.0.1", 0}, .peer_timeout = std::chrono::seconds(2)}, {protocol}));
+  IpcClient client = ClientOf(*server);
+  ASSERT_OK(CallEmpty(client, "small"));
+  Empty response;
+  PendingCall call(client, {.call_id = 9}, "large", Empty(), response);
+  call.Await(Duration::zero());
+
+  const std::weak_ptr<int> token = answered.get_future().get();
+  ASSERT_TRUE(test::Eventually([&] { return token.expired(); }));
+  call.Await();
+  EXPECT_FALSE(call.outcome());
 }
 
 TEST(Batching, CallsThatBlockTheirThreadsHoldUpNoOtherCallOrAnswer) {

@@ -29,6 +29,7 @@ Result<bool> ReclaimChildren(Edit& edit, std::size_t changes, proto::Garbage& ga
                                  return children.size() < most;
                                }));
   for (const Inode& child : children) {
+    if (edit.size() >= changes) return false;
     edit.Remove(EntryKey(child.parent, child.name));
     RETURN_IF_ERROR(Discard(edit, child.row));
     garbage.set_reclaimed_through(child.name);
