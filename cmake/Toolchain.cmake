@@ -22,6 +22,7 @@ if(CCACHE AND PROJECT_IS_TOP_LEVEL)
 endif()
 
 if(WEFT_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
   add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -g1)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${WEFT_SANITIZE})
