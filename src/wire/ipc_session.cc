@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "wire/ha_protocols.h"
+#include "wire/recovery_in_progress.h"
 
 namespace weft::wire {
 namespace {
@@ -31,15 +32,22 @@ std::string_view IoExceptionOf(const hadoop::RequestHeader& method) {
                                                  : "org.apache.hadoop.ha.ServiceFailedException";
 }
 
+std::string_view ExceptionToSend(const Error& error, std::string_view io_exception) {
+  if (error.code() == Code::kIo && !io_exception.empty()) return io_exception;
+  if (error.code() == Code::kAlreadyBeingCreated &&
+      error.message().find(kRecoveryInProgress) != std::string::npos) {
+    return kRecoveryInProgressException;
+  }
+  return ExceptionClassOf(error.code());
+}
+
 std::string FailureFrame(const IpcCaller& caller, RpcResponseHeader::RpcStatus status,
                          RpcResponseHeader::RpcErrorCode detail, const Error& error,
                          std::optional<std::int64_t> state_id = {},
                          std::string_view io_exception = {}) {
   RpcResponseHeader header = ResponseHeader(caller, status, state_id);
   header.set_error_detail(detail);
-  const bool declared = error.code() == Code::kIo && !io_exception.empty();
-  header.set_exception_class_name(
-      std::string(declared ? io_exception : ExceptionClassOf(error.code())));
+  header.set_exception_class_name(std::string(ExceptionToSend(error, io_exception)));
   header.set_error_msg(error.message().substr(0, kMaxErrorMessageBytes));
   return Frame({&header});
 }

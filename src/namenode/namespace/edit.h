@@ -59,6 +59,10 @@ class Edit final : public View {
   /// passes, the plan is made again and this succeeds.
   Result<void> Check(SubtreeCheck check);
 
+  /// Holds the answer back, once the edit has committed, until the file's recovery is over or the
+  /// call has waited its time. A plan that failed with kAlreadyBeingCreated is then made again.
+  void AwaitRecovery(InodeId file) { awaited_recovery_ = file; }
+
   /// Has the changes committed even if the plan then fails.
   void KeepChanges() { keeps_changes_ = true; }
   /// Runs `effect` once this edit, which must change something, has committed.
@@ -70,6 +74,7 @@ class Edit final : public View {
 
   const std::optional<BlockRow>& awaited_block() const { return awaited_block_; }
   const std::optional<SubtreeCheck>& wanted_check() const { return wanted_check_; }
+  std::optional<InodeId> awaited_recovery() const { return awaited_recovery_; }
   bool keeps_changes() const { return keeps_changes_; }
   bool PassesThrough(const std::set<InodeId>& directories) const;
   proto::NamespaceEdit Finish(std::string_view operation);
@@ -87,6 +92,7 @@ class Edit final : public View {
   std::vector<std::function<void()>> effects_;
   std::optional<BlockRow> awaited_block_;
   std::optional<SubtreeCheck> wanted_check_;
+  std::optional<InodeId> awaited_recovery_;
 };
 
 /// The rows of a new namespace: an empty root that belongs to the superuser.

@@ -111,29 +111,44 @@ GenerationStamp IssueStamp(Edit& edit) {
 
 PlacedBlock AppendBlock(Edit& edit, Inode& file, const BlockLayout& layout,
                         std::vector<BlockTarget> targets) {
-  proto::Inode::File& details = *file.row.mutable_file();
   PlacedBlock block{.row = {.id = IssueBlockId(edit, layout.policy.has_value()),
                             .stamp = IssueStamp(edit),
                             .layout = layout,
                             .targets = std::move(targets)},
-                    .offset = details.complete_bytes()};
-  proto::FileBlock place;
-  place.set_block_id(block.row.id.value());
-  place.set_offset(block.offset);
-  edit.Put(FileBlockKey(file.id(), details.blocks()), place);
-  details.set_blocks(details.blocks() + 1);
-  UpdateLastBlock(edit, file, block.row);
+                    .offset = file.row.file().complete_bytes()};
+  AttachBlock(edit, file, block.row);
   return block;
 }
 
+void AttachBlock(Edit& edit, Inode& file, const BlockRow& block) {
+  proto::Inode::File& details = *file.row.mutable_file();
+  proto::FileBlock place;
+  place.set_block_id(block.id.value());
+  place.set_offset(details.complete_bytes());
+  edit.Put(FileBlockKey(file.id(), details.blocks()), place);
+  details.set_blocks(details.blocks() + 1);
+  UpdateLastBlock(edit, file, block);
+}
+
+void PutBlock(Edit& edit, InodeId file, const BlockRow& block) {
+  edit.Put(BlockKey(block.id), ToStoredBlock(file, block));
+}
+
+void UncountBlock(proto::Inode& file, const BlockRow& block) {
+  proto::Inode::File& details = *file.mutable_file();
+  details.set_complete_bytes(details.complete_bytes() - block.length);
+  details.set_stored_bytes(details.stored_bytes() - StoredBytes(block.layout, block.length));
+}
+
 void UpdateLastBlock(Edit& edit, Inode& file, const BlockRow& block) {
-  edit.Put(BlockKey(block.id), ToStoredBlock(file.id(), block));
+  PutBlock(edit, file.id(), block);
   proto::Inode::File& details = *file.row.mutable_file();
   if (block.state != BlockState::kComplete) {
     details.set_open_block_bytes(block.length);
     return;
   }
   details.clear_open_block_bytes();
+  details.clear_reopened_bytes();
   details.set_complete_bytes(details.complete_bytes() + block.length);
   details.set_stored_bytes(details.stored_bytes() + StoredBytes(block.layout, block.length));
 }
@@ -142,6 +157,7 @@ Result<void> RemoveLastBlock(Edit& edit, proto::Inode& file) {
   proto::Inode::File& details = *file.mutable_file();
   details.set_blocks(details.blocks() - 1);
   details.clear_open_block_bytes();
+  details.clear_reopened_bytes();
   std::string key = FileBlockKey(InodeId(file.id()), details.blocks());
   ASSIGN_OR_RETURN(const auto place, edit.rows().Require<proto::FileBlock>(key));
   edit.Remove(std::move(key));

@@ -37,7 +37,13 @@ PlacedBlock AppendBlock(Edit& edit, Inode& file, const BlockLayout& layout,
                         std::vector<BlockTarget> targets);
 /// Stores the last block, which was under construction, and may now be complete.
 void UpdateLastBlock(Edit& edit, Inode& file, const BlockRow& block);
-/// The file's lengths stay right only if that block was under construction.
+/// Adds the block, with its row, to a file whose other blocks are all complete.
+void AttachBlock(Edit& edit, Inode& file, const BlockRow& block);
+/// Stores a row and nothing else.
+void PutBlock(Edit& edit, InodeId file, const BlockRow& block);
+/// Takes a complete block out of the file's lengths.
+void UncountBlock(proto::Inode& file, const BlockRow& block);
+/// The file's lengths stay right only if that block was under construction, or is uncounted.
 Result<void> RemoveLastBlock(Edit& edit, proto::Inode& file);
 
 }  // namespace weft::namenode

@@ -15,6 +15,9 @@ namespace weft::namenode {
 /// After this long without a renewal, another client may have the file closed. Clients assume it.
 inline constexpr std::chrono::seconds kLeaseSoftLimit{60};
 
+/// Holds the lease of each file under recovery. It is Hadoop's name for the NameNode as a holder.
+inline constexpr std::string_view kRecoveryHolder = "HDFS_NameNode";
+
 /// When each writer was last heard from. It mirrors the committed lease rows; renewals are not
 /// stored, so a promotion renews every lease. Thread-safe.
 class Leases {

@@ -1,6 +1,7 @@
 #include "namenode/namespace/namespace.h"
 
 #include "common/log.h"
+#include "namenode/namespace/operations.h"
 #include "namenode/store/journal_owner.h"
 
 namespace weft::namenode {
@@ -27,6 +28,7 @@ Namespace::Namespace(NameDirectory directory, Settings settings, const Clock& cl
       settings_(std::move(settings)),
       participation_(std::move(participation)),
       leases_(clock),
+      recoveries_(clock),
       standing_(participation_.has_peers, clock) {
   standing_.SetObserving(participation_.stance == journal::Stance::kObserver);
 }
@@ -50,12 +52,21 @@ Result<void> Namespace::Assemble(const Config& config, const Clock& clock) {
                              .clock = clock,
                              .pool_id = pool_id_,
                              .blocks = *blocks_,
-                             .leases = leases_});
+                             .leases = leases_,
+                             .recoveries = recoveries_});
   StateWatcher& watcher = *this;
   sequencer_.emplace(*store_, *services_, standing_, watcher);
+  blocks_->RecordCrcsWith([this](std::vector<LearntCrcs> learnt) {
+    sequencer_->Submit(
+        {.operation = "recordCrcs",
+         .caller = Caller::NameNode(),
+         .plan = [learnt = std::move(learnt)](Edit& edit) { return ops::RecordCrcs(learnt, edit); },
+         .done = [](const Result<void>& /*outcome*/) {}});
+  });
   readers_.emplace(*store_, *services_, standing_, *sequencer_);
   follower_.emplace(*store_, clock, standing_, *sequencer_, watcher);
   housekeeper_.emplace(*sequencer_, standing_, *store_, *services_);
+  recoverer_ = Recoverer::Start(*sequencer_, *services_);
   ticker_.emplace("nn-sequencer", kTickPeriod, [this] {
     // While the journal's lease has lapsed, writers cannot renew theirs.
     if (standing_.role() != Role::kActive) leases_.RenewAll();
@@ -92,6 +103,7 @@ Namespace::~Namespace() {
   if (sequencer_) sequencer_->Stop();
   standing_.Close();
   housekeeper_.reset();
+  recoverer_.reset();
   journal_.reset();
   // It wakes the calls that wait for reports, which the standing must be there to refuse.
   blocks_.reset();
@@ -113,13 +125,26 @@ Result<void> Namespace::LoadIssuedIds() {
   return {};
 }
 
+void Namespace::NoteLease(const Lease& lease, bool held) {
+  if (lease.holder == kRecoveryHolder) {
+    held ? recoveries_.Add(lease.file) : recoveries_.Remove(lease.file);
+  } else {
+    held ? leases_.Add(lease) : leases_.Remove(lease);
+  }
+}
+
+void Namespace::ForgetLeases() {
+  leases_.Clear();
+  recoveries_.Clear();
+}
+
 // Renewals went to the last active alone, so every lease starts afresh.
 Result<void> Namespace::OnPromoted(Epoch epoch) {
-  leases_.Clear();
+  ForgetLeases();
   const std::string table = TableKey(Table::kLeases);
   RETURN_IF_ERROR(store_->latest().Scan(
       table, table, [&](std::string_view key, std::string_view /*row*/) -> Result<bool> {
-        leases_.Add(LeaseInKey(key));
+        NoteLease(LeaseInKey(key), true);
         return true;
       }));
   return blocks_->Activate(
@@ -127,7 +152,7 @@ Result<void> Namespace::OnPromoted(Epoch epoch) {
 }
 
 void Namespace::OnDemoted() {
-  leases_.Clear();
+  ForgetLeases();
   if (const Result<void> following = blocks_->Follow(identity_.cluster_id(), pool_id_);
       !following) {
     LogError("Cannot follow the DataNodes as a standby: {}", following.error().message());
@@ -147,10 +172,8 @@ void Namespace::OnApplied(const proto::NamespaceEdit& edit) {
       continue;
     } else if (table == Table::kBlocks) {
       changed_blocks.push_back(IdInBlockKey(change.key()));
-    } else if (table == Table::kLeases && change.has_row()) {
-      leases_.Add(LeaseInKey(change.key()));
     } else if (table == Table::kLeases) {
-      leases_.Remove(LeaseInKey(change.key()));
+      NoteLease(LeaseInKey(change.key()), change.has_row());
     } else if (table == Table::kGarbage && change.has_row()) {
       housekeeper_->NoteGarbage();
     }

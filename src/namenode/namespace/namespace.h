@@ -8,6 +8,8 @@
 #include "namenode/namespace/follower.h"
 #include "namenode/namespace/housekeeper.h"
 #include "namenode/namespace/readers.h"
+#include "namenode/namespace/recoverer.h"
+#include "namenode/namespace/recoveries.h"
 #include "namenode/store/name_directory.h"
 
 namespace weft::namenode {
@@ -70,6 +72,8 @@ class Namespace final : private StateWatcher {
   Result<void> Assemble(const Config& config, const Clock& clock);
   Result<void> Join(const proto::NamespaceIdentity& identity);
   Result<void> LoadIssuedIds();
+  void NoteLease(const Lease& lease, bool held);
+  void ForgetLeases();
 
   void OnApplied(const proto::NamespaceEdit& edit) override;
   Result<void> OnPromoted(Epoch epoch) override;
@@ -79,6 +83,7 @@ class Namespace final : private StateWatcher {
   const Settings settings_;
   const Participation participation_;
   Leases leases_;
+  Recoveries recoveries_;
   Standing standing_;
   // Both are set before the standing has a namespace, and then never change.
   proto::NamespaceIdentity identity_;
@@ -93,6 +98,7 @@ class Namespace final : private StateWatcher {
   std::optional<Follower> follower_;
   std::unique_ptr<journal::Journal> journal_;
   std::optional<Housekeeper> housekeeper_;
+  std::unique_ptr<Recoverer> recoverer_;
   std::optional<PeriodicTask> ticker_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "hadoop/client_namenode.pb.h"
 #include "hadoop/erasure_coding.pb.h"
+#include "hadoop/rewriting.pb.h"
 #include "namenode/namespace/edit.h"
 
 // The namespace's operations, defined in ops/. Those named after a ClientProtocol method behave as
@@ -38,11 +39,25 @@ Result<hadoop::Empty> AbandonBlock(const hadoop::AbandonBlockRequest& request, E
 Result<hadoop::LocatedBlockResponse> UpdateBlockForPipeline(
     const hadoop::UpdateBlockForPipelineRequest& request, Edit& edit);
 Result<hadoop::Empty> UpdatePipeline(const hadoop::UpdatePipelineRequest& request, Edit& edit);
+Result<hadoop::LocatedBlockResponse> GetAdditionalDatanode(
+    const hadoop::GetAdditionalDatanodeRequest& request, Edit& edit);
 Result<hadoop::Empty> Fsync(const hadoop::FsyncRequest& request, Edit& edit);
 Result<hadoop::BoolResponse> Complete(const hadoop::CompleteRequest& request, Edit& edit);
 Result<hadoop::Empty> RenewLease(const hadoop::RenewLeaseRequest& request, View& view);
-/// Closes the file if its lease is past the hard limit and its last block needs no recovery.
+/// Takes the file from its writer, if the lease is past the hard limit.
 Result<void> ExpireLease(InodeId file, Edit& edit);
+
+// Changing a file that has been written. The answers of the last two become true once the recovery
+// that they await is over.
+Result<hadoop::AppendResponse> Append(const hadoop::AppendRequest& request, Edit& edit);
+Result<hadoop::Empty> Concat(const hadoop::ConcatRequest& request, Edit& edit);
+Result<hadoop::BoolResponse> SetReplication(const hadoop::SetReplicationRequest& request,
+                                            Edit& edit);
+Result<hadoop::BoolResponse> Truncate(const hadoop::TruncateRequest& request, Edit& edit);
+Result<hadoop::BoolResponse> RecoverLease(const hadoop::RecoverLeaseRequest& request, Edit& edit);
+
+/// Passes over groups that have changed since. A data block's recorded CRC is never replaced.
+Result<void> RecordCrcs(std::span<const LearntCrcs> learnt, Edit& edit);
 
 // The tree.
 Result<hadoop::BoolResponse> Mkdirs(const hadoop::MkdirsRequest& request, Edit& edit);

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "namenode/namespace/recoveries.h"
 #include "namenode/store/resident_rows.h"
 
 namespace weft::namenode {
@@ -112,9 +113,26 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
     if (outcome || edit.keeps_changes()) {
       if (Result<void> appended = Append(change, edit); !appended) outcome = std::move(appended);
     }
-    Conclude(WithEffects(std::move(change.done), edit.TakeEffects()), std::move(outcome),
-             std::move(lock));
+    const std::optional<InodeId> recovering = edit.awaited_recovery();
+    Done done = recovering ? AfterRecovery(call, *recovering) : std::move(change.done);
+    Conclude(WithEffects(std::move(done), edit.TakeEffects()), std::move(outcome), std::move(lock));
   }
+}
+
+Done Sequencer::AfterRecovery(const std::shared_ptr<Call>& call, InodeId file) {
+  return [this, call, file](const Result<void>& outcome) {
+    const auto answer = [call, outcome] { call->change.done(outcome); };
+    if (!outcome && outcome.error().code() != Code::kAlreadyBeingCreated) return answer();
+    services_.recoveries.Await(file, call->deadline, [this, call, outcome, answer](bool over) {
+      // The end of a term forgets recoveries without finishing them.
+      const bool recovered = over && standing_.term() == call->term;
+      if (recovered && outcome && call->change.on_recovered) call->change.on_recovered();
+      WaitingRoom::Guest guest = AsGuest(call);
+      guest.refuse = [answer](const Result<void>& /*turned_away*/) { answer(); };
+      if (outcome || !recovered) guest.retry = answer;
+      standing_.waiting().Retry(guest);
+    });
+  };
 }
 
 // Reads from the disk what the plan needs, so that no other call waits for that.

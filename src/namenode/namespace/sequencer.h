@@ -24,6 +24,8 @@ struct Change {
   bool allowed_in_safe_mode = false;
   /// How long it may wait for start-up, an election, the journal's return or a locked subtree.
   Duration patience = kParkLimit;
+  /// Called just before `done`, if the plan succeeded and the recovery that it awaited is over.
+  std::function<void()> on_recovered{};
 };
 
 /// During a term as the journal's writer, plans changes one at a time (sequencer.cc), commits their
@@ -81,6 +83,7 @@ class Sequencer {
   void Run(const std::shared_ptr<Call>& call);
   void Rehearse(Call& call) const;
   WaitingRoom::Guest AsGuest(const std::shared_ptr<Call>& call);
+  Done AfterRecovery(const std::shared_ptr<Call>& call, InodeId file);
 
   void ApplyCommitted();
   void FailStalledCalls();

@@ -62,14 +62,17 @@ Result<void> Describe(const View& view, const Inode& inode, std::uint32_t policy
 Result<hadoop::LocatedBlocks> LocateBlocks(const View& view, const Inode& file,
                                            std::uint64_t offset, std::uint64_t length) {
   hadoop::LocatedBlocks located;
-  located.set_file_length(file.row.file().complete_bytes());
+  // Until a truncation is over, DataNodes would tell readers of bytes that it has removed.
+  const bool truncating = file.row.file().writer().truncating();
+  located.set_file_length(truncating ? file.length() : file.row.file().complete_bytes());
   located.set_under_construction(file.is_open());
   ASSIGN_OR_RETURN(const auto policy, PolicyById(view.rows(), file.row.file().ec_policy_id()));
   if (policy) *located.mutable_ec_policy() = wire::ToWire(*policy);
   RETURN_IF_ERROR(LocateRange(view, file, offset, length, located));
 
   ASSIGN_OR_RETURN(const auto last, LastBlock(view.rows(), file));
-  located.set_is_last_block_complete(last && last->row.state == BlockState::kComplete);
+  located.set_is_last_block_complete(last &&
+                                     (last->row.state == BlockState::kComplete || truncating));
   if (!last) return located;
   if (!located.blocks().empty() && located.blocks().rbegin()->offset() == last->offset) {
     *located.mutable_last_block() = *located.blocks().rbegin();

@@ -12,6 +12,8 @@
 
 namespace weft::namenode {
 
+class Recoveries;
+
 /// What operations use besides rows.
 struct Services {
   const Settings& settings;
@@ -19,6 +21,7 @@ struct Services {
   const std::string& pool_id;
   BlockManager& blocks;
   Leases& leases;
+  Recoveries& recoveries;
 };
 
 /// One consistent state of the namespace, as one caller meets it. It lasts for one operation.

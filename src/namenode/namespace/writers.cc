@@ -1,5 +1,6 @@
 #include "namenode/namespace/writers.h"
 
+#include "namenode/namespace/permissions.h"
 #include "namenode/namespace/resolve.h"
 #include "namenode/store/keys.h"
 
@@ -13,16 +14,32 @@ std::string LeaseKeyOf(const proto::Inode& file) {
   return LeaseKey({.file = InodeId(file.id()), .holder = file.file().writer().holder()});
 }
 
-bool CompleteIfSufficient(Edit& edit, Inode& file, BlockRow block, BlockReports reports) {
-  if (!reports.sufficient) return false;
-  block.state = BlockState::kComplete;
-  block.targets.clear();
-  block.crcs = std::move(reports.crcs);
-  UpdateLastBlock(edit, file, block);
-  return true;
+}  // namespace
+
+Result<void> CheckClientName(const std::string& name) {
+  if (name == kRecoveryHolder) {
+    return Fail(Code::kInvalidArgument, "The client name {} is reserved", name);
+  }
+  return CheckNameLength("client", name);
 }
 
-}  // namespace
+Result<void> CheckReplication(const Settings& settings, const std::string& src,
+                              std::uint32_t replication) {
+  if (replication > settings.max_replication && replication <= INT32_MAX) {
+    return Fail(Code::kIo,
+                "Requested replication factor of {} exceeds maximum of {} for {} "
+                "(dfs.replication.max)",
+                replication, settings.max_replication, src);
+  }
+  // Java's numbers are signed.
+  if (std::cmp_less(static_cast<std::int32_t>(replication), settings.min_replication)) {
+    return Fail(Code::kIo,
+                "Requested replication factor of {} is less than the required minimum of {} for {} "
+                "(dfs.namenode.replication.min)",
+                static_cast<std::int32_t>(replication), settings.min_replication, src);
+  }
+  return {};
+}
 
 void GrantLease(Edit& edit, proto::Inode& file, const std::string& holder) {
   proto::Inode::Writer& writer = *file.mutable_file()->mutable_writer();
@@ -47,7 +64,7 @@ Result<void> RequireLease(const Inode& file, const std::string& src, const std::
   if (!file.is_open()) {
     return Fail(Code::kLeaseExpired, "File is not open for writing: {} (inode {})", src, file.id());
   }
-  if (file.row.file().writer().holder() == holder) return {};
+  if (file.row.file().writer().holder() == holder && !IsUnderRecovery(file)) return {};
   return Fail(Code::kLeaseExpired, "Client (={}) is not the lease owner: {} (inode {})", holder,
               src, file.id());
 }
@@ -84,6 +101,16 @@ std::string BlockText(const std::optional<PlacedBlock>& block) {
   return block ? fmt::format("blk_{}_{}", block->row.id, block->row.stamp) : "none";
 }
 
+Result<PlacementRequest> PlacementFor(const View& view, const proto::Inode::File& file,
+                                      const DataNodeInfos& excluded) {
+  PlacementRequest placement{.block_bytes = file.block_bytes(), .client_host = file.writer().ip()};
+  ASSIGN_OR_RETURN(placement.layout, LayoutOf(view.rows(), file));
+  for (const hadoop::DatanodeInfo& node : excluded) {
+    placement.excluded_uuids.push_back(node.id().datanode_uuid());
+  }
+  return placement;
+}
+
 Result<void> GrowBlock(BlockRow& block, std::uint64_t length) {
   if (length < block.length || length > kMaxBlockLength) {
     return Fail(Code::kIo, "blk_{} holds {} bytes, so its length cannot become {}", block.id,
@@ -91,6 +118,16 @@ Result<void> GrowBlock(BlockRow& block, std::uint64_t length) {
   }
   block.length = length;
   return {};
+}
+
+void MarkComplete(Edit& edit, Inode& file, BlockRow block, BlockCrcs reported) {
+  // A reopened block that gained nothing still has its bytes, whatever its replicas now say.
+  if (block.length != file.row.file().reopened_bytes() || block.crcs.empty()) {
+    block.crcs = std::move(reported);
+  }
+  block.state = BlockState::kComplete;
+  block.targets.clear();
+  UpdateLastBlock(edit, file, block);
 }
 
 Result<bool> CompleteLastBlock(Edit& edit, Inode& file, BlockRow block, std::uint64_t length) {
@@ -102,27 +139,14 @@ Result<bool> CompleteLastBlock(Edit& edit, Inode& file, BlockRow block, std::uin
   RETURN_IF_ERROR(GrowBlock(block, length));
   ASSIGN_OR_RETURN(BlockReports reports, edit.blocks().Reports(block));
   if (!reports.settled) RETURN_IF_ERROR(edit.AwaitReports(block));
-  return CompleteIfSufficient(edit, file, std::move(block), std::move(reports));
+  if (reports.sufficient) MarkComplete(edit, file, std::move(block), std::move(reports.crcs));
+  return reports.sufficient;
 }
 
 void CloseFile(Edit& edit, Inode& file) {
   ReleaseLease(edit, file.row);
   file.row.set_modified(edit.now());
   edit.Put(file);
-}
-
-Result<bool> CloseAbandonedFile(Edit& edit, Inode& file) {
-  ASSIGN_OR_RETURN(std::optional<PlacedBlock> last, LastBlock(edit.rows(), file));
-  if (last && last->row.state != BlockState::kComplete) {
-    BlockRow& block = last->row;
-    ASSIGN_OR_RETURN(const auto length, edit.blocks().FinalizedLength(block));
-    if (!length || *length < block.length) return false;
-    block.length = *length;
-    ASSIGN_OR_RETURN(BlockReports reports, edit.blocks().Reports(block));
-    if (!CompleteIfSufficient(edit, file, std::move(block), std::move(reports))) return false;
-  }
-  CloseFile(edit, file);
-  return true;
 }
 
 }  // namespace weft::namenode

@@ -10,6 +10,17 @@
 // What the operations on an open file share.
 namespace weft::namenode {
 
+using DataNodeInfos = google::protobuf::RepeatedPtrField<hadoop::DatanodeInfo>;
+
+/// Refuses a name under which no lease may be granted.
+Result<void> CheckClientName(const std::string& name);
+Result<void> CheckReplication(const Settings& settings, const std::string& src,
+                              std::uint32_t replication);
+
+inline bool IsUnderRecovery(const Inode& file) {
+  return file.row.file().writer().holder() == kRecoveryHolder;
+}
+
 /// These two leave storing the inode to their caller.
 void GrantLease(Edit& edit, proto::Inode& file, const std::string& holder);
 void ReleaseLease(Edit& edit, proto::Inode& file);
@@ -33,8 +44,16 @@ bool IsSameBlock(const View& view, const hadoop::ExtendedBlock* named,
 std::string BlockText(const hadoop::ExtendedBlock* named);
 std::string BlockText(const std::optional<PlacedBlock>& block);
 
+/// For a block of a file that is being written.
+Result<PlacementRequest> PlacementFor(const View& view, const proto::Inode::File& file,
+                                      const DataNodeInfos& excluded);
+
 /// Takes the length that a writer gives for a block under construction, which never shrinks.
 Result<void> GrowBlock(BlockRow& block, std::uint64_t length);
+
+/// Stores the last block as complete, with the CRCs that its DataNodes report. Leaves storing the
+/// inode to the caller.
+void MarkComplete(Edit& edit, Inode& file, BlockRow block, BlockCrcs reported);
 
 /// Completes the last block at its writer's length, waiting once for the DataNodes' reports. False,
 /// with nothing changed, if too few have come. Leaves storing the inode to the caller.
@@ -42,7 +61,5 @@ Result<bool> CompleteLastBlock(Edit& edit, Inode& file, BlockRow block, std::uin
 
 /// All its blocks must be complete.
 void CloseFile(Edit& edit, Inode& file);
-/// Closes a file that its writer has left, if that needs no work on DataNodes; says whether it did.
-Result<bool> CloseAbandonedFile(Edit& edit, Inode& file);
 
 }  // namespace weft::namenode

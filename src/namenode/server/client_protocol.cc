@@ -11,19 +11,19 @@ namespace weft::namenode {
 namespace {
 
 constexpr const char* kRefusedMethods =
-    "addCacheDirective addCachePool allowSnapshot append cancelDelegationToken concat "
+    "addCacheDirective addCachePool allowSnapshot cancelDelegationToken "
     "createEncryptionZone createSnapshot createSymlink deleteSnapshot disallowSnapshot "
     "finalizeUpgrade getAclStatus getBatchedListing getCurrentEditLogTxid "
     "getDataEncryptionKey getDatanodeStorageReport getEditsFromTxid getEnclosingRoot "
     "getLinkTarget getQuotaUsage getSlowDatanodeReport getSnapshotDiffReport "
     "getSnapshotDiffReportListing getSnapshotListing getSnapshottableDirListing "
     "getStoragePolicies getStoragePolicy getXAttrs listCacheDirectives listCachePools "
-    "listCorruptFileBlocks listEncryptionZones listOpenFiles listReencryptionStatus listXAttrs "
-    "metaSave modifyAclEntries modifyCacheDirective modifyCachePool recoverLease "
-    "reencryptEncryptionZone refreshNodes removeAcl removeAclEntries removeCacheDirective "
+    "listEncryptionZones listOpenFiles listReencryptionStatus listXAttrs "
+    "metaSave modifyAclEntries modifyCacheDirective modifyCachePool "
+    "reencryptEncryptionZone removeAcl removeAclEntries removeCacheDirective "
     "removeCachePool removeDefaultAcl removeXAttr renameSnapshot renewDelegationToken "
     "restoreFailedStorage rollingUpgrade satisfyStoragePolicy setAcl "
-    "setBalancerBandwidth setQuota setReplication setStoragePolicy setXAttr truncate "
+    "setBalancerBandwidth setQuota setStoragePolicy setXAttr "
     "unsetStoragePolicy upgradeStatus";
 
 template <typename Response>
@@ -45,6 +45,12 @@ void ReadAndReply(Namespace& names, ServedBy by, Caller caller, const wire::Repl
 
 // A writer's calls name its lease and its last block, by which their plans know a repeat.
 enum class Retries : std::uint8_t { kCached, kRecognized };
+
+// Of the calls that succeed and then await a recovery, each answers whether its file is closed.
+std::function<void()> SayClosed(hadoop::BoolResponse& response) {
+  return [&response] { response.set_result(true); };
+}
+std::function<void()> SayClosed(google::protobuf::MessageLite& /*response*/) { return {}; }
 
 class MethodTable {
  public:
@@ -93,7 +99,8 @@ class MethodTable {
                        [reply, exchange](const Result<void>& outcome) {
                          reply(outcome ? Result<Response>(std::move(exchange->response))
                                        : outcome.error());
-                       }});
+                       },
+                   .on_recovered = SayClosed(exchange->response)});
     });
   }
 
@@ -196,14 +203,6 @@ Result<hadoop::GetDelegationTokenResponse> GetDelegationToken(
   return hadoop::GetDelegationTokenResponse();
 }
 
-// This ends a stock writer's stream, so it says how to avoid that.
-Result<hadoop::Empty> GetAdditionalDatanode(const hadoop::Empty& /*request*/, View& /*view*/) {
-  return Fail(Code::kUnsupported,
-              "A DataNode of this pipeline failed, and Weft does not support getAdditionalDatanode "
-              "yet. What was flushed is kept. To have writers go on with the remaining DataNodes, "
-              "set dfs.client.block.write.replace-datanode-on-failure.best-effort to true");
-}
-
 }  // namespace
 
 wire::IpcProtocol ClientProtocol(Namespace& names) {
@@ -229,7 +228,6 @@ wire::IpcProtocol ClientProtocol(Namespace& names) {
   table.Add("getFsStats", ops::GetFsStats, ServedBy::kActive);
   table.Add("getFsReplicatedBlockStats", ops::GetReplicatedBlockStats, ServedBy::kActive);
   table.Add("getFsECBlockGroupStats", ops::GetBlockGroupStats, ServedBy::kActive);
-  table.Add("getDatanodeReport", ops::GetDatanodeReport, ServedBy::kAny);
   table.Add("reportBadBlocks", ops::ReportBadBlocks, ServedBy::kActive);
 
   table.Add("create", ops::Create);
@@ -239,6 +237,12 @@ wire::IpcProtocol ClientProtocol(Namespace& names) {
   table.Add("updatePipeline", ops::UpdatePipeline);
   table.Add("fsync", ops::Fsync, Retries::kRecognized);
   table.Add("complete", ops::Complete, Retries::kRecognized);
+  table.Add("getAdditionalDatanode", ops::GetAdditionalDatanode, Retries::kRecognized);
+  table.Add("append", ops::Append);
+  table.Add("truncate", ops::Truncate);
+  table.Add("concat", ops::Concat);
+  table.Add("setReplication", ops::SetReplication);
+  table.Add("recoverLease", ops::RecoverLease);
   table.Add("mkdirs", ops::Mkdirs);
   table.Add("rename", ops::Rename);
   table.Add("rename2", ops::Rename2);
@@ -259,7 +263,6 @@ wire::IpcProtocol ClientProtocol(Namespace& names) {
   table.Add("rollEdits", ServeRollEdits);
   table.Add("msync", Msync, ServedBy::kActive);
   table.Add("getDelegationToken", GetDelegationToken, ServedBy::kActive);
-  table.Add("getAdditionalDatanode", GetAdditionalDatanode, ServedBy::kActive);
 
   const std::vector<std::string> refused = absl::StrSplit(kRefusedMethods, ' ');
   for (const std::string& method : refused) protocol.Refuse(method);

@@ -3,6 +3,7 @@
 #include "blocks/fake_catalog.h"
 #include "fake_journal.h"
 #include "namenode/namespace/operations.h"
+#include "namenode/namespace/recoveries.h"
 #include "namenode/namespace/resolve.h"
 #include "namenode/store/keys.h"
 #include "namespace_fixture.h"
@@ -92,7 +93,8 @@ class Sequencing : public testing::Test, public StateWatcher {
   std::unique_ptr<BlockManager> blocks_ =
       Must(BlockManager::Open(Config(), dir_ / "replicas", catalog_, clock_));
   Leases leases_{clock_};
-  const Services services_{settings_, clock_, pool_id_, *blocks_, leases_};
+  Recoveries recoveries_{clock_};
+  const Services services_{settings_, clock_, pool_id_, *blocks_, leases_, recoveries_};
   FillableStore store_;
   std::atomic<int> applied_ = 0;
   FakeJournal journal_;

@@ -221,7 +221,7 @@ TEST_F(Tree, SafeModeStopsChangesButNotReads) {
 }
 
 TEST_F(Tree, WhatIsNotBuiltIsRefusedByName) {
-  for (const char* method : {"append", "truncate", "recoverLease", "setQuota", "upgradeStatus"}) {
+  for (const char* method : {"createSnapshot", "setQuota", "upgradeStatus"}) {
     EXPECT_FAILS(Call(method, hadoop::Empty()), Code::kUnsupported, method);
   }
 }

@@ -288,25 +288,6 @@ TEST_F(Writing, PastTheSoftLimitARivalHasTheFileClosed) {
   EXPECT_TRUE(IsClosed("/f"));
 }
 
-TEST_F(Writing, TheHardLimitClosesOnlyFilesThatNeedNoRecovery) {
-  OpenWithBlock("/unreported");
-  OpenFile finalized = OpenWithBlock("/finalized");
-  Fill(finalized, 42);
-  ASSERT_OK(Create("/empty"));
-  client_ = "client-2";
-  ASSERT_OK(Create("/renewed"));
-  Crash();
-
-  Pass(15min);
-  Renew();
-  EXPECT_FALSE(IsClosed("/empty"));
-  Pass(6min);
-  EXPECT_TRUE(Eventually([&] { return IsClosed("/empty") && IsClosed("/finalized"); }));
-  EXPECT_EQ(Stat("/finalized").length(), 42);
-  EXPECT_FALSE(IsClosed("/unreported"));
-  EXPECT_FALSE(IsClosed("/renewed"));
-}
-
 TEST_F(Writing, ReadingMovesTheAccessTimeOnlyPastThePrecision) {
   Put("/f");
   const auto created = Stat("/f").access_time();

@@ -15,6 +15,10 @@ Result<hadoop::Empty> AbandonBlock(const hadoop::AbandonBlockRequest& request, E
   if (last->row.state == BlockState::kComplete) {
     return Fail(Code::kIo, "Cannot abandon {} of {}: it is complete", BlockText(last), path.Text());
   }
+  if (file.row.file().has_reopened_bytes()) {
+    return Fail(Code::kIo, "Cannot abandon {} of {}: it holds bytes from before this append",
+                BlockText(last), path.Text());
+  }
   RETURN_IF_ERROR(RemoveLastBlock(edit, file.row));
   edit.Put(file);
   return hadoop::Empty();

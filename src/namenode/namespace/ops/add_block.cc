@@ -10,18 +10,12 @@ hadoop::LocatedBlockResponse HandOut(const View& view, const PlacedBlock& block)
   return response;
 }
 
-Result<PlacementRequest> PlacementFor(const hadoop::AddBlockRequest& request, const View& view,
-                                      const proto::Inode::File& file) {
-  PlacementRequest placement{
-      .block_bytes = file.block_bytes(),
-      .favored_nodes = {request.favored_nodes().begin(), request.favored_nodes().end()}};
-  ASSIGN_OR_RETURN(placement.layout, LayoutOf(view.rows(), file));
-  // Either flag asks for no replica on the writer's host.
-  if (request.flags().empty()) placement.client_host = file.writer().ip();
-  for (const hadoop::DatanodeInfo& node : request.exclude_nodes()) {
-    placement.excluded_uuids.push_back(node.id().datanode_uuid());
-  }
-  return placement;
+// Append does not tell its writer of a last block that is full.
+bool Follows(const View& view, const Inode& file, const hadoop::ExtendedBlock* previous,
+             const std::optional<PlacedBlock>& block) {
+  return IsSameBlock(view, previous, block) ||
+         (previous == nullptr && block->row.state == BlockState::kComplete &&
+          block->row.length >= file.row.file().block_bytes());
 }
 
 Result<PlacedBlock> PlaceNewBlock(const hadoop::AddBlockRequest& request, Edit& edit, Inode& file) {
@@ -32,7 +26,11 @@ Result<PlacedBlock> PlaceNewBlock(const hadoop::AddBlockRequest& request, Edit& 
                 "(dfs.namenode.fs-limits.max-blocks-per-file): {}",
                 edit.settings().max_blocks_per_file);
   }
-  ASSIGN_OR_RETURN(const PlacementRequest placement, PlacementFor(request, edit, details));
+  ASSIGN_OR_RETURN(PlacementRequest placement,
+                   PlacementFor(edit, details, request.exclude_nodes()));
+  placement.favored_nodes = {request.favored_nodes().begin(), request.favored_nodes().end()};
+  // Either flag asks for no replica on the writer's host.
+  if (!request.flags().empty()) placement.client_host.clear();
   ASSIGN_OR_RETURN(std::vector<BlockTarget> targets, edit.blocks().ChooseTargets(placement));
   PlacedBlock block = AppendBlock(edit, file, placement.layout, std::move(targets));
   edit.AfterCommit([&blocks = edit.blocks(), row = block.row, bytes = placement.block_bytes] {
@@ -50,11 +48,11 @@ Result<hadoop::LocatedBlockResponse> AddBlock(const hadoop::AddBlockRequest& req
   const hadoop::ExtendedBlock* previous = request.has_previous() ? &request.previous() : nullptr;
   ASSIGN_OR_RETURN(const auto last, LastBlock(edit.rows(), file));
 
-  if (!IsSameBlock(edit, previous, last)) {
+  if (!Follows(edit, file, previous, last)) {
     // A writer that missed the reply asks again, and is given the same block.
     ASSIGN_OR_RETURN(const auto before_last, LastBlock(edit.rows(), file, 1));
     if (last && last->row.state != BlockState::kComplete && last->row.length == 0 &&
-        IsSameBlock(edit, previous, before_last)) {
+        Follows(edit, file, previous, before_last)) {
       return HandOut(edit, *last);
     }
     return Fail(Code::kIo,
@@ -62,7 +60,7 @@ Result<hadoop::LocatedBlockResponse> AddBlock(const hadoop::AddBlockRequest& req
                 "last block in file {}",
                 path.Text(), BlockText(previous), BlockText(last));
   }
-  if (last) {
+  if (previous != nullptr) {
     ASSIGN_OR_RETURN(const bool reported,
                      CompleteLastBlock(edit, file, last->row, request.previous().num_bytes()));
     if (!reported) return Fail(Code::kNotReplicatedYet, "Not replicated yet: {}", path.Text());

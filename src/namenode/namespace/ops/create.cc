@@ -3,6 +3,7 @@
 #include "namenode/namespace/policies.h"
 #include "namenode/namespace/resolve.h"
 #include "namenode/namespace/status.h"
+#include "namenode/namespace/takeover.h"
 #include "namenode/namespace/tree.h"
 #include "namenode/namespace/writers.h"
 
@@ -17,7 +18,7 @@ bool HasFlag(const hadoop::CreateRequest& request, hadoop::CreateFlag flag) {
 }
 
 Result<void> CheckCreateOptions(const hadoop::CreateRequest& request, const Settings& settings) {
-  RETURN_IF_ERROR(CheckNameLength("client", request.client_name()));
+  RETURN_IF_ERROR(CheckClientName(request.client_name()));
   if (HasFlag(request, hadoop::SHOULD_REPLICATE) && !request.ec_policy_name().empty()) {
     return Fail(Code::kInvalidArgument, "SHOULD_REPLICATE and ecPolicyName exclude each other");
   }
@@ -50,37 +51,6 @@ Result<void> CheckCreateTarget(const hadoop::CreateRequest& request, const View&
   }
   if (!HasFlag(request, hadoop::OVERWRITE)) return {};
   return RequireAccess(view, path, kWrite);
-}
-
-// Succeeds if the file is closed, or has been left by its writer and can be closed now.
-Result<void> RequireNoWriter(const hadoop::CreateRequest& request, Edit& edit, Inode& file) {
-  if (!file.is_open()) return {};
-  const proto::Inode::Writer writer = file.row.file().writer();
-  const auto busy = [&](std::string_view why) {
-    return Fail(Code::kAlreadyBeingCreated, "Failed to CREATE_FILE {} for {} on {} because {}",
-                request.src(), request.client_name(), edit.caller().ip, why);
-  };
-  if (writer.holder() == request.client_name()) {
-    return busy(writer.holder() + " is already the current lease holder.");
-  }
-  if (edit.leases().SilentFor(writer.holder(), kLeaseSoftLimit)) {
-    ASSIGN_OR_RETURN(const bool closed, CloseAbandonedFile(edit, file));
-    if (closed) return {};
-  }
-  return busy(
-      fmt::format("this file lease is currently owned by {} on {}", writer.holder(), writer.ip()));
-}
-
-Result<void> CheckReplicated(const hadoop::CreateRequest& request, const Settings& settings) {
-  if (request.replication() >= settings.min_replication &&
-      request.replication() <= settings.max_replication) {
-    return {};
-  }
-  return Fail(Code::kIo,
-              "Requested replication factor of {} for {} is not between "
-              "dfs.namenode.replication.min={} and dfs.replication.max={}",
-              request.replication(), request.src(), settings.min_replication,
-              settings.max_replication);
 }
 
 Result<void> CheckStriped(const hadoop::CreateRequest& request, const View& view,
@@ -116,7 +86,7 @@ Result<proto::Inode> NewFileRow(const hadoop::CreateRequest& request, const View
   ASSIGN_OR_RETURN(const std::uint32_t policy_id, ChoosePolicyId(request, view, path));
   ASSIGN_OR_RETURN(const auto policy, PolicyById(view.rows(), policy_id));
   RETURN_IF_ERROR(policy ? CheckStriped(request, view, *policy)
-                         : CheckReplicated(request, view.settings()));
+                         : CheckReplication(view.settings(), request.src(), request.replication()));
   proto::Inode row;
   row.set_accessed(view.now());
   proto::Inode::File& file = *row.mutable_file();
@@ -136,7 +106,8 @@ Result<hadoop::FileStatusResponse> Create(const hadoop::CreateRequest& request, 
   RETURN_IF_ERROR(CheckCreateOptions(request, edit.settings()));
   ASSIGN_OR_RETURN(proto::Inode row, NewFileRow(request, edit, path));
   if (path.exists() && !HasFlag(request, hadoop::OVERWRITE)) {
-    RETURN_IF_ERROR(RequireNoWriter(request, edit, path.last()));
+    RETURN_IF_ERROR(
+        RequireNoWriter(edit, {"CREATE_FILE", request.src(), request.client_name()}, path.last()));
     edit.KeepChanges();
     return Fail(Code::kAlreadyExists, "{} for client {} already exists", request.src(),
                 edit.caller().ip);

@@ -1,7 +1,7 @@
 #include "common/log.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/resolve.h"
-#include "namenode/namespace/writers.h"
+#include "namenode/namespace/takeover.h"
 
 namespace weft::namenode::ops {
 
@@ -15,12 +15,10 @@ Result<void> ExpireLease(InodeId file, Edit& edit) {
   if (!path || !path->last().is_open()) return {};
   const std::string holder = path->last().row.file().writer().holder();
   if (!edit.leases().SilentFor(holder, edit.settings().lease_hard_limit)) return {};
-  ASSIGN_OR_RETURN(const bool closed, CloseAbandonedFile(edit, path->last()));
-  if (closed) {
-    edit.AfterCommit([text = path->Text(), holder] {
-      LogInfo("Closed {}, since the lease of {} expired", text, holder);
-    });
-  }
+  TakeFromWriter(edit, path->last());
+  edit.AfterCommit([text = path->Text(), holder] {
+    LogInfo("The lease of {} on {} has expired", holder, text);
+  });
   return {};
 }
 

@@ -1,0 +1,119 @@
+#include "namenode/namespace/takeover.h"
+
+#include "common/log.h"
+#include "namenode/namespace/resolve.h"
+#include "namenode/namespace/writers.h"
+#include "wire/recovery_in_progress.h"
+
+namespace weft::namenode {
+namespace {
+
+void HandToRecovery(Edit& edit, Inode& file) {
+  GrantLease(edit, file.row, std::string(kRecoveryHolder));
+  edit.Put(file);
+}
+
+Result<std::optional<Path>> ResolveRecovering(Edit& edit, InodeId file) {
+  ASSIGN_OR_RETURN(std::optional<Path> path, ResolveId(edit, file));
+  if (path && !IsUnderRecovery(path->last())) path.reset();
+  return path;
+}
+
+void LogRecovered(const std::string& path, const BlockRow& before, const BlockRow& after) {
+  if (after.length < before.length) {
+    LogWarning("Closed {}, but DataNodes had only {} of the {} bytes flushed to blk_{}", path,
+               after.length, before.length, after.id);
+  } else if (after.length > 0 && after.stamp == before.stamp) {
+    LogError("Closed {} with blk_{} missing: its DataNodes have lost it", path, after.id);
+  } else {
+    LogInfo("Closed {} after recovering {} bytes of blk_{}", path, after.length, after.id);
+  }
+}
+
+}  // namespace
+
+Error Claim::Refusal(const View& view, std::string_view why) const {
+  return Fail(Code::kAlreadyBeingCreated, "Failed to {} {} for {} on {} because {}", operation, src,
+              client, view.caller().ip, why);
+}
+
+Result<void> RequireNoWriter(Edit& edit, const Claim& claim, Inode& file) {
+  if (!file.is_open()) return {};
+  const proto::Inode::Writer writer = file.row.file().writer();
+  if (IsUnderRecovery(file)) {
+    edit.AwaitRecovery(file.id());
+    return claim.Refusal(edit, fmt::format("another {} by {} on {}", wire::kRecoveryInProgress,
+                                           writer.holder(), writer.ip()));
+  }
+  if (writer.holder() == claim.client) {
+    return claim.Refusal(edit, claim.client + " is already the current lease holder.");
+  }
+  if (!edit.leases().SilentFor(writer.holder(), kLeaseSoftLimit)) {
+    return claim.Refusal(edit, fmt::format("this file lease is currently owned by {} on {}",
+                                           writer.holder(), writer.ip()));
+  }
+  if (TakeFromWriter(edit, file)) return {};
+  edit.KeepChanges();
+  edit.AwaitRecovery(file.id());
+  return claim.Refusal(edit, fmt::format("lease {}. Try again later.", wire::kRecoveryInProgress));
+}
+
+// Reports cannot stand in for a recovery: a block that they show as finalized may have been
+// reopened since.
+bool TakeFromWriter(Edit& edit, Inode& file) {
+  if (!file.row.file().has_open_block_bytes()) {
+    CloseFile(edit, file);
+    return true;
+  }
+  if (!IsUnderRecovery(file)) {
+    ReleaseLease(edit, file.row);
+    HandToRecovery(edit, file);
+  }
+  return false;
+}
+
+void BeginTruncation(Edit& edit, Inode& file) {
+  file.row.mutable_file()->mutable_writer()->set_truncating(true);
+  HandToRecovery(edit, file);
+}
+
+Result<std::optional<RecoveryOrder>> PrepareRecovery(Edit& edit, InodeId file,
+                                                     GenerationStamp unused_stamp) {
+  ASSIGN_OR_RETURN(std::optional<Path> path, ResolveRecovering(edit, file));
+  if (!path) return std::nullopt;
+  Inode& inode = path->last();
+  proto::Inode::Writer& writer = *inode.row.mutable_file()->mutable_writer();
+  if (!writer.has_recovery_stamp() || writer.recovery_stamp() != unused_stamp.value()) {
+    writer.set_recovery_stamp(IssueStamp(edit).value());
+    edit.Put(inode);
+  }
+  ASSIGN_OR_RETURN(auto last, LastBlock(edit.rows(), inode));
+  return RecoveryOrder{.row = std::move(last->row),
+                       .stamp = GenerationStamp(writer.recovery_stamp()),
+                       .reopened_bytes = inode.row.file().reopened_bytes(),
+                       .truncating = writer.truncating()};
+}
+
+Result<void> CommitRecovery(Edit& edit, InodeId file, GenerationStamp stamp, BlockRow block) {
+  ASSIGN_OR_RETURN(std::optional<Path> path, ResolveRecovering(edit, file));
+  if (!path) return {};
+  Inode& inode = path->last();
+  if (inode.row.file().writer().recovery_stamp() != stamp.value()) {
+    return Fail(Code::kIo, "a later attempt than that under stamp {} has begun", stamp);
+  }
+  ASSIGN_OR_RETURN(const auto last, LastBlock(edit.rows(), inode));
+  edit.AfterCommit([text = path->Text(), before = last->row, after = block] {
+    LogRecovered(text, before, after);
+  });
+  if (block.length == 0) {
+    RETURN_IF_ERROR(RemoveLastBlock(edit, inode.row));
+  } else {
+    // A DataNode reports a settled replica before it answers for it.
+    ASSIGN_OR_RETURN(BlockReports reports, edit.blocks().Reports(block));
+    MarkComplete(edit, inode, std::move(block), std::move(reports.crcs));
+  }
+  CloseFile(edit, inode);
+  return {};
+}
+
+}  // namespace weft::namenode
