@@ -36,8 +36,9 @@ std::string BlockFiles::DirectoryOf(const BlockKey& block) const {
                      (id >> 8U) % kDirectoryFanout);
 }
 
-std::string BlockFiles::DataPath(const BlockKey& block) const {
-  return fmt::format("{}/blk_{}", DirectoryOf(block), block.id);
+std::string BlockFiles::DataPath(const FileKey& key) const {
+  const std::string path = fmt::format("{}/blk_{}", DirectoryOf(key.block), key.block.id);
+  return key.edition == 0 ? path : fmt::format("{}.{}", path, key.edition);
 }
 
 Result<void> BlockFiles::PrepareDirectory(const std::string& directory) {
@@ -55,38 +56,45 @@ Result<void> BlockFiles::PrepareDirectory(const std::string& directory) {
   return {};
 }
 
-Result<Regions> BlockFiles::Create(const BlockKey& block, ec::ChecksumSpec checksum) {
-  RETURN_IF_ERROR(PrepareDirectory(DirectoryOf(block)));
-  Result<Regions> files = Open(block, OpenMode::kCreateNew);
+Result<Regions> BlockFiles::Create(const FileKey& key, ec::ChecksumSpec checksum) {
+  RETURN_IF_ERROR(PrepareDirectory(DirectoryOf(key.block)));
+  Result<Regions> files = Open(key, OpenMode::kCreateNew);
   if (!files && files.error().code() == Code::kAlreadyExists) {
     // Not written over: a reader of the deleted replica may still have them open.
-    RETURN_IF_ERROR(Remove({block}));
-    files = Open(block, OpenMode::kCreateNew);
+    RETURN_IF_ERROR(Remove({key}));
+    files = Open(key, OpenMode::kCreateNew);
   }
   if (files) RETURN_IF_ERROR(files->sums.file->WriteAt(0, AsBytes(MetaHeader(checksum))));
   return files;
 }
 
-Result<Regions> BlockFiles::Open(const BlockKey& block, OpenMode mode) {
-  const std::string path = DataPath(block);
+Result<Regions> BlockFiles::Open(const FileKey& key, OpenMode mode) {
+  const std::string path = DataPath(key);
   ASSIGN_OR_RETURN(auto data, disk_.Open(path, mode));
   ASSIGN_OR_RETURN(auto meta, disk_.Open(path + kMetaSuffix, mode));
   return Regions{.data = {std::move(data), 0}, .sums = {std::move(meta), kMetaHeaderBytes}};
 }
 
-Result<void> BlockFiles::Sync(const BlockKey& block, const Regions& files, bool with_names) {
+Result<void> BlockFiles::Sync(const FileKey& key, const Regions& files, bool with_names) {
   std::vector<DiskStep> syncs = {[&] { return files.data.file->Sync(); },
                                  [&] { return files.sums.file->Sync(); }};
-  if (with_names) syncs.emplace_back([&] { return disk_.SyncDirectory(DirectoryOf(block)); });
+  if (with_names) syncs.emplace_back([&] { return disk_.SyncDirectory(DirectoryOf(key.block)); });
   return RunTogether(sync_helpers_, std::move(syncs));
 }
 
-Result<void> BlockFiles::Remove(const std::vector<BlockKey>& blocks) {
+Result<void> BlockFiles::Shorten(const FileKey& key, const Content& content) {
+  ASSIGN_OR_RETURN(const Regions files, Open(key, OpenMode::kReadWrite));
+  ASSIGN_OR_RETURN(const std::uint64_t size, files.data.file->Size());
+  if (size != content.length) RETURN_IF_ERROR(Trim(files, content));
+  return Sync(key, files, /*with_names=*/false);
+}
+
+Result<void> BlockFiles::Remove(const std::vector<FileKey>& keys) {
   std::set<std::string> directories;
-  for (const BlockKey& block : blocks) {
-    RETURN_IF_ERROR(disk_.Remove(DataPath(block)));
-    RETURN_IF_ERROR(disk_.Remove(DataPath(block) + kMetaSuffix));
-    directories.insert(DirectoryOf(block));
+  for (const FileKey& key : keys) {
+    RETURN_IF_ERROR(disk_.Remove(DataPath(key)));
+    RETURN_IF_ERROR(disk_.Remove(DataPath(key) + kMetaSuffix));
+    directories.insert(DirectoryOf(key.block));
   }
   for (const std::string& directory : directories) {
     const Result<void> synced = disk_.SyncDirectory(directory);

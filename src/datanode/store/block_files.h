@@ -11,18 +11,20 @@
 namespace weft::datanode {
 
 /// The replicas of one disk that have a data file and a `.meta` file of their own. Thread-safe for
-/// different blocks.
+/// different keys.
 class BlockFiles {
  public:
   BlockFiles(Disk& disk, std::string root);
 
-  /// An empty replica, in place of any files that the block had.
-  Result<Regions> Create(const BlockKey& block, ec::ChecksumSpec checksum);
-  Result<Regions> Open(const BlockKey& block, OpenMode mode);
+  /// An empty replica, in place of any files of that key.
+  Result<Regions> Create(const FileKey& key, ec::ChecksumSpec checksum);
+  Result<Regions> Open(const FileKey& key, OpenMode mode);
   /// Makes both files durable, and `with_names` their directory too, all at once.
-  Result<void> Sync(const BlockKey& block, const Regions& files, bool with_names);
+  Result<void> Sync(const FileKey& key, const Regions& files, bool with_names);
+  /// Durably drops whatever the files hold past `content`.
+  Result<void> Shorten(const FileKey& key, const Content& content);
   /// Durable on return. Files that are not there are no failure.
-  Result<void> Remove(const std::vector<BlockKey>& blocks);
+  Result<void> Remove(const std::vector<FileKey>& keys);
 
   /// Makes the files hold exactly `content`, after a write that failed or a crash.
   static Result<void> Trim(const Regions& files, const Content& content);
@@ -31,7 +33,7 @@ class BlockFiles {
 
  private:
   std::string DirectoryOf(const BlockKey& block) const;
-  std::string DataPath(const BlockKey& block) const;
+  std::string DataPath(const FileKey& key) const;
   Result<void> PrepareDirectory(const std::string& directory);
 
   Disk& disk_;

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <condition_variable>
+#include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 
+#include "datanode/store/health.h"
 #include "datanode/store/records.h"
 
 namespace weft::datanode {
@@ -15,32 +18,42 @@ class BlockLocks {
   class Held {
    public:
     /// Takes the blocks in order, so that two holders cannot wait for each other.
-    Held(BlockLocks& locks, std::set<BlockKey> blocks) : locks_(locks), blocks_(std::move(blocks)) {
-      std::unique_lock lock(locks_.mutex_);
-      for (const BlockKey& block : blocks_) {
-        locks_.released_.wait(lock, [&] { return locks_.held_.insert(block).second; });
-      }
-    }
+    Held(BlockLocks& locks, std::set<BlockKey> blocks, std::shared_ptr<DiskHealth> disk);
     Held(const Held&) = delete;
     Held& operator=(const Held&) = delete;
-    ~Held() {
-      const std::scoped_lock lock(locks_.mutex_);
-      for (const BlockKey& block : blocks_) locks_.held_.erase(block);
-      locks_.released_.notify_all();
-    }
+    ~Held();
+
+    /// Names the disk that the holder is about to use. If that leaves service, others may take the
+    /// locks, since the holder may never return; this fails if they have.
+    Result<void> Use(std::shared_ptr<DiskHealth> disk);
 
    private:
+    friend class BlockLocks;
+
     BlockLocks& locks_;
     const std::set<BlockKey> blocks_;
+    // Guarded by the mutex of locks_.
+    std::shared_ptr<DiskHealth> disk_;
+    bool broken_ = false;
   };
 
-  [[nodiscard]] Held Lock(const BlockKey& block) { return {*this, {block}}; }
-  [[nodiscard]] Held LockAll(std::set<BlockKey> blocks) { return {*this, std::move(blocks)}; }
+  [[nodiscard]] Held Lock(const BlockKey& block, std::shared_ptr<DiskHealth> disk = nullptr) {
+    return {*this, {block}, std::move(disk)};
+  }
+  [[nodiscard]] Held LockAll(std::set<BlockKey> blocks, std::shared_ptr<DiskHealth> disk) {
+    return {*this, std::move(blocks), std::move(disk)};
+  }
+
+  /// Waits until the block's lock could be taken, or fails once its holder's disk stalls.
+  Result<void> AwaitUnlessStalling(const BlockKey& block);
 
  private:
+  /// Null if the lock is free or may be broken.
+  const Held* LiveHolder(const BlockKey& block) const;
+
   std::mutex mutex_;  // Guards held_.
   std::condition_variable released_;
-  std::set<BlockKey> held_;
+  std::map<BlockKey, Held*> held_;
 };
 
 }  // namespace weft::datanode

@@ -18,12 +18,6 @@ std::uint32_t FirstCrc(ByteView sums) {
   return sums.empty() ? 0 : LoadBigEndian<std::uint32_t>(sums.data());
 }
 
-Result<void> WriteCrc(const Region& sums, const Content& before, std::uint32_t crc) {
-  std::array<std::uint8_t, ec::kCrcBytes> bytes{};
-  StoreBigEndian(crc, bytes.data());
-  return sums.Write(before.next_sum_offset(), ByteView(bytes).first(before.checksum.crc_bytes()));
-}
-
 std::uint64_t RoomInChunk(const Content& content) {
   return content.checksum.chunk_bytes - content.tail_bytes();
 }
@@ -52,8 +46,12 @@ std::size_t MatchingBytes(const Content& content, ByteView bytes, std::uint32_t 
 class RegionReader final : public ReplicaReader {
  public:
   RegionReader(Regions regions, const Content& content, const ReplicaInfo& info,
-               std::uint64_t visible_length)
-      : regions_(std::move(regions)), content_(content), info_(info), visible_(visible_length) {}
+               std::uint64_t visible_length, std::shared_ptr<void> token)
+      : regions_(std::move(regions)),
+        content_(content),
+        info_(info),
+        visible_(visible_length),
+        token_(std::move(token)) {}
 
   const ReplicaInfo& info() const override { return info_; }
   std::uint64_t visible_length() const override { return visible_; }
@@ -90,6 +88,7 @@ class RegionReader final : public ReplicaReader {
   const Content content_;
   const ReplicaInfo info_;
   const std::uint64_t visible_;
+  const std::shared_ptr<void> token_;
 };
 
 }  // namespace
@@ -112,7 +111,9 @@ Result<void> CopyContent(const Regions& from, const Regions& to, const Content& 
 
 Result<void> WriteTailCrc(const Region& sums, const Content& content) {
   if (content.tail_bytes() == 0) return {};
-  return WriteCrc(sums, content, content.tail_crc);
+  std::array<std::uint8_t, ec::kCrcBytes> bytes{};
+  StoreBigEndian(content.tail_crc, bytes.data());
+  return sums.Write(content.next_sum_offset(), ByteView(bytes).first(content.checksum.crc_bytes()));
 }
 
 Result<Content> LongestMatch(const Regions& regions, Content trusted, std::uint64_t limit) {
@@ -138,10 +139,27 @@ Result<Content> LongestMatch(const Regions& regions, Content trusted, std::uint6
   return trusted;
 }
 
+Result<Content> Rewrite(const Regions& regions, const Content& content, ByteView bytes) {
+  Content after = content;
+  std::string sums;
+  for (ByteView rest = bytes; !rest.empty();) {
+    const ByteView piece = rest.first(std::min(rest.size(), RoomInChunk(after)));
+    const std::uint32_t crc = ec::Crc(after.checksum.type, piece, after.tail_crc);
+    AddWithinChunk(after, piece, crc);
+    if (after.tail_bytes() == 0 && after.checksum.crc_bytes() != 0) AppendBigEndian(crc, sums);
+    rest = rest.subspan(piece.size());
+  }
+  RETURN_IF_ERROR(regions.data.Write(content.length, bytes));
+  RETURN_IF_ERROR(regions.sums.Write(content.next_sum_offset(), AsBytes(sums)));
+  return after;
+}
+
 std::unique_ptr<ReplicaReader> MakeReplicaReader(Regions regions, const Content& content,
                                                  const ReplicaInfo& info,
-                                                 std::uint64_t visible_length) {
-  return std::make_unique<RegionReader>(std::move(regions), content, info, visible_length);
+                                                 std::uint64_t visible_length,
+                                                 std::shared_ptr<void> token) {
+  return std::make_unique<RegionReader>(std::move(regions), content, info, visible_length,
+                                        std::move(token));
 }
 
 Result<void> CheckPacketShape(const Content& content, std::uint64_t offset, ByteView data,
@@ -163,8 +181,8 @@ Result<void> CheckPacketShape(const Content& content, std::uint64_t offset, Byte
   return {};
 }
 
-Result<Content> PacketAppender::Append(const Regions& regions, const Content& content,
-                                       std::uint64_t offset, ByteView data, ByteView sums) {
+Result<PacketAppender::Growth> PacketAppender::Extend(const Content& content, std::uint64_t offset,
+                                                      ByteView data, ByteView sums) {
   const ec::ChecksumSpec checksum = content.checksum;
   const bool starts_on_chunk = offset % checksum.chunk_bytes == 0;
   const ByteView fresh = data.subspan(content.length - offset);
@@ -193,12 +211,9 @@ Result<Content> PacketAppender::Append(const Regions& regions, const Content& co
   if (whole < rest.size()) {
     AddWithinChunk(after, rest.subspan(whole), FirstCrc(rest_sums.subspan(whole_sums)));
   }
-
-  // Data first: if the process dies between the two, the old CRC still matches the old bytes.
-  RETURN_IF_ERROR(regions.data.Write(content.length, fresh));
-  RETURN_IF_ERROR(starts_on_chunk ? regions.sums.Write(content.next_sum_offset(), fresh_sums)
-                                  : WriteCrc(regions.sums, content, merged_crc));
-  return after;
+  if (starts_on_chunk) return Growth{after, fresh, fresh_sums};
+  StoreBigEndian(merged_crc, merged_sum_.data());
+  return Growth{after, fresh, ByteView(merged_sum_).first(checksum.crc_bytes())};
 }
 
 std::uint32_t PacketAppender::AddWholeChunks(const Content& content, ByteView data, ByteView sums) {

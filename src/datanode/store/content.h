@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -24,6 +25,8 @@ struct Content {
   /// Where the CRC of the chunk that takes the next byte lies among the checksums.
   std::uint64_t next_sum_offset() const { return checksum.SumsBytes(length - tail_bytes()); }
   std::uint64_t stored_bytes() const { return length + sums_bytes(); }
+
+  bool operator==(const Content&) const = default;
 };
 
 /// The bytes of a file from `start` on.
@@ -54,22 +57,34 @@ Result<void> WriteTailCrc(const Region& sums, const Content& content);
 /// Extends `trusted` by as many of the next stored bytes, up to `limit`, as match their checksums.
 Result<Content> LongestMatch(const Regions& regions, Content trusted, std::uint64_t limit);
 
+/// Writes `bytes`, known to be right, after `content`, with the checksums of the chunks that they
+/// fill. That of a partial last chunk is left alone, since it may cover bytes that follow.
+Result<Content> Rewrite(const Regions& regions, const Content& content, ByteView bytes);
+
+/// The reader keeps `token` alive.
 std::unique_ptr<ReplicaReader> MakeReplicaReader(Regions regions, const Content& content,
                                                  const ReplicaInfo& info,
-                                                 std::uint64_t visible_length);
+                                                 std::uint64_t visible_length,
+                                                 std::shared_ptr<void> token);
 
-/// Adds packets to one replica, with one write for the data and one for the checksums.
+/// Works out what packets add to one replica.
 class PacketAppender {
  public:
-  /// Returns `content` with the packet added; see ReplicaWriter::Append. A failure may leave bytes
-  /// past the end, and another CRC in place of the tail's.
-  Result<Content> Append(const Regions& regions, const Content& content, std::uint64_t offset,
-                         ByteView data, ByteView sums);
+  struct Growth {
+    Content after;
+    /// These belong at the old length and at the old next_sum_offset.
+    ByteView data;
+    ByteView sums;
+  };
+
+  /// See ReplicaWriter::Append. The result is valid until the next call.
+  Result<Growth> Extend(const Content& content, std::uint64_t offset, ByteView data, ByteView sums);
 
  private:
   std::uint32_t AddWholeChunks(const Content& content, ByteView data, ByteView sums);
 
   std::optional<ec::CrcComposer> composer_;
+  std::array<std::uint8_t, ec::kCrcBytes> merged_sum_{};
 };
 
 /// kProtocol unless a packet of this shape can be added to `content`.

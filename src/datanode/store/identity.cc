@@ -1,19 +1,28 @@
 #include "datanode/store/identity.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "common/host.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "datanode/store/ballast.h"
+#include "datanode/store/errand.h"
 
 namespace weft::datanode {
 namespace {
 
-std::string IdentityPath(const std::string& directory) { return directory + "/identity"; }
+void MergeIdentity(const DiskIdentity& from, DiskIdentity& into) {
+  if (into.datanode_uuid.empty()) into.datanode_uuid = from.datanode_uuid;
+  if (into.cluster_id.empty()) into.cluster_id = from.cluster_id;
+  for (const auto& [pool, epoch] : from.epochs)
+    into.epochs[pool] = std::max(into.epochs[pool], epoch);
+}
 
-/// Nothing for a directory that holds no DataNode's data.
-Result<std::optional<DiskIdentity>> ReadIdentity(Disk& disk, const std::string& directory) {
+}  // namespace
+
+Result<std::optional<DiskIdentity>> ReadIdentity(MonitoredDisk& disk) {
+  const std::string& directory = disk.directory();
   ASSIGN_OR_RETURN(const bool is_apache, disk.Exists(directory + "/current/VERSION"));
   if (is_apache) {
     return Fail(Code::kInvalidArgument,
@@ -36,95 +45,56 @@ Result<std::optional<DiskIdentity>> ReadIdentity(Disk& disk, const std::string& 
   return *std::move(identity);
 }
 
-/// What a set of directories says, taken together.
-struct IdentitySurvey {
-  Result<void> Add(const std::string& path, const std::optional<DiskIdentity>& found) {
-    if (found) RETURN_IF_ERROR(Merge(path, *found));
-    directories.push_back({.path = path,
-                           .disk_id = found ? found->disk_id : "DS-" + RandomUuid(),
-                           .is_new = !found,
-                           .lock = nullptr});
-    return {};
-  }
-
-  Result<void> Merge(const std::string& path, const DiskIdentity& found) {
-    if (shared.datanode_uuid.empty()) shared.datanode_uuid = found.datanode_uuid;
-    if (shared.cluster_id.empty()) shared.cluster_id = found.cluster_id;
-    if (!found.cluster_id.empty() && found.cluster_id != shared.cluster_id) {
-      return Fail(Code::kInvalidArgument, "{} belongs to cluster {}, but the disks before it to {}",
-                  path, found.cluster_id, shared.cluster_id);
-    }
-    if (found.datanode_uuid != shared.datanode_uuid) {
-      return Fail(Code::kInvalidArgument,
-                  "{} belongs to DataNode {}, but the disks before it to {}", path,
-                  found.datanode_uuid, shared.datanode_uuid);
-    }
-    const auto twin =
-        std::ranges::find(directories, found.disk_id, &NodeIdentity::Directory::disk_id);
-    if (twin != directories.end()) {
-      return Fail(Code::kInvalidArgument, "{} and {} are the same disk, or copies of it",
-                  twin->path, path);
-    }
-    for (const auto& [pool, epoch] : found.epochs) {
-      shared.epochs[pool] = std::max(shared.epochs[pool], epoch);
-    }
-    return {};
-  }
-
-  DiskIdentity shared;
-  std::vector<NodeIdentity::Directory> directories;
-};
-
-Result<IdentitySurvey> SurveyIdentities(Disk& disk, const std::vector<std::string>& paths) {
-  IdentitySurvey survey;
-  for (const std::string& path : paths) {
-    ASSIGN_OR_RETURN(const auto found, ReadIdentity(disk, path));
-    RETURN_IF_ERROR(survey.Add(path, found));
-  }
-  return survey;
+Result<void> WriteIdentity(MonitoredDisk& disk, const DiskIdentity& identity) {
+  Ballast(disk, disk.directory()).DropIfFull();
+  return ReplaceFile(disk, IdentityPath(disk.directory()), EncodeIdentity(identity));
 }
 
-}  // namespace
-
-Result<std::unique_ptr<NodeIdentity>> NodeIdentity::Claim(Disk& disk,
-                                                          const std::vector<std::string>& paths) {
-  // Locking writes to a directory, so look first; but only a look under the locks can be trusted.
-  RETURN_IF_ERROR(SurveyIdentities(disk, paths));
-  std::vector<std::unique_ptr<File>> locks;
-  for (const std::string& path : paths) {
-    ASSIGN_OR_RETURN(auto lock, LockDirectory(disk, path));
-    locks.push_back(std::move(lock));
+Result<void> IdentitySurvey::Add(const std::string& path, const DiskIdentity& found) {
+  MergeIdentity(found, shared);
+  if (!found.cluster_id.empty() && found.cluster_id != shared.cluster_id) {
+    return Fail(Code::kInvalidArgument, "{} belongs to cluster {}, but the disks before it to {}",
+                path, found.cluster_id, shared.cluster_id);
   }
-  ASSIGN_OR_RETURN(IdentitySurvey survey, SurveyIdentities(disk, paths));
-  for (std::size_t i = 0; i < locks.size(); ++i) survey.directories[i].lock = std::move(locks[i]);
-  if (survey.shared.datanode_uuid.empty()) survey.shared.datanode_uuid = RandomUuid();
-  return std::make_unique<NodeIdentity>(disk, std::move(survey.shared),
-                                        std::move(survey.directories));
+  if (found.datanode_uuid != shared.datanode_uuid) {
+    return Fail(Code::kInvalidArgument, "{} belongs to DataNode {}, but the disks before it to {}",
+                path, found.datanode_uuid, shared.datanode_uuid);
+  }
+  const auto [twin, is_first] = paths_by_disk_id.emplace(found.disk_id, path);
+  if (is_first) return {};
+  return Fail(Code::kInvalidArgument, "{} and {} are the same disk, or copies of it", twin->second,
+              path);
 }
-
-NodeIdentity::NodeIdentity(Disk& disk, DiskIdentity shared, std::vector<Directory> directories)
-    : disk_(disk),
-      uuid_(shared.datanode_uuid),
-      directories_(std::move(directories)),
-      shared_(std::move(shared)) {}
 
 std::string NodeIdentity::cluster_id() const {
   const std::scoped_lock lock(mutex_);
   return shared_.cluster_id;
 }
 
-Result<void> NodeIdentity::Save() {
+IdentitySurvey NodeIdentity::Survey() const {
   const std::scoped_lock lock(mutex_);
-  for (const Directory& directory : directories_) {
-    if (!directory.is_new) continue;
-    RETURN_IF_ERROR(Write(directory, shared_));
-    // In a cluster already, it is a replaced disk or the mount point of a missing one.
-    Log(shared_.cluster_id.empty() ? LogLevel::kInfo : LogLevel::kWarning,
-        fmt::format("{} was empty and is now a new disk; if it should hold replicas, check that "
-                    "it is mounted",
-                    directory.path));
+  IdentitySurvey survey{.shared = shared_};
+  for (const auto& [disk, disk_id] : members_) {
+    if (disk->health()->in_service()) survey.paths_by_disk_id[disk_id] = disk->directory();
   }
-  return {};
+  return survey;
+}
+
+DiskIdentity NodeIdentity::Adopt(const DiskIdentity& surveyed) {
+  const std::scoped_lock lock(mutex_);
+  MergeIdentity(surveyed, shared_);
+  if (shared_.datanode_uuid.empty()) shared_.datanode_uuid = RandomUuid();
+  if (uuid_.empty()) uuid_ = shared_.datanode_uuid;
+  return shared_;
+}
+
+void NodeIdentity::Enrol(std::shared_ptr<MonitoredDisk> disk, const DiskIdentity& stored) {
+  const std::scoped_lock lock(mutex_);
+  const Member& member = members_.emplace_back(Member{std::move(disk), stored.disk_id});
+  // The others may be taken away, and their epochs with them. Store logs a failure.
+  if (stored.cluster_id != shared_.cluster_id || stored.epochs != shared_.epochs) {
+    std::ignore = Store({member}, shared_, Patience::kUnlessStalling);
+  }
 }
 
 Result<void> NodeIdentity::Join(const std::string& cluster_id) {
@@ -132,7 +102,8 @@ Result<void> NodeIdentity::Join(const std::string& cluster_id) {
   if (cluster_id == shared_.cluster_id) return {};
   if (!shared_.cluster_id.empty()) {
     return Fail(Code::kInvalidArgument, "{} belongs to cluster {}, not to cluster {}",
-                directories_.front().path, shared_.cluster_id, Printable(cluster_id));
+                members_.empty() ? "this DataNode" : members_.front().disk->directory(),
+                shared_.cluster_id, Printable(cluster_id));
   }
   DiskIdentity joined = shared_;
   joined.cluster_id = cluster_id;
@@ -153,25 +124,34 @@ Result<void> NodeIdentity::AcceptEpoch(const std::string& pool, Epoch epoch) {
   return Update(raised);
 }
 
-Result<void> NodeIdentity::Write(const Directory& directory, DiskIdentity identity) {
-  identity.disk_id = directory.disk_id;
-  Ballast(disk_, directory.path).DropIfFull();
-  return ReplaceFile(disk_, IdentityPath(directory.path), EncodeIdentity(identity));
+Result<void> NodeIdentity::Update(const DiskIdentity& identity) {
+  std::erase_if(members_,
+                [](const Member& member) { return !member.disk->health()->in_service(); });
+  RETURN_IF_ERROR(Store(members_, identity, Patience::kWhileInService));
+  shared_ = identity;
+  return {};
 }
 
 // One copy is enough, since start-up merges them. To insist on all would let a full disk keep the
 // DataNode from the NameNode, whose deletions would free it.
-Result<void> NodeIdentity::Update(const DiskIdentity& identity) {
-  Result<void> outcome;
-  for (const Directory& directory : directories_) {
-    outcome = Write(directory, identity);
-    if (outcome) {
-      shared_ = identity;
-    } else {
-      LogWarning("{}", outcome.error().message());
-    }
+Result<void> NodeIdentity::Store(const std::vector<Member>& members, const DiskIdentity& identity,
+                                 Patience patience) {
+  std::vector<Errand<void>> writes;
+  writes.reserve(members.size());
+  for (const Member& member : members) {
+    DiskIdentity own = identity;
+    own.disk_id = member.disk_id;
+    writes.emplace_back(member.disk->health(),
+                        [disk = member.disk, own] { return WriteIdentity(*disk, own); });
   }
-  return shared_ == identity ? Result<void>() : outcome;
+  Result<void> outcome = Fail(Code::kIo, "no disk is left");
+  for (Errand<void>& write : writes) {
+    const bool needed = !outcome && &write == &writes.back();
+    const Result<void> written = write.Take(needed ? patience : Patience::kUnlessStalling);
+    if (!written) LogWarning("{}", written.error().message());
+    if (!outcome) outcome = written;
+  }
+  return outcome;
 }
 
 }  // namespace weft::datanode

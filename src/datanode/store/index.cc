@@ -18,6 +18,7 @@ constexpr std::string_view kRowTable = "r";
 constexpr std::string_view kUnfinishedTable = "w";
 constexpr std::string_view kLooseTable = "x";
 constexpr std::string_view kMemberTable = "m";
+constexpr std::string_view kProbeKey = "p";
 constexpr std::string_view kCounterTable = "c";
 constexpr std::string_view kReplicasCounter = "cn";
 constexpr std::string_view kBytesCounter = "cb";
@@ -41,6 +42,10 @@ std::uint64_t LastNumber(std::string_view key) {
   return LoadBigEndian<std::uint64_t>(AsBytes(key).last(sizeof(std::uint64_t)).data());
 }
 
+std::string_view WithoutLastNumber(std::string_view key) {
+  return key.substr(0, key.size() - sizeof(std::uint64_t));
+}
+
 std::string KeyOf(std::string_view table, const BlockKey& block) {
   std::string key = PoolPrefix(table, block.pool);
   AppendSortable(block.id.value(), key);
@@ -50,6 +55,10 @@ std::string KeyOf(std::string_view table, const BlockKey& block) {
 BlockKey BlockOf(std::string_view key) {
   const std::size_t id_at = key.size() - kSortableBytes;
   return {std::string(key.substr(1, id_at - 2)), BlockId(LoadSortable(key.substr(id_at)))};
+}
+
+std::string LooseKey(const FileKey& files) {
+  return WithNumber(KeyOf(kLooseTable, files.block), files.edition);
 }
 
 std::string MemberKey(const PackPlace& place) {
@@ -81,10 +90,11 @@ struct IndexBatch {
     } else {
       writes.Delete(KeyOf(kRowTable, block));
     }
-    const bool had_files = before && !before->packed;
-    const bool has_files = after && !after->packed;
-    if (had_files && !has_files) writes.Put(KeyOf(kLooseTable, block), "");
-    if (has_files && !had_files) writes.Delete(KeyOf(kLooseTable, block));
+    const auto old_files = before ? before->FilesOf(block) : std::nullopt;
+    const auto new_files = after ? after->FilesOf(block) : std::nullopt;
+    if (old_files == new_files) return;
+    if (old_files) writes.Put(LooseKey(*old_files), "");
+    if (new_files) writes.Delete(LooseKey(*new_files));
   }
 
   void Count(const ReplicaRow& row, std::uint64_t times) {
@@ -99,18 +109,39 @@ struct IndexBatch {
   Counters deltas;
 };
 
+/// All databases share RocksDB's threads, and one whose disk hangs keeps one of each kind.
+class BackgroundThreads {
+ public:
+  explicit BackgroundThreads(rocksdb::Env& env) {
+    const int indexes = ++Count();
+    env.IncBackgroundThreadsIfNeeded(indexes, rocksdb::Env::HIGH);
+    env.IncBackgroundThreadsIfNeeded(indexes, rocksdb::Env::LOW);
+  }
+  BackgroundThreads(const BackgroundThreads&) = delete;
+  ~BackgroundThreads() { --Count(); }
+
+ private:
+  static std::atomic<int>& Count() {
+    static std::atomic<int> count = 0;
+    return count;
+  }
+};
+
 class RocksIndex final : public ReplicaIndex {
  public:
-  RocksIndex(std::string directory, std::unique_ptr<rocksdb::DB> db, Counters counters)
-      : directory_(std::move(directory)), db_(std::move(db)), counters_(std::move(counters)) {}
+  RocksIndex(std::string directory, std::unique_ptr<rocksdb::DB> db, Counters counters,
+             std::shared_ptr<DiskHealth> health)
+      : directory_(std::move(directory)),
+        health_(std::move(health)),
+        db_(std::move(db)),
+        counters_(std::move(counters)) {}
 
   Result<std::optional<ReplicaRow>> Find(const BlockKey& block) override {
-    return FindRow(block, rocksdb::kReadAllTier);
+    return health_->WatchInService([&] { return FindRow(block, rocksdb::kReadAllTier); });
   }
 
-  std::optional<ReplicaRow> FindInMemory(const BlockKey& block) override {
-    const auto row = FindRow(block, rocksdb::kBlockCacheTier);
-    return row ? *row : std::nullopt;
+  Result<std::optional<ReplicaRow>> FindInMemory(const BlockKey& block) override {
+    return FindRow(block, rocksdb::kBlockCacheTier);
   }
 
   Result<Rows> List(const std::string& pool, std::optional<BlockId> after,
@@ -128,14 +159,20 @@ class RocksIndex final : public ReplicaIndex {
 
   Result<std::optional<BlockId>> HighestId(const std::string& pool, BlockId at_most) override {
     const std::unique_ptr<rocksdb::Iterator> row(db_->NewIterator({}));
-    row->SeekForPrev(KeyOf(kRowTable, {pool, at_most}));
-    RETURN_IF_ERROR(FromRocks(row->status(), "reading " + db_->GetName()));
+    RETURN_IF_ERROR(health_->WatchInService([&] {
+      row->SeekForPrev(KeyOf(kRowTable, {pool, at_most}));
+      return FromRocks(row->status(), "reading " + db_->GetName());
+    }));
     if (!row->Valid() || !row->key().starts_with(PoolPrefix(kRowTable, pool))) return std::nullopt;
     return BlockOf(row->key().ToStringView()).id;
   }
 
+  Result<std::vector<BlockKey>> Blocks(const BlockKey& after, std::size_t limit) override {
+    return BlocksIn(kRowTable, KeyOf(kRowTable, after) + '\0', limit);
+  }
+
   Result<std::vector<BlockKey>> Unfinished() override {
-    return BlocksIn(kUnfinishedTable, SIZE_MAX);
+    return BlocksIn(kUnfinishedTable, kUnfinishedTable, SIZE_MAX);
   }
 
   Totals totals() const override {
@@ -156,24 +193,32 @@ class RocksIndex final : public ReplicaIndex {
     return Write(batch, durability);
   }
 
-  Result<void> MarkLoose(const BlockKey& block) override {
+  Result<void> MarkLoose(const FileKey& files) override {
     IndexBatch batch;
-    batch.writes.Put(KeyOf(kLooseTable, block), "");
+    batch.writes.Put(LooseKey(files), "");
     return Write(batch, Durability::kSynced);
   }
 
-  Result<bool> IsLoose(const BlockKey& block) override {
-    ASSIGN_OR_RETURN(const auto mark, Get(KeyOf(kLooseTable, block), rocksdb::kReadAllTier));
+  Result<bool> IsLoose(const FileKey& files) override {
+    ASSIGN_OR_RETURN(const auto mark, health_->WatchInService([&] {
+      return Get(LooseKey(files), rocksdb::kReadAllTier);
+    }));
     return mark.has_value();
   }
 
-  Result<std::vector<BlockKey>> Loose(std::size_t limit) override {
-    return BlocksIn(kLooseTable, limit);
+  Result<std::vector<FileKey>> Loose(std::size_t limit) override {
+    std::vector<FileKey> loose;
+    RETURN_IF_ERROR(Scan(kLooseTable, kLooseTable, limit, [&](auto key, auto /*value*/) {
+      loose.push_back(
+          {BlockOf(WithoutLastNumber(key)), static_cast<std::uint32_t>(LastNumber(key))});
+      return Result<void>();
+    }));
+    return loose;
   }
 
-  Result<void> UnmarkLoose(const std::vector<BlockKey>& blocks) override {
+  Result<void> UnmarkLoose(const std::vector<FileKey>& files) override {
     IndexBatch batch;
-    for (const BlockKey& block : blocks) batch.writes.Delete(KeyOf(kLooseTable, block));
+    for (const FileKey& each : files) batch.writes.Delete(LooseKey(each));
     return Write(batch, Durability::kUnsynced);
   }
 
@@ -202,15 +247,23 @@ class RocksIndex final : public ReplicaIndex {
     return live;
   }
 
-  Result<std::vector<PackMember>> Members(std::uint64_t pack, std::size_t limit) override {
+  Result<std::vector<PackMember>> Members(std::uint64_t pack, std::uint64_t offset,
+                                          std::size_t limit) override {
     const std::string prefix = WithNumber(kMemberTable, pack);
     std::vector<PackMember> members;
-    RETURN_IF_ERROR(Scan(prefix, prefix, limit, [&](auto key, auto value) -> Result<void> {
-      members.push_back({BlockOf(value.substr(0, value.size() - sizeof(std::uint64_t))),
+    const std::string from = WithNumber(prefix, offset);
+    RETURN_IF_ERROR(Scan(prefix, from, limit, [&](auto key, auto value) -> Result<void> {
+      members.push_back({BlockOf(WithoutLastNumber(value)),
                          {.pack = pack, .offset = LastNumber(key), .bytes = LastNumber(value)}});
       return {};
     }));
     return members;
+  }
+
+  Result<void> Probe() override {
+    IndexBatch batch;
+    batch.writes.Put(kProbeKey, "");
+    return Write(batch, Durability::kSynced);
   }
 
  private:
@@ -236,19 +289,22 @@ class RocksIndex final : public ReplicaIndex {
   Result<void> Scan(std::string_view prefix, std::string_view from, std::size_t limit,
                     const Visit& visit) {
     Result<void> visited;
-    const Result<void> scanned = ScanRocks(*db_, prefix, from, [&](auto key, auto value) {
-      if (limit-- == 0) return false;
-      visited = visit(key, value);
-      return visited.ok();
+    const Result<void> scanned = health_->WatchInService([&] {
+      return ScanRocks(*db_, prefix, from, [&](auto key, auto value) {
+        if (limit-- == 0) return false;
+        visited = visit(key, value);
+        return visited.ok();
+      });
     });
     const Result<void>& outcome = scanned ? visited : scanned;
     if (!outcome) return outcome.error().While("scanning " + directory_);
     return {};
   }
 
-  Result<std::vector<BlockKey>> BlocksIn(std::string_view table, std::size_t limit) {
+  Result<std::vector<BlockKey>> BlocksIn(std::string_view table, std::string_view from,
+                                         std::size_t limit) {
     std::vector<BlockKey> blocks;
-    RETURN_IF_ERROR(Scan(table, table, limit, [&](auto key, auto /*value*/) -> Result<void> {
+    RETURN_IF_ERROR(Scan(table, from, limit, [&](auto key, auto /*value*/) -> Result<void> {
       blocks.push_back(BlockOf(key));
       return {};
     }));
@@ -261,13 +317,16 @@ class RocksIndex final : public ReplicaIndex {
     }
     rocksdb::WriteOptions options;
     options.sync = durability == Durability::kSynced;
-    RETURN_IF_ERROR(WriteRocks(*db_, options, batch.writes));
+    RETURN_IF_ERROR(
+        health_->WatchInService([&] { return WriteRocks(*db_, options, batch.writes); }));
     const std::scoped_lock lock(mutex_);
     for (const auto& [key, delta] : batch.deltas) counters_[key] += delta;
     return {};
   }
 
   const std::string directory_;
+  const std::shared_ptr<DiskHealth> health_;
+  const BackgroundThreads threads_{*rocksdb::Env::Default()};
   const std::unique_ptr<rocksdb::DB> db_;
   mutable std::mutex mutex_;  // Guards counters_, the copy of those stored.
   Counters counters_;
@@ -287,7 +346,8 @@ Result<void> RequireLog(rocksdb::Env& env, const std::string& directory) {
 }  // namespace
 
 Result<std::unique_ptr<ReplicaIndex>> ReplicaIndex::Open(const std::string& directory, bool is_new,
-                                                         std::size_t memory_bytes) {
+                                                         std::size_t memory_bytes,
+                                                         std::shared_ptr<DiskHealth> health) {
   rocksdb::Options options = RocksOptions(memory_bytes);
   options.create_if_missing = is_new;
   // By default the rows after any damage in the log are dropped, and their replicas become garbage.
@@ -304,7 +364,8 @@ Result<std::unique_ptr<ReplicaIndex>> ReplicaIndex::Open(const std::string& dire
     std::memcpy(&counter, value.data(), std::min(value.size(), sizeof(counter)));
     return true;
   }));
-  return std::make_unique<RocksIndex>(directory, std::move(db), std::move(counters));
+  return std::make_unique<RocksIndex>(directory, std::move(db), std::move(counters),
+                                      std::move(health));
 }
 
 }  // namespace weft::datanode

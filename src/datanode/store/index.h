@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "datanode/store/health.h"
 #include "datanode/store/records.h"
 
 namespace weft::datanode {
@@ -19,7 +20,7 @@ class ReplicaIndex {
  public:
   struct Change {
     BlockKey block;
-    /// Absent to delete the row, which marks the replica's own files as loose.
+    /// Absent to delete the row. Files that it no longer owns are marked as loose.
     std::optional<ReplicaRow> row;
   };
   enum class Durability : std::uint8_t { kSynced, kUnsynced };
@@ -36,15 +37,18 @@ class ReplicaIndex {
 
   /// Creates the index only if `is_new`.
   static Result<std::unique_ptr<ReplicaIndex>> Open(const std::string& directory, bool is_new,
-                                                    std::size_t memory_bytes);
+                                                    std::size_t memory_bytes,
+                                                    std::shared_ptr<DiskHealth> health);
   virtual ~ReplicaIndex() = default;
 
   virtual Result<std::optional<ReplicaRow>> Find(const BlockKey& block) = 0;
-  /// Nothing, also if the answer would take a read from the device.
-  virtual std::optional<ReplicaRow> FindInMemory(const BlockKey& block) = 0;
+  /// Fails if the answer would take a read from the device.
+  virtual Result<std::optional<ReplicaRow>> FindInMemory(const BlockKey& block) = 0;
   virtual Result<Rows> List(const std::string& pool, std::optional<BlockId> after,
                             std::size_t limit) = 0;
   virtual Result<std::optional<BlockId>> HighestId(const std::string& pool, BlockId at_most) = 0;
+  /// The first `limit` blocks of all pools that follow `after`.
+  virtual Result<std::vector<BlockKey>> Blocks(const BlockKey& after, std::size_t limit) = 0;
   /// The blocks whose rows are not finalized.
   virtual Result<std::vector<BlockKey>> Unfinished() = 0;
   virtual Totals totals() const = 0;
@@ -52,20 +56,24 @@ class ReplicaIndex {
   /// Atomic. A block may appear once.
   virtual Result<void> Commit(const std::vector<Change>& changes, Durability durability) = 0;
 
-  /// Durably notes that the block may have files that no row owns, so that a crash cannot leak
+  /// Durably notes that these files may exist with no row to own them, so that a crash cannot leak
   /// them. Committing a row that owns them lifts the mark.
-  virtual Result<void> MarkLoose(const BlockKey& block) = 0;
-  virtual Result<bool> IsLoose(const BlockKey& block) = 0;
-  virtual Result<std::vector<BlockKey>> Loose(std::size_t limit) = 0;
-  virtual Result<void> UnmarkLoose(const std::vector<BlockKey>& blocks) = 0;
+  virtual Result<void> MarkLoose(const FileKey& files) = 0;
+  virtual Result<bool> IsLoose(const FileKey& files) = 0;
+  virtual Result<std::vector<FileKey>> Loose(std::size_t limit) = 0;
+  virtual Result<void> UnmarkLoose(const std::vector<FileKey>& files) = 0;
 
   /// Durably notes that the pack may exist, if that is not yet noted.
   virtual Result<void> NotePack(std::uint64_t pack) = 0;
   virtual Result<void> ForgetPack(std::uint64_t pack) = 0;
   /// The bytes of the records that rows refer to, for every pack noted.
   virtual std::map<std::uint64_t, std::uint64_t> LiveBytesByPack() const = 0;
-  /// The first `limit` of those records.
-  virtual Result<std::vector<PackMember>> Members(std::uint64_t pack, std::size_t limit) = 0;
+  /// The first `limit` of those records from `offset` on.
+  virtual Result<std::vector<PackMember>> Members(std::uint64_t pack, std::uint64_t offset,
+                                                  std::size_t limit) = 0;
+
+  /// Makes a durable change of no meaning, to see whether the index still can.
+  virtual Result<void> Probe() = 0;
 };
 
 }  // namespace weft::datanode

@@ -1,82 +1,43 @@
+// An open replica's writers and their bytes. open_replica_commit.cc makes those durable.
 #include "datanode/store/open_replica.h"
 
 #include <algorithm>
 #include <utility>
-
-#include "common/log.h"
 
 namespace weft::datanode {
 namespace {
 
 constexpr std::uint64_t kWritebackStepBytes = 2 * kMiB;
 
-/// Gives a replica files of its own, filled from `from`. They are loose until a row owns them.
-Result<Regions> CopyToFiles(DiskParts& parts, const BlockKey& block, const Regions& from,
-                            const Content& content) {
-  RETURN_IF_ERROR(parts.index->MarkLoose(block));
-  ASSIGN_OR_RETURN(Regions files, parts.files.Create(block, content.checksum));
-  RETURN_IF_ERROR(CopyContent(from, files, content));
-  return files;
-}
-
-/// Calls the reclaimer for whatever a failed step has left.
-template <typename T>
-Result<T> SweepIfFailed(DiskParts& parts, Result<T> outcome) {
-  if (!outcome) parts.has_garbage = true;
-  return outcome;
-}
-
-Result<void> CommitRow(DiskParts& parts, const BlockKey& block, const ReplicaRow& row,
-                       ReplicaIndex::Durability durability = ReplicaIndex::Durability::kSynced) {
-  return SweepIfFailed(parts, parts.index->Commit({{block, row}}, durability));
-}
-
-Result<void> Unpack(DiskParts& parts, const BlockKey& block, const ReplicaRow& row) {
-  ASSIGN_OR_RETURN(const Regions record, parts.packs.Open(*row.packed, row.content));
-  ASSIGN_OR_RETURN(const Regions files, CopyToFiles(parts, block, record, row.content));
-  return parts.files.Sync(block, files, /*with_names=*/true);
-}
-
 }  // namespace
 
-OpenReplica::OpenReplica(DiskParts& parts, const ReplicaLabel& label, const Content& durable)
+OpenReplica::OpenReplica(DiskParts& parts, const ReplicaLabel& label)
     : parts_(parts),
       block_(label.block),
-      durable_(durable),
+      durable_{.checksum = label.content.checksum},
       stamp_(label.stamp),
       visible_length_(label.content.length) {
   Publish(label.content);
 }
 
-OpenReplica::OpenReplica(DiskParts& parts, const ReplicaLabel& label, Slot slot)
-    : OpenReplica(parts, label, Content{.checksum = label.content.checksum}) {
-  regions_ = slot.regions;
-  slot_ = std::move(slot);
-}
-
 Result<std::shared_ptr<OpenReplica>> OpenReplica::Create(DiskParts& parts,
-                                                         const ReplicaLabel& label) {
+                                                         const ReplicaLabel& label,
+                                                         bool temporary) {
+  auto replica = std::make_shared<OpenReplica>(parts, label);
+  replica->temporary_ = temporary;
   ASSIGN_OR_RETURN(std::optional<Slot> slot, parts.slots.Take());
   if (!slot) {
-    auto replica = std::make_shared<OpenReplica>(parts, label, label.content);
     RETURN_IF_ERROR(replica->MoveToFiles());
     return replica;
   }
-  if (const auto labelled = slot->WriteLabel(label); !labelled) {
+  if (const auto labelled = temporary ? Result<void>() : slot->WriteLabel(label); !labelled) {
     parts.slots.Discard(*slot);
     return labelled.error();
   }
-  return std::make_shared<OpenReplica>(parts, label, *std::move(slot));
-}
-
-Result<std::shared_ptr<OpenReplica>> OpenReplica::Unfinalize(DiskParts& parts,
-                                                             const BlockKey& block,
-                                                             const ReplicaRow& row,
-                                                             GenerationStamp stamp) {
-  if (row.packed) RETURN_IF_ERROR(SweepIfFailed(parts, Unpack(parts, block, row)));
-  RETURN_IF_ERROR(CommitRow(parts, block, {.stamp = stamp, .content = row.content}));
-  if (row.packed) parts.has_garbage = true;
-  return std::make_shared<OpenReplica>(parts, ReplicaLabel{block, stamp, row.content}, row.content);
+  replica->regions_ = slot->regions;
+  replica->slot_ = std::move(slot);
+  replica->status_.in_slot = true;
+  return replica;
 }
 
 ReplicaLabel OpenReplica::label() const {
@@ -89,31 +50,52 @@ ReplicaInfo OpenReplica::info() const {
   return {.id = block_.id, .stamp = stamp_, .length = content_.length};
 }
 
-Result<std::unique_ptr<ReplicaReader>> OpenReplica::Read() {
-  std::unique_lock lock(state_mutex_);
-  was_read_ = true;
-  Regions regions = regions_;
-  const ReplicaRow view{.stamp = stamp_, .content = content_};
-  const std::uint64_t visible_length = visible_length_;
-  lock.unlock();
-  if (!regions.data.file) {
-    ASSIGN_OR_RETURN(regions, parts_.files.Open(block_, OpenMode::kRead));
-  }
-  return MakeReplicaReader(std::move(regions), view.content, view.Info(block_.id), visible_length);
+OpenReplica::Status OpenReplica::status() const {
+  const std::scoped_lock lock(state_mutex_);
+  return status_;
 }
 
-OpenReplica::Tenure OpenReplica::Fence() {
-  std::unique_lock state_lock(state_mutex_);
-  const Tenure tenure = tenure_ = tenure_.Next();
+std::uint64_t OpenReplica::visible_length() const {
+  const std::scoped_lock lock(state_mutex_);
+  return visible_length_;
+}
+
+Result<std::pair<Regions, ReplicaLabel>> OpenReplica::View() {
+  RETURN_IF_ERROR(recovered_);
+  std::unique_lock lock(state_mutex_);
+  was_read_ = true;
+  std::pair view(regions_, ReplicaLabel{block_, stamp_, content_});
+  const FileKey key = file_key();
+  lock.unlock();
+  if (!view.first.data.file) {
+    ASSIGN_OR_RETURN(view.first, parts_.files.Open(key, OpenMode::kRead));
+  }
+  return view;
+}
+
+OpenReplica::Tenure OpenReplica::Expel() {
+  const std::scoped_lock lock(state_mutex_);
+  tenure_ = tenure_.Next();
+  status_.has_writer = false;
   if (interrupt_) std::exchange(interrupt_, nullptr)();
-  state_lock.unlock();
-  const std::scoped_lock call_in_progress(io_mutex_);
+  return tenure_;
+}
+
+Result<OpenReplica::Tenure> OpenReplica::Fence(Patience patience) {
+  const Tenure tenure = Expel();
+  std::unique_lock call_in_progress(io_mutex_, std::defer_lock);
+  // ThreadSanitizer does not see a lock that is timed by the steady clock.
+  while (!call_in_progress.try_lock_until(std::chrono::system_clock::now() + DiskHealth::kTick)) {
+    RETURN_IF_ERROR(parts_.health().RequireHope(patience));
+  }
+  const std::scoped_lock lock(state_mutex_);
+  status_.has_writer = true;
   return tenure;
 }
 
-void OpenReplica::SetInterrupt(Interrupt interrupt) {
+void OpenReplica::SetInterrupt(Tenure tenure, Interrupt interrupt) {
   const std::scoped_lock lock(state_mutex_);
-  interrupt_ = std::move(interrupt);
+  if (tenure == tenure_) interrupt_ = std::move(interrupt);
 }
 
 void OpenReplica::Release(Tenure tenure) {
@@ -121,19 +103,31 @@ void OpenReplica::Release(Tenure tenure) {
     const std::scoped_lock lock(state_mutex_);
     if (tenure != tenure_) return;
     interrupt_ = nullptr;
+    status_.has_writer = false;
   }
   const std::scoped_lock lock(io_mutex_);
-  if (!slot_ && CheckWritable(tenure)) Relocate({});
+  if (temporary_) {
+    if (claim_) parts_.has_garbage = true;
+    Close(Fail(Code::kReplicaNotFound, "the copy of blk_{} was dropped", block_.id));
+  } else if (!slot_ && CheckWritable(tenure)) {
+    Relocate({});
+  }
+}
+
+void OpenReplica::Abandon() {
+  const std::scoped_lock lock(io_mutex_);
+  Close(Fail(Code::kReplicaNotFound, "blk_{} was deleted", block_.id));
 }
 
 Result<void> OpenReplica::CheckWritable(Tenure tenure) const {
+  RETURN_IF_ERROR(parts_.health().RequireService());
   const std::scoped_lock lock(state_mutex_);
   if (tenure != tenure_) {
     return Fail(Code::kIo, "the writer of blk_{} was fenced by a recovery or a deletion",
                 block_.id);
   }
   if (failure_) return *failure_;
-  return {};
+  return recovered_;
 }
 
 Result<void> OpenReplica::Append(Tenure tenure, std::uint64_t offset, ByteView data,
@@ -143,18 +137,37 @@ Result<void> OpenReplica::Append(Tenure tenure, std::uint64_t offset, ByteView d
   RETURN_IF_ERROR(CheckPacketShape(content_, offset, data, sums));
   const std::uint64_t end = offset + data.size();
   if (end <= content_.length) return {};
-  RETURN_IF_ERROR(parts_.space.Claim(end - content_.length + sums.size()));
-  if (!slot_ || !Slot::Fits(content_.checksum, end)) RETURN_IF_ERROR(PrepareFiles());
-  needs_sync_ = true;
+  RETURN_IF_ERROR(MakeRoom(end, end - content_.length + sums.size()));
   Result<void> stored = Store(offset, data, sums);
   if (!stored) ragged_ = true;
   return stored;
 }
 
+Result<void> OpenReplica::Fill(Tenure tenure, const Regions& from, const Content& content) {
+  const std::scoped_lock lock(io_mutex_);
+  RETURN_IF_ERROR(CheckWritable(tenure));
+  RETURN_IF_ERROR(MakeRoom(content.length, content.stored_bytes()));
+  RETURN_IF_ERROR(CopyContent(from, regions_, content));
+  Publish(content);
+  return {};
+}
+
+Result<void> OpenReplica::MakeRoom(std::uint64_t length, std::uint64_t more_bytes) {
+  RETURN_IF_ERROR(parts_.space.Claim(more_bytes));
+  if (!slot_ || !Slot::Fits(content_.checksum, length)) RETURN_IF_ERROR(PrepareFiles());
+  needs_sync_ = true;
+  return {};
+}
+
 Result<void> OpenReplica::Store(std::uint64_t offset, ByteView data, ByteView sums) {
-  ASSIGN_OR_RETURN(const Content grown, appender_.Append(regions_, content_, offset, data, sums));
-  if (slot_) RETURN_IF_ERROR(slot_->WriteLabel({block_, stamp_, grown}));
-  Publish(grown);
+  ASSIGN_OR_RETURN(const auto growth, appender_.Extend(content_, offset, data, sums));
+  // Data first: if the process dies between the two, the old CRC still matches the old bytes.
+  RETURN_IF_ERROR(regions_.data.Write(content_.length, growth.data));
+  const std::uint64_t sums_offset = content_.next_sum_offset();
+  RETURN_IF_ERROR(slot_ && !temporary_
+                      ? slot_->WriteLabel({block_, stamp_, growth.after}, sums_offset, growth.sums)
+                      : regions_.sums.Write(sums_offset, growth.sums));
+  Publish(growth.after);
   StartWriteback();
   return {};
 }
@@ -173,34 +186,24 @@ void OpenReplica::SetVisibleLength(Tenure tenure, std::uint64_t length) {
   visible_length_ = std::max(visible_length_, std::min(length, content_.length));
 }
 
-Result<void> OpenReplica::Sync(Tenure tenure, std::optional<GenerationStamp> stamp) {
-  const std::scoped_lock lock(io_mutex_);
-  RETURN_IF_ERROR(CheckWritable(tenure));
-  return CommitFiles({.stamp = stamp.value_or(stamp_), .content = content_});
-}
-
-Result<ReplicaInfo> OpenReplica::Finalize(Tenure tenure, std::optional<GenerationStamp> stamp) {
-  const std::scoped_lock lock(io_mutex_);
-  RETURN_IF_ERROR(CheckWritable(tenure));
-  const ReplicaRow row{.stamp = stamp.value_or(stamp_), .finalized = true, .content = content_};
-  RETURN_IF_ERROR(slot_ ? SweepIfFailed(parts_, CommitToPack(row)) : CommitFiles(row));
-  Close(Fail(Code::kProtocol, "blk_{} is already finalized", block_.id));
-  return row.Info(block_.id);
-}
-
-void OpenReplica::Abandon() {
-  const std::scoped_lock lock(io_mutex_);
-  Close(Fail(Code::kReplicaNotFound, "blk_{} was deleted", block_.id));
-}
-
-// The row needs no sync: if it is lost, so are only bytes that were never synced, and the mark left
-// by CopyToFiles has the files removed.
+// The row needs no sync: if it is lost, so are only bytes that were never synced, and the files,
+// being marked as loose, are removed.
 Result<void> OpenReplica::MoveToFiles() {
-  ASSIGN_OR_RETURN(Regions files,
-                   SweepIfFailed(parts_, CopyToFiles(parts_, block_, regions_, content_)));
-  RETURN_IF_ERROR(CommitRow(parts_, block_, {.stamp = stamp_, .content = durable_},
-                            ReplicaIndex::Durability::kUnsynced));
-  Relocate(std::move(files));
+  ASSIGN_OR_RETURN(auto fresh,
+                   parts_.SweepIfFailed(parts_.loose.Create(block_, content_.checksum)));
+  RETURN_IF_ERROR(parts_.SweepIfFailed(CopyContent(regions_, fresh.files, content_)));
+  const std::uint32_t edition = fresh.claim.key().edition;
+  if (temporary_) {
+    claim_.emplace(std::move(fresh.claim));
+  } else {
+    const ReplicaRow row{.stamp = stamp_, .content = durable_, .edition = edition};
+    RETURN_IF_ERROR(parts_.CommitRow(block_, row, ReplicaIndex::Durability::kUnsynced));
+  }
+  {
+    const std::scoped_lock lock(state_mutex_);
+    edition_ = edition;
+  }
+  Relocate(std::move(fresh.files));
   ragged_ = false;
   return {};
 }
@@ -209,7 +212,7 @@ Result<void> OpenReplica::MoveToFiles() {
 Result<void> OpenReplica::PrepareFiles() {
   if (slot_) return MoveToFiles();
   if (!regions_.data.file) {
-    ASSIGN_OR_RETURN(Regions files, parts_.files.Open(block_, OpenMode::kReadWrite));
+    ASSIGN_OR_RETURN(Regions files, parts_.files.Open(file_key(), OpenMode::kReadWrite));
     Relocate(std::move(files));
     ragged_ = true;
   }
@@ -218,37 +221,6 @@ Result<void> OpenReplica::PrepareFiles() {
   RETURN_IF_ERROR(BlockFiles::Trim(regions_, content_));
   ragged_ = false;
   return {};
-}
-
-Result<void> OpenReplica::CommitFiles(const ReplicaRow& row) {
-  RETURN_IF_ERROR(PrepareFiles());
-  if (needs_sync_) {
-    if (const auto synced = parts_.files.Sync(block_, regions_, !names_durable_); !synced) {
-      // The kernel now takes the lost pages for clean, so a later sync would succeed, even one
-      // after a restart. Only what was durable before may stay.
-      failure_ = synced.error();
-      Publish(durable_);
-      if (const auto trimmed = BlockFiles::Trim(regions_, durable_); !trimmed) {
-        LogError("dropping the unsynced bytes of blk_{}: {}", block_.id, trimmed.error().message());
-      }
-      return synced.error();
-    }
-    names_durable_ = true;
-    needs_sync_ = false;
-    durable_ = content_;
-  }
-  RETURN_IF_ERROR(CommitRow(parts_, block_, row));
-  const std::scoped_lock lock(state_mutex_);
-  stamp_ = row.stamp;
-  return {};
-}
-
-Result<void> OpenReplica::CommitToPack(ReplicaRow row) {
-  ASSIGN_OR_RETURN(const Packs::Pending record,
-                   parts_.packs.Add({block_, row.stamp, content_}, regions_));
-  if (const auto synced = record.Sync(); !synced) return failure_.emplace(synced.error());
-  row.packed = record.place();
-  return CommitRow(parts_, block_, row);
 }
 
 void OpenReplica::Publish(const Content& content) {
@@ -262,6 +234,7 @@ void OpenReplica::Publish(const Content& content) {
 void OpenReplica::Relocate(Regions regions) {
   std::unique_lock lock(state_mutex_);
   std::swap(regions_, regions);
+  status_.in_slot = false;
   const bool was_read = was_read_;
   lock.unlock();
   if (!slot_) return;
@@ -275,8 +248,11 @@ void OpenReplica::Relocate(Regions regions) {
 
 void OpenReplica::Close(Error why) {
   failure_ = std::move(why);
+  temporary_ = false;
   parts_.space.ResizeUnfinished(content_.stored_bytes(), 0);
   Relocate({});
+  claim_.reset();
+  if (tail_log_) parts_.tail_logs.Recycle(*std::exchange(tail_log_, std::nullopt));
 }
 
 }  // namespace weft::datanode

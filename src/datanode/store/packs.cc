@@ -133,10 +133,16 @@ Result<Packs::Pending> Packs::Add(const ReplicaLabel& label, const Regions& from
   return record;
 }
 
-Result<Packs::Pending> Packs::AddCopy(const PackPlace& record) {
-  ASSIGN_OR_RETURN(auto from, disk_.Open(PathOf(record.pack), OpenMode::kRead));
-  ASSIGN_OR_RETURN(Pending copy, Reserve(record.bytes));
-  RETURN_IF_ERROR(CopyBytes({std::move(from), record.offset}, copy.region(), record.bytes));
+Result<std::string> Packs::ReadRecord(const PackPlace& record) {
+  ASSIGN_OR_RETURN(const auto file, disk_.Open(PathOf(record.pack), OpenMode::kRead));
+  std::string bytes(record.bytes, '\0');
+  RETURN_IF_ERROR(file->ReadAt(record.offset, AsMutableBytes(bytes)));
+  return bytes;
+}
+
+Result<Packs::Pending> Packs::AddRecord(std::string_view record) {
+  ASSIGN_OR_RETURN(Pending copy, Reserve(record.size()));
+  RETURN_IF_ERROR(copy.region().Write(0, AsBytes(record)));
   return copy;
 }
 
@@ -145,15 +151,16 @@ Result<Regions> Packs::Open(const PackPlace& record, const Content& content) {
   return RecordRegions({std::move(file), record.offset}, record.bytes, content);
 }
 
-Result<std::uint64_t> Packs::MeasurePack(std::uint64_t pack) {
+// One that cannot be measured shows no garbage, and so stays until nothing in it is live.
+std::uint64_t Packs::MeasurePack(std::uint64_t pack) {
   const auto file = disk_.Open(PathOf(pack), OpenMode::kRead);
-  if (!file && file.error().code() != Code::kNotFound) return file.error();
-  ASSIGN_OR_RETURN(const std::uint64_t size, file ? (*file)->Size() : 0);
+  const Result<std::uint64_t> size = file ? (*file)->Size() : file.error();
+  if (!size) return 0;
   const std::scoped_lock lock(entries_mutex_);
-  return entries_[pack].settled_bytes.emplace(size - std::min(size, kPackHeader.size()));
+  return entries_[pack].settled_bytes.emplace(*size - std::min(*size, kPackHeader.size()));
 }
 
-Result<std::vector<std::uint64_t>> Packs::Wasteful() {
+std::vector<std::uint64_t> Packs::Wasteful() {
   // Sizes before live bytes, so that a record committed meanwhile is not taken for garbage.
   std::unique_lock lock(entries_mutex_);
   const std::map<std::uint64_t, Entry> entries = entries_;
@@ -162,8 +169,7 @@ Result<std::vector<std::uint64_t>> Packs::Wasteful() {
 
   std::vector<std::uint64_t> wasteful;
   for (const auto& [pack, entry] : entries) {
-    ASSIGN_OR_RETURN(const std::uint64_t settled,
-                     entry.settled_bytes ? *entry.settled_bytes : MeasurePack(pack));
+    const std::uint64_t settled = entry.settled_bytes ? *entry.settled_bytes : MeasurePack(pack);
     const std::uint64_t live = live_bytes[pack];
     const bool abandoned = live == 0 && entry.appendable.expired();
     if (abandoned || (settled > live && (settled - live) * kBytesPerGarbageByte >= settled)) {

@@ -41,13 +41,14 @@ class Packs {
   Packs(Disk& disk, std::string directory, ReplicaIndex& index, std::uint64_t max_pack_bytes);
 
   Result<Pending> Add(const ReplicaLabel& label, const Regions& from);
+  Result<std::string> ReadRecord(const PackPlace& record);
   /// Adds a record of another pack as it is, so that any damage stays detectable.
-  Result<Pending> AddCopy(const PackPlace& record);
+  Result<Pending> AddRecord(std::string_view record);
   Result<Regions> Open(const PackPlace& record, const Content& content);
 
   /// The packs that are worth compacting, those with the fewest live bytes first. One thread at a
   /// time calls this and the two below.
-  Result<std::vector<std::uint64_t>> Wasteful();
+  std::vector<std::uint64_t> Wasteful();
   /// Has the pack take no more records. True once none is pending in it.
   bool Seal(std::uint64_t pack);
   /// For a sealed pack that no row refers to.
@@ -64,7 +65,7 @@ class Packs {
   std::string PathOf(std::uint64_t pack) const;
   Result<Pending> Reserve(std::uint64_t bytes);
   Result<std::shared_ptr<Appendable>> StartPack();
-  Result<std::uint64_t> MeasurePack(std::uint64_t pack);
+  std::uint64_t MeasurePack(std::uint64_t pack);
 
   Disk& disk_;
   const std::string directory_;

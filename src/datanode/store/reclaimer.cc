@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "common/log.h"
+#include "datanode/store/identity.h"
 
 namespace weft::datanode {
 namespace {
@@ -12,13 +13,14 @@ constexpr std::size_t kBlocksPerStep = 256;
 
 }  // namespace
 
-Reclaimer::Reclaimer(DiskParts& parts, BlockLocks& locks, IsBeingWritten is_being_written)
-    : parts_(parts),
-      locks_(locks),
-      is_being_written_(std::move(is_being_written)),
-      task_("disk-reclaim", kReclaimPeriod, [this] { Run(); }) {}
+Reclaimer::Reclaimer(DiskParts& parts, BlockLocks& locks)
+    : parts_(parts), locks_(locks), task_("disk-reclaim", kReclaimPeriod, [this] { Run(); }) {}
 
 void Reclaimer::Run() {
+  if (!parts_.health().in_service()) return;
+  // Files that are open take writes without complaint after their directory has been wiped.
+  const Result<bool> marked = parts_.disk->Exists(IdentityPath(parts_.disk->directory()));
+  if (!marked || !*marked) return parts_.health().RequestProbe();
   parts_.slots.RemoveIdle();
   parts_.ballast.Restore();
   if (!parts_.has_garbage.exchange(false)) return;
@@ -34,29 +36,17 @@ void Reclaimer::Run() {
 }
 
 Result<void> Reclaimer::SweepLooseFiles() {
-  ASSIGN_OR_RETURN(const auto marked, parts_.index->Loose(kBlocksPerStep));
-  if (marked.empty()) return {};
-  parts_.has_garbage = true;
-  for (const BlockKey& block : marked) {
-    const auto held = locks_.Lock(block);
-    if (is_being_written_(block)) continue;
-    ASSIGN_OR_RETURN(const bool still_loose, parts_.index->IsLoose(block));
-    if (!still_loose) continue;
-    // Should a damaged index hold both a mark and a row, the row wins.
-    ASSIGN_OR_RETURN(const auto row, parts_.index->Find(block));
-    if (!row || row->packed) {
-      // A commit that failed could surface after a crash and own the files; a synced one buries it.
-      RETURN_IF_ERROR(parts_.index->MarkLoose(block));
-      RETURN_IF_ERROR(parts_.files.Remove({block}));
-    }
-    RETURN_IF_ERROR(parts_.index->UnmarkLoose({block}));
-    if (stopping_) break;
-  }
+  ASSIGN_OR_RETURN(const bool none_left, parts_.loose.Sweep(stopping_));
+  if (!none_left) parts_.has_garbage = true;
   return {};
 }
 
 Result<void> Reclaimer::CompactPacks() {
-  ASSIGN_OR_RETURN(const auto wasteful, parts_.packs.Wasteful());
+  std::vector<std::uint64_t> wasteful = parts_.packs.Wasteful();
+  std::map<std::uint64_t, std::uint64_t> live_bytes = parts_.index->LiveBytesByPack();
+  std::erase_if(unreadable_,
+                [&](const auto& entry) { return live_bytes[entry.first] != entry.second; });
+  std::erase_if(wasteful, [&](std::uint64_t pack) { return unreadable_.contains(pack); });
   // All are sealed first, or records would be moved into a pack that is about to be emptied.
   std::vector<std::uint64_t> sealed;
   for (const std::uint64_t pack : wasteful) {
@@ -64,7 +54,6 @@ Result<void> Reclaimer::CompactPacks() {
   }
   // Deletions during a move leave garbage in the new pack, so any work calls for another look.
   if (!wasteful.empty()) parts_.has_garbage = true;
-  std::map<std::uint64_t, std::uint64_t> live_bytes = parts_.index->LiveBytesByPack();
   Result<void> outcome;
   for (const std::uint64_t pack : sealed) {
     if (auto compacted = Compact(pack, live_bytes[pack]); !compacted)
@@ -76,36 +65,55 @@ Result<void> Reclaimer::CompactPacks() {
 Result<void> Reclaimer::Compact(std::uint64_t pack, std::uint64_t live_bytes) {
   // A copy that ran out of room would leave the index none in which to drop it again.
   if (live_bytes > 0) RETURN_IF_ERROR(parts_.space.RequireFree(live_bytes + Ballast::kBytes));
-  while (!stopping_) {
-    ASSIGN_OR_RETURN(const auto members, parts_.index->Members(pack, kBlocksPerStep));
-    if (members.empty()) return parts_.packs.Remove(pack);
-    RETURN_IF_ERROR(Move(members));
+  std::optional<Error> unreadable;
+  for (std::uint64_t offset = 0;;) {
+    if (stopping_) return {};
+    ASSIGN_OR_RETURN(const auto members, parts_.index->Members(pack, offset, kBlocksPerStep));
+    if (members.empty()) break;
+    ASSIGN_OR_RETURN(auto left, Move(members));
+    if (left) unreadable = std::move(left);
+    offset = members.back().place.offset + 1;
+  }
+  const std::uint64_t still_live = parts_.index->LiveBytesByPack()[pack];
+  ASSIGN_OR_RETURN(const auto members, parts_.index->Members(pack, 0, 1));
+  if (members.empty()) return parts_.packs.Remove(pack);
+  if (unreadable) {
+    unreadable_[pack] = still_live;
+    LogWarning("a pack stays until its unreadable replicas are deleted: {}", unreadable->message());
   }
   return {};
 }
 
-Result<void> Reclaimer::Move(const std::vector<ReplicaIndex::PackMember>& members) {
-  std::vector<Packs::Pending> copies;
+Result<std::optional<Error>> Reclaimer::Move(const std::vector<ReplicaIndex::PackMember>& members) {
+  std::optional<Error> unreadable;
+  std::vector<std::pair<ReplicaIndex::PackMember, Packs::Pending>> copies;
   std::set<BlockKey> blocks;
   for (const auto& member : members) {
-    ASSIGN_OR_RETURN(Packs::Pending copy, parts_.packs.AddCopy(member.place));
-    if (!copies.empty() && copies.back().place().pack != copy.place().pack) {
-      RETURN_IF_ERROR(copies.back().Sync());
+    const Result<std::string> record = parts_.packs.ReadRecord(member.place);
+    if (!record) {
+      unreadable = record.error();
+      continue;
     }
-    copies.push_back(std::move(copy));
+    ASSIGN_OR_RETURN(Packs::Pending copy, parts_.packs.AddRecord(*record));
+    if (!copies.empty() && copies.back().second.place().pack != copy.place().pack) {
+      RETURN_IF_ERROR(copies.back().second.Sync());
+    }
+    copies.emplace_back(member, std::move(copy));
     blocks.insert(member.block);
   }
-  RETURN_IF_ERROR(copies.back().Sync());
+  if (copies.empty()) return unreadable;
+  RETURN_IF_ERROR(copies.back().second.Sync());
 
-  const auto held = locks_.LockAll(std::move(blocks));
+  const auto held = locks_.LockAll(std::move(blocks), parts_.disk->health());
   std::vector<ReplicaIndex::Change> changes;
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    ASSIGN_OR_RETURN(auto row, parts_.index->Find(members[i].block));
-    if (!row || row->packed != members[i].place) continue;
-    row->packed = copies[i].place();
-    changes.push_back({members[i].block, row});
+  for (const auto& [member, copy] : copies) {
+    ASSIGN_OR_RETURN(auto row, parts_.index->Find(member.block));
+    if (!row || row->packed != member.place) continue;
+    row->packed = copy.place();
+    changes.push_back({member.block, row});
   }
-  return parts_.index->Commit(changes, ReplicaIndex::Durability::kSynced);
+  RETURN_IF_ERROR(parts_.index->Commit(changes, ReplicaIndex::Durability::kSynced));
+  return unreadable;
 }
 
 }  // namespace weft::datanode

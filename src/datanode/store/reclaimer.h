@@ -1,7 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,10 +15,7 @@ namespace weft::datanode {
 /// compacts packs. What fails is tried again, and what a crash interrupts is taken up at start.
 class Reclaimer {
  public:
-  /// A replica being written may be filling its loose files, so those are left until later.
-  using IsBeingWritten = std::function<bool(const BlockKey&)>;
-
-  Reclaimer(DiskParts& parts, BlockLocks& locks, IsBeingWritten is_being_written);
+  Reclaimer(DiskParts& parts, BlockLocks& locks);
   ~Reclaimer() { stopping_ = true; }
 
  private:
@@ -26,11 +23,14 @@ class Reclaimer {
   Result<void> SweepLooseFiles();
   Result<void> CompactPacks();
   Result<void> Compact(std::uint64_t pack, std::uint64_t live_bytes);
-  Result<void> Move(const std::vector<ReplicaIndex::PackMember>& members);
+  /// Returns why a record that it had to leave cannot be read.
+  Result<std::optional<Error>> Move(const std::vector<ReplicaIndex::PackMember>& members);
 
   DiskParts& parts_;
   BlockLocks& locks_;
-  const IsBeingWritten is_being_written_;
+  /// Packs with records that cannot be read, and their live bytes then. Each is left alone until
+  /// that changes, as when repair replaces those replicas.
+  std::map<std::uint64_t, std::uint64_t> unreadable_;
   std::atomic<bool> stopping_ = false;
   std::string last_failure_;
   PeriodicTask task_;

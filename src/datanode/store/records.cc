@@ -72,6 +72,11 @@ Result<void> CheckPoolName(std::string_view pool) {
               Printable(pool.substr(0, kMaxPoolNameBytes)));
 }
 
+std::optional<FileKey> ReplicaRow::FilesOf(const BlockKey& block) const {
+  if (packed) return std::nullopt;
+  return FileKey{block, edition};
+}
+
 ReplicaInfo ReplicaRow::Info(BlockId id) const {
   return {.id = id,
           .stamp = stamp,
@@ -90,6 +95,11 @@ std::string EncodeRow(const ReplicaRow& row) {
     stored.mutable_packed()->set_offset(row.packed->offset);
     stored.mutable_packed()->set_bytes(row.packed->bytes);
   }
+  stored.set_edition(row.edition);
+  if (row.tail_log) {
+    stored.mutable_tail_log()->set_number(row.tail_log->number);
+    stored.mutable_tail_log()->set_nonce(row.tail_log->nonce);
+  }
   return stored.SerializeAsString();
 }
 
@@ -97,7 +107,9 @@ Result<ReplicaRow> DecodeRow(std::string_view bytes) {
   proto::ReplicaRow stored;
   RETURN_IF_ERROR(ParseStored(bytes, stored));
   ReplicaRow row{.stamp = GenerationStamp(stored.generation_stamp()),
-                 .finalized = stored.finalized()};
+                 .finalized = stored.finalized(),
+                 .edition = stored.edition()};
+  if (stored.has_tail_log()) row.tail_log = {stored.tail_log().number(), stored.tail_log().nonce()};
   ASSIGN_OR_RETURN(row.content, LoadContent(stored.content()));
   if (stored.has_packed()) {
     row.packed = {stored.packed().pack(), stored.packed().offset(), stored.packed().bytes()};

@@ -19,6 +19,21 @@ struct BlockKey {
   auto operator<=>(const BlockKey&) const = default;
 };
 
+inline BlockKey KeyOfBlock(const ReplicaName& name) { return {name.pool, name.id}; }
+
+/// A replica's own pair of files. One that is to replace another has another edition.
+struct FileKey {
+  BlockKey block;
+  std::uint32_t edition = 0;
+
+  auto operator<=>(const FileKey&) const = default;
+};
+
+struct TailLogName {
+  std::uint64_t number = 0;
+  std::uint64_t nonce = 0;
+};
+
 /// kInvalidArgument unless `pool` is safe as the name of a directory, and fits a slot's label.
 Result<void> CheckPoolName(std::string_view pool);
 
@@ -38,7 +53,12 @@ struct ReplicaRow {
   Content content{};
   /// Absent if the replica has its own files.
   std::optional<PackPlace> packed{};
+  std::uint32_t edition = 0;
+  /// Holds more that is durable.
+  std::optional<TailLogName> tail_log{};
 
+  /// Nothing if it is packed.
+  std::optional<FileKey> FilesOf(const BlockKey& block) const;
   ReplicaInfo Info(BlockId id) const;
 };
 

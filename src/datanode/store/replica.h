@@ -42,14 +42,14 @@ struct ReplicaChange {
 /// store.
 using ChangeListener = std::function<void(const ReplicaChange&)>;
 
-/// Breaks a writer's connections once a newer writer or a deletion has fenced it. It runs on the
-/// fencing thread, at most once, and never after the writer's destructor has returned. It must not
-/// block or call the store.
+/// Breaks a writer's connections once a newer writer, a recovery or a deletion has fenced it, or
+/// its disk has left service. It runs on the fencing thread, at most once, and never after the
+/// writer's destructor has returned. It must not block or call the store.
 using Interrupt = std::function<void()>;
 
 /// The right to add to one replica. Thread-safe. Once fenced, or once a sync of its bytes has
 /// failed, every call fails. Destroying it unfinalized leaves the replica being written, for a
-/// later Reopen.
+/// later Reopen; a temporary one is dropped.
 class ReplicaWriter {
  public:
   virtual ~ReplicaWriter() = default;
@@ -68,6 +68,10 @@ class ReplicaWriter {
   /// hsync: all that was appended is durable on return.
   virtual Result<void> Sync() = 0;
 
+  /// Makes a temporary replica an ordinary one that is being written: durable, reported, and all of
+  /// it visible. It replaces another as Finalize would.
+  virtual Result<void> Reveal() = 0;
+
   /// Closes the replica. Its data, checksums, names and index row are durable on return.
   virtual Result<ReplicaInfo> Finalize() = 0;
 
@@ -78,7 +82,7 @@ class ReplicaWriter {
 };
 
 /// A replica as it was when opened. It stays readable, and the same, while the replica grows, is
-/// finalized, moved or deleted. Thread-safe.
+/// finalized, truncated, replaced, moved or deleted, and after its disk is removed. Thread-safe.
 class ReplicaReader {
  public:
   /// Where the bytes are, for sendfile: byte 0 of the replica is at `offset` of `descriptor`.
@@ -113,6 +117,23 @@ struct DiskUsage {
   std::uint64_t used_bytes = 0;
   std::uint64_t remaining_bytes = 0;
   std::uint64_t replica_count = 0;
+  std::string directory{};
+  /// Left to other uses, and not part of the capacity.
+  std::uint64_t reserved_bytes = 0;
 };
+
+struct DiskChange {
+  enum class Kind : std::uint8_t { kJoined, kRemoved, kFailed };
+
+  Kind kind = Kind::kJoined;
+  std::string disk_id;
+  /// Set once more disks have failed than `dfs.datanode.failed.volumes.tolerated` allows, which
+  /// must stop the DataNode.
+  std::optional<Error> too_many_failed{};
+};
+
+/// Told of each disk that enters or leaves service, once Usage shows that. A disk's replica changes
+/// come only between the two. It must be quick and must not call the store.
+using DiskListener = std::function<void(const DiskChange&)>;
 
 }  // namespace weft::datanode

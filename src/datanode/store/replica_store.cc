@@ -2,239 +2,238 @@
 
 #include <algorithm>
 #include <atomic>
+#include <thread>
 
-#include "common/site.h"
-#include "common/text.h"
-#include "daemon/memory.h"
-#include "datanode/store/identity.h"
-#include "datanode/store/together.h"
-#include "datanode/store/volume.h"
+#include "datanode/store/errand.h"
+#include "datanode/store/replacement.h"
 
 namespace weft::datanode {
 namespace {
 
-/// Runs `step` for each of `count` disks, at once.
-Result<void> OnEachDisk(std::size_t count, const std::function<Result<void>(std::size_t)>& step) {
-  ThreadPool helpers("disk-open", count, count);
-  std::vector<DiskStep> steps;
-  steps.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) steps.emplace_back([&step, i] { return step(i); });
-  return RunTogether(helpers, std::move(steps));
-}
+/// How long a client's call waits for a stalling disk that may hold its replica.
+constexpr std::chrono::seconds kLookupPatience(10);
 
-BlockKey BlockNamed(const ReplicaName& name) { return {name.pool, name.id}; }
+Error StampGoesBack(const Volume::Found& found, GenerationStamp stamp) {
+  return Fail(Code::kInvalidArgument, "blk_{} cannot go back from generation stamp {} to {}",
+              found.block.id, found.row.stamp, stamp);
+}
 
 class LocalReplicaStore final : public ReplicaStore {
  public:
-  explicit LocalReplicaStore(std::unique_ptr<NodeIdentity> identity)
-      : identity_(std::move(identity)) {}
+  explicit LocalReplicaStore(std::unique_ptr<DiskSet> disks)
+      : disks_(std::move(disks)), locks_(disks_->commons().locks) {}
 
-  Result<void> OpenVolumes(Disk& disk, const std::vector<StorageDirectory>& configured,
-                           std::uint64_t reserved_bytes, std::size_t memory_bytes) {
-    const auto& directories = identity_->directories();
-    const std::size_t count = directories.size();
-    // The index, then the identity, then the rest: so a crash while formatting is told from a loss.
-    std::vector<std::unique_ptr<ReplicaIndex>> indexes(count);
-    const auto open_index = [&](std::size_t i) -> Result<void> {
-      const std::string path = directories[i].path + "/index";
-      Ballast(disk, directories[i].path).DropIfFull();
-      if (directories[i].is_new) RETURN_IF_ERROR(disk.CreateDirectories(path));
-      ASSIGN_OR_RETURN(indexes[i], ReplicaIndex::Open(path, directories[i].is_new, memory_bytes));
-      return {};
-    };
-    RETURN_IF_ERROR(OnEachDisk(count, open_index));
-    RETURN_IF_ERROR(identity_->Save());
-    volumes_.resize(count);
-    return OnEachDisk(count, [&](std::size_t i) -> Result<void> {
-      const Volume::Settings settings{.directory = directories[i].path,
-                                      .disk_id = directories[i].disk_id,
-                                      .storage_type = configured[i].type,
-                                      .reserved_bytes = reserved_bytes};
-      ASSIGN_OR_RETURN(volumes_[i], Volume::Open(disk, settings, std::move(indexes[i]), commons_));
-      return {};
-    });
+  const std::string& uuid() const override { return disks_->identity().uuid(); }
+  std::string cluster_id() const override { return disks_->identity().cluster_id(); }
+  Result<void> Join(const std::string& cluster_id) override {
+    return disks_->identity().Join(cluster_id);
   }
-
-  const std::string& uuid() const override { return identity_->uuid(); }
-  std::string cluster_id() const override { return identity_->cluster_id(); }
-  Result<void> Join(const std::string& cluster_id) override { return identity_->Join(cluster_id); }
   Result<void> AcceptEpoch(const std::string& pool, Epoch epoch) override {
-    return identity_->AcceptEpoch(pool, epoch);
+    return disks_->identity().AcceptEpoch(pool, epoch);
   }
 
   void SetListener(ChangeListener listener) override {
-    const std::scoped_lock lock(commons_.listener_mutex);
-    commons_.listener = std::move(listener);
+    const std::scoped_lock lock(disks_->commons().listener_mutex);
+    disks_->commons().listener = std::move(listener);
+  }
+  void SetDiskListener(DiskListener listener) override {
+    disks_->SetDiskListener(std::move(listener));
+  }
+  Result<void> SetDirectories(const std::string& directories) override {
+    return disks_->SetDirectories(directories);
   }
 
   Result<std::unique_ptr<ReplicaWriter>> Create(NewReplica request) override {
     RETURN_IF_ERROR(CheckPoolName(request.name.pool));
-    const BlockKey block = BlockNamed(request.name);
-    const auto held = commons_.locks.Lock(block);
-    ASSIGN_OR_RETURN(const auto existing, FindNewest(block));
-    if (existing && (!existing->open || existing->row.stamp >= request.name.stamp)) {
-      return Fail(Code::kAlreadyExists, "blk_{} already exists here, under generation stamp {}",
-                  block.id, existing->row.stamp);
-    }
-    ASSIGN_OR_RETURN(Volume* const volume, Choose(request));
-    if (existing) RETURN_IF_ERROR(existing->volume->Delete({{block, existing->row.stamp}}));
-    return volume->Create(std::move(request));
+    const BlockKey block = KeyOfBlock(request.name);
+    auto held = locks_.Lock(block);
+    const Sightings seen = Sight(*disks_, block);
+    return request.temporary ? CreateTemporary(std::move(request), seen, held)
+                             : CreateVisible(std::move(request), seen, held);
   }
 
   Result<std::unique_ptr<ReplicaWriter>> Reopen(Reopening request) override {
-    const auto held = commons_.locks.Lock(BlockNamed(request.name));
-    ASSIGN_OR_RETURN(const Volume::Found found, FindToRestamp(request));
-    if (!found.open && request.new_stamp == found.row.stamp) {
-      return Fail(Code::kInvalidArgument, "blk_{} is already finalized under generation stamp {}",
-                  request.name.id, found.row.stamp);
-    }
-    return found.volume->Reopen(found, std::move(request));
+    const auto reopen = [&](const Volume::Found& found) -> Result<std::unique_ptr<ReplicaWriter>> {
+      RETURN_IF_ERROR(CheckRestamp(found, request.new_stamp));
+      if (request.exact_length && found.open) {
+        return Fail(Code::kInvalidArgument,
+                    "blk_{} cannot be appended to: it is not finalized here", found.block.id);
+      }
+      if (!request.exact_length && !found.open && request.new_stamp == found.row.stamp) {
+        return Fail(Code::kInvalidArgument, "blk_{} is already finalized under generation stamp {}",
+                    found.block.id, found.row.stamp);
+      }
+      ASSIGN_OR_RETURN(auto writer, found.volume->Reopen(found, std::move(request)));
+      return writer;
+    };
+    return WithReplica(request.name, std::nullopt, reopen);
   }
 
   Result<ReplicaInfo> RecoverClose(Reopening request) override {
-    const auto held = commons_.locks.Lock(BlockNamed(request.name));
-    ASSIGN_OR_RETURN(const Volume::Found found, FindToRestamp(request));
-    return found.volume->RecoverClose(found, request);
+    return WithReplica(request.name, std::nullopt,
+                       [&](const Volume::Found& found) -> Result<ReplicaInfo> {
+                         RETURN_IF_ERROR(CheckRestamp(found, request.new_stamp));
+                         return found.volume->RecoverClose(found, request);
+                       });
+  }
+
+  Result<std::optional<FencedReplica>> Fence(const ReplicaName& name,
+                                             GenerationStamp recovery) override {
+    RETURN_IF_ERROR(CheckPoolName(name.pool));
+    const BlockKey block = KeyOfBlock(name);
+    RETURN_IF_ERROR(locks_.AwaitUnlessStalling(block));
+    auto held = locks_.Lock(block);
+    const Sightings seen = Sight(*disks_, block);
+    if (!seen.replicas.empty() && seen.replicas.front().row.stamp > recovery) {
+      return StampGoesBack(seen.replicas.front(), recovery);
+    }
+    RETURN_IF_ERROR(fences_.Raise(name, recovery));
+    std::optional<FencedReplica> current;
+    for (const Volume::Found& found : seen.replicas) {
+      RETURN_IF_ERROR(held.Use(found.volume->health()));
+      Result<FencedReplica> fenced = found.volume->Fence(found);
+      if (current || found.row.stamp < name.stamp) continue;
+      ASSIGN_OR_RETURN(current, std::move(fenced));
+    }
+    // To say that there is none could have the block dropped.
+    if (!current && !seen.unanswered.empty()) return seen.unanswered.front().second;
+    return current;
+  }
+
+  Result<ReplicaInfo> Settle(const ReplicaName& name, std::uint64_t length) override {
+    RETURN_IF_ERROR(locks_.AwaitUnlessStalling(KeyOfBlock(name)));
+    const ReplicaName any_stamp{.pool = name.pool, .id = name.id, .stamp = {}};
+    return WithReplica(
+        any_stamp, std::nullopt, [&](const Volume::Found& found) -> Result<ReplicaInfo> {
+          if (found.row.stamp > name.stamp) return StampGoesBack(found, name.stamp);
+          ASSIGN_OR_RETURN(const auto oldest, fences_.StampFencedBy(found.block, name.stamp));
+          if (found.row.stamp < oldest) return StaleReplica(found, oldest);
+          if (found.row.stamp == name.stamp && !found.open && found.row.content.length != length) {
+            return Fail(Code::kInvalidArgument,
+                        "recovery {} has already settled blk_{} at {} bytes", name.stamp, name.id,
+                        found.row.content.length);
+          }
+          return found.volume->Settle(found, name.stamp, length);
+        });
   }
 
   Result<std::unique_ptr<ReplicaReader>> Read(const ReplicaName& name) override {
-    const BlockKey block = BlockNamed(name);
-    const auto held = commons_.locks.Lock(block);
-    // Memory first, so that asking a slow disk about a block it lacks is the exception.
-    for (const auto& volume : volumes_) {
-      const auto found = volume->FindInMemory(block);
-      if (found && found->row.stamp >= name.stamp) return volume->Read(block, *found);
-    }
-    ASSIGN_OR_RETURN(const Volume::Found found, FindCurrent(name));
-    return found.volume->Read(block, found);
+    return WithReplica(name, name.stamp,
+                       [](const Volume::Found& found) { return found.volume->Read(found); });
+  }
+
+  Result<std::string> DiskOf(const ReplicaName& name) override {
+    return WithReplica(name, name.stamp, [](const Volume::Found& found) -> Result<std::string> {
+      return found.volume->disk_id();
+    });
   }
 
   Result<void> Delete(const std::string& disk_id, const std::vector<ReplicaName>& names) override {
-    ASSIGN_OR_RETURN(Volume* const volume, VolumeWithId(disk_id));
+    ASSIGN_OR_RETURN(const auto volume, disks_->WithId(disk_id));
     std::map<BlockKey, GenerationStamp> stamps;
     std::set<BlockKey> blocks;
     for (const ReplicaName& name : names) {
-      GenerationStamp& stamp = stamps[*blocks.insert(BlockNamed(name)).first];
+      GenerationStamp& stamp = stamps[*blocks.insert(KeyOfBlock(name)).first];
       stamp = std::max(stamp, name.stamp);
     }
-    const auto held = commons_.locks.LockAll(std::move(blocks));
+    const auto held = locks_.LockAll(std::move(blocks), volume->health());
     return volume->Delete(stamps);
   }
 
   Result<std::vector<ReplicaInfo>> List(const std::string& disk_id, const std::string& pool,
                                         std::optional<BlockId> after, std::size_t limit) override {
-    ASSIGN_OR_RETURN(Volume* const volume, VolumeWithId(disk_id));
-    return volume->List(pool, after, limit);
+    ASSIGN_OR_RETURN(const auto volume, disks_->WithId(disk_id));
+    const auto list = [volume, pool, after, limit] { return volume->List(pool, after, limit); };
+    return Errand<std::vector<ReplicaInfo>>(volume->health(), list).Take(Patience::kUnlessStalling);
   }
 
   Result<std::optional<BlockId>> HighestId(const std::string& disk_id, const std::string& pool,
                                            BlockId at_most) override {
-    ASSIGN_OR_RETURN(Volume* const volume, VolumeWithId(disk_id));
-    return volume->HighestId(pool, at_most);
+    ASSIGN_OR_RETURN(const auto volume, disks_->WithId(disk_id));
+    const auto find = [volume, pool, at_most] { return volume->HighestId(pool, at_most); };
+    return Errand<std::optional<BlockId>>(volume->health(), find).Take(Patience::kUnlessStalling);
   }
 
   std::vector<DiskUsage> Usage() override {
+    MeasureSpace(*disks_->volumes());
     std::vector<DiskUsage> usage;
-    usage.reserve(volumes_.size());
-    for (const auto& volume : volumes_) usage.push_back(volume->Usage());
+    for (const auto volumes = disks_->volumes(); const auto& volume : *volumes)
+      usage.push_back(volume->Usage());
     return usage;
   }
 
  private:
-  Result<Volume*> VolumeWithId(const std::string& disk_id) const {
-    for (const auto& volume : volumes_) {
-      if (volume->disk_id() == disk_id) return volume.get();
-    }
-    return Fail(Code::kNotFound, "this DataNode has no disk {}", Printable(disk_id));
-  }
-
-  Result<Volume*> Choose(const NewReplica& request) {
-    const auto room = [](const Volume& volume) {
-      const auto figures = volume.space().Measure();
-      return figures ? figures->remaining_bytes : 0;
-    };
-    const std::uint64_t wanted = std::max<std::uint64_t>(request.size_hint, 1);
-    if (!request.disk_id.empty()) {
-      const auto preferred = VolumeWithId(request.disk_id);
-      if (preferred && room(**preferred) >= wanted) return *preferred;
-    }
-    // The hint is usually a whole block, far more than will come, so it is no reason to refuse.
-    Volume* roomiest = nullptr;
-    std::uint64_t most_room = 0;
-    const std::size_t first = turn_++;
-    for (std::size_t skipped = 0; skipped < volumes_.size(); ++skipped) {
-      Volume* const volume = volumes_[(first + skipped) % volumes_.size()].get();
-      const std::uint64_t bytes = room(*volume);
-      if (bytes >= wanted) {
-        turn_ += skipped;
-        return volume;
+  /// Calls `use` with the replica, under the block's lock.
+  template <typename Use>
+  std::invoke_result_t<Use, Volume::Found> WithReplica(const ReplicaName& name,
+                                                       std::optional<GenerationStamp> enough,
+                                                       const Use& use) {
+    const BlockKey block = KeyOfBlock(name);
+    const auto deadline = std::chrono::steady_clock::now() + kLookupPatience;
+    while (true) {
+      Result<void> ready = locks_.AwaitUnlessStalling(block);
+      if (ready) {
+        auto held = locks_.Lock(block);
+        const Result<Volume::Found> found = Sight(*disks_, block, enough).Current(name);
+        ready = found ? found->volume->health()->RequireRoomForCall() : found.error();
+        if (ready) ready = held.Use(found->volume->health());
+        if (ready) return use(*found);
       }
-      if (bytes > most_room) std::tie(roomiest, most_room) = std::pair(volume, bytes);
-    }
-    if (roomiest) return roomiest;
-    const SpaceBudget& space = volumes_.front()->space();
-    RETURN_IF_ERROR(space.Measure());
-    if (volumes_.size() == 1) return space.Full();
-    return Fail(Code::kNoSpace, "{}, and no other disk has room", space.Full().message());
-  }
-
-  /// A disk that was away for a while can bring a second replica. A disk that cannot be read
-  /// matters only if no other has the block.
-  Result<std::optional<Volume::Found>> FindNewest(const BlockKey& block) const {
-    std::optional<Volume::Found> newest;
-    std::optional<Error> failure;
-    for (const auto& volume : volumes_) {
-      auto found = volume->Find(block);
-      if (!found) {
-        failure = found.error();
-      } else if (*found && (!newest || (*found)->row.stamp > newest->row.stamp)) {
-        newest = *std::move(found);
+      if (ready.error().code() != Code::kRetryLater ||
+          std::chrono::steady_clock::now() >= deadline) {
+        return ready.error();
       }
+      std::this_thread::sleep_for(DiskHealth::kTick);
     }
-    if (!newest && failure) return *failure;
-    return newest;
   }
 
-  Result<Volume::Found> FindCurrent(const ReplicaName& name) const {
-    ASSIGN_OR_RETURN(auto found, FindNewest(BlockNamed(name)));
-    if (!found) return Fail(Code::kReplicaNotFound, "no replica of blk_{} is here", name.id);
-    if (found->row.stamp < name.stamp) {
-      return Fail(Code::kReplicaNotFound,
-                  "the replica of blk_{} is stale: its generation stamp is {}, not {}", name.id,
-                  found->row.stamp, name.stamp);
-    }
-    return *std::move(found);
+  Result<void> CheckRestamp(const Volume::Found& found, GenerationStamp stamp) {
+    if (stamp < found.row.stamp) return StampGoesBack(found, stamp);
+    return fences_.Admit(found.block, stamp);
   }
 
-  Result<Volume::Found> FindToRestamp(const Reopening& request) const {
-    ASSIGN_OR_RETURN(Volume::Found found, FindCurrent(request.name));
-    if (request.new_stamp < found.row.stamp) {
-      return Fail(Code::kInvalidArgument, "blk_{} cannot go back from generation stamp {} to {}",
-                  request.name.id, found.row.stamp, request.new_stamp);
+  Result<std::unique_ptr<ReplicaWriter>> CreateVisible(NewReplica request, const Sightings& seen,
+                                                       BlockLocks::Held& held) {
+    const BlockKey block = KeyOfBlock(request.name);
+    RETURN_IF_ERROR(fences_.Admit(block, request.name.stamp));
+    for (const Volume::Found& old : seen.replicas) {
+      if (old.open && old.row.stamp < request.name.stamp) continue;
+      return Fail(Code::kAlreadyExists, "blk_{} already exists here, under generation stamp {}",
+                  block.id, old.row.stamp);
     }
-    return found;
+    ASSIGN_OR_RETURN(const auto volume, ChooseVolume(*disks_, request, turn_));
+    RETURN_IF_ERROR(seen.RequireAnswerOf(*volume));
+    for (const Volume::Found& old : seen.replicas) {
+      RETURN_IF_ERROR(held.Use(old.volume->health()));
+      RETURN_IF_ERROR(old.volume->Delete({{block, old.row.stamp}}));
+    }
+    RETURN_IF_ERROR(held.Use(volume->health()));
+    ASSIGN_OR_RETURN(auto writer, volume->Create(std::move(request)));
+    return writer;
   }
 
-  const std::unique_ptr<NodeIdentity> identity_;
-  VolumeCommons commons_;
-  std::vector<std::unique_ptr<Volume>> volumes_;
+  Result<std::unique_ptr<ReplicaWriter>> CreateTemporary(NewReplica request, const Sightings& seen,
+                                                         BlockLocks::Held& held) {
+    ASSIGN_OR_RETURN(const auto replacement,
+                     Replacement::Begin(*disks_, fences_, seen, request.name.stamp));
+    ASSIGN_OR_RETURN(const auto volume, ChooseVolume(*disks_, request, turn_));
+    RETURN_IF_ERROR(held.Use(volume->health()));
+    ASSIGN_OR_RETURN(auto writer, volume->Create(std::move(request)));
+    writer->SetInstaller(replacement);
+    return writer;
+  }
+
+  const std::unique_ptr<DiskSet> disks_;
+  BlockLocks& locks_;
+  Fences fences_{SystemClock()};
   std::atomic<std::size_t> turn_ = 0;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<ReplicaStore>> ReplicaStore::Open(const Config& config, Disk& disk) {
-  ASSIGN_OR_RETURN(const auto configured,
-                   StorageDirectories(config, "dfs.datanode.data.dir", "data"));
-  ASSIGN_OR_RETURN(const auto reserved_bytes, config.GetBytes("dfs.datanode.du.reserved", 0));
-  std::vector<std::string> paths;
-  paths.reserve(configured.size());
-  for (const StorageDirectory& directory : configured) paths.push_back(directory.path);
-  ASSIGN_OR_RETURN(auto identity, NodeIdentity::Claim(disk, paths));
-  auto store = std::make_unique<LocalReplicaStore>(std::move(identity));
-  ASSIGN_OR_RETURN(const std::size_t index_bytes, IndexMemoryBytes(config, paths.size()));
-  RETURN_IF_ERROR(store->OpenVolumes(disk, configured, reserved_bytes, index_bytes));
-  return store;
+  ASSIGN_OR_RETURN(auto disks, DiskSet::Open(config, disk));
+  return std::make_unique<LocalReplicaStore>(std::move(disks));
 }
 
 }  // namespace weft::datanode

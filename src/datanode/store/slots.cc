@@ -39,8 +39,13 @@ bool Slot::Fits(ec::ChecksumSpec checksum, std::uint64_t length) {
          kMaxLabelBytes + checksum.SumsBytes(length) <= kSlotDataOffset;
 }
 
-Result<void> Slot::WriteLabel(const ReplicaLabel& label) const {
-  return regions.data.file->WriteAt(0, AsBytes(EncodeLabel(label)));
+Result<void> Slot::WriteLabel(const ReplicaLabel& label) { return WriteLabel(label, 0, {}); }
+
+Result<void> Slot::WriteLabel(const ReplicaLabel& label, std::uint64_t offset, ByteView sums) {
+  head.resize(kMaxLabelBytes + offset);
+  head += AsText(sums);
+  std::ranges::copy(EncodeLabel(label), head.begin());
+  return regions.data.file->WriteAt(0, AsBytes(head));
 }
 
 Slots::Slots(Disk& disk, std::string directory) : disk_(disk), directory_(std::move(directory)) {}

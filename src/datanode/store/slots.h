@@ -20,10 +20,15 @@ struct Slot {
   static bool Fits(ec::ChecksumSpec checksum, std::uint64_t length);
 
   /// Has a restart take the slot's first `label.content.length` bytes for that replica.
-  Result<void> WriteLabel(const ReplicaLabel& label) const;
+  Result<void> WriteLabel(const ReplicaLabel& label);
+  /// Likewise, and in the same write stores `sums` at `offset` among the checksums. All earlier
+  /// ones must have been stored so.
+  Result<void> WriteLabel(const ReplicaLabel& label, std::uint64_t offset, ByteView sums);
 
   std::string path;
   Regions regions;
+  /// A copy of the file's start: the label and the checksums.
+  std::string head{};
 };
 
 /// One disk's slots. Thread-safe.

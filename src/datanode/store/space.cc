@@ -33,13 +33,17 @@ SpaceBudget::SpaceBudget(Disk& disk, std::string directory, const ReplicaIndex& 
 
 Result<SpaceBudget::Figures> SpaceBudget::Measure() const {
   ASSIGN_OR_RETURN(const DiskSpace space, disk_.Space(directory_));
-  const std::uint64_t capacity = LessOrZero(space.capacity_bytes, reserved_bytes_);
+  capacity_bytes_ = LessOrZero(space.capacity_bytes, reserved_bytes_);
+  available_bytes_ = LessOrZero(space.available_bytes, HeadroomBytes(space));
+  return Estimate();
+}
+
+SpaceBudget::Figures SpaceBudget::Estimate() const {
+  const std::uint64_t capacity = capacity_bytes_;
   const std::uint64_t used = index_.totals().bytes + unfinished_bytes_;
-  return Figures{
-      .capacity_bytes = capacity,
-      .used_bytes = used,
-      .remaining_bytes = std::min(LessOrZero(capacity, used),
-                                  LessOrZero(space.available_bytes, HeadroomBytes(space)))};
+  return {.capacity_bytes = capacity,
+          .used_bytes = used,
+          .remaining_bytes = std::min(LessOrZero(capacity, used), available_bytes_.load())};
 }
 
 Result<void> SpaceBudget::Claim(std::uint64_t bytes) {

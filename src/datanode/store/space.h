@@ -26,11 +26,14 @@ class SpaceBudget {
               std::uint64_t reserved_bytes);
 
   Result<Figures> Measure() const;
+  /// With the file system as Measure last saw it. Never waits.
+  Figures Estimate() const;
   /// Permission to write `bytes` more, or kNoSpace. Asks the file system only now and then.
   Result<void> Claim(std::uint64_t bytes);
   /// kNoSpace unless the file system has `bytes` free, the headroom included.
   Result<void> RequireFree(std::uint64_t bytes) const;
   Error Full() const;
+  std::uint64_t reserved_bytes() const { return reserved_bytes_; }
 
   /// Accounts for a replica being written, which the index's totals leave out.
   void ResizeUnfinished(std::uint64_t from_bytes, std::uint64_t to_bytes) {
@@ -43,6 +46,8 @@ class SpaceBudget {
   const ReplicaIndex& index_;
   const std::uint64_t reserved_bytes_;
   std::atomic<std::uint64_t> unfinished_bytes_ = 0;
+  mutable std::atomic<std::uint64_t> capacity_bytes_ = 0;
+  mutable std::atomic<std::uint64_t> available_bytes_ = 0;
   /// What may be claimed before measuring again.
   std::atomic<std::int64_t> credit_bytes_ = 0;
 };

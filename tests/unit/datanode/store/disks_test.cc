@@ -108,5 +108,45 @@ TEST_F(StoreDisks, OneWithoutRoomIsPassedOver) {
   EXPECT_EQ(store->Usage().at(1).replica_count, 4);
 }
 
+TEST_F(StoreDisks, TheMostSpecificReserveApplies) {
+  const std::string key = "dfs.datanode.du.reserved";
+  const auto store = Must(
+      OpenStore(disk, fmt::format("{0}/a,[SSD]{0}/b,[SSD]{0}/c,[ssd]file://{0}/d/", temp.path()),
+                {{key, "1k"},
+                 {key + ".ssd", "2k"},
+                 {key + "." + temp / "c", "3k"},
+                 {key + "." + temp / "d", "9k"},
+                 {key + "." + temp / "d.ssd", "4k"}}));
+  const std::uint64_t capacity = Must(disk.Space(temp.path())).capacity_bytes;
+  for (std::size_t i = 0; i < 4; ++i) {
+    EXPECT_EQ(store->Usage().at(i).capacity_bytes, capacity - ((i + 1) * kKiB));
+  }
+}
+
+TEST_F(StoreDisks, TheCalculatorChoosesBetweenBytesAndPercent) {
+  const auto reserved = [&](const std::string& rule,
+                            const std::string& percent) -> Result<std::uint64_t> {
+    const std::string java_class =
+        "org.apache.hadoop.hdfs.server.datanode.fsdataset.impl.ReservedSpaceCalculator$"
+        "ReservedSpaceCalculator" +
+        rule;
+    ASSIGN_OR_RETURN(
+        const auto store,
+        OpenStore(disk, temp / "a",
+                  {{"dfs.datanode.du.reserved", "5"},
+                   {"dfs.datanode.du.reserved.pct.disk", percent},
+                   {"dfs.datanode.du.reserved.calculator", rule.empty() ? "" : java_class}}));
+    return store->Usage().at(0).reserved_bytes;
+  };
+  const std::uint64_t quarter = Must(disk.Space(temp.path())).capacity_bytes / 4;
+  EXPECT_EQ(Must(reserved("", "25")), quarter);
+  EXPECT_EQ(Must(reserved("Absolute", "25")), 5);
+  EXPECT_EQ(Must(reserved("Percentage", "0")), 0);
+  EXPECT_EQ(Must(reserved("Conservative", "25")), quarter);
+  EXPECT_EQ(Must(reserved("Aggressive", "25")), 5);
+  EXPECT_FAILS(reserved("Mine", "25"), Code::kInvalidArgument, "calculator");
+  EXPECT_FAILS(reserved("", "101"), Code::kInvalidArgument, "reserved.pct.disk");
+}
+
 }  // namespace
 }  // namespace weft::datanode::store_test

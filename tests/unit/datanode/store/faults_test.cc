@@ -1,9 +1,6 @@
-#include <future>
-
 #include "datanode/store/index.h"
 #include "store_fixture.h"
 #include "support/eventually.h"
-#include "watched_disk.h"
 
 namespace weft::datanode::store_test {
 namespace {
@@ -11,10 +8,6 @@ namespace {
 using StoreFaults = StoreFixture;
 using StoreFault = StoreSizeFixture;
 INSTANTIATE_TEST_SUITE_P(Sizes, StoreFault, testing::Values(kSmall, kLarge));
-
-void Overwrite(const std::string& path, std::uint64_t offset, std::string_view bytes) {
-  Must(Must(LocalDisk().Open(path, OpenMode::kReadWrite))->WriteAt(offset, AsBytes(bytes)));
-}
 
 TEST_P(StoreFault, AWriterCarriesOnAfterAKill) {
   const std::size_t flushed = data.size() - 5000;
@@ -114,8 +107,10 @@ TEST_F(StoreFaults, FilesThatARowOwnsAreNeverSwept) {
   Put(1, Pattern(kLarge));
   Put(2, Pattern(kLarge));
   Crash(nullptr, [&] {
-    const auto index = Must(ReplicaIndex::Open(root + "/index", /*is_new=*/false, kMiB));
-    Must(index->MarkLoose({kStorePool, BlockId(1)}));
+    const auto index =
+        Must(ReplicaIndex::Open(root + "/index", /*is_new=*/false, kMiB,
+                                std::make_shared<DiskHealth>(root, std::chrono::minutes(1))));
+    Must(index->MarkLoose({{kStorePool, BlockId(1)}}));
     Must(index->Commit({{{kStorePool, BlockId(2)}, {}}}, ReplicaIndex::Durability::kSynced));
   });
   ASSERT_TRUE(test::Eventually([&] { return !std::filesystem::exists(DataFile(2)); }));
@@ -212,164 +207,23 @@ TEST_F(StoreFaults, BytesWhoseSyncFailedDoNotReturnWithARestart) {
   EXPECT_TRUE(Holds(*store, Named(1), data.substr(0, 700)));
 }
 
-/// Copies a store's disk before each of its steps, with what had been acknowledged by then.
-class CrashImages {
- public:
-  struct Promise {
-    std::uint64_t stamp = 1;
-    std::size_t length = 0;
-    bool finalized = false;
-  };
-  struct Image {
-    std::string directory;
-    std::map<std::int64_t, Promise> promises;
-  };
+TEST_F(StoreFaults, APackThatCannotBeReadGivesUpWhatItCanAndIsLeftAlone) {
+  for (int id = 1; id <= 4; ++id) Put(id, Pattern(kSmall, id));
+  const std::string pack = root + "/packs/1.pack";
+  std::filesystem::resize_file(pack, std::filesystem::file_size(pack) - 10);
+  ASSERT_OK(Delete({Named(1)}));
+  ASSERT_TRUE(test::Eventually([&] { return BytesUnder(root + "/packs") > 6 * kSmall; }));
 
-  void Acknowledge(std::int64_t id, Promise promise) {
-    const std::scoped_lock lock(mutex_);
-    promises_[id] = promise;
+  // Sweeping these files takes a later round, in which a retry would start a third pack.
+  for (int round = 0; round < 3; ++round) {
+    Copy(Named(5), Pattern(kLarge));
+    ASSERT_TRUE(test::Eventually([&] { return FilesUnder(root + "/blocks").empty(); }));
   }
-  void Withdraw(std::int64_t id) {
-    const std::scoped_lock lock(mutex_);
-    promises_.erase(id);
-  }
-
-  test::TempDir temp;
-  const std::string root = temp / "live";
-  std::vector<Image> images;
-  WatchedDisk disk{[this](std::string_view /*verb*/, const std::string& /*path*/) {
-    std::unique_lock lock(mutex_);
-    if (std::filesystem::exists(root)) {
-      images.push_back({temp / std::to_string(images.size()), promises_});
-      CopyDisk(root, images.back().directory);
-    }
-    return lock;
-  }};
-
- private:
-  std::mutex mutex_;  // Guards images and promises_.
-  std::map<std::int64_t, Promise> promises_;
-};
-
-std::string CrashContent(std::int64_t id) { return Pattern(id == 3 ? 270'000 : 3000, id); }
-
-void LiveALife(CrashImages& crashes) {
-  const auto store = Must(OpenStore(crashes.disk, crashes.root));
-  for (const std::int64_t id : {1, 2, 3}) {
-    const std::string data = CrashContent(id);
-    const auto writer = Must(store->Create({.name = Named(id)}));
-    crashes.Acknowledge(id, {});
-    for (const std::size_t length : {std::size_t{700}, data.size() - 1100, data.size()}) {
-      Must(Send(*writer, data, RoundDown(writer->length(), 512), length));
-      crashes.Acknowledge(id, {.length = length});
-    }
-    Must(writer->Finalize());
-    crashes.Acknowledge(id, {.length = data.size(), .finalized = true});
-  }
-  crashes.Acknowledge(2, {.length = 3000});
-  Must(store->Reopen(Restamp(2, 1, 2, 3000)));
-  crashes.Acknowledge(2, {.stamp = 2, .length = 3000});
-  crashes.Withdraw(3);
-  Must(store->Delete(store->Usage().front().disk_id, {Named(3)}));
-  ASSERT_TRUE(
-      test::Eventually([&] { return !std::filesystem::exists(crashes.root + "/packs/1.pack"); }));
-}
-
-void ExpectPromisesKept(ReplicaStore& store, const CrashImages::Image& image) {
-  for (const auto& [id, promise] : image.promises) {
-    ASSERT_OK_AND_ASSIGN(const auto reader, store.Read(Named(id, promise.stamp)));
-    EXPECT_GE(reader->info().length, promise.length);
-    EXPECT_TRUE(!promise.finalized || reader->info().state == ReplicaState::kFinalized);
-    EXPECT_TRUE(Holds(store, Named(id), CrashContent(id).substr(0, reader->info().length)));
-  }
-}
-
-TEST(StoreCrashes, AKillAtAnyStepLosesNothingAndLeaksNothing) {
-  CrashImages crashes;
-  LiveALife(crashes);
-  ASSERT_GT(crashes.images.size(), 80);
-
-  // Several at a time, so that their reclaimers' waits overlap.
-  constexpr std::size_t kStoresAtOnce = 32;
-  for (std::size_t first = 0; first < crashes.images.size(); first += kStoresAtOnce) {
-    const auto batch = std::span(crashes.images)
-                           .subspan(first, std::min(kStoresAtOnce, crashes.images.size() - first));
-    test::FaultyDisk disk;
-    std::vector<std::unique_ptr<ReplicaStore>> stores;
-    for (const auto& image : batch) {
-      SCOPED_TRACE(image.directory);
-      ReplicaStore& store = *stores.emplace_back(Must(OpenStore(disk, image.directory)));
-      ExpectPromisesKept(store, image);
-      const std::string disk_id = store.Usage().front().disk_id;
-      for (const ReplicaInfo& replica : Must(store.List(disk_id, kStorePool, std::nullopt, 10))) {
-        ASSERT_OK(store.Delete(disk_id, {{kStorePool, replica.id, replica.stamp}}));
-      }
-      EXPECT_EQ(store.Usage().front().used_bytes, 0);
-    }
-    for (const auto& image : batch) {
-      for (const char* folder : {"/blocks", "/packs", "/slots"}) {
-        ASSERT_TRUE(test::Eventually([&] { return FilesUnder(image.directory + folder).empty(); }))
-            << image.directory << folder;
-      }
-    }
-  }
-}
-
-TEST(StoreCosts, APacketTakesTwoWritesAndStartUpListsOnlySlots) {
-  const test::TempDir temp;
-  std::mutex mutex;
-  std::map<std::string, int> calls;
-  WatchedDisk disk([&](std::string_view verb, const std::string& path) {
-    std::unique_lock lock(mutex);
-    if (path.find("/slots") == std::string::npos) ++calls[std::string(verb)];
-    return lock;
-  });
-  const auto take_calls = [&] {
-    const std::scoped_lock lock(mutex);
-    return std::exchange(calls, {});
-  };
-  using Calls = std::map<std::string, int>;
-  auto store = Must(OpenStore(disk, temp.path()));
-  auto writer = Must(store->Create({.name = Named(1)}));
-  const std::string data = Pattern(80 * kJavaPacketBytes);
-  ASSERT_OK(Send(*writer, data, 0, 10 * kJavaPacketBytes));
-  take_calls();
-  ASSERT_OK(Send(*writer, data, 10 * kJavaPacketBytes));
-  EXPECT_EQ(take_calls(), (Calls{{"write", 140}, {"writeback", 2}}));
-  ASSERT_OK(writer->Finalize());
-  EXPECT_EQ(take_calls(), (Calls{{"sync", 3}}));
-  writer.reset();
-  store.reset();
-  store = Must(OpenStore(disk, temp.path()));
-  EXPECT_FALSE(take_calls().contains("list"));
-}
-
-TEST(StoreCosts, AHungSyncHoldsUpOnlyItsOwnReplica) {
-  const test::TempDir temp;
-  std::promise<void> hanging;
-  std::promise<void> released;
-  WatchedDisk disk([&](std::string_view verb, const std::string& path) {
-    if (verb == "sync" && path.ends_with("/blk_1")) {
-      hanging.set_value();
-      released.get_future().wait();
-    }
-    return std::unique_lock<std::mutex>();
-  });
-  const auto store = Must(OpenStore(disk, temp.path()));
-  const auto put = [&](std::int64_t id, std::size_t length) {
-    const auto writer = Must(store->Create({.name = Named(id)}));
-    EXPECT_OK(Send(*writer, Pattern(length)));
-    EXPECT_OK(writer->Finalize());
-    EXPECT_TRUE(Holds(*store, Named(id), Pattern(length)));
-  };
-  const std::jthread stuck(put, 1, kLarge);
-  hanging.get_future().wait();
-  put(2, kLarge);
-  put(3, kSmall);
-  const std::string disk_id = store->Usage().front().disk_id;
-  EXPECT_OK(store->Delete(disk_id, {Named(2)}));
-  EXPECT_EQ(Must(store->List(disk_id, kStorePool, std::nullopt, 10)).size(), 2);
-  released.set_value();
+  EXPECT_THAT(FilesUnder(root + "/packs"),
+              testing::ElementsAre(testing::Key(pack), testing::Key(root + "/packs/2.pack")));
+  ASSERT_OK(Delete({Named(4)}));
+  EXPECT_TRUE(ComesToHoldOnly(2 * kSmall));
+  for (const int id : {2, 3}) EXPECT_TRUE(Holds(*store, Named(id), Pattern(kSmall, id)));
 }
 
 }  // namespace

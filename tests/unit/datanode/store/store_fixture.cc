@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "support/eventually.h"
+
 namespace weft::datanode::store_test {
 
 ReplicaName Named(std::int64_t id, std::uint64_t stamp) {
@@ -14,10 +16,21 @@ Reopening Restamp(std::int64_t id, std::uint64_t from, std::uint64_t to, std::ui
 
 Result<std::unique_ptr<ReplicaStore>> OpenStore(Disk& disk, const std::string& directories,
                                                 std::uint64_t reserved_bytes) {
+  return OpenStore(disk, directories,
+                   {{"dfs.datanode.du.reserved", std::to_string(reserved_bytes)}});
+}
+
+Result<std::unique_ptr<ReplicaStore>> OpenStore(
+    Disk& disk, const std::string& directories,
+    const std::map<std::string, std::string>& settings) {
   Config config;
   RETURN_IF_ERROR(config.Set("dfs.datanode.data.dir", directories));
-  RETURN_IF_ERROR(config.Set("dfs.datanode.du.reserved", std::to_string(reserved_bytes)));
+  for (const auto& [key, value] : settings) RETURN_IF_ERROR(config.Set(key, value));
   return ReplicaStore::Open(config, disk);
+}
+
+void Overwrite(const std::string& path, std::uint64_t offset, std::string_view bytes) {
+  Must(Must(LocalDisk().Open(path, OpenMode::kReadWrite))->WriteAt(offset, AsBytes(bytes)));
 }
 
 Result<void> Send(ReplicaWriter& writer, std::string_view data, std::size_t from, std::size_t to) {
@@ -122,6 +135,26 @@ std::unique_ptr<ReplicaWriter> StoreFixture::Begin(std::int64_t id, std::string_
 
 ReplicaInfo StoreFixture::Put(std::int64_t id, std::string_view data, ec::ChecksumSpec checksum) {
   return Must(Begin(id, data, checksum)->Finalize());
+}
+
+std::unique_ptr<ReplicaWriter> StoreFixture::Copy(const ReplicaName& name, std::string_view data) {
+  auto writer = Must(store->Create({.name = name, .temporary = true}));
+  Must(Send(*writer, data));
+  return writer;
+}
+
+Result<ReplicaInfo> StoreFixture::Recover(std::int64_t id, std::uint64_t recovery,
+                                          std::uint64_t length) {
+  RETURN_IF_ERROR(store->Fence(Named(id), GenerationStamp(recovery)));
+  return store->Settle(Named(id, recovery), length);
+}
+
+bool StoreFixture::ComesToHoldOnly(std::size_t bytes) const {
+  return test::Eventually([&] {
+    return BytesUnder(root + "/blocks") + BytesUnder(root + "/packs") +
+               BytesUnder(root + "/slots") <=
+           bytes * 11 / 10;
+  });
 }
 
 Result<void> StoreFixture::Delete(const std::vector<ReplicaName>& names) {

@@ -25,6 +25,11 @@ Reopening Restamp(std::int64_t id, std::uint64_t from, std::uint64_t to, std::ui
 Result<std::unique_ptr<ReplicaStore>> OpenStore(Disk& disk, const std::string& directories,
                                                 std::uint64_t reserved_bytes = 0);
 
+Result<std::unique_ptr<ReplicaStore>> OpenStore(Disk& disk, const std::string& directories,
+                                                const std::map<std::string, std::string>& settings);
+
+void Overwrite(const std::string& path, std::uint64_t offset, std::string_view bytes);
+
 /// Sends `data[from, to)` in packets of Java's size.
 Result<void> Send(ReplicaWriter& writer, std::string_view data, std::size_t from = 0,
                   std::size_t to = SIZE_MAX);
@@ -54,6 +59,12 @@ class StoreFixture : public testing::Test {
   std::unique_ptr<ReplicaWriter> Begin(std::int64_t id, std::string_view data = {},
                                        ec::ChecksumSpec checksum = {});
   ReplicaInfo Put(std::int64_t id, std::string_view data, ec::ChecksumSpec checksum = {});
+  /// A temporary replica.
+  std::unique_ptr<ReplicaWriter> Copy(const ReplicaName& name, std::string_view data);
+  /// Fences the replica under `recovery`, and settles it.
+  Result<ReplicaInfo> Recover(std::int64_t id, std::uint64_t recovery, std::uint64_t length);
+  /// Whether the disk comes to hold little more than one replica of this size.
+  bool ComesToHoldOnly(std::size_t bytes) const;
   Result<void> Delete(const std::vector<ReplicaName>& names);
   std::vector<ReplicaInfo> Listed();
   std::vector<ReplicaChange> TakeChanges();

@@ -1,0 +1,77 @@
+#include "datanode/store/verify.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace weft::datanode {
+namespace {
+
+constexpr std::uint64_t kVerifyStepBytes = 256 * kKiB;
+
+enum class Evidence : std::uint8_t { kData, kChecksums };
+
+/// Carries the CRC32C `crc` over the bytes from `from`, the start of a chunk, to `to`.
+Result<std::uint32_t> CarryCrc(const ReplicaReader& reader, Evidence evidence, std::uint32_t crc,
+                               std::uint64_t from, std::uint64_t to) {
+  const ec::ChecksumSpec checksum = reader.checksum();
+  const std::uint64_t step = RoundUp(kVerifyStepBytes, checksum.chunk_bytes);
+  std::optional<ec::CrcComposer> composer;
+  if (evidence == Evidence::kChecksums) composer.emplace(checksum, crc);
+  AlignedBuffer data_buffer;
+  std::vector<std::uint8_t> sums;
+  for (std::uint64_t at = from; at < to; at += step) {
+    const std::uint64_t count = std::min(step, to - at);
+    sums.resize(checksum.SumsBytes(count));
+    RETURN_IF_ERROR(reader.ReadSums(at, sums));
+    if (composer) {
+      composer->AddChunks(sums, count);
+      continue;
+    }
+    const MutableBytes data = data_buffer.Fit(count);
+    RETURN_IF_ERROR(reader.Read(at, data));
+    RETURN_IF_ERROR(ec::VerifyChecksums(checksum, data, sums, at));
+    crc = ec::Crc32c(data, crc);
+  }
+  return composer ? composer->crc() : crc;
+}
+
+Result<void> RequireWholeCrc(const ReplicaReader& reader, const Content& content,
+                             std::uint32_t crc) {
+  if (crc == content.crc32c) return {};
+  return Fail(Code::kChecksum, "blk_{} no longer has the CRC32C that it was written with",
+              reader.info().id);
+}
+
+}  // namespace
+
+Result<void> RequireIntact(const ReplicaReader& reader, const Content& content) {
+  ASSIGN_OR_RETURN(const auto crc, CarryCrc(reader, Evidence::kData, 0, 0, content.length));
+  return RequireWholeCrc(reader, content, crc);
+}
+
+Result<Content> PrefixOf(const ReplicaReader& reader, const Content& content,
+                         std::uint64_t length) {
+  if (length == content.length) return content;
+  const ec::ChecksumSpec checksum = content.checksum;
+  Content prefix{.checksum = checksum, .length = length};
+  if (length == 0) return prefix;
+  const Evidence evidence =
+      checksum.type == ChecksumType::kCrc32c ? Evidence::kChecksums : Evidence::kData;
+  const std::uint64_t start = length - prefix.tail_bytes();
+  const std::uint64_t end = std::min(RoundUp(length, checksum.chunk_bytes), content.length);
+  std::vector<std::uint8_t> chunk(end - start);
+  RETURN_IF_ERROR(reader.Read(start, chunk));
+
+  // That the three parts add up to the old CRC vouches for each, the chunk to be cut included.
+  ASSIGN_OR_RETURN(const auto before, CarryCrc(reader, evidence, 0, 0, start));
+  ASSIGN_OR_RETURN(const auto whole,
+                   CarryCrc(reader, evidence, ec::Crc32c(chunk, before), end, content.length));
+  RETURN_IF_ERROR(RequireWholeCrc(reader, content, whole));
+
+  const ByteView tail = ByteView(chunk).first(prefix.tail_bytes());
+  prefix.crc32c = ec::Crc32c(tail, before);
+  prefix.tail_crc = ec::Crc(checksum.type, tail);
+  return prefix;
+}
+
+}  // namespace weft::datanode

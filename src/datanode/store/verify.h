@@ -1,0 +1,17 @@
+#pragma once
+
+#include "datanode/store/content.h"
+
+// Checks of stored bytes against the CRC32C of their whole content, which was taken as they
+// arrived.
+namespace weft::datanode {
+
+/// Reads all of it. kChecksum if the data or a chunk's checksum is damaged.
+Result<void> RequireIntact(const ReplicaReader& reader, const Content& content);
+
+/// What `content`, which `reader` holds, would be if it ended after `length` bytes. kChecksum if
+/// anything from which that is worked out is damaged. Under CRC32C checksums it reads the data of
+/// one chunk only, and damage to the others stays detectable.
+Result<Content> PrefixOf(const ReplicaReader& reader, const Content& content, std::uint64_t length);
+
+}  // namespace weft::datanode

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <condition_variable>
+
+#include "store_fixture.h"
+#include "support/eventually.h"
+#include "watched_disk.h"
+
+namespace weft::datanode::store_test {
+
+/// A store on disks named by letters, each of which can be made to fail or to hang.
+class SeveralDisks : public testing::Test {
+ protected:
+  using Settings = std::map<std::string, std::string>;
+  static constexpr int kHealthy = 0;
+  static constexpr int kHung = -1;
+
+  ~SeveralDisks() override;
+
+  std::string PathOf(char name) const { return temp / std::string(1, name); }
+  std::string Directories(std::string_view names) const;
+  Result<void> Open(std::string_view names, const Settings& settings = {});
+  /// Every call to the disk then gives this errno.
+  void SetHealth(char name, int health);
+  /// Waits for a call to hang on this path.
+  [[nodiscard]] bool Hangs(std::string_view part_of_path);
+
+  /// The disks in service.
+  std::string Names() const;
+  std::string IdOf(char name) const;
+  std::unique_ptr<ReplicaWriter> BeginOn(char name, NewReplica request,
+                                         std::string_view data) const;
+  void PutOn(char name, const ReplicaName& replica, std::string_view data) const;
+  std::size_t CountOn(char name) const;
+  std::vector<DiskChange> DiskChanges();
+
+  test::TempDir temp;
+  WatchedDisk disk{WatchedDisk::Gate([this](const std::string& path) { return Admit(path); })};
+  std::unique_ptr<ReplicaStore> store;
+
+ private:
+  Result<void> Admit(const std::string& path);
+
+  std::mutex mutex_;  // Guards all below.
+  std::condition_variable healed_;
+  std::map<char, int> health_;
+  std::string hung_paths_;
+  std::vector<DiskChange> disk_changes_;
+};
+
+}  // namespace weft::datanode::store_test
