@@ -18,6 +18,22 @@ endforeach()
 # Its NameNodes share a JournalNode in the same process.
 target_link_libraries(namenode_test PRIVATE weft_journalnode)
 
+# Its restores read from the client tests' misbehaving DataNodes.
+target_sources(datanode_test PRIVATE unit/client/fake_data_node.cc unit/client/served_block.cc)
+
 weft_test(cluster_test cluster weft_cli)
+
+weft_test(power_test power weft_namenode weft_datanode)
+# These calls, RocksDB's too, go to support/power/wrapped_calls.cc.
+foreach(call fsync fdatasync sync_file_range write pwrite open mkdir link rename renameat2 unlink
+    ftruncate statvfs)
+  target_link_options(power_test PRIVATE LINKER:--wrap=${call})
+endforeach()
+
+# Both look into DataNodes' disks.
+foreach(test cluster_test power_test)
+  target_sources(${test} PRIVATE unit/datanode/store/store_fixture.cc)
+  target_link_libraries(${test} PRIVATE weft_datanode)
+endforeach()
 
 add_subdirectory(sim)

@@ -28,13 +28,13 @@ Result<std::shared_ptr<TransferContext>> MakeTransferContext(const Config& confi
 }
 
 TransferContext::TransferContext(const Clock& time, const TransferSettings& chosen,
-                                 std::string name)
+                                 std::string name, bool use_spare_cores)
     : clock(time),
       settings(chosen),
       client_name(std::move(name)),
       connections(time, chosen.max_idle_connections, chosen.idle_connection_expiry),
       slow_nodes(time),
-      cores("weft-read", SpareCores()) {}
+      cores("weft-read", use_spare_cores ? SpareCores() : 0) {}
 
 Address TransferContext::AddressOf(const hadoop::DatanodeInfo& node) const {
   Address address = wire::TransferAddress(node.id());

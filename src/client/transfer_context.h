@@ -14,7 +14,9 @@ namespace weft::client {
 /// What all transfers of one client share. Thread-safe.
 class TransferContext {
  public:
-  TransferContext(const Clock& time, const TransferSettings& chosen, std::string name);
+  /// Without `use_spare_cores`, each read stays on its caller's thread.
+  TransferContext(const Clock& time, const TransferSettings& chosen, std::string name,
+                  bool use_spare_cores = true);
 
   /// Where this client connects for data transfers.
   Address AddressOf(const hadoop::DatanodeInfo& node) const;

@@ -4,77 +4,133 @@
 
 #include "client/block_reader.h"
 #include "common/log.h"
+#include "datanode/server/admin_service.h"
 #include "datanode/server/client_service.h"
 #include "datanode/server/namenode_session.h"
+#include "datanode/server/process_exit.h"
 #include "datanode/server/server_settings.h"
 #include "datanode/transfer/dispatcher.h"
+#include "datanode/worker/scanner.h"
 
 namespace weft::datanode {
 namespace {
 
+// For each disk. A stream asks for one or two at a time; more are those of streams that have ended.
+constexpr std::size_t kMaxWaitingListings = 32;
+
 class DataNode final : public Daemon {
  public:
   DataNode(ServerSettings settings, std::unique_ptr<ReplicaStore> store,
-           std::shared_ptr<client::TransferContext> peers, const Clock& clock)
-      : settings_(std::move(settings)),
+           std::shared_ptr<client::TransferContext> peers, Disk& disk, const Clock& clock,
+           std::unique_ptr<ProcessExit> exit)
+      : exit_(std::move(exit)),
+        settings_(std::move(settings)),
         store_(std::move(store)),
         outboxes_(settings_.namenodes.size()),
         deleter_(*store_),
         buffers_(settings_.buffer_bytes, settings_.buffer_patience),
+        limits_(clock),
+        right_of_way_(clock),
+        checker_(*store_,
+                 [this](const DamagedReplica& replica) {
+                   for (Outbox& outbox : outboxes_) outbox.AddDamage(replica);
+                 }),
+        scanner_({*store_, checker_, disk, clock, settings_.scan}, right_of_way_),
+        worker_(Worker::Make({.store = *store_,
+                              .checker = checker_,
+                              .buffers = buffers_,
+                              .buffer_bytes = settings_.buffer_bytes,
+                              .limits = limits_,
+                              .right_of_way = right_of_way_},
+                             settings_.worker)),
+        tasks_(*worker_, settings_.worker.restore_threads),
         dispatcher_({.store = *store_,
                      .buffers = buffers_,
                      .clock = clock,
                      .timeouts = settings_.timeouts,
-                     .peers = std::move(peers)},
+                     .peers = std::move(peers),
+                     .right_of_way = right_of_way_,
+                     .on_failed_read = std::bind_front(&Scanner::Suspect, &scanner_)},
                     gate_),
         session_context_{.store = *store_,
                          .deleter = deleter_,
-                         .gate = gate_,
+                         .listers = listers_,
                          .clock = clock,
                          .endpoints = settings_.endpoints,
                          .heartbeat_interval = settings_.heartbeat_interval,
                          .active_transfers = [this] { return transfers_->active_operations(); }} {
     store_->SetListener([this](const ReplicaChange& change) {
+      checker_.NoteChange(change);
       for (Outbox& outbox : outboxes_) outbox.Add(change);
+    });
+    store_->SetDiskListener([this](const DiskChange& change) {
+      for (Outbox& outbox : outboxes_) outbox.NoteDisk(change.disk_id);
+      scanner_.NoteDisk(change);
+      if (change.too_many_failed && exit_) exit_->Fail(*change.too_many_failed);
     });
   }
 
   // A striped writer never replaces a DataNode that it loses, so writers get time to finish, and
   // the sessions stay up to report what they finish.
   ~DataNode() override {
+    if (exit_) ProcessExit::BoundStop(settings_.drain_patience);
+    tasks_.StopAll();
     if (transfers_) transfers_->StopAdmitting();
     dispatcher_.AwaitWriters(settings_.drain_patience);
     store_->SetListener({});
+    store_->SetDiskListener({});
   }
 
-  Result<void> Serve() {
+  Result<void> SetLimits(const Config& config) {
+    for (const std::string_view key : RepairLimits::kKeys)
+      RETURN_IF_ERROR(limits_.Set(config, key));
+    return {};
+  }
+
+  Result<void> Serve(const Config& config, ConfigSource reread) {
+    const Clock& clock = session_context_.clock;
+    ASSIGN_OR_RETURN(
+        admin_, AdminService::Open(config, std::move(reread), *store_, limits_, scanner_, clock));
+    wire::IpcProtocol for_clients = ClientService(*store_, gate_, clock);
+    admin_->AddTo(for_clients);
     ASSIGN_OR_RETURN(
         transfers_, wire::TransferServer::Start(settings_.transfer_server,
                                                 std::bind_front(&Dispatcher::Serve, &dispatcher_)));
-    ASSIGN_OR_RETURN(
-        ipc_, wire::IpcServer::Start(settings_.ipc_server,
-                                     {ClientService(*store_, gate_, session_context_.clock)}));
+    ASSIGN_OR_RETURN(ipc_, wire::IpcServer::Start(settings_.ipc_server, {for_clients}));
     session_context_.endpoints.transfer_port = transfers_->port();
     session_context_.endpoints.ipc_port = ipc_->port();
     LogInfo("DataNode {} listens on {}, port {} for data and {} for IPC", store_->uuid(),
             settings_.transfer_server.address.host, transfers_->port(), ipc_->port());
+    const auto on_join = [this](const std::string& pool) {
+      gate_.AddPool(pool);
+      scanner_.AddPool(pool);
+    };
     for (std::size_t i = 0; i < outboxes_.size(); ++i) {
-      sessions_.push_back(
-          NameNodeSession::Start(session_context_, settings_.namenodes[i], outboxes_[i]));
+      sessions_.push_back(NameNodeSession::Start(session_context_, tasks_, on_join,
+                                                 settings_.namenodes[i], outboxes_[i]));
     }
     return {};
   }
 
  private:
   // Each uses only those above it, and they stop from the bottom up.
+  const std::unique_ptr<ProcessExit> exit_;  // Null unless the process is this DataNode's own.
   const ServerSettings settings_;
   const std::unique_ptr<ReplicaStore> store_;
   std::vector<Outbox> outboxes_;
   Gate gate_;
   Deleter deleter_;
+  DiskThreads listers_{"report", kMaxWaitingListings};
   BufferBudget buffers_;
+  RepairLimits limits_;
+  RightOfWay right_of_way_;
+  ReplicaChecker checker_;
+  Scanner scanner_;
+  const std::unique_ptr<Worker> worker_;
+  TaskRunner tasks_;
   Dispatcher dispatcher_;
   std::unique_ptr<wire::TransferServer> transfers_;
+  std::unique_ptr<AdminService> admin_;
   std::unique_ptr<wire::IpcServer> ipc_;
   SessionContext session_context_;
   std::vector<std::unique_ptr<NameNodeSession>> sessions_;
@@ -88,21 +144,30 @@ Result<std::shared_ptr<client::TransferContext>> PeerContext(Config config,
   return client::MakeTransferContext(config, "DataNode_" + uuid);
 }
 
-}  // namespace
-
-Result<std::unique_ptr<Daemon>> Start(const Config& config) {
-  return StartOn(config, LocalDisk(), SystemClock());
-}
-
-Result<std::unique_ptr<Daemon>> StartOn(const Config& config, Disk& disk, const Clock& clock) {
+Result<std::unique_ptr<Daemon>> StartDataNode(const Config& config, Disk& disk, const Clock& clock,
+                                              ConfigSource reread,
+                                              std::unique_ptr<ProcessExit> exit) {
   ASSIGN_OR_RETURN(ServerSettings settings, ServerSettings::From(config));
   ASSIGN_OR_RETURN(std::unique_ptr<ReplicaStore> store, ReplicaStore::Open(config, disk));
   ASSIGN_OR_RETURN(std::shared_ptr<client::TransferContext> peers,
                    PeerContext(config, store->uuid()));
-  auto node =
-      std::make_unique<DataNode>(std::move(settings), std::move(store), std::move(peers), clock);
-  RETURN_IF_ERROR(node->Serve());
+  auto node = std::make_unique<DataNode>(std::move(settings), std::move(store), std::move(peers),
+                                         disk, clock, std::move(exit));
+  RETURN_IF_ERROR(node->SetLimits(config));
+  RETURN_IF_ERROR(node->Serve(config, std::move(reread)));
   return node;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Daemon>> Start(const Config& config, ConfigSource reread) {
+  return StartDataNode(config, LocalDisk(), SystemClock(), std::move(reread),
+                       std::make_unique<ProcessExit>());
+}
+
+Result<std::unique_ptr<Daemon>> StartOn(const Config& config, Disk& disk, const Clock& clock,
+                                        ConfigSource reread) {
+  return StartDataNode(config, disk, clock, std::move(reread), nullptr);
 }
 
 }  // namespace weft::datanode

@@ -7,6 +7,8 @@ namespace {
 
 /// Less than this is done sooner than a helper wakes.
 constexpr std::size_t kMinSharedBytes = 512 * kKiB;
+/// A stop cannot cut a connection attempt short.
+constexpr Duration kMaxStoppableConnectWait = std::chrono::seconds(2);
 
 }  // namespace
 
@@ -36,6 +38,10 @@ void BlockSource::RequestAll(std::span<Fetch> fetches) {
   for (const Fetch& fetch : fetches) {
     BlockSource& source = *fetch.source;
     source.ChooseHolder();
+    if (source.terms_.stop.stop_requested()) {
+      source.Blame(Error(Code::kRetryLater, "the read was stopped"));
+      continue;
+    }
     if (source.stream_ && source.stream_->Reaches(fetch.offset, fetch.into.size())) continue;
     source.stream_.reset();
     const Holder& holder = source.holders_[source.current_];
@@ -46,6 +52,9 @@ void BlockSource::RequestAll(std::span<Fetch> fetches) {
       unconnected.push_back(&fetch);
       addresses.push_back(holder.address);
       patience = std::max(patience, source.patience_);
+      if (source.terms_.stop.stop_possible()) {
+        patience = std::min(patience, kMaxStoppableConnectWait);
+      }
     }
   }
   if (addresses.empty()) return;
@@ -62,7 +71,7 @@ int BlockSource::RankOf(const Holder& holder) const {
 int BlockSource::rank() const {
   int best = kUnusable;
   for (const Holder& holder : holders_) best = std::min(best, RankOf(holder));
-  return best;
+  return terms_.last_resort && best != kUnusable ? best + SlowNodes::kMaxStrikes + 1 : best;
 }
 
 void BlockSource::ChooseHolder() {
@@ -93,13 +102,20 @@ void BlockSource::Request(Result<wire::Socket> socket, const Fetch& fetch) {
   }
 }
 
+Result<void> BlockSource::ReadUnlessStopped(const Fetch& fetch) {
+  const std::stop_callback interrupt(terms_.stop, [this] { stream_->Interrupt(); });
+  return stream_->Read(fetch.offset, fetch.into, patience_);
+}
+
 bool BlockSource::Receive(const Fetch& fetch) {
   if (!stream_) return false;
   const Instant start = context_->clock.Now();
-  if (const Result<void> read = stream_->Read(fetch.offset, fetch.into, patience_); !read) {
+  if (const Result<void> read = ReadUnlessStopped(fetch); !read) {
     Blame(read.error());
     return false;
   }
+  fetched_bytes_ += fetch.into.size();
+  checksum_ = stream_->checksum();
   if (stream_->exhausted()) {
     if (auto socket = stream_->Finish()) context_->connections.Put(*std::move(socket));
     stream_.reset();
@@ -137,6 +153,14 @@ void BlockSource::Forgive() {
 
 bool BlockSource::has_failures() const {
   return std::ranges::any_of(holders_, [](const Holder& h) { return h.failure.has_value(); });
+}
+
+std::vector<BlockSource::HolderFailure> BlockSource::failures() const {
+  std::vector<HolderFailure> failures;
+  for (std::size_t i = 0; i < holders_.size(); ++i) {
+    if (holders_[i].failure) failures.push_back({i, *holders_[i].failure});
+  }
+  return failures;
 }
 
 std::string BlockSource::DescribeFailures() const {

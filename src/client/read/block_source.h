@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -25,13 +26,28 @@ struct Fetch {
   bool succeeded = false;
 };
 
+/// How a source is to be used, beyond what its holders' behaviour says.
+struct SourceTerms {
+  /// Makes its fetches fail, also one that is waiting.
+  std::stop_token stop{};
+  /// Among sources that are equally well, decoding takes the lowest.
+  int preference = 0;
+  /// Even the slowest other source comes first.
+  bool last_resort = false;
+};
+
 /// A replicated or internal block, the DataNodes that hold it, and how they have behaved.
 class BlockSource {
  public:
   static constexpr int kUnusable = INT_MAX;
 
-  BlockSource(TransferContext& context, hadoop::ExtendedBlock block)
-      : context_(&context), block_(std::move(block)) {}
+  struct HolderFailure {
+    std::size_t position = 0;  ///< In the order of AddHolder.
+    Error error;
+  };
+
+  BlockSource(TransferContext& context, hadoop::ExtendedBlock block, SourceTerms terms = {})
+      : context_(&context), block_(std::move(block)), terms_(std::move(terms)) {}
 
   void AddHolder(const hadoop::DatanodeInfo& node, const hadoop::Token& token);
 
@@ -47,10 +63,15 @@ class BlockSource {
   /// Gives failed holders another chance: they may have come back, or be corrupt only elsewhere.
   void Forgive();
   bool has_failures() const;
+  std::vector<HolderFailure> failures() const;
   /// The block's name, and why each holder failed.
   std::string DescribeFailures() const;
 
   std::uint64_t length() const { return block_.num_bytes(); }
+  int preference() const { return terms_.preference; }
+  std::uint64_t fetched_bytes() const { return fetched_bytes_; }
+  /// How the block is stored; known after a fetch has succeeded.
+  std::optional<ec::ChecksumSpec> checksum() const { return checksum_; }
 
  private:
   struct Holder {
@@ -68,11 +89,15 @@ class BlockSource {
   void ChooseHolder();
   void Request(Result<wire::Socket> socket, const Fetch& fetch);
   bool Receive(const Fetch& fetch);
+  Result<void> ReadUnlessStopped(const Fetch& fetch);
   void Blame(const Error& error);
   void ReportCorruption(const CorruptionHandler& on_corruption);
 
   TransferContext* context_;
   hadoop::ExtendedBlock block_;
+  SourceTerms terms_;
+  std::uint64_t fetched_bytes_ = 0;
+  std::optional<ec::ChecksumSpec> checksum_;
   std::vector<Holder> holders_;
   std::size_t current_ = 0;
   Duration patience_{};                // With the current holder.

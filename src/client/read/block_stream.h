@@ -25,6 +25,12 @@ class BlockStream {
   /// Fills `into` with verified bytes. Fails if nothing arrives for `patience`.
   Result<void> Read(std::uint64_t offset, MutableBytes into, Duration patience);
 
+  /// Makes a Read on another thread fail at once.
+  void Interrupt() const { socket_.Shutdown(); }
+
+  /// Known after the first Read.
+  std::optional<ec::ChecksumSpec> checksum() const { return spec_; }
+
   bool exhausted() const { return position_ == end_; }
   /// Ends an exhausted stream, and gives back the connection if it can take another operation.
   std::optional<wire::Socket> Finish();

@@ -40,6 +40,14 @@ bool StripeFetcher::degraded() const {
 }
 
 Result<void> StripeFetcher::Fill(const Lanes& lanes, std::uint64_t horizon) {
+  return Fill(lanes, [this, horizon](int index, bool wanted) {
+    // Of a last, partly wanted stripe, the blocks that only serve decoding may need very little.
+    const std::uint64_t end = wanted ? horizon : RoundDown(horizon, policy_.stripe_bytes());
+    return ec::InternalBlockBytes(policy_, end, index);
+  });
+}
+
+Result<void> StripeFetcher::Fill(const Lanes& lanes, const Horizon& horizon) {
   wanted_ = lanes;
   held_ = {};
   bool may_forgive = std::ranges::any_of(sources_, &BlockSource::has_failures);
@@ -67,15 +75,16 @@ StripeFetcher::Repair StripeFetcher::PlanRepair() const {
   }
   if (repair.targets.empty()) return repair;
 
-  std::vector<std::tuple<int, bool, int>> candidates;
+  std::vector<std::tuple<int, bool, int, int>> candidates;
   for (int i = 0; i < policy_.width(); ++i) {
     const bool free = Holds(i, repair) || sources_[i].length() <= repair.begin;
     const int rank = free ? -1 : sources_[i].rank();
-    if (rank != BlockSource::kUnusable) candidates.emplace_back(rank, wanted_[i].empty(), i);
+    if (rank == BlockSource::kUnusable) continue;
+    candidates.emplace_back(rank, wanted_[i].empty(), sources_[i].preference(), i);
   }
   std::ranges::sort(candidates);
   candidates.resize(std::min<std::size_t>(candidates.size(), policy_.data_units));
-  for (const auto& [rank, unwanted, index] : candidates) repair.sources.push_back(index);
+  for (const auto& [rank, unwanted, order, index] : candidates) repair.sources.push_back(index);
   std::ranges::sort(repair.sources);
   std::erase_if(repair.targets, [&](int index) { return Lists(repair.sources, index); });
   if (repair.targets.empty()) repair.sources.clear();
@@ -88,24 +97,21 @@ bool StripeFetcher::Holds(int index, const Repair& repair) const {
 
 /// Tries for the lanes that are not to be decoded, and for what the decoding lacks. False if there
 /// was nothing to try for.
-bool StripeFetcher::FetchMissing(const Repair& repair, std::uint64_t horizon) {
-  // Of a last, partly wanted stripe, the blocks that only serve decoding may need very little.
-  const std::uint64_t helper_horizon = RoundDown(horizon, policy_.stripe_bytes());
+bool StripeFetcher::FetchMissing(const Repair& repair, const Horizon& horizon) {
   std::vector<Fetch> fetches;
   fetches.reserve(policy_.width());
   for (int i = 0; i < policy_.width(); ++i) {
     BlockSource& source = sources_[i];
     if (!wanted_[i].empty() && !Lists(repair.targets, i)) {
       held_[i] = wanted_[i];
-      fetches.push_back(
-          {&source, held_[i].offset, held_[i].bytes, ec::InternalBlockBytes(policy_, horizon, i)});
+      fetches.push_back({&source, held_[i].offset, held_[i].bytes, horizon(i, /*wanted=*/true)});
     } else if (Lists(repair.sources, i) && !Holds(i, repair)) {
       held_[i] = Scratch(i, repair);
       const std::uint64_t stored_end = std::clamp(source.length(), repair.begin, repair.end);
       std::ranges::fill(held_[i].Part(stored_end, repair.end), 0);
       if (stored_end == repair.begin) continue;
       fetches.push_back({&source, repair.begin, held_[i].Part(repair.begin, stored_end),
-                         ec::InternalBlockBytes(policy_, helper_horizon, i)});
+                         horizon(i, /*wanted=*/false)});
     }
   }
   BlockSource::FetchAll(fetches, on_corruption_);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -38,11 +39,17 @@ class StripeFetcher {
   /// `horizon` is the offset in the group's data up to which more calls are expected.
   Result<void> Fill(const Lanes& lanes, std::uint64_t horizon);
 
+  /// How far into block `index` more calls are expected, if it is wanted or only serves decoding.
+  using Horizon = std::function<std::uint64_t(int index, bool wanted)>;
+  Result<void> Fill(const Lanes& lanes, const Horizon& horizon);
+
   /// Asks for the whole of each data block that is well, without waiting for it.
   void RequestData();
 
   /// Whether some data would be decoded now.
   bool degraded() const;
+
+  const std::vector<BlockSource>& sources() const { return sources_; }
 
  private:
   /// What can be done for the lanes that are lost or slow, as things stand.
@@ -55,7 +62,7 @@ class StripeFetcher {
 
   Repair PlanRepair() const;
   bool Holds(int index, const Repair& repair) const;
-  bool FetchMissing(const Repair& repair, std::uint64_t horizon);
+  bool FetchMissing(const Repair& repair, const Horizon& horizon);
   Lane Scratch(int index, const Repair& repair);
   Result<void> Decode(const Repair& repair);
   Error Shortage() const;

@@ -13,42 +13,37 @@ constexpr std::size_t kReplicasPerDelete = 256;
 
 }  // namespace
 
-Deleter::Deleter(ReplicaStore& store) : store_(store) {
-  for (const DiskUsage& disk : store.Usage()) queues_.try_emplace(disk.disk_id);
-}
-
 Result<void> Deleter::Submit(const std::string& disk_id, Epoch epoch,
                              std::vector<ReplicaName> names) {
-  const auto found = queues_.find(disk_id);
-  if (found == queues_.end()) return Fail(Code::kNotFound, "there is no disk {} here", disk_id);
-  Queue& queue = found->second;
   const std::size_t count = names.size();
-  auto task = [this, &queue, disk_id, epoch, names = std::move(names)] {
+  auto job = [this, disk_id, epoch, names = std::move(names)] {
     if (const Result<void> deleted = Delete(disk_id, epoch, names); !deleted) {
       LogWarning("Replicas on disk {} were not deleted: {}", disk_id, deleted.error().message());
     }
-    queue.finished += names.size();
+    const std::scoped_lock lock(mutex_);
+    counts_[disk_id].finished += names.size();
   };
 
-  const std::scoped_lock lock(queue.submitting);
-  if (queue.submitted - queue.finished >= kMaxWaitingReplicas ||
-      !queue.thread.TrySubmit(std::move(task))) {
+  // Only the first time: the store refuses a disk that has left since.
+  if (Submitted(disk_id) == 0 &&
+      std::ranges::count(store_.Usage(), disk_id, &DiskUsage::disk_id) == 0) {
+    return Fail(Code::kNotFound, "there is no disk {} here", disk_id);
+  }
+  const std::scoped_lock lock(mutex_);
+  Counts& counts = counts_[disk_id];
+  if (counts.submitted - counts.finished >= kMaxWaitingReplicas ||
+      !threads_.TrySubmit(disk_id, std::move(job))) {
     return Fail(Code::kRetryLater, "{} deletions are already waiting for disk {}",
                 kMaxWaitingReplicas, disk_id);
   }
-  queue.submitted += count;
+  counts.submitted += count;
   return {};
 }
 
-std::uint64_t Deleter::Submitted(const std::string& disk_id) const {
-  const Queue& queue = queues_.at(disk_id);
-  // A task may begin before Submit has counted it.
-  const std::scoped_lock lock(queue.submitting);
-  return queue.submitted;
-}
-
-std::uint64_t Deleter::Finished(const std::string& disk_id) const {
-  return queues_.at(disk_id).finished;
+Deleter::Counts Deleter::CountsOf(const std::string& disk_id) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = counts_.find(disk_id);
+  return found == counts_.end() ? Counts() : found->second;
 }
 
 Result<void> Deleter::Delete(const std::string& disk_id, Epoch epoch,

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "common/thread_pool.h"
+#include "datanode/server/disk_threads.h"
 #include "datanode/store/replica_store.h"
 
 namespace weft::datanode {
@@ -20,7 +20,7 @@ class Deleter {
   /// For each disk.
   static constexpr std::size_t kMaxWaitingReplicas = 128 * kKiB;
 
-  explicit Deleter(ReplicaStore& store);
+  explicit Deleter(ReplicaStore& store) : store_(store) {}
   ~Deleter() { stopping_ = true; }
 
   /// The replicas are of one pool. They stay if the pool has reached a higher epoch when their turn
@@ -28,23 +28,24 @@ class Deleter {
   Result<void> Submit(const std::string& disk_id, Epoch epoch, std::vector<ReplicaName> names);
 
   /// Both only rise. A deletion is over once Finished has reached what Submitted was after it.
-  std::uint64_t Submitted(const std::string& disk_id) const;
-  std::uint64_t Finished(const std::string& disk_id) const;
+  std::uint64_t Submitted(const std::string& disk_id) const { return CountsOf(disk_id).submitted; }
+  std::uint64_t Finished(const std::string& disk_id) const { return CountsOf(disk_id).finished; }
 
  private:
-  struct Queue {
-    std::atomic<std::uint64_t> finished = 0;
-    mutable std::mutex submitting;  // Guards submitted, and keeps it in the order of the tasks.
+  struct Counts {
     std::uint64_t submitted = 0;
-    ThreadPool thread{"delete", 1, kMaxWaitingReplicas};
+    std::uint64_t finished = 0;
   };
 
+  Counts CountsOf(const std::string& disk_id) const;
   Result<void> Delete(const std::string& disk_id, Epoch epoch,
                       const std::vector<ReplicaName>& names);
 
   ReplicaStore& store_;
   std::atomic<bool> stopping_ = false;
-  std::map<std::string, Queue> queues_;  // Its keys are fixed.
+  mutable std::mutex mutex_;  // Guards counts_, and keeps them in the order of the jobs.
+  std::map<std::string, Counts> counts_;
+  DiskThreads threads_{"delete", kMaxWaitingReplicas};
 };
 
 }  // namespace weft::datanode

@@ -28,8 +28,11 @@ bool IsAbsent(const Error& error) {
 
 class GrpcSession final : public NameNodeSession {
  public:
-  GrpcSession(const SessionContext& context, Address namenode, Outbox& outbox)
+  GrpcSession(const SessionContext& context, TaskRunner& tasks, OnJoin on_join, Address namenode,
+              Outbox& outbox)
       : context_(context),
+        tasks_(tasks),
+        on_join_(std::move(on_join)),
         namenode_(std::move(namenode)),
         stub_(proto::DataNodeSessions::NewStub(NewChannel(namenode_))),
         outbox_(outbox),
@@ -113,7 +116,7 @@ class GrpcSession final : public NameNodeSession {
     }
     RETURN_IF_ERROR(context_.store.Join(welcome.cluster_id()));
     ASSIGN_OR_RETURN(const Epoch accepted, Accept(welcome.block_pool_id(), Epoch(welcome.epoch())));
-    context_.gate.AddPool(welcome.block_pool_id());
+    on_join_(welcome.block_pool_id());
     LogInfo("Joined NameNode {}: block pool {}", namenode_.ToString(), welcome.block_pool_id());
     logged_cause_.clear();
     return accepted;
@@ -129,6 +132,7 @@ class GrpcSession final : public NameNodeSession {
                  accepted.error().message());
       return Epoch();
     }
+    tasks_.NoteEpoch(pool, epoch);
     LogInfo("NameNode {} is active in epoch {}", namenode_.ToString(), epoch);
     return epoch;
   }
@@ -141,7 +145,8 @@ class GrpcSession final : public NameNodeSession {
     }
     ThreadPool commands("commands", 1, 0);
     const bool listening = commands.TrySubmit([&] {
-      for (proto::FromNameNode command; stream.Read(&command);) Obey(command, pool);
+      TaskRunner::Stream tasks(tasks_, pool, std::bind_front(&Outbox::AddResult, &outbox_));
+      for (proto::FromNameNode command; stream.Read(&command);) Obey(command, pool, tasks);
       outbox_.Close();
     });
     if (!listening) {
@@ -153,9 +158,13 @@ class GrpcSession final : public NameNodeSession {
     stream.WritesDone();
   }
 
-  void Obey(const proto::FromNameNode& command, const std::string& pool) {
+  void Obey(proto::FromNameNode& command, const std::string& pool, TaskRunner::Stream& tasks) {
     if (command.has_next_slice()) {
       outbox_.AllowNextSlice();
+    } else if (command.has_tasks()) {
+      proto::Tasks& given = *command.mutable_tasks();
+      for (proto::Task& task : *given.mutable_tasks()) tasks.Submit(std::move(task));
+      for (const std::uint64_t id : given.cancelled_ids()) tasks.Cancel(id);
     } else if (command.has_delete_replicas()) {
       Delete(command.delete_replicas(), pool);
     } else if (!command.has_promotion()) {
@@ -196,6 +205,8 @@ class GrpcSession final : public NameNodeSession {
   }
 
   const SessionContext& context_;
+  TaskRunner& tasks_;
+  const OnJoin on_join_;
   const Address namenode_;
   const std::unique_ptr<proto::DataNodeSessions::Stub> stub_;
   Outbox& outbox_;
@@ -213,8 +224,10 @@ class GrpcSession final : public NameNodeSession {
 }  // namespace
 
 std::unique_ptr<NameNodeSession> NameNodeSession::Start(const SessionContext& context,
+                                                        TaskRunner& tasks, OnJoin on_join,
                                                         Address namenode, Outbox& outbox) {
-  return std::make_unique<GrpcSession>(context, std::move(namenode), outbox);
+  return std::make_unique<GrpcSession>(context, tasks, std::move(on_join), std::move(namenode),
+                                       outbox);
 }
 
 }  // namespace weft::datanode

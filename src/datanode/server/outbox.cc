@@ -8,18 +8,29 @@ void Outbox::Open(const std::string& pool, Epoch accepted) {
   const std::scoped_lock lock(mutex_);
   pool_ = pool;
   mail_ = {.report_afresh = true, .epoch = accepted};
+  rung_ = true;
   untaken_ = latest_.size();
+}
+
+void Outbox::Ring() {
+  rung_ = true;
+  changed_.notify_one();
 }
 
 void Outbox::Close() {
   const std::scoped_lock lock(mutex_);
   mail_.closed = true;
-  changed_.notify_one();
+  Ring();
 }
 
 void Outbox::Add(const ReplicaChange& change) {
   {
     const std::scoped_lock lock(mutex_);
+    if (!damaged_.empty()) {
+      const ReplicaKey key{change.pool, change.replica.id, change.disk_id};
+      damaged_.erase(key);
+      untold_.erase(key);
+    }
     latest_.push_back(change);
     if (latest_.size() > kMaxChanges) latest_.pop_front();
     if (untaken_ == kMaxChanges) {
@@ -31,36 +42,80 @@ void Outbox::Add(const ReplicaChange& change) {
   changed_.notify_one();
 }
 
+void Outbox::AddDamage(const DamagedReplica& replica) {
+  const ReplicaKey key{replica.name.pool, replica.name.id, replica.disk_id};
+  const std::scoped_lock lock(mutex_);
+  if (damaged_.size() == kMaxDamagedReplicas) {
+    untold_.erase(damaged_.begin()->first);
+    damaged_.erase(damaged_.begin());
+  }
+  damaged_[key] = replica.name.stamp;
+  untold_.insert(key);
+  Ring();
+}
+
+void Outbox::RepeatDamage(const std::string& disk_id) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, stamp] : damaged_) {
+    if (std::get<2>(key) == disk_id) untold_.insert(key);
+  }
+  Ring();
+}
+
+void Outbox::AddResult(proto::TaskResult result) {
+  const std::scoped_lock lock(mutex_);
+  if (mail_.results.size() < kMaxResults) {
+    mail_.results.push_back(std::move(result));
+  } else {
+    mail_.closed = true;
+  }
+  Ring();
+}
+
+void Outbox::NoteDisk(const std::string& disk_id) {
+  const std::scoped_lock lock(mutex_);
+  mail_.changed_disks.insert(disk_id);
+  Ring();
+}
+
 void Outbox::RequestReport() {
   const std::scoped_lock lock(mutex_);
   mail_.report_afresh = true;
-  changed_.notify_one();
+  Ring();
 }
 
 void Outbox::RequestReport(Epoch accepted) {
   const std::scoped_lock lock(mutex_);
   mail_.report_afresh = true;
   mail_.epoch = accepted;
-  changed_.notify_one();
+  Ring();
 }
 
 void Outbox::AllowNextSlice() {
   const std::scoped_lock lock(mutex_);
   mail_.next_slice = true;
-  changed_.notify_one();
+  Ring();
+}
+
+void Outbox::Wake() {
+  const std::scoped_lock lock(mutex_);
+  Ring();
 }
 
 Outbox::Mail Outbox::Take(Duration patience) {
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, patience, [this] {
-    return mail_.closed || mail_.report_afresh || mail_.next_slice || untaken_ > 0;
-  });
+  changed_.wait_for(lock, patience, [this] { return rung_ || mail_.closed || untaken_ > 0; });
+  rung_ = false;
   Mail mail = std::exchange(mail_, {.epoch = mail_.epoch, .closed = mail_.closed});
   for (; untaken_ > 0; --untaken_) {
     const ReplicaChange& change = latest_[latest_.size() - untaken_];
     if (change.pool == pool_) mail.changes.push_back(change);
   }
   while (latest_.size() > kRepeatedChanges) latest_.pop_front();
+  for (const ReplicaKey& key : std::exchange(untold_, {})) {
+    const auto& [pool, id, disk_id] = key;
+    if (pool == pool_) mail.damaged.push_back({{pool, id, damaged_.at(key)}, disk_id});
+  }
   return mail;
 }
 

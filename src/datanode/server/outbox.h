@@ -3,12 +3,17 @@
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
+#include <map>
 #include <mutex>
+#include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "common/clock.h"
 #include "datanode/store/replica.h"
+#include "datanode/worker/replica_checker.h"
+#include "weft/tasks.pb.h"
 
 namespace weft::datanode {
 
@@ -22,6 +27,10 @@ class Outbox {
   static constexpr std::size_t kMaxChanges = 32 * kKiB;
   /// How many of those already taken are told again, in case they were lost with their stream.
   static constexpr std::size_t kRepeatedChanges = kKiB;
+  /// Past this many, one is forgotten for each that is added, until the next scan finds it.
+  static constexpr std::size_t kMaxDamagedReplicas = 16 * kKiB;
+  /// Past this many, the stream is closed: its NameNode gives tasks and reads nothing.
+  static constexpr std::size_t kMaxResults = 32 * kKiB;
 
   struct Mail {
     /// Begin the full reports again, under `epoch`.
@@ -30,7 +39,12 @@ class Outbox {
     Epoch epoch{};
     /// The NameNode has asked for the next slice of a report.
     bool next_slice = false;
+    /// Those that have entered or left service.
+    std::set<std::string> changed_disks{};
     std::vector<ReplicaChange> changes{};
+    /// These two must be sent after the changes.
+    std::vector<DamagedReplica> damaged{};
+    std::vector<proto::TaskResult> results{};
     /// No more will come.
     bool closed = false;
   };
@@ -42,21 +56,39 @@ class Outbox {
 
   /// Never waits for the NameNode.
   void Add(const ReplicaChange& change);
+  /// It is remembered through outages, until the replica changes.
+  void AddDamage(const DamagedReplica& replica);
+  /// Has all the damage that is remembered of a disk told again.
+  void RepeatDamage(const std::string& disk_id);
+  /// For this stream only.
+  void AddResult(proto::TaskResult result);
+  void NoteDisk(const std::string& disk_id);
   void RequestReport();
   /// The same, under a new epoch.
   void RequestReport(Epoch accepted);
   void AllowNextSlice();
+  /// Makes Take return, perhaps with nothing.
+  void Wake();
 
   /// All that there is, waiting up to `patience` for anything.
   Mail Take(Duration patience);
 
  private:
+  /// A pool, a block and a disk.
+  using ReplicaKey = std::tuple<std::string, BlockId, std::string>;
+
+  /// Needs mutex_.
+  void Ring();
+
   std::mutex mutex_;  // Guards all below.
   std::condition_variable changed_;
   std::string pool_;
-  Mail mail_{.closed = true};  // Without its changes.
+  Mail mail_{.closed = true};  // Without its changes and damage.
+  bool rung_ = false;
   std::deque<ReplicaChange> latest_;
   std::size_t untaken_ = 0;  // Of latest_, at its end.
+  std::map<ReplicaKey, GenerationStamp> damaged_;
+  std::set<ReplicaKey> untold_;  // Of damaged_.
 };
 
 }  // namespace weft::datanode

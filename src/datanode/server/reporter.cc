@@ -2,51 +2,38 @@
 
 #include <algorithm>
 #include <chrono>
-#include <optional>
-#include <tuple>
+#include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
-#include "common/log.h"
-#include "ec/geometry.h"
+#include "datanode/server/disk_report.h"
 
 namespace weft::datanode {
 namespace {
 
-constexpr std::size_t kReplicasPerSlice = 1024;
 // How soon after the last heartbeat a change in usage may cause the next.
 constexpr Duration kMinHeartbeatGap = std::chrono::milliseconds(200);
 // How often a report that waits for deletions looks whether they are over.
 constexpr Duration kDeletionPollPeriod = std::chrono::milliseconds(20);
-
-void Describe(const ReplicaInfo& replica, proto::ReportedReplica& to) {
-  to.set_block_id(replica.id.value());
-  to.set_generation_stamp(replica.stamp.value());
-  to.set_length(replica.length);
-  switch (replica.state) {
-    case ReplicaState::kBeingWritten:
-      to.set_state(proto::ReportedReplica::BEING_WRITTEN);
-      break;
-    case ReplicaState::kFinalized:
-      to.set_state(proto::ReportedReplica::FINALIZED);
-      to.set_crc32c(replica.crc32c);
-      break;
-    case ReplicaState::kDeleted:
-      to.set_state(proto::ReportedReplica::DELETED);
-      break;
-  }
-}
+// How long the first heartbeat waits for all disks to name their newest replicas.
+constexpr Duration kNewestPatience = std::chrono::seconds(2);
 
 class Reporter {
  public:
-  Reporter(const SessionContext& context, const std::string& pool, const SendToNameNode& send)
-      : context_(context), pool_(pool), send_(send) {}
+  Reporter(const SessionContext& context, const std::string& pool, Outbox& outbox,
+           const SendToNameNode& send)
+      : context_(context), pool_(pool), outbox_(outbox), send_(send) {}
 
-  void Run(Outbox& outbox) {
+  void Run() {
     if (!SendHeartbeat(/*first=*/true)) return;
     while (true) {
-      const Outbox::Mail mail = outbox.Take(Patience());
-      if (!SendChanges(mail.changes) || mail.closed) return;
+      Outbox::Mail mail = outbox_.Take(PrepareSlices());
+      // A disk that has left and returned unnoticed must be reported like a new one.
+      for (const std::string& disk_id : mail.changed_disks) disks_.erase(disk_id);
+      if (!mail.changed_disks.empty() && !SendHeartbeat(/*first=*/false)) return;
+      if (!SendChanges(mail.changes) || !SendDamage(mail.damaged)) return;
+      if (!SendResults(std::move(mail.results)) || mail.closed) return;
       if (mail.report_afresh) BeginReports(mail.epoch);
       if (mail.next_slice) awaiting_turn_ = false;
       if (context_.clock.Now() >= NextHeartbeat() && !SendHeartbeat(/*first=*/false)) return;
@@ -55,36 +42,28 @@ class Reporter {
   }
 
  private:
-  struct DiskReport {
-    std::string disk_id;
-    // A report must not show replicas that an earlier command is about to delete: the NameNode
-    // might count on them and delete the other copies.
-    std::uint64_t deletions_before = 0;
-    std::optional<BlockId> after{};
-    // A disk that cannot be read is tried again after the next heartbeat.
-    bool resting = false;
-    bool has_failed = false;
-  };
-
   Instant NextHeartbeat() const {
     const Duration interval = context_.heartbeat_interval;
     return last_heartbeat_ + (usage_changed_ ? std::min(interval, kMinHeartbeatGap) : interval);
   }
 
-  Duration Patience() {
-    if (NextReport() != reports_.end()) return Duration::zero();
-    const Duration until_heartbeat = NextHeartbeat() - context_.clock.Now();
-    const bool idle = awaiting_turn_ || std::ranges::all_of(reports_, &DiskReport::resting);
-    return idle ? until_heartbeat : std::min(until_heartbeat, kDeletionPollPeriod);
+  // Returns for how long nothing is due unless the outbox wakes.
+  Duration PrepareSlices() {
+    Duration patience = NextHeartbeat() - context_.clock.Now();
+    for (auto& [disk_id, report] : reports_) {
+      if (report.awaits_deletions()) patience = std::min(patience, kDeletionPollPeriod);
+      report.Prepare();
+    }
+    return patience;
   }
 
   bool SendHeartbeat(bool first) {
     last_heartbeat_ = context_.clock.Now();
     usage_changed_ = false;
-    for (DiskReport& report : reports_) report.resting = false;
     proto::FromDataNode message;
     proto::Heartbeat& heartbeat = *message.mutable_heartbeat();
     heartbeat.set_active_transfers(static_cast<std::uint32_t>(context_.active_transfers()));
+    const std::set<std::string> before = std::exchange(disks_, {});
     for (const DiskUsage& usage : context_.store.Usage()) {
       proto::DiskUsage& disk = *heartbeat.add_disks();
       disk.set_disk_id(usage.disk_id);
@@ -93,91 +72,110 @@ class Reporter {
       disk.set_used_bytes(usage.used_bytes);
       disk.set_remaining_bytes(usage.remaining_bytes);
       disk.set_replica_count(usage.replica_count);
-      // A disk that cannot be read says so when it is reported.
-      if (first) std::ignore = AddNewest(disk);
+      disks_.insert(usage.disk_id);
+      if (!first && !before.contains(usage.disk_id)) BeginReport(usage.disk_id);
     }
+    std::erase_if(reports_, [this](const auto& entry) { return !disks_.contains(entry.first); });
+    for (auto& [disk_id, report] : reports_) report.Retry();
+    if (first) AddNewest(heartbeat);
     return send_(message);
   }
 
-  Result<void> AddNewest(proto::DiskUsage& disk) {
-    // Internal blocks have negative ids.
-    for (const BlockId top : {BlockId(-1), BlockId(INT64_MAX)}) {
-      ASSIGN_OR_RETURN(const auto id, context_.store.HighestId(disk.disk_id(), pool_, top));
-      if (!id || ec::IsStriped(*id) != ec::IsStriped(top)) continue;
-      std::optional<BlockId> before;
-      if (*id != BlockId(INT64_MIN)) before = BlockId(id->value() - 1);
-      ASSIGN_OR_RETURN(const auto found, context_.store.List(disk.disk_id(), pool_, before, 1));
-      for (const ReplicaInfo& replica : found) Describe(replica, *disk.add_newest());
+  // A disk that does not answer in time shows the same in its report, later.
+  void AddNewest(proto::Heartbeat& heartbeat) const {
+    using Search = std::packaged_task<std::vector<ReplicaInfo>()>;
+    std::vector<std::pair<proto::DiskUsage*, std::future<std::vector<ReplicaInfo>>>> answers;
+    for (proto::DiskUsage& disk : *heartbeat.mutable_disks()) {
+      const auto search = std::make_shared<Search>(
+          std::bind_front(NewestReplicas, std::ref(context_.store), disk.disk_id(), pool_));
+      auto answer = search->get_future();
+      if (context_.listers.TrySubmit(disk.disk_id(), [search] { (*search)(); })) {
+        answers.emplace_back(&disk, std::move(answer));
+      }
     }
-    return {};
+    const auto deadline = std::chrono::steady_clock::now() + kNewestPatience;
+    for (auto& [disk, answer] : answers) {
+      if (answer.wait_until(deadline) != std::future_status::ready) continue;
+      for (const ReplicaInfo& replica : answer.get())
+        DescribeReported(replica, *disk->add_newest());
+    }
   }
 
   bool SendChanges(const std::vector<ReplicaChange>& changes) {
-    if (changes.empty()) return true;
-    usage_changed_ = true;
     proto::FromDataNode message;
     for (const ReplicaChange& change : changes) {
+      if (!disks_.contains(change.disk_id)) continue;
+      usage_changed_ = true;
       proto::ReplicaChanges::Change& to = *message.mutable_changes()->add_changes();
       to.set_disk_id(change.disk_id);
-      Describe(change.replica, *to.mutable_replica());
+      DescribeReported(change.replica, *to.mutable_replica());
+      if (const auto report = reports_.find(change.disk_id); report != reports_.end()) {
+        report->second.NoteSent(change.replica);
+      }
+    }
+    return !message.has_changes() || send_(message);
+  }
+
+  bool SendDamage(const std::vector<DamagedReplica>& damaged) {
+    proto::FromDataNode message;
+    for (const DamagedReplica& replica : damaged) {
+      if (!disks_.contains(replica.disk_id)) continue;
+      proto::DamagedReplicas::Replica& to = *message.mutable_damaged()->add_replicas();
+      to.set_disk_id(replica.disk_id);
+      to.set_block_id(replica.name.id.value());
+      to.set_generation_stamp(replica.name.stamp.value());
+    }
+    return !message.has_damaged() || send_(message);
+  }
+
+  bool SendResults(std::vector<proto::TaskResult> results) {
+    if (results.empty()) return true;
+    proto::FromDataNode message;
+    for (proto::TaskResult& result : results) {
+      *message.mutable_task_results()->add_results() = std::move(result);
     }
     return send_(message);
   }
 
   void BeginReports(Epoch epoch) {
     epoch_ = epoch;
-    reports_.clear();
-    for (const DiskUsage& disk : context_.store.Usage()) {
-      reports_.push_back(
-          {.disk_id = disk.disk_id, .deletions_before = context_.deleter.Submitted(disk.disk_id)});
-    }
+    for (const std::string& disk_id : disks_) BeginReport(disk_id);
   }
 
-  std::vector<DiskReport>::iterator NextReport() {
-    if (awaiting_turn_) return reports_.end();
-    return std::ranges::find_if(reports_, [this](const DiskReport& report) {
-      return !report.resting &&
-             context_.deleter.Finished(report.disk_id) >= report.deletions_before;
-    });
+  void BeginReport(const std::string& disk_id) {
+    reports_.erase(disk_id);
+    reports_.try_emplace(disk_id, context_, pool_, disk_id, outbox_);
   }
 
   bool SendSlice() {
-    const auto report = NextReport();
-    if (report == reports_.end()) return true;
-    const Result<std::vector<ReplicaInfo>> replicas =
-        context_.store.List(report->disk_id, pool_, report->after, kReplicasPerSlice);
-    if (!replicas) {
-      report->resting = true;
-      if (!std::exchange(report->has_failed, true)) {
-        LogError("Disk {} cannot be reported for now: {}", report->disk_id,
-                 replicas.error().message());
+    if (awaiting_turn_) return true;
+    for (auto& [disk_id, report] : reports_) {
+      std::optional<proto::ReportSlice> slice = report.TakeSlice();
+      if (!slice) continue;
+      awaiting_turn_ = true;
+      slice->set_epoch(epoch_.value());
+      if (slice->last()) {
+        // The NameNode may not have known the replicas when it last heard.
+        outbox_.RepeatDamage(slice->disk_id());
+        reports_.erase(slice->disk_id());
       }
-      return true;
+      proto::FromDataNode message;
+      *message.mutable_report_slice() = *std::move(slice);
+      return send_(message);
     }
-    proto::FromDataNode message;
-    proto::ReportSlice& slice = *message.mutable_report_slice();
-    slice.set_disk_id(report->disk_id);
-    slice.set_epoch(epoch_.value());
-    awaiting_turn_ = true;
-    if (const std::optional<BlockId> after = report->after) slice.set_after_id(after->value());
-    for (const ReplicaInfo& replica : *replicas) Describe(replica, *slice.add_replicas());
-    slice.set_last(replicas->size() < kReplicasPerSlice);
-    if (slice.last()) {
-      reports_.erase(report);
-    } else {
-      report->after = replicas->back().id;
-    }
-    return send_(message);
+    return true;
   }
 
   const SessionContext& context_;
   const std::string& pool_;
+  Outbox& outbox_;
   const SendToNameNode& send_;
 
   Instant last_heartbeat_;
   bool usage_changed_ = false;
-  std::vector<DiskReport> reports_;
-  Epoch epoch_;  // Of reports_.
+  std::set<std::string> disks_;                // Those of the last heartbeat.
+  std::map<std::string, DiskReport> reports_;  // Unfinished ones, by disk.
+  Epoch epoch_;                                // Of reports_.
   bool awaiting_turn_ = false;
 };
 
@@ -185,7 +183,7 @@ class Reporter {
 
 void ReportUntilClosed(const SessionContext& context, const std::string& pool, Outbox& outbox,
                        const SendToNameNode& send) {
-  Reporter(context, pool, send).Run(outbox);
+  Reporter(context, pool, outbox, send).Run();
 }
 
 }  // namespace weft::datanode

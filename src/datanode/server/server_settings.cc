@@ -75,6 +75,8 @@ Result<ServerSettings> ServerSettings::From(const Config& config) {
   if (settings.heartbeat_interval <= Duration::zero()) {
     return Fail(Code::kInvalidArgument, "dfs.heartbeat.interval must be at least 1ms");
   }
+  ASSIGN_OR_RETURN(settings.worker, WorkerSettings::From(config));
+  ASSIGN_OR_RETURN(settings.scan, ScanSettings::From(config));
   return settings;
 }
 

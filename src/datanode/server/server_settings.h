@@ -7,6 +7,8 @@
 #include "common/result.h"
 #include "datanode/server/session_context.h"
 #include "datanode/transfer/timeouts.h"
+#include "datanode/worker/disk_scan.h"
+#include "datanode/worker/worker.h"
 #include "weft/config.h"
 #include "wire/ipc_server.h"
 #include "wire/transfer_server.h"
@@ -29,6 +31,8 @@ struct ServerSettings {
   Duration heartbeat_interval{};
   /// How long a stopping DataNode waits for its writers to finish their blocks.
   Duration drain_patience{};
+  WorkerSettings worker;
+  ScanSettings scan;
 };
 
 }  // namespace weft::datanode

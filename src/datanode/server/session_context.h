@@ -7,8 +7,8 @@
 
 #include "common/clock.h"
 #include "datanode/server/deleter.h"
+#include "datanode/server/disk_threads.h"
 #include "datanode/store/replica_store.h"
-#include "datanode/transfer/gate.h"
 
 namespace weft::datanode {
 
@@ -22,11 +22,12 @@ struct Endpoints {
   std::uint16_t http_port = 0;
 };
 
-/// What the sessions with all NameNodes share.
+/// What the reports to all NameNodes share.
 struct SessionContext {
   ReplicaStore& store;
   Deleter& deleter;
-  Gate& gate;
+  /// For what reports read from the disks.
+  DiskThreads& listers;
   const Clock& clock;
   Endpoints endpoints;
   Duration heartbeat_interval{};

@@ -22,9 +22,11 @@ constexpr ec::ChecksumSpec kNoChecksums{.type = ChecksumType::kNull};
 class BlockSender {
  public:
   BlockSender(wire::Socket& socket, const ReplicaReader& replica,
-              const hadoop::OpReadBlock& request)
+              const hadoop::OpReadBlock& request, RightOfWay& right_of_way)
       : socket_(socket),
         replica_(replica),
+        right_of_way_(right_of_way),
+        for_repair_(request.header().client_name().empty()),
         spec_(request.send_checksums() ? replica.checksum() : kNoChecksums),
         packet_bytes_(std::max<std::uint64_t>(RoundDown(kReadPacketBytes, spec_.chunk_bytes),
                                               spec_.chunk_bytes)),
@@ -68,6 +70,11 @@ class BlockSender {
         .checksum_bytes = static_cast<std::uint32_t>(spec_.SumsBytes(packet_end - offset_)),
         .data_bytes = static_cast<std::uint32_t>(packet_end - offset_)};
     offset_ = packet_end;
+    if (for_repair_) {
+      right_of_way_.Yield();
+    } else {
+      right_of_way_.NoteClient(header.data_bytes);
+    }
     wire::AppendPacketHeader(header, queued_);
     if (header.checksum_bytes > 0) {
       RETURN_IF_ERROR(replica_.ReadSums(header.offset, Extend(header.checksum_bytes)));
@@ -101,6 +108,8 @@ class BlockSender {
 
   wire::Socket& socket_;
   const ReplicaReader& replica_;
+  RightOfWay& right_of_way_;
+  const bool for_repair_;
   const ec::ChecksumSpec spec_;
   const std::uint64_t packet_bytes_;
   std::uint64_t offset_;
@@ -138,7 +147,7 @@ Outcome ReadBlock(const OperationContext& context, wire::Socket& socket,
                         request.len(), request.offset(), client::BlockName(block), length)};
   }
 
-  BlockSender sender(socket, **replica, request);
+  BlockSender sender(socket, **replica, request, context.right_of_way);
   const Result<void> sent = sender.Send(context.timeouts);
   if (sent) {
     Outcome outcome = HearReadStatus(socket);

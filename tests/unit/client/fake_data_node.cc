@@ -63,6 +63,10 @@ Result<void> FakeDataNode::SendRange(wire::Socket& socket, std::uint64_t begin, 
   for (; header.offset < end; header.offset += header.data_bytes, ++header.seqno) {
     std::string data =
         block_.substr(header.offset, std::min(behaviour.packet_bytes, end - header.offset));
+    if (behaviour.stalls_at - header.offset < data.size()) {
+      socket.WaitReadable(std::chrono::hours(1));
+      data.assign(data.size(), '?');
+    }
     std::vector<std::uint8_t> sums(kFakeChecksum.SumsBytes(data.size()));
     ec::ComputeChecksums(kFakeChecksum, AsBytes(data), sums);
     if (behaviour.dies_at - header.offset < data.size()) return Fail(Code::kIo, "dying");

@@ -23,6 +23,9 @@ class FakeDataNode {
     std::uint64_t corrupt_at = UINT64_MAX;
     /// Hangs up in place of the packet that holds this byte.
     std::uint64_t dies_at = UINT64_MAX;
+    /// Holds back the packet with this byte until the reader hangs up, and then sends it wrong,
+    /// with checksums to match.
+    std::uint64_t stalls_at = UINT64_MAX;
     /// Sends the bytes from this much further on, with their true offset and checksums.
     std::uint64_t skew = 0;
     bool keeps_connections = true;

@@ -46,16 +46,16 @@ TEST_F(StalledDeletion, BoundsTheBacklog) {
 }
 
 TEST_F(StalledDeletion, HoldsBackTheDisksReportButNotHeartbeats) {
-  Gate gate;
+  Outbox outbox;
+  DiskThreads listers("report", 2);
   const SessionContext context{.store = *store_,
                                .deleter = deleter_,
-                               .gate = gate,
+                               .listers = listers,
                                .clock = SystemClock(),
                                .heartbeat_interval = std::chrono::milliseconds(1),
                                .active_transfers = [] { return 0; }};
   constexpr int kHeartbeatsWhileStalled = 10;
   int heartbeats = 0;
-  Outbox outbox;
   outbox.Open("BP-1", Epoch(1));
   ReportUntilClosed(context, "BP-1", outbox, [&](const proto::FromDataNode& message) {
     if (message.has_heartbeat() && ++heartbeats == kHeartbeatsWhileStalled) Release();

@@ -22,6 +22,7 @@ void ApplySlice(const proto::ReportSlice& slice, HeardFrom& heard) {
   ++heard.slices;
   if (!slice.last()) return;
   ++heard.full_reports;
+  heard.reported_disks.insert(slice.disk_id());
   heard.report_epoch = slice.epoch();
 }
 
@@ -31,6 +32,11 @@ void ApplyMessage(const proto::FromDataNode& message, HeardFrom& heard) {
     if (heard.heartbeats++ == 0) heard.first_heartbeat = heard.heartbeat;
   }
   if (message.has_report_slice()) ApplySlice(message.report_slice(), heard);
+  for (const auto& replica : message.damaged().replicas()) heard.damaged.insert(replica.block_id());
+  for (const proto::TaskResult& result : message.task_results().results()) {
+    EXPECT_TRUE(heard.results.try_emplace(result.id(), result).second) << "answered twice";
+    heard.replicas_at_result = heard.replicas;
+  }
   for (const proto::ReplicaChanges::Change& change : message.changes().changes()) {
     if (change.replica().state() == proto::ReportedReplica::DELETED) {
       heard.replicas.erase(change.replica().block_id());

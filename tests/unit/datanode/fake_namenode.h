@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,11 @@ struct HeardFrom {
   proto::Heartbeat heartbeat;
   /// After applying slices and changes in order. Assumes one disk.
   std::map<std::int64_t, proto::ReportedReplica> replicas;
+  std::set<std::string> reported_disks;
+  std::set<std::int64_t> damaged;
+  std::map<std::uint64_t, proto::TaskResult> results;
+  /// As they were known when the latest result came.
+  std::map<std::int64_t, proto::ReportedReplica> replicas_at_result;
 };
 
 /// The NameNode's end of DataNode sessions. Thread-safe.

@@ -1,0 +1,147 @@
+#include "datanode/server/task_runner.h"
+
+#include <algorithm>
+#include <stop_token>
+
+#include "weft/tasks.pb.h"
+
+namespace weft::datanode {
+namespace {
+
+// Such a piece goes into a pack. The more of them are under way, the more share each sync.
+constexpr std::uint64_t kSmallPieceBytes = 256 * kKiB;
+constexpr std::size_t kSmallRestoreThreads = 32;
+constexpr std::size_t kVerificationThreads = 2;
+// They only wait for disks, and one that hangs must leave threads for the others.
+constexpr std::size_t kRecoveryThreads = 64;
+
+// That of the first piece, which is the longest.
+std::uint64_t LongestPieceBytes(const proto::BlockFacts& block) {
+  if (!block.has_policy()) return block.length();
+  const proto::BlockFacts::Policy& policy = block.policy();
+  return std::max<std::uint64_t>(std::min<std::uint64_t>(block.length(), policy.cell_bytes()),
+                                 block.length() / std::max(policy.data_units(), 1U));
+}
+
+proto::TaskResult FailedResult(std::uint64_t id, const std::string& cause) {
+  proto::TaskResult result;
+  result.set_id(id);
+  result.set_failure(cause);
+  return result;
+}
+
+}  // namespace
+
+struct TaskRunner::Job {
+  const std::string pool;
+  const proto::Task task;
+  const Stream* stream = nullptr;  // Null once it has been answered, or cannot be.
+  bool begun = false;
+  std::stop_source stop{};
+  std::string reason{};  // For the stop.
+};
+
+TaskRunner::TaskRunner(Worker& worker, std::size_t restore_threads)
+    : worker_(worker),
+      large_restores_("restore", restore_threads, kMaxWaitingTasks),
+      small_restores_("restore-small", kSmallRestoreThreads, kMaxWaitingTasks),
+      verifications_("verify", kVerificationThreads, kMaxWaitingTasks),
+      recoveries_("recover", kRecoveryThreads, kMaxWaitingTasks) {}
+
+TaskRunner::Stream::~Stream() {
+  const std::scoped_lock lock(runner_.mutex_);
+  std::erase_if(runner_.unanswered_, [this](const auto& entry) {
+    Job& job = *entry.second;
+    if (job.stream != this) return false;
+    job.stream = nullptr;
+    job.stop.request_stop();
+    return true;
+  });
+}
+
+void TaskRunner::Stream::Submit(proto::Task task) {
+  const std::uint64_t id = task.id();
+  const Epoch epoch(task.epoch());
+  const auto job =
+      std::make_shared<Job>(Job{.pool = pool_, .task = std::move(task), .stream = this});
+  const std::scoped_lock lock(runner_.mutex_);
+  runner_.RaiseEpoch(pool_, epoch);
+  if (!runner_.unanswered_.try_emplace({this, id}, job).second) {
+    return answer_(FailedResult(id, "a task with this id is under way"));
+  }
+  if (runner_.stopping_) {
+    runner_.Stop(job, "the DataNode is stopping");
+  } else if (epoch == Epoch() || epoch < runner_.epochs_[pool_]) {
+    runner_.Stop(job, fmt::format("epoch {} is over", epoch));
+  } else if (!runner_.ThreadsFor(job->task).TrySubmit(
+                 [&runner = runner_, job] { runner.Run(job); })) {
+    runner_.Stop(job, fmt::format("{} tasks of this kind are already waiting", kMaxWaitingTasks));
+  }
+}
+
+void TaskRunner::Stream::Cancel(std::uint64_t id) {
+  const std::scoped_lock lock(runner_.mutex_);
+  const auto found = runner_.unanswered_.find({this, id});
+  if (found == runner_.unanswered_.end()) return;
+  const std::shared_ptr<Job> job = found->second;  // Its entry may go.
+  runner_.Stop(job, "it was cancelled");
+}
+
+void TaskRunner::NoteEpoch(const std::string& pool, Epoch epoch) {
+  const std::scoped_lock lock(mutex_);
+  RaiseEpoch(pool, epoch);
+}
+
+void TaskRunner::StopAll() {
+  const std::scoped_lock lock(mutex_);
+  stopping_ = true;
+  StopIf([](const Job&) { return true; }, "the DataNode is stopping");
+}
+
+ThreadPool& TaskRunner::ThreadsFor(const proto::Task& task) {
+  if (task.has_fence() || task.has_settle()) return recoveries_;
+  if (!task.has_restore()) return verifications_;
+  return LongestPieceBytes(task.restore().block()) <= kSmallPieceBytes ? small_restores_
+                                                                       : large_restores_;
+}
+
+void TaskRunner::Run(const std::shared_ptr<Job>& job) {
+  std::unique_lock lock(mutex_);
+  if (job->stream == nullptr) return;
+  job->begun = true;
+  lock.unlock();
+  proto::TaskResult result = worker_.Perform(job->pool, job->task, job->stop.get_token());
+  lock.lock();
+  if (job->stream == nullptr) return;
+  if (!result.failure().empty() && job->stop.stop_requested()) result.set_failure(job->reason);
+  Finish(*job, std::move(result));
+}
+
+void TaskRunner::RaiseEpoch(const std::string& pool, Epoch epoch) {
+  Epoch& highest = epochs_[pool];
+  if (epoch <= highest) return;
+  highest = epoch;
+  StopIf([&](const Job& job) { return job.pool == pool; },
+         fmt::format("its epoch is over: this DataNode has seen epoch {}", epoch));
+}
+
+void TaskRunner::StopIf(const std::function<bool(const Job&)>& chosen, const std::string& reason) {
+  for (auto entry = unanswered_.begin(); entry != unanswered_.end();) {
+    const std::shared_ptr<Job> job = (entry++)->second;
+    if (chosen(*job)) Stop(job, reason);
+  }
+}
+
+void TaskRunner::Stop(const std::shared_ptr<Job>& job, const std::string& reason) {
+  if (!job->begun) return Finish(*job, FailedResult(job->task.id(), reason));
+  if (job->stop.request_stop()) job->reason = reason;
+}
+
+void TaskRunner::Finish(Job& job, proto::TaskResult result) {
+  const Stream* const stream = std::exchange(job.stream, nullptr);
+  result.set_id(job.task.id());
+  unanswered_.erase({stream, job.task.id()});
+  stream->answer_(std::move(result));
+}
+
+}  // namespace weft::datanode

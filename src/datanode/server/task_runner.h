@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "common/thread_pool.h"
+#include "datanode/worker/worker.h"
+
+namespace weft::datanode {
+
+/// Queues the NameNodes' tasks and runs them. Large restores, small ones, verifications and lease
+/// recovery each have threads of their own, so none waits behind another kind. Thread-safe.
+class TaskRunner {
+ public:
+  /// Of each kind. A task past this many is refused at once.
+  static constexpr std::size_t kMaxWaitingTasks = 4096;
+
+  /// Must be quick, and must not call the runner.
+  using Answer = std::function<void(proto::TaskResult)>;
+
+  /// The tasks that came on one stream.
+  class Stream {
+   public:
+    Stream(TaskRunner& runner, std::string pool, Answer answer)
+        : runner_(runner), pool_(std::move(pool)), answer_(std::move(answer)) {}
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+    /// Stops the tasks without waiting for them. No answer comes after it.
+    ~Stream();
+
+    /// Each is answered once, perhaps before this returns.
+    void Submit(proto::Task task);
+    /// One that has not begun is answered at once.
+    void Cancel(std::uint64_t id);
+
+   private:
+    friend TaskRunner;
+
+    TaskRunner& runner_;
+    const std::string pool_;
+    const Answer answer_;
+  };
+
+  /// `worker` must outlive the runner, which waits for the tasks that are running.
+  TaskRunner(Worker& worker, std::size_t restore_threads);
+
+  /// Stops the pool's tasks of earlier epochs.
+  void NoteEpoch(const std::string& pool, Epoch epoch);
+  /// Stops all tasks, and refuses more.
+  void StopAll();
+
+ private:
+  struct Job;
+  using Jobs = std::map<std::pair<const Stream*, std::uint64_t>, std::shared_ptr<Job>>;
+
+  ThreadPool& ThreadsFor(const proto::Task& task);
+  void Run(const std::shared_ptr<Job>& job);
+  // These need mutex_.
+  void RaiseEpoch(const std::string& pool, Epoch epoch);
+  void StopIf(const std::function<bool(const Job&)>& chosen, const std::string& reason);
+  void Stop(const std::shared_ptr<Job>& job, const std::string& reason);
+  void Finish(Job& job, proto::TaskResult result);
+
+  Worker& worker_;
+
+  std::mutex mutex_;  // Guards these three, and the jobs but for their tasks.
+  Jobs unanswered_;
+  std::map<std::string, Epoch> epochs_;
+  bool stopping_ = false;
+
+  ThreadPool large_restores_;
+  ThreadPool small_restores_;
+  ThreadPool verifications_;
+  ThreadPool recoveries_;
+};
+
+}  // namespace weft::datanode

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <set>
+#include <string>
+#include <thread>
+
+#include "common/thread_pool.h"
+#include "datanode/worker/disk_scan.h"
+#include "datanode/worker/right_of_way.h"
+
+namespace weft::datanode {
+
+/// Looks for damaged replicas in the background: on a thread for each disk, and at once where a
+/// read has failed. Thread-safe.
+class Scanner {
+ public:
+  Scanner(const ScanContext& context, const RightOfWay& right_of_way)
+      : right_of_way_(right_of_way), context_(context) {}
+  ~Scanner();
+
+  /// Begins to scan the pool's replicas, unless it has already.
+  void AddPool(const std::string& pool);
+  /// Waits for the scans to save their places, from which they go on under the new settings.
+  void SetSettings(const ScanSettings& settings);
+  /// Fit to be the store's listener.
+  void NoteDisk(const DiskChange& change);
+
+  /// Has the replica checked soon, also while scanning is off, unless that was asked lately or many
+  /// are waiting. Never waits.
+  void Suspect(const ReplicaName& name);
+
+ private:
+  static constexpr std::size_t kMaxWaitingSuspects = 256;
+
+  struct Scan {
+    std::string pool;
+    std::string disk_id;
+    std::atomic<bool> ended = false;
+    std::jthread thread;
+  };
+  struct Suspicion {
+    ReplicaName name;
+    Instant expiry;
+  };
+
+  void StartAll();
+  /// Needs mutex_.
+  void Start(const std::string& pool, const std::string& disk_id);
+
+  const RightOfWay& right_of_way_;
+
+  std::mutex mutex_;  // Guards the settings in context_, pools_, scans_ and recent_.
+  ScanContext context_;
+  std::set<std::string> pools_;
+  std::list<Scan> scans_;
+  std::deque<Suspicion> recent_;  // Oldest first.
+
+  std::atomic<bool> stopping_ = false;
+  ThreadPool suspects_{"suspects", 2, kMaxWaitingSuspects};
+};
+
+}  // namespace weft::datanode

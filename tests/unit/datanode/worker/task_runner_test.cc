@@ -1,0 +1,131 @@
+#include "datanode/server/task_runner.h"
+
+#include "unit/datanode/worker/worker_fixture.h"
+
+namespace weft::datanode {
+namespace {
+
+using testing::HasSubstr;
+
+// A restore is under way on node 0, and its only source will never send the rest.
+class AStuckRestore : public WorkerFixture {
+ protected:
+  AStuckRestore() {
+    Configure("dfs.datanode.ec.reconstruction.threads", "1");
+    Configure("dfs.datanode.ec.reconstruction.stripedread.timeout.millis", "1h");
+    Configure("dfs.client.socket-timeout", "1h");
+    StartNode(0);
+    stuck_.Behave({.stalls_at = kMiB / 2});
+    running_ = Give(0, CopyFrom(stuck_, 1));
+    EXPECT_TRUE(test::Eventually([this] { return stuck_.requests() > 0; }));
+  }
+
+  proto::Task CopyFrom(const client::FakeDataNode& source, std::int64_t id,
+                       std::uint64_t epoch = 1) const {
+    proto::Task task = RestoreOf(FactsOf(id, data_), {PlaceAt(source.info(), 0)}, {PlaceOn(0)});
+    task.set_epoch(epoch);
+    return task;
+  }
+
+  void Cancel(std::uint64_t id) {
+    proto::FromNameNode command;
+    command.mutable_tasks()->add_cancelled_ids(id);
+    Command(0, command);
+  }
+
+  // Its one thread is free again, and the restore has left nothing.
+  void ExpectItEnded(std::uint64_t epoch) {
+    EXPECT_EQ(Perform(0, CopyFrom(sound_, 2, epoch)).failure(), "");
+    EXPECT_FAILS(VisibleLength(0, TestBlock(1)), Code::kReplicaNotFound, "");
+  }
+
+  const std::string data_ = test::Pattern(kMiB);
+  client::FakeDataNode stuck_{data_};
+  client::FakeDataNode sound_{data_};
+  std::uint64_t running_ = 0;
+};
+
+TEST_F(AStuckRestore, CanBeCancelledAndSoCanOneThatWaitsBehindIt) {
+  const std::uint64_t waiting = Give(0, CopyFrom(sound_, 3));
+  Cancel(waiting);
+  EXPECT_THAT(Await(0, waiting).failure(), HasSubstr("cancelled"));
+  Cancel(running_);
+  const proto::TaskResult result = Await(0, running_);
+  EXPECT_THAT(result.failure(), HasSubstr("cancelled"));
+  EXPECT_EQ(result.unreachable_size(), 0);
+  ExpectItEnded(1);
+  EXPECT_EQ(sound_.requests(), 1);
+}
+
+TEST_F(AStuckRestore, EndsWithItsEpoch) {
+  proto::FromNameNode command;
+  command.mutable_promotion()->set_epoch(2);
+  Command(0, command);
+  EXPECT_THAT(Await(0, running_).failure(), HasSubstr("epoch is over"));
+  EXPECT_THAT(Perform(0, CopyFrom(sound_, 1)).failure(), HasSubstr("epoch 1 is over"));
+  ExpectItEnded(2);
+}
+
+TEST_F(AStuckRestore, EndsWithItsStreamAndIsNotAnsweredOnTheNext) {
+  RestartNameNode({});
+  ASSERT_TRUE(test::Eventually([this] { return Heard(0).full_reports > 0; }));
+  ExpectItEnded(1);
+  EXPECT_FALSE(Heard(0).results.contains(running_));
+}
+
+TEST_F(AStuckRestore, EndsWithItsDataNodeWhichRemembersTheEpoch) {
+  StopNode(0);
+  RestartNameNode({.epoch = 3});
+  StartNode(0);
+  StopNode(0);
+  RestartNameNode({.epoch = 2});
+  StartNode(0);
+  EXPECT_THAT(Perform(0, CopyFrom(sound_, 1, 2)).failure(), HasSubstr("has seen epoch 3"));
+  ExpectItEnded(3);
+}
+
+TEST_F(AStuckRestore, HoldsUpNeitherRecoveryNorSmallRestores) {
+  proto::Task fence;
+  fence.mutable_fence()->set_block_id(7);
+  fence.mutable_fence()->set_recovery_stamp(2);
+  EXPECT_EQ(Perform(0, fence).failure(), "");
+  const client::FakeDataNode source("small");
+  EXPECT_EQ(Perform(0, RestoreOf(FactsOf(8, "small"), {PlaceAt(source.info(), 0)}, {PlaceOn(0)}))
+                .failure(),
+            "");
+  EXPECT_FALSE(Heard(0).results.contains(running_));
+}
+
+TEST_F(AStuckRestore, LetsOnlySoManyWait) {
+  std::uint64_t last = 0;
+  const proto::Task task = CopyFrom(sound_, 2);
+  for (std::size_t i = 0; i <= TaskRunner::kMaxWaitingTasks; ++i) last = Give(0, task);
+  EXPECT_THAT(Await(0, last).failure(), HasSubstr("4096 tasks of this kind are already waiting"));
+  EXPECT_EQ(Heard(0).results.size(), 1);
+}
+
+using Bandwidth = WorkerFixture;
+
+TEST_F(Bandwidth, EachLimitHoldsBackItsOwnKindOfRestore) {
+  TestGroup group(3000, WithCell("RS-3-2-1024k", 1024));
+  int node = 0;
+  for (const std::string_view key : RepairLimits::kKeys) {
+    Configure(key, "1");
+    StartNode(node);
+    Configure(key, "0");
+    const Places target = {PlaceOn(node, 0)};
+    proto::Task held = RestoreOf(group.facts(), group.SourcesWithout({0}), target);
+    proto::Task free = RestoreOf(group.facts(), group.SourcesWithout({}), {PlaceOn(node, 1)});
+    if (key == RepairLimits::kKeys[0]) std::swap(held, free);
+    const std::uint64_t requests = group.bytes_requested();
+    const std::uint64_t id = Give(node, held);
+    ASSERT_TRUE(test::Eventually([&] { return group.bytes_requested() > requests; }));
+    EXPECT_EQ(Perform(node, free).failure(), "") << key;
+    EXPECT_FALSE(Heard(node++).results.contains(id)) << key;
+  }
+  Configure(RepairLimits::kKeys[1], "fast");
+  EXPECT_FAILS(Launch(node), Code::kInvalidArgument, RepairLimits::kKeys[1]);
+}
+
+}  // namespace
+}  // namespace weft::datanode
