@@ -1,0 +1,86 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/basic_parser.hpp>
+#include <boost/beast/http/error.hpp>
+#include <cerrno>
+#include <stdexcept>
+
+#include "wire/socket.h"
+
+namespace weft::wire {
+
+namespace http = boost::beast::http;
+
+/// Feeds Beast's parsers from a connection that nothing else receives on.
+class HttpReader {
+ public:
+  /// `max_head_bytes` bounds a message's head, and so this reader's memory.
+  HttpReader(const Socket& socket, std::uint32_t max_head_bytes)
+      : socket_(socket), max_head_bytes_(max_head_bytes) {}
+
+  /// Takes the parser one step on. Malformed input is kProtocol, and too much kInvalidArgument.
+  template <bool kRequest>
+  Result<void> Advance(http::basic_parser<kRequest>& parser, Instant deadline) {
+    parser.header_limit(max_head_bytes_);
+    boost::beast::error_code error = http::error::need_more;
+    if (pending_.size() > 0) error = Put(parser);
+    while (error == http::error::need_more && pending_.size() <= max_head_bytes_) {
+      ASSIGN_OR_RETURN(const bool more, Receive(deadline));
+      if (!more) return End(parser);
+      error = Put(parser);
+    }
+    if (!error || error == http::error::need_buffer) return {};
+    if (error == http::error::header_limit || error == http::error::need_more) {
+      return Fail(Code::kInvalidArgument, "HTTP headers may have {} bytes, and one of them 64 KiB",
+                  max_head_bytes_);
+    }
+    return Fail(Code::kProtocol, "{} sent malformed HTTP: {}", socket_.peer().ToString(),
+                error.message());
+  }
+
+ private:
+  template <bool kRequest>
+  boost::beast::error_code Put(http::basic_parser<kRequest>& parser) {
+    boost::beast::error_code error;
+    try {
+      pending_.consume(parser.put(pending_.data(), error));
+    } catch (const std::length_error&) {
+      return http::error::header_limit;
+    }
+    return error;
+  }
+
+  /// A message with neither a length nor chunks ends with its connection.
+  template <bool kRequest>
+  Result<void> End(http::basic_parser<kRequest>& parser) const {
+    boost::beast::error_code error = http::error::end_of_stream;
+    if (parser.is_header_done()) parser.put_eof(error);
+    if (!error) return {};
+    return Fail(Code::kUnreachable, "{} closed the connection early", socket_.peer().ToString());
+  }
+
+  /// False at the end of the stream.
+  Result<bool> Receive(Instant deadline) {
+    const Duration left = deadline - SystemClock().Now();
+    if (left <= Duration::zero() || !socket_.WaitReadable(left)) {
+      return Fail(Code::kTimeout, "{} has been silent for too long", socket_.peer().ToString());
+    }
+    const auto room = pending_.prepare(16 * kKiB);
+    const ssize_t count = recv(socket_.descriptor(), room.data(), room.size(), MSG_DONTWAIT);
+    if (count < 0) {
+      return Error(Code::kUnreachable,
+                   SystemError(errno, "receiving from " + socket_.peer().ToString()).message());
+    }
+    pending_.commit(count);
+    return count > 0;
+  }
+
+  const Socket& socket_;
+  const std::uint32_t max_head_bytes_;
+  boost::beast::flat_buffer pending_;
+};
+
+}  // namespace weft::wire

@@ -1,0 +1,185 @@
+#include "daemon/http.h"
+
+#include <sys/socket.h>
+
+#include <atomic>
+
+#include "support/eventually.h"
+#include "support/results.h"
+#include "wire/http_client.h"
+#include "wire/socket.h"
+
+namespace weft {
+namespace {
+
+using test::Eventually;
+using test::Must;
+using testing::AllOf;
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+constexpr std::chrono::seconds kHttpPatience{60};
+
+class Http : public testing::Test {
+ protected:
+  void SetUp() override { Restart(); }
+
+  void Restart() {
+    const auto echo = [](const HttpRequest& request, HttpResponse& response) {
+      return response.Write(fmt::format("{}{}", request.target.query.at("say"),
+                                        request.from_browser ? " (browser)" : ""));
+    };
+    const auto fail = [](const HttpRequest& request, HttpResponse& response) -> Result<void> {
+      RETURN_IF_ERROR(response.Write(request.target.query.at("after")));
+      return Fail(Code::kPermissionDenied, "not\r\nyou");
+    };
+    const auto endless = [this](const HttpRequest& request, HttpResponse& response) {
+      ++running_;
+      const std::string piece(request.target.query.contains("loud") ? kMiB : 0, 'x');
+      EXPECT_TRUE(Eventually([&] { return !response.Write(piece) || !response.CheckWanted(); }));
+      --running_;
+      return Result<void>();
+    };
+    server_ = Must(HttpServer::Start(options_, {{.path = "/echo", .serve = echo},
+                                                {.path = "/fail", .serve = fail},
+                                                {.path = "/endless", .serve = endless}}));
+  }
+
+  Address address() const { return {.host = "127.0.0.1", .port = server_->port()}; }
+
+  Result<std::string> Get(const wire::HttpTarget& target) const {
+    std::string body;
+    RETURN_IF_ERROR(wire::HttpGet(address(), target, kHttpPatience, [&](std::string_view piece) {
+      body += piece;
+      return Result<void>();
+    }));
+    return body;
+  }
+
+  wire::Socket Send(std::string_view text) const {
+    wire::Socket socket = Must(wire::Socket::Connect(address(), kHttpPatience));
+    Must(socket.Send({AsBytes(text)}));
+    return socket;
+  }
+
+  /// All that comes until the server closes the connection.
+  static std::string Drain(const wire::Socket& socket) {
+    std::string all;
+    std::array<char, 4096> piece{};
+    while (socket.WaitReadable(kHttpPatience)) {
+      const ssize_t count = recv(socket.descriptor(), piece.data(), piece.size(), 0);
+      if (count <= 0) return all;
+      all.append(piece.data(), count);
+    }
+    throw std::runtime_error("the connection stays open");
+  }
+
+  std::string Raw(std::string_view target, std::string_view headers = "") const {
+    return Drain(
+        Send(fmt::format("GET {} HTTP/1.1\r\n{}Connection: close\r\n\r\n", target, headers)));
+  }
+
+  HttpServer::Options options_{.address = {.host = "127.0.0.1"}, .host_names = {"named.example"}};
+  std::atomic<int> running_ = 0;
+  std::unique_ptr<HttpServer> server_;
+};
+
+TEST_F(Http, AQueryCarriesAnyText) {
+  std::string text = "a b+c&d=e%20#?/é";
+  for (int byte = 0; byte < 256; ++byte) text += static_cast<char>(byte);
+  EXPECT_EQ(Must(Get({"/echo", {{"say", text}}})), text);
+  EXPECT_THAT(Raw("/echo?say=as+Java%2Bdoes&say=second"), HasSubstr("\r\nas Java+does\r\n"));
+}
+
+TEST_F(Http, TheLongestPathFitsARequest) {
+  std::string path;
+  for (int i = 0; i < 8000; ++i) path += "\U0001F600";
+  EXPECT_EQ(Must(Get({"/echo", {{"say", path}}})), path);
+}
+
+TEST_F(Http, AConnectionTakesOneRequestAfterAnother) {
+  EXPECT_THAT(Drain(Send("GET /echo?say=one HTTP/1.1\r\n\r\n"
+                         "GET /echo?say=two HTTP/1.1\r\nConnection: close\r\n\r\n")),
+              AllOf(HasSubstr("\r\n\r\n3\r\none\r\n0\r\n\r\nHTTP/1.1 200 OK\r\n"),
+                    EndsWith("\r\n\r\n3\r\ntwo\r\n0\r\n\r\n")));
+}
+
+TEST_F(Http, AnOldClientGetsNoChunks) {
+  EXPECT_THAT(Drain(Send("GET /echo?say=plain HTTP/1.0\r\n\r\n")), EndsWith("\r\n\r\nplain"));
+}
+
+TEST_F(Http, AFailureIsAStatusAtFirstAndCutsTheBodyShortLater) {
+  EXPECT_FAILS(Get({"/fail", {{"after", ""}}}), Code::kIo, "status 403: not\\x0d\\x0ayou");
+  EXPECT_FAILS(Get({"/fail", {{"after", "so far"}}}), Code::kUnreachable, "closed");
+}
+
+TEST_F(Http, BadRequestsAreRefusedWithTheirCause) {
+  const auto refusal = [](std::string_view status, std::string_view cause) {
+    return AllOf(StartsWith(fmt::format("HTTP/1.1 {} ", status)), HasSubstr(cause),
+                 HasSubstr("Content-Type: text/plain"), HasSubstr("nosniff"));
+  };
+  EXPECT_THAT(Raw("/%3Cb%3E%0A"), refusal("404", "nothing is served at /<b>\\x0a"));
+  EXPECT_THAT(Raw("/echo?say=%zz"), refusal("400", "the URL is malformed"));
+  EXPECT_THAT(Drain(Send("hrpc\x09\r\n\r\n")), refusal("400", "malformed HTTP"));
+  EXPECT_THAT(Drain(Send("DELETE /echo HTTP/1.1\r\n\r\n")), refusal("405", "Allow: GET"));
+  EXPECT_THAT(Raw("/echo", "Content-Length: 99999999999\r\n"), refusal("413", "no body"));
+  EXPECT_THAT(Raw("/echo", "Transfer-Encoding: chunked\r\n"), refusal("413", "no body"));
+  EXPECT_THAT(Raw("/" + std::string(200 * kKiB, 'x')), refusal("431", "131072 bytes"));
+  EXPECT_THAT(Raw("/echo", "Long: " + std::string(70 * kKiB, 'x') + "\r\n"),
+              refusal("431", "64 KiB"));
+  EXPECT_EQ(Must(Get({"/echo", {{"say", "still here"}}})), "still here");
+}
+
+TEST_F(Http, OnLoopbackOnlyNamesOfThisHostAreServed) {
+  for (const char* host : {"localhost:1", "127.0.0.1", "[::1]:80", "NAMED.example"}) {
+    EXPECT_THAT(Raw("/echo?say=hi", fmt::format("Host: {}\r\n", host)), StartsWith("HTTP/1.1 200"));
+  }
+  EXPECT_THAT(Raw("/echo?say=hi", "Host: other.example:80\r\n"), StartsWith("HTTP/1.1 403"));
+}
+
+TEST_F(Http, HandlersLearnThatABrowserAsks) {
+  for (const char* header : {"User-Agent: Mozilla/5.0", "Origin: null", "sec-fetch-site: none"}) {
+    EXPECT_THAT(Raw("/echo?say=hi", fmt::format("{}\r\n", header)), HasSubstr("hi (browser)"));
+  }
+  EXPECT_THAT(Raw("/echo?say=hi", "User-Agent: Java/17\r\n"), HasSubstr("hi\r\n"));
+}
+
+TEST_F(Http, AConnectionPastTheLimitIsToldSo) {
+  options_.max_connections = 1;
+  Restart();
+  {
+    const wire::Socket busy = Send("GET /endless HTTP/1.1\r\n\r\n");
+    ASSERT_TRUE(Eventually([&] { return running_ == 1; }));
+    EXPECT_FAILS(Get({"/echo", {{"say", ""}}}), Code::kIo, "503: the server is at its limit of 1");
+  }
+  EXPECT_TRUE(Eventually([&] { return Get({"/echo", {{"say", ""}}}).ok(); }));
+}
+
+TEST_F(Http, ClientsThatStallAreDropped) {
+  options_.idle_timeout = std::chrono::milliseconds(20);
+  Restart();
+  EXPECT_EQ(Drain(Send("GET /echo HT")), "");
+
+  options_.idle_timeout = kHttpPatience;
+  options_.write_timeout = std::chrono::milliseconds(50);
+  Restart();
+  const wire::Socket deaf = Send("GET /endless?loud HTTP/1.1\r\n\r\n");
+  ASSERT_TRUE(deaf.WaitReadable(kHttpPatience));
+  EXPECT_TRUE(Eventually([&] { return running_ == 0; }));
+}
+
+TEST_F(Http, StoppingEndsIdleSilentAndBlockedConnections) {
+  options_.idle_timeout = options_.write_timeout = std::chrono::hours(1);
+  Restart();
+  const wire::Socket idle = Send("GET");
+  const wire::Socket silent = Send("GET /endless HTTP/1.1\r\n\r\n");
+  const wire::Socket blocked = Send("GET /endless?loud HTTP/1.1\r\n\r\n");
+  ASSERT_TRUE(Eventually([&] { return running_ == 2; }));
+  server_.reset();
+  EXPECT_EQ(running_, 0);
+  EXPECT_EQ(Drain(idle), "");
+}
+
+}  // namespace
+}  // namespace weft
