@@ -17,5 +17,7 @@ int RunDfs(const Config& config, Arguments arguments);
 int RunEc(const Config& config, Arguments arguments);
 int RunDfsAdmin(const Config& config, Arguments arguments);
 int RunHaAdmin(const Config& config, Arguments arguments);
+int RunFsck(const Config& config, Arguments arguments);
+int RunDebug(const Config& config, Arguments arguments);
 
 }  // namespace weft::cli

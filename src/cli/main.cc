@@ -30,6 +30,8 @@ Commands:
   ec            manage erasure-coding policies
   dfsadmin      report on the cluster, control safe mode, and back up the namespace
   haadmin       see and change the roles of NameNodes, and the set of JournalNodes
+  fsck          check the health of files, and salvage corrupt ones
+  debug         verify a striped file's parity, or recover a file's lease
   minicluster   run a whole cluster in one directory
   version       print the version
 
@@ -41,8 +43,13 @@ Daemons:
 
 using ClientCommand = int (*)(const Config&, Arguments);
 
-constexpr auto kClientCommands = std::to_array<std::pair<std::string_view, ClientCommand>>(
-    {{"dfs", RunDfs}, {"ec", RunEc}, {"dfsadmin", RunDfsAdmin}, {"haadmin", RunHaAdmin}});
+constexpr auto kClientCommands =
+    std::to_array<std::pair<std::string_view, ClientCommand>>({{"dfs", RunDfs},
+                                                               {"ec", RunEc},
+                                                               {"dfsadmin", RunDfsAdmin},
+                                                               {"haadmin", RunHaAdmin},
+                                                               {"fsck", RunFsck},
+                                                               {"debug", RunDebug}});
 
 /// A socket or file that took the number of a closed standard stream would be used in its place.
 /// Each stand-in is opened the wrong way round, so that using it still fails.

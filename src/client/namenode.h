@@ -67,6 +67,8 @@ class NameNode {
   Result<void> Msync(std::optional<Duration> window = {});
 
   const NameNodeSettings& settings() const { return settings_; }
+  /// The one that last answered a call other than as an observer.
+  Address believed_active() { return roster_.server(roster_.belief().active).server(); }
 
  private:
   friend class RetriedCall;
