@@ -22,7 +22,7 @@ def nowhere():
         (["dfs", "-mv", "a"], 255, "Not enough arguments: expected 2 but got 1"),
         (["dfs", "-stat", "%n"], 255, "a path must follow the format"),
         (["dfs", "-rm", "-r", ""], 255, "empty string"),
-        (["dfs", "-setrep", "2", "/"], 255, "-setrep: Weft does not support this command"),
+        (["dfs", "-getfacl", "/"], 255, "-getfacl: Weft does not support this command"),
         (["dfs", "-put", "-l", "a", "b"], 255, "Weft does not support option -l"),
         (["dfs", "-ls", "s3a://bucket/"], 1, "Only hdfs:// is supported"),
         (["dfs", "-fs", "", "-help"], 1, "-fs needs a value"),

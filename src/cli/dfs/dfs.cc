@@ -6,15 +6,16 @@
 namespace weft::cli {
 
 int RunDfs(const Config& config, Arguments arguments) {
-  static constexpr std::array kSubcommands = {&kCat,   &kChecksum, &kDu,  &kGet, &kLs,
-                                              &kMkdir, &kMv,       &kPut, &kRm,  &kStat};
+  static constexpr std::array kSubcommands = {
+      &kAppendToFile, &kCat, &kChecksum, &kConcat, &kDu,   &kGet,  &kLs,      &kMkdir,
+      &kMv,           &kPut, &kRm,       &kSetrep, &kStat, &kTail, &kTruncate};
   return RunTool(
       {.name = "dfs",
        .subcommands = kSubcommands,
-       .unsupported = "-appendToFile -chgrp -chmod -chown -concat -count -cp -createSnapshot "
+       .unsupported = "-chgrp -chmod -chown -count -cp -createSnapshot "
                       "-deleteSnapshot -df -dus -expunge -find -getfacl -getfattr -getmerge -head "
                       "-lsr -moveFromLocal -moveToLocal -renameSnapshot -rmdir -rmr -setfacl "
-                      "-setfattr -setrep -tail -test -text -touch -touchz -truncate",
+                      "-setfattr -test -text -touch -touchz",
        .usage_exit_code = kExitMinusOne,
        .failure_exit_code = 1},
       config, arguments);
