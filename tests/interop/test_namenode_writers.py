@@ -17,12 +17,12 @@ def flush_more(writer, file):
     writer("hflush", file.path)
 
 
-def test_a_java_writer_that_wants_a_replacement_is_told_what_to_do(weft):
+def test_a_java_writer_that_finds_no_replacement_keeps_what_it_flushed(weft):
     file = File.new(REPLICAS, 2 * FLUSHED)
     weft.java.create(file.path, REPLICAS.name)
     flush_more(weft.java, file)
     with weft.down(weft.java.first_holders(file.path, 1)):
-        with pytest.raises(ClientError, match=BEST_EFFORT):
+        with pytest.raises(ClientError, match="no more good datanodes"):
             flush_more(weft.java, file)
         for reader in weft.clients.values():
             assert reader.verify(file.path, file.seed) >= FLUSHED
@@ -30,7 +30,7 @@ def test_a_java_writer_that_wants_a_replacement_is_told_what_to_do(weft):
         assert reader.verify(file.path, file.seed) >= FLUSHED
 
 
-def test_a_java_writer_that_follows_that_advice_goes_on(weft):
+def test_a_java_writer_at_best_effort_goes_on_without_one(weft):
     file = File.new(REPLICAS, 2 * FLUSHED)
     with client.java_driver(JAVA_CLIENT | {BEST_EFFORT: "true"}) as driver:
         writer = Client(driver, weft.cluster)

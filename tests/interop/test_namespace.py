@@ -118,6 +118,98 @@ SCRIPTS = {
         - touch /coded/below/plain -> ok
         - stat /coded/below/plain -> 0 3
     """,
+    "leases": """
+        - mkdirs /dir -> true
+        - append /missing -> FileNotFoundException
+        - append /dir -> FileAlreadyExistsException
+        - recover-lease /missing -> FileNotFoundException
+        - recover-lease /dir -> FileNotFoundException
+        - touch /file -> ok
+        - append /file/below -> AccessControlException
+        bob append /file -> AccessControlException
+        bob recover-lease /file -> true
+        - append /file -> ok
+        - is-closed /file -> false
+        - append /file -> AlreadyBeingCreatedException
+        - touch /file -> AlreadyBeingCreatedException
+        bob recover-lease /file -> AccessControlException
+        - chmod /file 666 -> ok
+        bob append /file -> AlreadyBeingCreatedException
+        bob truncate /file 0 -> AlreadyBeingCreatedException
+        bob recover-lease /file -> true
+        - is-closed /file -> true
+        bob append /file new-block -> ok
+        bob write /file 1 700 -> ok
+        - close /file -> LeaseExpiredException
+        bob close /file -> ok
+        - append /file -> ok
+        - write /file 1 700 -> ok
+        - close /file -> ok
+        - verify /file 1 0 -> 1400
+        - summary /file -> ok
+    """,
+    "truncate": """
+        - create /file 3 1048576 -> ok
+        - write /file 1 2097153 -> ok
+        - truncate /file 0 -> AlreadyBeingCreatedException
+        - close /file -> ok
+        - truncate /missing 0 -> FileNotFoundException
+        - truncate / 0 -> FileNotFoundException
+        bob truncate /file 0 -> AccessControlException
+        - truncate /file 2097154 -> HadoopIllegalArgumentException
+        - truncate /file 2097153 -> true
+        - truncate /file 1048576 -> true
+        - verify /file 1 0 -> 1048576
+        - summary /file -> ok
+        - truncate /file 0 -> true
+        - list / -> ok
+        - create /striped XOR-2-1-1024k 0 -> ok
+        - write /striped 1 10 -> ok
+        - close /striped -> ok
+        - truncate /striped 5 -> UnsupportedOperationException
+    """,
+    "concat": """
+        - create /one 2 1048576 -> ok
+        - write /one 1 700 -> ok
+        - create /two 3 1048576 -> ok
+        - write /two 1 300 700 -> ok
+        - concat /one /two -> HadoopIllegalArgumentException
+        - close /one -> ok
+        - concat /one /two -> HadoopIllegalArgumentException
+        - close /two -> ok
+        - create /dir/large 3 2097152 -> ok
+        - write /dir/large 1 1 -> ok
+        - close /dir/large -> ok
+        - concat /dir/large /one -> HadoopIllegalArgumentException
+        - rename /dir/large /large -> true
+        - concat /one /large -> HadoopIllegalArgumentException
+        - touch /empty -> ok
+        - concat /large /empty -> HadoopIllegalArgumentException
+        - concat /one /one -> HadoopIllegalArgumentException
+        - concat /one /two /two -> HadoopIllegalArgumentException
+        - concat /one /missing -> FileNotFoundException
+        - concat /missing /one -> FileNotFoundException
+        - concat /one /dir -> FileNotFoundException
+        bob concat /one /two -> AccessControlException
+        - concat /one /two -> ok
+        - verify /one 1 0 -> 1000
+        - concat /empty /one /large -> ok
+        - summary / -> ok
+        - list / -> ok
+    """,
+    "set-replication": """
+        - create /file 3 0 -> ok
+        - write /file 1 700 -> ok
+        - close /file -> ok
+        - set-replication /file 0 -> IOException
+        - set-replication /file 513 -> IOException
+        - set-replication /missing 2 -> IOException
+        - set-replication / 2 -> IOException
+        bob set-replication /file 2 -> AccessControlException
+        - set-replication /file 20 -> ok
+        - stat /file -> 700 20
+        - summary /file -> ok
+    """,
 }
 
 
