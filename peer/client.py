@@ -141,15 +141,21 @@ class Client:
         return [int(n) for n in self("verify-at", path, seed, *(n for r in ranges for n in r))]
 
     def locate(self, path: str) -> list[Block]:
-        names = {self.cluster.address(name, "data"): name for name in self.cluster.datanodes}
         blocks = []
         for field in self("locate", path):
             offset, length, stamp, *places = field.split()
             pairs = (place.split("@") for place in places)
-            holders = [(int(index), names[address]) for index, address in pairs]
+            holders = [(int(index), self._name_at(address)) for index, address in pairs]
             holders.sort(key=lambda holder: holder[0])
             blocks.append(Block(int(offset), int(length), int(stamp), holders))
         return blocks
+
+    def pipeline(self, path: str) -> list[str]:
+        """The DataNodes that this client's writer is writing to, in order."""
+        return [self._name_at(address) for address in self("pipeline", path)]
+
+    def _name_at(self, address: str) -> str:
+        return next(n for n in self.cluster.datanodes if self.cluster.address(n, "data") == address)
 
     def first_holders(self, path: str, count: int) -> list[str]:
         """Holders of the first block: data before parity, replicas in reading order."""

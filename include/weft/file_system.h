@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +36,23 @@ class FileSystem {
   /// Striped if the options or the directory name an erasure-coding policy.
   Result<std::unique_ptr<OutputStream>> Create(std::string_view path,
                                                const CreateOptions& options = {}) const;
+  /// kAlreadyBeingCreated while the file has another writer, or is being recovered.
+  Result<std::unique_ptr<OutputStream>> Append(std::string_view path,
+                                               const AppendOptions& options = {}) const;
   Result<std::unique_ptr<InputStream>> Open(std::string_view path) const;
+
+  /// Cuts a closed, replicated file down to `length`. False if DataNodes are still cutting its last
+  /// block: the file is then open until IsFileClosed says otherwise.
+  Result<bool> Truncate(std::string_view path, std::uint64_t length) const;
+  /// Atomically moves the blocks of `sources` to the end of `target`, and removes the sources. All
+  /// must be closed files of one directory and one policy.
+  Result<void> Concat(std::string_view target, std::span<const std::string> sources) const;
+  /// Replicas are added or removed in the background. Fails on a directory or a striped file.
+  Result<void> SetReplication(std::string_view path, int replication) const;
+  /// Takes a file from its writer, and closes it with all that was flushed. False if that is still
+  /// under way.
+  Result<bool> RecoverLease(std::string_view path) const;
+  Result<bool> IsFileClosed(std::string_view path) const;
 
   /// kNotFound if there is no such path.
   Result<FileStatus> Stat(std::string_view path) const;

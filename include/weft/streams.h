@@ -3,17 +3,25 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "weft/result.h"
 
 namespace weft {
 
+struct SyncOptions {
+  /// Also tells the NameNode the length, which FileStatus then shows. It costs a journal write.
+  bool update_length = false;
+};
+
 /// A file being written. Calls from several threads take turns. It may outlive its FileSystem.
 ///
-/// Only a successful Close says that the bytes are stored. Destroying an unclosed stream abandons
-/// the file: it stays open and incomplete until it is deleted or overwritten, or the lease expires,
-/// which is renewed as long as any other stream of this FileSystem is open.
+/// Only a successful Flush, Sync or Close says that the bytes are stored. Destroying an unclosed
+/// stream abandons the file: it stays open until FileSystem::RecoverLease, or until the lease
+/// expires, which is renewed as long as any other stream of this FileSystem is open. A stream whose
+/// lease has been recovered fails with kLeaseExpired.
 class OutputStream {
  public:
   virtual ~OutputStream() = default;
@@ -25,10 +33,23 @@ class OutputStream {
     return Write({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
   }
 
+  /// hflush: on success every DataNode of the pipeline has all the bytes so far, and new readers
+  /// see them. They outlive the writer and any daemon, but not a power cut at all those nodes.
+  /// A striped stream answers kUnsupported, here and to Sync, and stays usable.
+  virtual Result<void> Flush() = 0;
+  /// hsync: as Flush, and the bytes are on those DataNodes' disks.
+  virtual Result<void> Sync(const SyncOptions& options) = 0;
+  Result<void> Sync() { return Sync({}); }
+
   /// On success the DataNodes have acknowledged every byte and the NameNode has closed the file.
   /// Closing again gives the same result.
   virtual Result<void> Close() = 0;
 
+  /// The `ip:port` of each DataNode that is writing the present block, in the pipeline's order.
+  /// Empty between blocks, and for a striped file.
+  virtual std::vector<std::string> CurrentPipeline() = 0;
+  /// The file's length, with every byte that Write has taken.
+  virtual std::uint64_t Tell() const = 0;
   /// A stripe or a packet. Writes of a multiple of this size are the fastest.
   virtual std::size_t preferred_write_bytes() const = 0;
 };
@@ -39,8 +60,8 @@ struct ReadRange {
   std::span<std::uint8_t> into;
 };
 
-/// A file being read, at the length that it had when it was opened. Every byte returned has passed
-/// its checksum; after a failure the buffer's contents mean nothing, and the stream is still
+/// A file being read, at the length that it had when opened or refreshed. Every byte returned has
+/// passed its checksum; after a failure the buffer's contents mean nothing, and the stream is still
 /// usable. Positional reads run in parallel; Read and Seek take turns. It may outlive its
 /// FileSystem.
 class InputStream {
@@ -58,6 +79,12 @@ class InputStream {
   virtual Result<std::size_t> ReadAt(std::uint64_t offset, std::span<std::uint8_t> into) = 0;
   /// Fills every range, several at a time. Fails if one reaches past the end of the file.
   virtual Result<void> ReadVectored(std::span<const ReadRange> ranges) = 0;
+
+  /// Takes in what has been flushed or appended since. Fails, and changes nothing, if the file has
+  /// been replaced or has become shorter.
+  virtual Result<void> Refresh() = 0;
+  /// Whether the file had a writer when it was opened or last refreshed.
+  virtual bool growing() const = 0;
 
   virtual std::uint64_t length() const = 0;
   /// Reads of this size are the fastest, above all into memory that starts on a page.

@@ -19,7 +19,7 @@ enum class FileType : std::uint8_t { kFile, kDirectory, kSymlink };
 struct FileStatus {
   std::string path;  ///< Absolute, without scheme or authority.
   FileType type = FileType::kFile;
-  /// Leaves out a block that is still being written.
+  /// Of a file being written, this may lag behind what InputStream can read.
   std::uint64_t length = 0;
   std::uint16_t mode = 0;  ///< Permission bits and the sticky bit.
   bool has_acl = false;
@@ -55,6 +55,11 @@ struct CreateOptions {
   std::string ec_policy{};
   /// Stores replicas, whatever the directory's policy.
   bool replicate = false;
+};
+
+struct AppendOptions {
+  /// Leaves the last block as it is, however short. A striped file always gets a new group.
+  bool new_block = false;
 };
 
 /// The values of `dfs.checksum.combine.mode`.

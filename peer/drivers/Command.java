@@ -31,6 +31,10 @@ interface Command {
       return Integer.parseInt(text(i));
     }
 
+    boolean has(int i) {
+      return i < arguments.size();
+    }
+
     Path path() {
       return new Path(text(0));
     }

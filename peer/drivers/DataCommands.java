@@ -1,7 +1,6 @@
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -21,21 +20,15 @@ import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
 import org.apache.hadoop.io.erasurecode.CodecUtil;
 import org.apache.hadoop.io.erasurecode.ErasureCoderOptions;
 
-/** Commands that write, read and locate the bytes of files. */
+/** Commands that write, read and locate whole files. */
 final class DataCommands {
   private static final int SMALL_FILE_BYTES = 64 << 10;
   private static final int SMALL_READ_BYTES = 4 << 10;
 
   private final byte[] load = Pattern.bytes(Pattern.LOAD_SEED, 0, Pattern.LOAD_BYTES);
   private final ByteBuffer sink = ByteBuffer.allocateDirect((1 << 20) + 4096).alignedSlice(4096);
-  private final Map<Path, FSDataOutputStream> writers = new HashMap<>();
 
   void register(Map<String, Command> commands) {
-    commands.put("create", Command.of(r -> writers.put(r.path(), create(r))));
-    commands.put("write", Command.of(this::write));
-    commands.put("hflush", Command.of(r -> writers.get(r.path()).hflush()));
-    commands.put("hsync", Command.of(r -> writers.get(r.path()).hsync()));
-    commands.put("close", Command.of(r -> writers.remove(r.path()).close()));
     commands.put("verify", r -> readAll(r, r.integer(2), OptionalLong.of(r.number(1))));
     commands.put("verify-at", DataCommands::verifyAt);
     commands.put("locate", DataCommands::locate);
@@ -47,7 +40,7 @@ final class DataCommands {
     commands.put("coders", DataCommands::coders);
   }
 
-  private static FSDataOutputStream create(Command.Request request) throws IOException {
+  static FSDataOutputStream create(Command.Request request) throws IOException {
     var builder = request.fs().createFile(request.path()).recursive().overwrite(true);
     String layout = request.text(1);
     if (layout.matches("\\d+")) {
@@ -59,11 +52,6 @@ final class DataCommands {
       builder.blockSize(request.number(2));
     }
     return builder.build();
-  }
-
-  private void write(Command.Request request) throws IOException {
-    FSDataOutputStream out = writers.get(request.path());
-    out.write(Pattern.bytes(request.number(1), out.getPos(), request.integer(2)));
   }
 
   private void pour(FSDataOutputStream out, long length) throws IOException {

@@ -25,6 +25,7 @@ public final class Driver {
   private Driver(String[] settings) {
     this.settings = settings;
     new DataCommands().register(commands);
+    new StreamCommands().register(commands);
     NamespaceCommands.register(commands);
   }
 

@@ -1,4 +1,5 @@
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,11 @@ final class NamespaceCommands {
     commands.put("add-policy", NamespaceCommands::addPolicy);
     commands.put("enable-policy", Command.of(r -> r.fs().enableErasureCodingPolicy(r.text(0))));
     commands.put("set-policy", Command.of(r -> r.fs().setErasureCodingPolicy(r.path(), r.text(1))));
+    commands.put("truncate", r -> List.of(r.fs().truncate(r.path(), r.number(1))));
+    commands.put("concat", Command.of(NamespaceCommands::concat));
+    commands.put("set-replication", Command.of(NamespaceCommands::setReplication));
+    commands.put("recover-lease", r -> List.of(r.fs().recoverLease(r.path())));
+    commands.put("is-closed", r -> List.of(r.fs().isFileClosed(r.path())));
     commands.put("mkdirs", r -> List.of(r.fs().mkdirs(r.path())));
     commands.put("mkdir", r -> List.of(r.fs().mkdir(r.path(), FsPermission.getDirDefault())));
     commands.put("touch", Command.of(r -> r.fs().create(r.path(), false).close()));
@@ -33,6 +39,7 @@ final class NamespaceCommands {
     commands.put("set-times", NamespaceCommands::setTimes);
     commands.put("list", NamespaceCommands::list);
     commands.put("summary", NamespaceCommands::summary);
+    commands.put("corrupt-files", NamespaceCommands::corruptFiles);
     commands.put(
         "add-cache-pool", Command.of(r -> r.fs().addCachePool(new CachePoolInfo(r.text(0)))));
   }
@@ -48,6 +55,17 @@ final class NamespaceCommands {
   private static void remove(Command.Request request) throws IOException {
     if (!request.fs().delete(request.path(), true)) {
       throw new IOException("could not remove " + request.path());
+    }
+  }
+
+  private static void concat(Command.Request request) throws IOException {
+    Path[] sources = request.arguments().stream().skip(1).map(Path::new).toArray(Path[]::new);
+    request.fs().concat(request.path(), sources);
+  }
+
+  private static void setReplication(Command.Request request) throws IOException {
+    if (!request.fs().setReplication(request.path(), Short.parseShort(request.text(1)))) {
+      throw new IOException("could not set the replication of " + request.path());
     }
   }
 
@@ -93,6 +111,14 @@ final class NamespaceCommands {
         entry.getLen(),
         entry.getBlockSize(),
         entry.getPath().toUri().getPath());
+  }
+
+  private static List<?> corruptFiles(Command.Request request) throws IOException {
+    List<Path> files = new ArrayList<>();
+    for (var found = request.fs().listCorruptFileBlocks(request.path()); found.hasNext(); ) {
+      files.add(found.next());
+    }
+    return files;
   }
 
   private static List<?> summary(Command.Request request) throws IOException {

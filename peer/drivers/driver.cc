@@ -8,8 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cstring>
 #include <functional>
 #include <future>
 #include <iostream>
@@ -20,62 +18,21 @@
 #include "common/bytes.h"
 #include "common/result.h"
 #include "common/text.h"
+#include "request.h"
+#include "stream_commands.h"
 #include "weft/batch.h"
 #include "weft/file_system.h"
 
-namespace weft {
+namespace weft::driver {
 namespace {
 
-using Fields = std::vector<std::string>;
-using Reply = Result<Fields>;
-
-constexpr std::size_t kLoadBytes = 6 * kMiB;
-constexpr std::uint64_t kLoadSeed = 0;
 constexpr std::size_t kSmallFileBytes = 64 * kKiB;
 constexpr std::size_t kSmallReadBytes = 4 * kKiB;
 constexpr const char* kRenamedSuffix = "-moved";
 
-/// SplitMix64's output number `index`.
-std::uint64_t Word(std::uint64_t seed, std::uint64_t index) {
-  std::uint64_t word = seed + ((index + 1) * 0x9E3779B97F4A7C15U);
-  word = (word ^ (word >> 30U)) * 0xBF58476D1CE4E5B9U;
-  word = (word ^ (word >> 27U)) * 0x94D049BB133111EBU;
-  return word ^ (word >> 31U);
-}
-
-/// The bytes at `offset` of the file that a seed stands for.
-std::string Pattern(std::uint64_t seed, std::uint64_t offset, std::size_t length) {
-  static_assert(std::endian::native == std::endian::little);
-  const std::size_t skip = offset % sizeof seed;
-  std::string bytes(RoundUp(skip + length, sizeof seed), '\0');
-  for (std::size_t at = 0; at < bytes.size(); at += sizeof seed) {
-    const std::uint64_t place = offset + at;
-    const std::uint64_t word =
-        Word(seed, (seed == kLoadSeed ? place % kLoadBytes : place) / sizeof seed);
-    std::memcpy(&bytes[at], &word, sizeof word);
-  }
-  return bytes.substr(skip, length);
-}
-
-Result<void> Compare(ByteView found, std::uint64_t seed, std::uint64_t offset) {
-  const std::string wanted = Pattern(seed, offset, found.size());
-  if (AsText(found) == wanted) return {};
-  const auto wrong = std::ranges::mismatch(wanted, AsText(found)).in1 - wanted.begin();
-  return Fail(Code::kIo, "wrong byte at {}", offset + wrong);
-}
-
-/// A missing or malformed argument throws, and that ends the driver.
-struct Request {
-  FileSystem fs;
-  Fields arguments;
-
-  const std::string& path() const { return arguments.at(0); }
-  std::uint64_t number(std::size_t i) const { return std::stoull(arguments.at(i)); }
-};
-
-Reply Done(const Result<void>& outcome) {
-  RETURN_IF_ERROR(outcome);
-  return Fields();
+Reply Said(const Result<bool>& answer) {
+  RETURN_IF_ERROR(answer);
+  return Fields{*answer ? "true" : "false"};
 }
 
 Reply Stat(const Request& request) {
@@ -115,15 +72,6 @@ Reply AddPolicy(const Request& request) {
   return Fields{policy.name};
 }
 
-Result<std::unique_ptr<OutputStream>> Create(const Request& request) {
-  CreateOptions options{.overwrite = true,
-                        .replication = ParseInteger<int>(request.arguments.at(1))};
-  options.replicate = options.replication.has_value();
-  if (!options.replicate) options.ec_policy = request.arguments.at(1);
-  if (request.number(2) != 0) options.block_bytes = request.number(2);
-  return request.fs.Create(request.path(), options);
-}
-
 /// As `repeat`, but from one thread, with so many calls in flight.
 Reply RunBatch(const Request& request) {
   Batch batch(request.fs, request.number(3));
@@ -152,9 +100,16 @@ class Driver {
     ASSIGN_OR_RETURN(const FileSystem fs, Connect(fields.at(0), fields.at(1)));
     const std::string& command = fields.at(2);
     const Request request{.fs = fs, .arguments = {fields.begin() + 3, fields.end()}};
-    if (command == "create") return Begin(request);
-    if (command == "write") return Write(request);
-    if (command == "close") return Close(request);
+    if (auto reply = streams_[{fields[0], fields[1]}].Answer(command, request)) return *reply;
+    if (command == "truncate") return Said(fs.Truncate(request.path(), request.number(1)));
+    if (command == "concat") {
+      return Done(fs.Concat(request.path(), std::span(request.arguments).subspan(1)));
+    }
+    if (command == "set-replication") {
+      return Done(fs.SetReplication(request.path(), static_cast<int>(request.number(1))));
+    }
+    if (command == "recover-lease") return Said(fs.RecoverLease(request.path()));
+    if (command == "is-closed") return Said(fs.IsFileClosed(request.path()));
     if (command == "verify") return Verify(request);
     if (command == "verify-at") return VerifyAt(request);
     if (command == "stat") return Stat(request);
@@ -172,11 +127,6 @@ class Driver {
   }
 
  private:
-  struct Writer {
-    std::unique_ptr<OutputStream> stream;
-    std::uint64_t offset = 0;
-  };
-
   Result<FileSystem> Connect(const std::string& directory, const std::string& user) {
     const std::pair key(directory, user);
     if (!clients_.contains(key)) {
@@ -185,25 +135,6 @@ class Driver {
       clients_.emplace(key, fs);
     }
     return clients_.at(key);
-  }
-
-  Reply Begin(const Request& request) {
-    ASSIGN_OR_RETURN(auto stream, Create(request));
-    writers_[request.path()] = {.stream = std::move(stream)};
-    return Fields();
-  }
-
-  Reply Write(const Request& request) {
-    Writer& writer = writers_.at(request.path());
-    const std::string bytes = Pattern(request.number(1), writer.offset, request.number(2));
-    writer.offset += bytes.size();
-    return Done(writer.stream->Write(bytes));
-  }
-
-  Reply Close(const Request& request) {
-    const Result<void> closed = writers_.at(request.path()).stream->Close();
-    writers_.erase(request.path());
-    return Done(closed);
   }
 
   Reply Verify(const Request& request) {
@@ -308,7 +239,7 @@ class Driver {
   AlignedBuffer load_;
   AlignedBuffer sink_;
   std::map<std::pair<std::string, std::string>, FileSystem> clients_;
-  std::map<std::string, Writer> writers_;
+  std::map<std::pair<std::string, std::string>, StreamCommands> streams_;
 };
 
 void Serve() {
@@ -327,11 +258,11 @@ void Serve() {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::driver
 
 int main() {
   try {
-    weft::Serve();
+    weft::driver::Serve();
   } catch (const std::exception& bad_request) {
     std::cerr << "malformed request: " << bad_request.what() << '\n';
     return 1;

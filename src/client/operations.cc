@@ -92,6 +92,11 @@ Progress<void> DeleteOperation::Read() const {
   return Result<void>();
 }
 
+Result<void> CheckReplication(int replication) {
+  if (replication >= 1 && replication <= INT16_MAX) return {};
+  return Fail(Code::kInvalidArgument, "a file cannot have {} replicas", replication);
+}
+
 Result<hadoop::CreateRequest> CreateRequestFor(const Session& session, std::string path,
                                                const CreateOptions& options) {
   const FileSettings& settings = session.settings;
@@ -102,9 +107,7 @@ Result<hadoop::CreateRequest> CreateRequestFor(const Session& session, std::stri
                 block_bytes, settings.checksum.chunk_bytes);
   }
   const int replication = options.replication.value_or(settings.replication);
-  if (replication < 1 || replication > INT16_MAX) {
-    return Fail(Code::kInvalidArgument, "a file cannot have {} replicas", replication);
-  }
+  RETURN_IF_ERROR(CheckReplication(replication));
   if (options.replicate && !options.ec_policy.empty()) {
     return Fail(Code::kInvalidArgument, "a file cannot be both replicated and coded as {}",
                 options.ec_policy);

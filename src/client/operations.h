@@ -108,6 +108,8 @@ Result<typename Operation::Value> Perform(Session& session, const Arguments&... 
   }
 }
 
+Result<void> CheckReplication(int replication);
+
 /// `path` is absolute.
 Result<hadoop::CreateRequest> CreateRequestFor(const Session& session, std::string path,
                                                const CreateOptions& options);

@@ -1,5 +1,6 @@
 #include "client/settings.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -156,6 +157,36 @@ Result<NameNodeSettings> NameNodeSettings::From(const Config& config,
   return to;
 }
 
+Result<ReplacementSettings> ReplacementSettings::From(const Config& config) {
+  const auto key = [](std::string_view name) { return fmt::format("{}.{}", kKeyPrefix, name); };
+  const std::map<std::string, Policy> policies = {
+      {"NEVER", Policy::kNever}, {"DEFAULT", Policy::kDefault}, {"ALWAYS", Policy::kAlways}};
+  const std::string name = config.GetString(key("policy"), "ALWAYS");
+  const auto policy = policies.find(absl::AsciiStrToUpper(name));
+  if (policy == policies.end()) {
+    return Fail(Code::kInvalidArgument, "{} is {}, not ALWAYS, DEFAULT or NEVER", key("policy"),
+                name);
+  }
+  ReplacementSettings to;
+  ASSIGN_OR_RETURN(const bool enabled, config.GetBool(key("enable"), true));
+  to.policy = enabled ? policy->second : Policy::kNever;
+  ASSIGN_OR_RETURN(const auto least,
+                   config.GetInt(key("min-replication"), 0, INT16_MIN, INT16_MAX));
+  to.min_nodes = std::max<std::int64_t>(least, 0);
+  // Whoever names a minimum means it, as with Hadoop's client.
+  ASSIGN_OR_RETURN(to.best_effort, config.GetBool(key("best-effort"), to.min_nodes == 0));
+  ASSIGN_OR_RETURN(const auto retries,
+                   config.GetInt("dfs.client.pipeline.recovery.max-retries", 5, 0, INT32_MAX));
+  to.max_in_a_row = static_cast<int>(retries);
+  return to;
+}
+
+bool ReplacementSettings::WantsAnother(std::size_t nodes, std::size_t replication,
+                                       bool promised) const {
+  if (policy == Policy::kNever || nodes >= replication) return false;
+  return policy == Policy::kAlways || (replication >= 3 && (promised || nodes <= replication / 2));
+}
+
 Result<FileSettings> FileSettings::From(const Config& config) {
   FileSettings to;
   ASSIGN_OR_RETURN(to.block_bytes, config.GetBytes("dfs.blocksize", 128 * kMiB));
@@ -171,6 +202,7 @@ Result<FileSettings> FileSettings::From(const Config& config) {
   ASSIGN_OR_RETURN(to.read_retry_window, GetWait(config, "dfs.client.retry.window.base", 3s));
   ASSIGN_OR_RETURN(const auto retries, config.GetInt("dfs.client.block.write.retries", 3, 0, 1000));
   to.block_write_retries = static_cast<int>(retries);
+  ASSIGN_OR_RETURN(to.replacement, ReplacementSettings::From(config));
   ASSIGN_OR_RETURN(
       to.exclusion_expiry,
       GetWait(config, "dfs.client.write.exclude.nodes.cache.expiry.interval.millis", 10min));

@@ -42,6 +42,28 @@ struct NameNodeSettings {
   Duration observer_search_period{};
 };
 
+/// Whether a replicated block's pipeline takes a new DataNode in place of one that it has lost.
+struct ReplacementSettings {
+  enum class Policy : std::uint8_t { kNever, kDefault, kAlways };
+  static constexpr std::string_view kKeyPrefix =
+      "dfs.client.block.write.replace-datanode-on-failure";
+
+  static Result<ReplacementSettings> From(const Config& config);
+
+  /// `promised` says that the block holds bytes which were flushed, or were there before.
+  bool WantsAnother(std::size_t nodes, std::size_t replication, bool promised) const;
+  /// Whether to go on with so many nodes when no other can be had.
+  bool MakesDoWith(std::size_t nodes) const {
+    return best_effort || (min_nodes > 0 && nodes >= min_nodes);
+  }
+
+  Policy policy = Policy::kAlways;
+  bool best_effort = true;
+  std::size_t min_nodes = 0;
+  /// How many nodes are replaced in a row while no further byte is acknowledged.
+  int max_in_a_row = 0;
+};
+
 /// For files.
 struct FileSettings {
   static Result<FileSettings> From(const Config& config);
@@ -55,6 +77,7 @@ struct FileSettings {
   std::uint64_t prefetch_bytes = 0;
   Duration read_retry_window{};
   int block_write_retries = 0;
+  ReplacementSettings replacement;
   Duration exclusion_expiry{};
   Duration lease_renewal_interval{};
 };

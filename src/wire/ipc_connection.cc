@@ -1,12 +1,12 @@
 #include "wire/ipc_connection.h"
 
-#include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <cerrno>
 
 #include "wire/ipc.h"
+#include "wire/poll.h"
 #include "wire/socket.h"
 
 namespace weft::wire {
@@ -28,14 +28,6 @@ Error RemoteError(const hadoop::RpcResponseHeader& header) {
   std::string message = header.error_msg().substr(0, header.error_msg().find("\n\tat "));
   if (message.empty()) message = header.exception_class_name();
   return {CodeOfException(header.exception_class_name()), std::move(message)};
-}
-
-/// Whether one of `events`, or the connection's end, came about.
-bool PollFor(const Fd& fd, int events, Duration patience) {
-  pollfd watched{.fd = fd.get(), .events = static_cast<std::int16_t>(events)};
-  const auto millis = std::chrono::ceil<std::chrono::milliseconds>(
-      std::clamp<Duration>(patience, Duration::zero(), kReadSlice));
-  return poll(&watched, 1, static_cast<int>(millis.count())) > 0;
 }
 
 bool WouldWait(int number) { return number == EAGAIN || number == EINTR; }
@@ -68,7 +60,7 @@ IpcConnection::IpcConnection(Fd fd, IpcClient::Options options)
 
 bool IpcConnection::ClosedByServer() {
   const std::scoped_lock lock(mutex_);
-  return unanswered_.empty() && PollFor(fd_, POLLIN, Duration::zero());
+  return unanswered_.empty() && PollOne(fd_.get(), POLLIN, Duration::zero());
 }
 
 void IpcConnection::Start(PendingCall& call, const CallLabel& label, std::string_view method,
@@ -221,7 +213,8 @@ void IpcConnection::Read(Duration patience, Lock& lock) {
 /// Takes what has come. The usual wait is the one system call that also reads.
 Result<void> IpcConnection::Receive(Duration patience, bool until_writable) {
   const bool blocking = !until_writable && patience >= kReadSlice;
-  if (!blocking && !PollFor(fd_, until_writable ? POLLIN | POLLOUT : POLLIN, patience)) return {};
+  const int events = until_writable ? POLLIN | POLLOUT : POLLIN;
+  if (!blocking && !PollOne(fd_.get(), events, std::min<Duration>(patience, kReadSlice))) return {};
   const ssize_t received = recv(fd_.get(), &incoming_[incoming_filled_],
                                 incoming_.size() - incoming_filled_, blocking ? 0 : MSG_DONTWAIT);
   if (received < 0 && WouldWait(errno)) return {};

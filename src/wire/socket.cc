@@ -3,7 +3,6 @@
 #include <absl/container/inlined_vector.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
@@ -11,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "wire/poll.h"
 #include "wire/socket_address.h"
 
 namespace weft::wire {
@@ -56,16 +56,6 @@ msghdr MessageOf(std::span<iovec> pieces) {
   return {.msg_iov = pieces.data(), .msg_iovlen = pieces.size()};
 }
 
-void PollUntil(std::span<pollfd> watched, Instant deadline) {
-  int ready = 0;
-  do {
-    const Duration left = std::max(deadline - SystemClock().Now(), Duration::zero());
-    const timespec patience{.tv_sec = left / std::chrono::seconds(1),
-                            .tv_nsec = (left % std::chrono::seconds(1)).count()};
-    ready = ppoll(watched.data(), watched.size(), &patience, nullptr);
-  } while (ready < 0 && errno == EINTR);
-}
-
 Error ConnectFailure(int number, const Address& peer) {
   return {number == ETIMEDOUT ? Code::kTimeout : Code::kUnreachable,
           SystemError(number, "connecting to " + peer.ToString()).message()};
@@ -74,11 +64,10 @@ Error ConnectFailure(int number, const Address& peer) {
 Result<Socket> FinishConnect(Result<Fd> begun, const Address& peer, Instant deadline,
                              Duration timeout) {
   ASSIGN_OR_RETURN(Fd fd, std::move(begun));
-  pollfd writable{.fd = fd.get(), .events = POLLOUT};
-  PollUntil({&writable, 1}, deadline);
+  const bool ended = PollOne(fd.get(), POLLOUT, deadline - SystemClock().Now());
   int failure = ETIMEDOUT;
   socklen_t size = sizeof failure;
-  if (writable.revents != 0) getsockopt(fd.get(), SOL_SOCKET, SO_ERROR, &failure, &size);
+  if (ended) getsockopt(fd.get(), SOL_SOCKET, SO_ERROR, &failure, &size);
   if (failure != 0) return ConnectFailure(failure, peer);
   return Socket(std::move(fd), peer, timeout);
 }
@@ -226,10 +215,7 @@ Result<void> Socket::Receive(std::initializer_list<MutableBytes> parts) {
 }
 
 bool Socket::WaitReadable(Duration patience) const {
-  if (has_buffered()) return true;
-  pollfd readable{.fd = fd_.get(), .events = POLLIN};
-  PollUntil({&readable, 1}, SystemClock().Now() + patience);
-  return readable.revents != 0;
+  return has_buffered() || PollOne(fd_.get(), POLLIN, patience);
 }
 
 void Socket::Linger(Duration patience) {
@@ -251,7 +237,7 @@ std::vector<std::size_t> WaitAnyReadable(std::span<const Socket* const> sockets,
     watched.push_back({.fd = socket->descriptor(), .events = POLLIN});
     if (socket->has_buffered()) patience = Duration::zero();
   }
-  PollUntil({watched.data(), watched.size()}, SystemClock().Now() + patience);
+  PollAny({watched.data(), watched.size()}, patience);
   std::vector<std::size_t> ready;
   for (std::size_t i = 0; i < sockets.size(); ++i) {
     if (watched[i].revents != 0 || sockets[i]->has_buffered()) ready.push_back(i);

@@ -15,6 +15,8 @@ bool Holds(const FileBlocks::Block& block, std::uint64_t offset) {
   return block && offset - block->offset() < block->b().num_bytes();
 }
 
+Error Replaced() { return Fail(Code::kNotFound, "the file was replaced after it was opened"); }
+
 Result<std::uint64_t> AskVisibleLength(const Session& session, const hadoop::DatanodeInfo& node,
                                        const hadoop::ExtendedBlock& block) {
   const Duration timeout = session.transfer->settings.socket_timeout;
@@ -28,7 +30,17 @@ Result<std::uint64_t> AskVisibleLength(const Session& session, const hadoop::Dat
   *request.mutable_block() = block;
   hadoop::GetReplicaVisibleLengthResponse response;
   RETURN_IF_ERROR(client.Call("getReplicaVisibleLength", request, response));
+  // Apache answers -1 for a replica that it found unfinished when it restarted.
+  if (response.length() > INT64_MAX) {
+    return Fail(Code::kBlockMissing, "{} awaits the recovery of its replica",
+                client.server().ToString());
+  }
   return response.length();
+}
+
+/// The first block of a range. One that is being written may be missing from the list.
+const hadoop::LocatedBlock& FirstOf(const hadoop::LocatedBlocks& located) {
+  return located.blocks().empty() ? located.last_block() : located.blocks(0);
 }
 
 }  // namespace
@@ -53,45 +65,74 @@ Result<void> FileBlocks::Load() {
     return Fail(Code::kUnsupported, "{} is encrypted, and this client cannot decrypt it", path_);
   }
   ASSIGN_OR_RETURN(policy_, PolicyOf(located));
-  length_ = located.file_length();
-  for (const hadoop::LocatedBlock& block : located.blocks()) Keep(block);
-  if (!located.has_last_block()) return {};
-  Keep(located.last_block());
-  if (located.is_last_block_complete() || policy_) return {};
-  return LoadUnfinished(located.last_block());
+  return TakeIn(located);
 }
 
-Result<void> FileBlocks::LoadUnfinished(hadoop::LocatedBlock last) {
+Result<void> FileBlocks::Extend() {
+  const std::uint64_t prefetch_bytes = session_.settings.prefetch_bytes;
+  const Block last = AtOrBefore(length_);
+  ASSIGN_OR_RETURN(const hadoop::LocatedBlocks located,
+                   last ? LocateFrom(*last, last->offset() + prefetch_bytes)
+                        : LocateBlocks(session_, path_, 0, prefetch_bytes));
+  ASSIGN_OR_RETURN(const auto policy, PolicyOf(located));
+  if (policy != policy_ || located.has_file_encryption_info()) return Replaced();
+  if (last && last->offset() < located.file_length() &&
+      FirstOf(located).b().num_bytes() < last->b().num_bytes()) {
+    return Fail(Code::kIo, "the file was cut short after it was opened");
+  }
+  return TakeIn(located);
+}
+
+Result<void> FileBlocks::TakeIn(const hadoop::LocatedBlocks& located) {
+  const std::uint64_t finished = located.file_length();
+  std::uint64_t end = finished;
+  hadoop::LocatedBlock last = located.last_block();
+  if (located.has_last_block() && !located.is_last_block_complete() && !policy_) {
+    ASSIGN_OR_RETURN(last, MeasureUnfinished(std::move(last)));
+    last.set_offset(finished);
+    // The node that answered earlier may have been further down the pipeline, and so ahead.
+    end = std::max(finished + last.b().num_bytes(), length());
+  }
+  for (const hadoop::LocatedBlock& block : located.blocks()) Keep(block, finished);
+  if (located.has_last_block()) Keep(std::move(last), end);
+  length_ = end;
+  growing_ = located.under_construction();
+  return {};
+}
+
+Result<hadoop::LocatedBlock> FileBlocks::MeasureUnfinished(hadoop::LocatedBlock last) {
   Backoff backoff(session_.transfer->clock, session_.settings.read_retry_window);
   Result<std::uint64_t> visible = VisibleLength(last);
   while (!visible && backoff.Pause()) {
-    ASSIGN_OR_RETURN(const Block fresh, Refresh(last));
-    last = *fresh;
+    ASSIGN_OR_RETURN(const hadoop::LocatedBlocks fresh, LocateFrom(last, last.offset() + 1));
+    last = FirstOf(fresh);
     visible = VisibleLength(last);
   }
   if (!visible) {
     return visible.error().While(
-        fmt::format("opening {}: finding the length of {}", path_, BlockName(last.b())));
+        fmt::format("finding the length of {} in {}", BlockName(last.b()), path_));
   }
-  last.set_offset(length_);
   last.mutable_b()->set_num_bytes(*visible);
-  length_ += *visible;
-  Keep(last);
-  return {};
+  return last;
 }
 
-/// Zero only if no node has heard of the block, as between its allocation and its first packet.
+/// Zero only if nobody has heard of a byte of it, as between its allocation and its first packet.
+/// A node with less than the NameNode knows of has lost power, so it counts only if all have.
 Result<std::uint64_t> FileBlocks::VisibleLength(const hadoop::LocatedBlock& block) const {
-  Result<std::uint64_t> verdict = 0U;
-  if (block.locs().empty() && block.b().num_bytes() > 0) {
-    verdict = Fail(Code::kBlockMissing, "no DataNode has reported it");
-  }
+  std::optional<std::uint64_t> longest;
+  std::optional<Error> failure;
   for (const hadoop::DatanodeInfo& node : block.locs()) {
-    Result<std::uint64_t> length = AskVisibleLength(session_, node, block.b());
-    if (length) return length;
-    if (length.error().code() != Code::kReplicaNotFound) verdict = length;
+    const Result<std::uint64_t> length = AskVisibleLength(session_, node, block.b());
+    if (length && *length >= block.b().num_bytes()) return length;
+    if (length) {
+      longest = std::max(longest.value_or(0), *length);
+    } else if (length.error().code() != Code::kReplicaNotFound) {
+      failure = length.error();
+    }
   }
-  return verdict;
+  if (failure) return *failure;
+  if (longest || block.b().num_bytes() == 0) return longest.value_or(0);
+  return Fail(Code::kBlockMissing, "no DataNode has reported it");
 }
 
 Result<FileBlocks::Block> FileBlocks::At(std::uint64_t offset) {
@@ -108,30 +149,39 @@ Result<FileBlocks::Block> FileBlocks::Refresh(const hadoop::LocatedBlock& stale)
   return RefreshThrough(stale, stale.offset() + 1);
 }
 
-/// Starts from a known block: ids are never reused, so finding it there proves the file the same.
-Result<FileBlocks::Block> FileBlocks::RefreshThrough(const hadoop::LocatedBlock& known,
+/// Ids are never reused, so finding the known block in its place proves the file the same.
+Result<hadoop::LocatedBlocks> FileBlocks::LocateFrom(const hadoop::LocatedBlock& known,
                                                      std::uint64_t end) {
   ASSIGN_OR_RETURN(hadoop::LocatedBlocks located,
                    LocateBlocks(session_, path_, known.offset(), end - known.offset()));
-  hadoop::LocatedBlock& same =
-      located.blocks().empty() ? *located.mutable_last_block() : *located.mutable_blocks(0);
+  const hadoop::LocatedBlock& same = FirstOf(located);
   if (same.b().block_id() != known.b().block_id() || same.offset() != known.offset()) {
-    return Fail(Code::kNotFound, "the file was replaced after it was opened");
+    return Replaced();
   }
+  return located;
+}
+
+Result<FileBlocks::Block> FileBlocks::RefreshThrough(const hadoop::LocatedBlock& known,
+                                                     std::uint64_t end) {
+  ASSIGN_OR_RETURN(const hadoop::LocatedBlocks located, LocateFrom(known, end));
+  hadoop::LocatedBlock same = FirstOf(located);
   same.mutable_b()->set_num_bytes(known.b().num_bytes());
-  Block fresh = Keep(same);
+  Block fresh = Keep(std::move(same), length_);
   for (const hadoop::LocatedBlock& block : located.blocks()) {
     // What is known stays: the NameNode has no true length for a block being written.
-    if (!Holds(AtOrBefore(block.offset()), block.offset())) Keep(block);
+    if (!Holds(AtOrBefore(block.offset()), block.offset())) Keep(block, length_);
   }
   return fresh;
 }
 
-FileBlocks::Block FileBlocks::Keep(const hadoop::LocatedBlock& block) {
-  Block kept = std::make_shared<const hadoop::LocatedBlock>(block);
+FileBlocks::Block FileBlocks::Keep(hadoop::LocatedBlock block, std::uint64_t file_end) {
+  if (block.offset() >= file_end) return nullptr;
   const std::scoped_lock lock(mutex_);
-  if (block.offset() < length_) blocks_[block.offset()] = kept;
-  return kept;
+  Block& kept = blocks_[block.offset()];
+  if (kept && kept->b().num_bytes() > block.b().num_bytes()) {
+    block.mutable_b()->set_num_bytes(kept->b().num_bytes());
+  }
+  return kept = std::make_shared<const hadoop::LocatedBlock>(std::move(block));
 }
 
 FileBlocks::Block FileBlocks::AtOrBefore(std::uint64_t offset) {

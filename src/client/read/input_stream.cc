@@ -77,6 +77,14 @@ class FileInputStream final : public InputStream {
     });
   }
 
+  Result<void> Refresh() override {
+    const std::scoped_lock lock(sequential_mutex_);
+    const Result<void> extended = blocks_.Extend();
+    return extended ? extended : extended.error().While("following " + blocks_.path());
+  }
+
+  bool growing() const override { return blocks_.growing(); }
+
   std::uint64_t length() const override { return blocks_.length(); }
 
   std::size_t preferred_read_bytes() const override {
@@ -116,7 +124,8 @@ class FileInputStream final : public InputStream {
   }
 
   Result<std::size_t> ReadWith(Cursor& cursor, std::uint64_t offset, MutableBytes into) {
-    const std::size_t count = std::min(into.size(), length() - std::min(offset, length()));
+    const std::uint64_t end = length();
+    const std::size_t count = std::min(into.size(), end - std::min(offset, end));
     for (std::size_t done = 0; done < count;) {
       const auto part = ReadInBlock(cursor, offset + done, into.subspan(done, count - done));
       if (!part) return part.error().While("reading " + blocks_.path());

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "client/write/open_file.h"
 #include "weft/ec_policy.h"
@@ -13,18 +15,29 @@ class BlockWriter {
  public:
   virtual ~BlockWriter() = default;
 
-  /// The size of what Write takes: a packet or a stripe.
+  /// How much it gathers before sending: a packet or a stripe.
   virtual std::size_t unit_bytes() const = 0;
-  /// Where the caller may gather the next unit, to spare a copy.
-  virtual MutableBytes NextUnit() = 0;
-  /// Takes the next unit. Only the file's last may be short, and it must lie in NextUnit.
-  virtual Result<void> Write(ByteView unit) = 0;
-  /// Ends the block in progress, if any.
-  virtual Result<void> EndBlock() = 0;
+  virtual Result<void> Write(ByteView bytes) = 0;
+  /// Sends what is gathered, and ends the block in progress, if any.
+  virtual Result<void> Finish() = 0;
 };
 
-/// Carries on with the surviving nodes of a pipeline, down to one.
-std::unique_ptr<BlockWriter> MakeReplicatedWriter(OpenFile& file);
+struct FlushOptions {
+  bool to_disk = false;
+  bool update_length = false;
+};
+
+class FlushingWriter : public BlockWriter {
+ public:
+  /// Returns once every DataNode of the pipeline has acknowledged every byte.
+  virtual Result<void> Flush(FlushOptions options) = 0;
+  virtual std::vector<Target> targets() const = 0;
+};
+
+/// Carries on through the loss of DataNodes, as ReplacementSettings say. It first fills `partial`,
+/// if given: the file's last block, which has room.
+std::unique_ptr<FlushingWriter> MakeReplicatedWriter(OpenFile& file,
+                                                     std::optional<hadoop::LocatedBlock> partial);
 
 /// Carries on without as many of a group's blocks as it has parity blocks.
 Result<std::unique_ptr<BlockWriter>> MakeStripedWriter(OpenFile& file, const EcPolicy& policy);

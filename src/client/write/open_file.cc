@@ -1,9 +1,10 @@
 #include "client/write/open_file.h"
 
+#include <algorithm>
+
 #include "client/backoff.h"
 #include "client/operations.h"
 #include "common/log.h"
-#include "hadoop/client_namenode.pb.h"
 
 namespace weft::client {
 namespace {
@@ -19,6 +20,10 @@ hadoop::DatanodeId BlankNode() {
   return blank;
 }
 
+bool IsSameNode(const hadoop::DatanodeInfo& a, const hadoop::DatanodeInfo& b) {
+  return a.id().datanode_uuid() == b.id().datanode_uuid();
+}
+
 }  // namespace
 
 OpenFile::OpenFile(std::shared_ptr<Session> session, std::string path,
@@ -27,7 +32,8 @@ OpenFile::OpenFile(std::shared_ptr<Session> session, std::string path,
       lease_(session_->lease.Hold()),
       path_(std::move(path)),
       file_id_(status.file_id()),
-      block_bytes_(status.blocksize()) {}
+      block_bytes_(status.blocksize()),
+      replication_(status.block_replication()) {}
 
 /// Also waits for DataNodes' reports, for a restarted NameNode to leave safe mode, and for one that
 /// other calls have given up on.
@@ -45,8 +51,12 @@ Result<Response> OpenFile::CallPatiently(std::string_view method, const NameNode
   }
 }
 
-Result<hadoop::LocatedBlock> OpenFile::AddBlock() {
+void OpenFile::ExpireExclusions() {
   std::erase_if(excluded_, [now = clock().Now()](const Exclusion& e) { return e.expiry <= now; });
+}
+
+Result<hadoop::LocatedBlock> OpenFile::AddBlock() {
+  ExpireExclusions();
   Result<hadoop::LocatedBlock> block = RequestBlock();
   if (block || block.error().code() != Code::kIo || excluded_.empty()) return block;
   // Too few nodes may be left, while those that failed earlier may be back.
@@ -80,6 +90,35 @@ Result<void> OpenFile::AbandonBlock(const hadoop::ExtendedBlock& block) {
   return {};
 }
 
+hadoop::FsyncRequest OpenFile::FsyncRequest() const {
+  hadoop::FsyncRequest request;
+  request.set_src(path_);
+  request.set_file_id(file_id_);
+  request.set_client(client_name());
+  return request;
+}
+
+Result<void> OpenFile::RecordLength(std::uint64_t last_block_bytes) {
+  hadoop::FsyncRequest request = FsyncRequest();
+  request.set_last_block_length(static_cast<std::int64_t>(last_block_bytes));
+  RETURN_IF_ERROR(CallPatiently<hadoop::Empty>("fsync", request, CallKind::kRepeatable));
+  return {};
+}
+
+Error OpenFile::Diagnose(const Error& error) {
+  hadoop::Empty response;
+  const Result<void> held = session_->namenode.Perform(
+      {"fsync", FsyncRequest(), response, CallKind::kRepeatable}, /*window=*/Duration::zero());
+  if (held) return error;
+  if (held.error().code() == Code::kLeaseExpired) {
+    return held.error().While("this writer has lost its lease");
+  }
+  if (held.error().code() == Code::kNotFound) {
+    return held.error().While("the file has been deleted or overwritten");
+  }
+  return error;
+}
+
 Result<void> OpenFile::Complete() {
   hadoop::CompleteRequest request = CompleteRequestFor(path_, file_id_, client_name());
   if (last_block_) *request.mutable_last() = *last_block_;
@@ -95,6 +134,7 @@ Result<void> OpenFile::Complete() {
 
 void OpenFile::Exclude(const hadoop::DatanodeInfo& node, const Error& cause) {
   LogWarning("writing {} without a DataNode: {}", path_, cause.message());
+  std::erase_if(excluded_, [&](const Exclusion& e) { return IsSameNode(e.node, node); });
   excluded_.push_back(
       {node, clock().Now() + settings().exclusion_expiry, cause.code() == Code::kTimeout});
 }
@@ -112,6 +152,42 @@ void OpenFile::WarnOfLosses(std::size_t lost, int parity_units, std::string_view
   most_lost_ = lost;
   LogWarning("{} is stored without {} of a group's blocks, and can lose {} more: {}", path_, lost,
              parity_units - lost, causes);
+}
+
+Result<OpenFile::Newcomer> OpenFile::FindNewcomer(const hadoop::ExtendedBlock& block,
+                                                  std::span<const Target> pipeline,
+                                                  std::span<const Target> barred) {
+  hadoop::GetAdditionalDatanodeRequest request;
+  request.set_src(path_);
+  request.set_file_id(file_id_);
+  request.set_client_name(client_name());
+  request.set_num_additional_nodes(1);
+  *request.mutable_blk() = block;
+  for (const Target& target : pipeline) {
+    *request.add_existings() = target.node;
+    request.add_existing_storage_uuids(target.storage_id);
+  }
+  ExpireExclusions();
+  // In a small cluster, the only node to be had may be one that failed earlier and is back.
+  for (const bool forgiving : {false, true}) {
+    request.clear_excludes();
+    for (const Target& target : barred) *request.add_excludes() = target.node;
+    for (const Exclusion& exclusion : excluded_) {
+      if (!forgiving || exclusion.hung) *request.add_excludes() = exclusion.node;
+    }
+    ASSIGN_OR_RETURN(const auto response,
+                     CallPatiently<hadoop::LocatedBlockResponse>("getAdditionalDatanode", request,
+                                                                 CallKind::kRepeatable));
+    const hadoop::LocatedBlock& located = response.block();
+    for (int i = 0; i < located.locs_size(); ++i) {
+      const auto is_it = [&](const Target& old) { return IsSameNode(old.node, located.locs(i)); };
+      if (std::ranges::none_of(pipeline, is_it)) {
+        return Newcomer{Target::At(located, i), located.block_token()};
+      }
+    }
+    if (excluded_.empty()) break;
+  }
+  return Fail(Code::kIo, "the NameNode has no other DataNode to offer");
 }
 
 Result<hadoop::LocatedBlock> OpenFile::IssueStamp(const hadoop::ExtendedBlock& block) {

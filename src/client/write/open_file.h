@@ -9,6 +9,7 @@
 
 #include "client/session.h"
 #include "client/write/pipeline.h"
+#include "hadoop/client_namenode.pb.h"
 
 namespace weft::client {
 
@@ -23,7 +24,13 @@ class OpenFile {
   Result<void> AbandonBlock(const hadoop::ExtendedBlock& block);
   /// Notes a block that its DataNodes have finalized, for the next AddBlock or Complete to commit.
   void FinishBlock(hadoop::ExtendedBlock block) { last_block_ = std::move(block); }
+  /// hflush's and hsync's call: the last block has at least so many bytes.
+  Result<void> RecordLength(std::uint64_t last_block_bytes);
   Result<void> Complete();
+
+  /// What a writer that has failed with `error` should say. DataNodes just hang up on one that has
+  /// lost its lease, so only the NameNode can tell.
+  Error Diagnose(const Error& error);
 
   /// Keeps a node that failed out of this file's next blocks, for a while.
   void Exclude(const hadoop::DatanodeInfo& node, const Error& cause);
@@ -32,6 +39,14 @@ class OpenFile {
   void ReadmitRestartedNodes();
   /// Logs that a group was stored without so many blocks, unless an earlier one lacked as many.
   void WarnOfLosses(std::size_t lost, int parity_units, std::string_view causes);
+
+  struct Newcomer {
+    Target target;
+    hadoop::Token token;  ///< For copying the block to it.
+  };
+  /// Another DataNode for the pipeline of `block`, never one of `barred`.
+  Result<Newcomer> FindNewcomer(const hadoop::ExtendedBlock& block,
+                                std::span<const Target> pipeline, std::span<const Target> barred);
 
   /// A new generation stamp and tokens for `block`. They count only after UpdatePipeline.
   Result<hadoop::LocatedBlock> IssueStamp(const hadoop::ExtendedBlock& block);
@@ -45,8 +60,11 @@ class OpenFile {
                          std::vector<Target> targets) const;
   Result<Pipelines> OpenPipelines(std::span<const PipelineSetup> setups);
 
+  const std::string& path() const { return path_; }
+  const TransferContext& transfer() const { return *session_->transfer; }
   const FileSettings& settings() const { return session_->settings; }
   std::uint64_t block_bytes() const { return block_bytes_; }
+  std::size_t replication() const { return replication_; }
 
  private:
   struct Exclusion {
@@ -55,7 +73,9 @@ class OpenFile {
     bool hung = false;  // Such a node listens too, and would cost another timeout.
   };
 
+  void ExpireExclusions();
   Result<hadoop::LocatedBlock> RequestBlock();
+  hadoop::FsyncRequest FsyncRequest() const;
   template <typename Response>
   Result<Response> CallPatiently(std::string_view method, const NameNode::Message& request,
                                  CallKind kind);
@@ -67,6 +87,7 @@ class OpenFile {
   const std::string path_;
   const std::uint64_t file_id_;
   const std::uint64_t block_bytes_;
+  const std::size_t replication_;
   std::optional<hadoop::ExtendedBlock> last_block_;
   std::vector<Exclusion> excluded_;
   std::size_t most_lost_ = 0;

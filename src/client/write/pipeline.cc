@@ -1,11 +1,10 @@
 #include "client/write/pipeline.h"
 
-#include <poll.h>
-
 #include <algorithm>
 
 #include "wire/ack.h"
 #include "wire/convert.h"
+#include "wire/poll.h"
 
 namespace weft::client {
 namespace {
@@ -25,6 +24,7 @@ Duration TimeoutFor(const TransferSettings& settings, std::size_t nodes) {
 OpWriteBlock WriteRequest(const TransferContext& context, const PipelineSetup& setup) {
   OpWriteBlock request;
   *request.mutable_header() = context.HeaderFor(setup.block, setup.token);
+  if (setup.copy) request.mutable_header()->set_client_name("");
   request.set_stage(setup.stage);
   request.set_pipeline_size(setup.targets.size());
   request.set_min_bytes_rcvd(setup.acked_bytes);
@@ -61,8 +61,7 @@ std::vector<Result<wire::Socket>> ConnectFresh(const TransferContext& context,
 }
 
 bool HasRoom(const wire::Socket& socket) {
-  pollfd query{.fd = socket.descriptor(), .events = POLLOUT};
-  return poll(&query, 1, 0) == 1;
+  return wire::PollOne(socket.descriptor(), POLLOUT, Duration::zero());
 }
 
 }  // namespace
@@ -72,6 +71,13 @@ Target Target::At(const hadoop::LocatedBlock& block, int position) {
   if (position < block.storage_types_size()) target.storage_type = block.storage_types(position);
   if (position < block.storage_ids_size()) target.storage_id = block.storage_ids(position);
   return target;
+}
+
+std::vector<Target> Target::AllOf(const hadoop::LocatedBlock& block) {
+  std::vector<Target> targets;
+  targets.reserve(block.locs_size());
+  for (int i = 0; i < block.locs_size(); ++i) targets.push_back(At(block, i));
+  return targets;
 }
 
 std::size_t PacketBytes(ec::ChecksumSpec checksum) {
@@ -123,20 +129,29 @@ Pipeline::~Pipeline() { heartbeats_.Remove(*this); }
 
 void Pipeline::Send(ByteView data) {
   const std::scoped_lock lock(mutex_);
-  if (unacked_ends_.size() >= kAckBatch) ReceiveReady();
-  AwaitLocked(kMaxUnackedPackets - 1);
-  Transmit(data, false);
+  SendLocked(sent_bytes_, data, /*sync=*/false);
+}
+
+void Pipeline::SendAt(std::uint64_t offset, ByteView data, bool sync) {
+  const std::scoped_lock lock(mutex_);
+  SendLocked(offset, data, sync);
 }
 
 void Pipeline::SendLast() {
   const std::scoped_lock lock(mutex_);
   ended_ = true;
-  Transmit({}, true);
+  // By default, Apache's DataNodes sync a finished block only when asked.
+  Transmit({.offset = sent_bytes_, .last = true, .sync = true}, {});
 }
 
 void Pipeline::Await(std::size_t max_unacked) {
   const std::scoped_lock lock(mutex_);
   AwaitLocked(max_unacked);
+}
+
+bool Pipeline::set_up() const {
+  const std::scoped_lock lock(mutex_);
+  return set_up_;
 }
 
 std::optional<PipelineFailure> Pipeline::failure() const {
@@ -160,17 +175,21 @@ bool Pipeline::awaiting(std::size_t max_unacked) const {
   return !failure_ && (!set_up_ || unacked_ends_.size() > max_unacked);
 }
 
-void Pipeline::Transmit(ByteView data, bool last) {
+void Pipeline::SendLocked(std::uint64_t offset, ByteView data, bool sync) {
+  if (unacked_ends_.size() >= kAckBatch) ReceiveReady();
+  AwaitLocked(kMaxUnackedPackets - 1);
+  Transmit({.offset = offset, .sync = sync}, data);
+}
+
+void Pipeline::Transmit(wire::PacketHeader header, ByteView data) {
   if (failure_) return;
   sums_.resize(checksum_.SumsBytes(data.size()));
   ec::ComputeChecksums(checksum_, data, sums_);
-  const wire::PacketHeader header{.offset = sent_bytes_,
-                                  .seqno = next_seqno_++,
-                                  .checksum_bytes = static_cast<std::uint32_t>(sums_.size()),
-                                  .data_bytes = static_cast<std::uint32_t>(data.size()),
-                                  .last = last};
+  header.seqno = next_seqno_++;
+  header.checksum_bytes = static_cast<std::uint32_t>(sums_.size());
+  header.data_bytes = static_cast<std::uint32_t>(data.size());
   if (!awaiting(0)) waiting_since_ = clock_.Now();
-  sent_bytes_ += data.size();
+  sent_bytes_ = header.offset + data.size();
   unacked_ends_.push_back(sent_bytes_);
   if (const Result<void> sent = wire::SendPacket(*socket_, header, sums_, data); !sent) {
     ReceiveReady();  // The first node may have said why, and whose fault it is.
@@ -188,7 +207,7 @@ void Pipeline::AwaitLocked(std::size_t max_unacked) {
   while (awaiting(max_unacked)) {
     const Duration left = waiting_since_ + timeout_ - clock_.Now();
     if (socket_->WaitReadable(std::clamp(left, Duration::zero(), heartbeats_.period()))) {
-      ReceiveReady();
+      ReceiveNext();
     } else if (left > Duration::zero()) {
       Beat();
     } else {
@@ -201,11 +220,15 @@ void Pipeline::AwaitLocked(std::size_t max_unacked) {
 void Pipeline::ReceiveReady() {
   // After the last reply comes the end of the stream, which is no failure.
   while (!failure_ && (!ended_ || awaiting(0)) && socket_->WaitReadable(Duration::zero())) {
-    if (set_up_) {
-      ReceiveAck();
-    } else {
-      ReceiveSetupReply();
-    }
+    ReceiveNext();
+  }
+}
+
+void Pipeline::ReceiveNext() {
+  if (set_up_) {
+    ReceiveAck();
+  } else {
+    ReceiveSetupReply();
   }
 }
 

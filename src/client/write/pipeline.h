@@ -22,6 +22,7 @@ struct Target {
   std::string storage_id;
 
   static Target At(const hadoop::LocatedBlock& block, int position);
+  static std::vector<Target> AllOf(const hadoop::LocatedBlock& block);
 };
 
 struct PipelineSetup {
@@ -32,7 +33,9 @@ struct PipelineSetup {
   std::vector<Target> targets;
   ec::ChecksumSpec checksum;
   Stage stage = hadoop::OpWriteBlock::PIPELINE_SETUP_CREATE;
-  // For a recovery:
+  /// One DataNode copies to another: nobody sees the replica until it is finalized.
+  bool copy = false;
+  // For an append or a recovery:
   std::uint64_t new_stamp = 0;
   std::uint64_t acked_bytes = 0;  ///< Sending resumes here.
   std::uint64_t sent_bytes = 0;
@@ -64,11 +67,17 @@ class Pipeline {
 
   /// Sends the next packet, of at most PacketBytes; only the block's last may end inside a chunk.
   void Send(ByteView data);
+  /// As Send, but from `offset`: the end of what was sent, or before it in the same chunk. A packet
+  /// that starts inside a chunk must end within it. With `sync`, its acknowledgement says that all
+  /// the bytes so far are on disk.
+  void SendAt(std::uint64_t offset, ByteView data, bool sync);
   /// Ends the block. Once that is acknowledged, the replicas are finalized.
   void SendLast();
   /// Waits until the set-up is answered and at most so many packets are unacknowledged.
   void Await(std::size_t max_unacked = 0);
 
+  /// Whether every node agreed to the request, whatever has happened since.
+  bool set_up() const;
   std::optional<PipelineFailure> failure() const;
   /// How much of the block every node has acknowledged.
   std::uint64_t acked_bytes() const;
@@ -79,10 +88,12 @@ class Pipeline {
  private:
   // These need mutex_.
   bool awaiting(std::size_t max_unacked) const;
-  void Transmit(ByteView data, bool last);
+  void SendLocked(std::uint64_t offset, ByteView data, bool sync);
+  void Transmit(wire::PacketHeader header, ByteView data);
   void Beat();
   void AwaitLocked(std::size_t max_unacked);
   void ReceiveReady();
+  void ReceiveNext();
   void ReceiveSetupReply();
   void ReceiveAck();
   void Break(std::size_t culprit, Error error);

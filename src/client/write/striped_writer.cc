@@ -23,9 +23,32 @@ class StripedWriter final : public BlockWriter {
 
   std::size_t unit_bytes() const override { return stripes_per_unit_ * policy_.stripe_bytes(); }
 
-  MutableBytes NextUnit() override { return unit_.Fit(unit_bytes()); }
+  Result<void> Write(ByteView bytes) override {
+    while (!bytes.empty()) {
+      const ByteView part = bytes.first(std::min(bytes.size(), unit_bytes() - unit_filled_));
+      bytes = bytes.subspan(part.size());
+      if (part.size() == unit_bytes()) {
+        RETURN_IF_ERROR(WriteUnit(part));
+        continue;
+      }
+      CopyTo(part, unit_.Fit(unit_bytes()).subspan(unit_filled_));
+      unit_filled_ += part.size();
+      if (unit_filled_ == unit_bytes()) RETURN_IF_ERROR(WriteFilled());
+    }
+    return {};
+  }
 
-  Result<void> Write(ByteView unit) override {
+  Result<void> Finish() override {
+    RETURN_IF_ERROR(WriteFilled());
+    return EndGroup();
+  }
+
+ private:
+  Result<void> WriteFilled() {
+    return WriteUnit(unit_.bytes().first(std::exchange(unit_filled_, 0)));
+  }
+
+  Result<void> WriteUnit(ByteView unit) {
     while (!unit.empty()) {
       const std::uint64_t room = group_bytes_ - (group_ ? group_->length() : 0);
       const ByteView stripes = unit.first(std::min(unit.size(), room));
@@ -35,13 +58,12 @@ class StripedWriter final : public BlockWriter {
     return {};
   }
 
-  Result<void> EndBlock() override {
+  Result<void> EndGroup() {
     if (group_) RETURN_IF_ERROR(group_->Close());
     group_.reset();
     return {};
   }
 
- private:
   Result<void> WriteStripes(ByteView stripes) {
     if (!group_) RETURN_IF_ERROR(group_.emplace(file_, policy_).Open(stripes.size()));
     const std::size_t height = ColumnBytes(stripes, 0);
@@ -50,7 +72,7 @@ class StripedWriter final : public BlockWriter {
       SendSlice(stripes, columns + offset, offset, std::min(slice_bytes_, height - offset));
     }
     RETURN_IF_ERROR(group_->EndStripe(stripes.size()));
-    return group_->length() == group_bytes_ ? EndBlock() : Result<void>();
+    return group_->length() == group_bytes_ ? EndGroup() : Result<void>();
   }
 
   /// How much of these stripes goes to one internal block.
@@ -107,6 +129,7 @@ class StripedWriter final : public BlockWriter {
   const std::size_t stripes_per_unit_;  // Several where cells are too small to make packets.
   const std::uint64_t group_bytes_;
   AlignedBuffer unit_;
+  std::size_t unit_filled_ = 0;
   AlignedBuffer gathered_;
   AlignedBuffer parity_;
   std::optional<GroupStreams> group_;

@@ -1,6 +1,8 @@
 #include "datanode/transfer/block_receiver.h"
 
+#include <algorithm>
 #include <optional>
+#include <vector>
 
 #include "datanode/transfer/batch_scheduling.h"
 #include "ec/checksum.h"
@@ -11,18 +13,36 @@ namespace {
 // In the ack for a packet whose header could not be read.
 constexpr std::int64_t kUnknownSeqno = -2;
 
-// A writer that sends packets this large is after throughput, not latency.
-constexpr std::size_t kBulkPacketBytes = 32 * kKiB;
+// Bounds the checksums of one step, however small the chunks.
+constexpr std::size_t kTranslatedStepBytes = 64 * kKiB;
+
+// Stores verified bytes under checksums of the replica's own type and chunk size.
+Result<void> AppendTranslated(ReplicaWriter& replica, std::uint64_t offset, ByteView data) {
+  const ec::ChecksumSpec spec = replica.checksum();
+  std::vector<std::uint8_t> sums;
+  for (std::uint64_t at = std::max(offset, replica.length()); at < offset + data.size();) {
+    const std::uint64_t stop =
+        RoundUp(at % spec.chunk_bytes == 0 ? at + kTranslatedStepBytes : at, spec.chunk_bytes);
+    const ByteView step = data.subspan(at - offset, std::min(stop, offset + data.size()) - at);
+    sums.resize(spec.SumsBytes(step.size()));
+    ec::ComputeChecksums(spec, step, sums);
+    RETURN_IF_ERROR(replica.Append(at, step, sums));
+    at += step.size();
+  }
+  return {};
+}
 
 class BlockReceiver {
  public:
   BlockReceiver(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
-                BufferBudget& budget)
+                BufferBudget& budget, const Reception& reception)
       : upstream_(upstream),
         replica_(replica),
         pipeline_(pipeline),
         budget_(budget),
-        spec_(replica.checksum()) {}
+        spec_(reception.checksum),
+        stays_open_(reception.stays_open),
+        on_packet_(reception.on_packet) {}
 
   Result<void> Run() {
     while (true) {
@@ -31,6 +51,7 @@ class BlockReceiver {
       if (!header) return Refuse(kUnknownSeqno, header.error());
       RETURN_IF_ERROR(Take(*header));
       if (header->last) return pipeline_.Settle();
+      if (on_packet_) on_packet_(header->data_bytes);
       if (!budget_.plentiful()) DropBuffer();
     }
   }
@@ -43,13 +64,11 @@ class BlockReceiver {
       return Refuse(header.seqno, got.error());
     }
     RETURN_IF_ERROR(pipeline_.Forward(header, sums_, data_));
-    if (!data_.empty()) {
-      RETURN_IF_ERROR(RejectIfFailed(header, replica_.Append(header.offset, data_, sums_)));
-    }
+    if (!data_.empty()) RETURN_IF_ERROR(RejectIfFailed(header, Store(header.offset)));
     // The mirror has the packet already, so its sync overlaps this one.
     if (header.last) {
       RETURN_IF_ERROR(pipeline_.Settle());
-      RETURN_IF_ERROR(RejectIfFailed(header, replica_.Finalize()));
+      RETURN_IF_ERROR(RejectIfFailed(header, End()));
     } else if (header.sync) {
       RETURN_IF_ERROR(pipeline_.Flush());
       RETURN_IF_ERROR(RejectIfFailed(header, replica_.Sync()));
@@ -58,9 +77,24 @@ class BlockReceiver {
     return {};
   }
 
+  Result<void> Store(std::uint64_t offset) {
+    if (spec_ == replica_.checksum()) return replica_.Append(offset, data_, sums_);
+    return AppendTranslated(replica_, offset, data_);
+  }
+
+  Result<void> End() {
+    if (stays_open_) return replica_.Reveal();
+    RETURN_IF_ERROR(replica_.Finalize());
+    return {};
+  }
+
   Result<void> ReceiveBody(const wire::PacketHeader& header) {
     RETURN_IF_ERROR(CheckShape(header));
-    if (header.data_bytes >= kBulkPacketBytes && !batch_) batch_.emplace();
+    if (header.data_bytes < kBulkPacketBytes) {
+      batch_.reset();
+    } else if (!batch_) {
+      batch_.emplace();
+    }
     RETURN_IF_ERROR(FitBuffer(std::size_t{header.data_bytes} + header.checksum_bytes));
     data_ = buffer_.bytes().first(header.data_bytes);
     sums_ = buffer_.bytes().subspan(header.data_bytes, header.checksum_bytes);
@@ -104,8 +138,7 @@ class BlockReceiver {
     return pipeline_.Reject(seqno, error);
   }
 
-  template <typename T>
-  Result<void> RejectIfFailed(const wire::PacketHeader& header, const Result<T>& result) {
+  Result<void> RejectIfFailed(const wire::PacketHeader& header, const Result<void>& result) {
     if (result) return {};
     return pipeline_.Reject(header.seqno, result.error());
   }
@@ -115,6 +148,8 @@ class BlockReceiver {
   Pipeline& pipeline_;
   BufferBudget& budget_;
   const ec::ChecksumSpec spec_;
+  const bool stays_open_;
+  const std::function<void(std::size_t)>& on_packet_;
 
   std::optional<BatchScheduling> batch_;
   BufferBudget::Share share_;
@@ -126,8 +161,8 @@ class BlockReceiver {
 }  // namespace
 
 Result<void> ReceiveBlock(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
-                          BufferBudget& budget) {
-  return BlockReceiver(upstream, replica, pipeline, budget).Run();
+                          BufferBudget& budget, const Reception& reception) {
+  return BlockReceiver(upstream, replica, pipeline, budget, reception).Run();
 }
 
 }  // namespace weft::datanode

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "common/result.h"
 #include "datanode/store/replica.h"
 #include "datanode/transfer/buffer_budget.h"
@@ -8,9 +10,18 @@
 
 namespace weft::datanode {
 
-/// Verifies, forwards and stores packets up to the last. On success the replica is finalized and
+struct Reception {
+  /// The writer's. That of an appender need not be the replica's.
+  ec::ChecksumSpec checksum;
+  /// The packets are a copy of a replica that is being written, so the last does not finalize it.
+  bool stays_open = false;
+  /// Told of the size of each packet. May be empty.
+  std::function<void(std::size_t bytes)> on_packet{};
+};
+
+/// Verifies, forwards and stores packets up to the last. On success the replica is durable and
 /// every packet acked. A failure leaves what was stored, for recovery, and has been acked as one.
 Result<void> ReceiveBlock(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
-                          BufferBudget& budget);
+                          BufferBudget& budget, const Reception& reception);
 
 }  // namespace weft::datanode

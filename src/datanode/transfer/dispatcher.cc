@@ -83,6 +83,8 @@ Outcome Dispatcher::Dispatch(wire::Socket& socket, std::string& subject) {
   switch (*op) {
     case wire::Op::kWriteBlock:
       return AdmitAndRun<hadoop::OpWriteBlock>(socket, subject);
+    case wire::Op::kTransferBlock:
+      return AdmitAndRun<hadoop::OpTransferBlock>(socket, subject);
     case wire::Op::kReadBlock:
       return AdmitAndRun<hadoop::OpReadBlock>(socket, subject);
     case wire::Op::kBlockChecksum:
@@ -120,8 +122,19 @@ Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpWriteBlock& reques
   return outcome;
 }
 
+Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpTransferBlock& request) {
+  return TransferBlock(context_, socket, request);
+}
+
 Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpReadBlock& request) {
-  return ReadBlock(context_, socket, request);
+  Outcome outcome = ReadBlock(context_, socket, request);
+  if (const auto* failure = std::get_if<Failure>(&outcome)) {
+    const Code code = failure->error.code();
+    if (code == Code::kIo || code == Code::kNotFound || code == Code::kChecksum) {
+      context_.on_failed_read(NameOf(request.header().base_header().block()));
+    }
+  }
+  return outcome;
 }
 
 Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpBlockChecksum& request) {

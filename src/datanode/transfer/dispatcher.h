@@ -30,6 +30,7 @@ class Dispatcher {
   Outcome AdmitAndRun(wire::Socket& socket, std::string& subject);
 
   Outcome Run(wire::Socket& socket, const hadoop::OpWriteBlock& request);
+  Outcome Run(wire::Socket& socket, const hadoop::OpTransferBlock& request);
   Outcome Run(wire::Socket& socket, const hadoop::OpReadBlock& request);
   Outcome Run(wire::Socket& socket, const hadoop::OpBlockChecksum& request);
   Outcome Run(wire::Socket& socket, const hadoop::OpBlockGroupChecksum& request);

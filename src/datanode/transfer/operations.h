@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <variant>
@@ -11,6 +12,7 @@
 #include "datanode/store/replica_store.h"
 #include "datanode/transfer/buffer_budget.h"
 #include "datanode/transfer/timeouts.h"
+#include "datanode/worker/right_of_way.h"
 #include "hadoop/data_transfer.pb.h"
 #include "wire/socket.h"
 
@@ -24,6 +26,9 @@ struct OperationContext {
   TransferTimeouts timeouts;
   /// For reaching other DataNodes.
   std::shared_ptr<client::TransferContext> peers;
+  RightOfWay& right_of_way;
+  /// Told of a replica that may be damaged. It never waits.
+  std::function<void(const ReplicaName&)> on_failed_read;
 };
 
 /// What becomes of a connection after an operation.
@@ -31,6 +36,12 @@ enum class Ending : std::uint8_t { kReusable, kClose };
 
 /// An operation that has not finished, and what is left to tell its caller.
 struct Failure {
+  /// Blames another DataNode. Clients match the link as text, whatever address was dialled.
+  static Failure OfPeer(const hadoop::DatanodeInfo& node, const Error& error) {
+    const std::string link = fmt::format("{}:{}", node.id().ip_addr(), node.id().xfer_port());
+    return {.error = error.While("DataNode " + link), .bad_link = link};
+  }
+
   Error error;
   /// Whether the response has gone out, so that only the log can name the cause.
   bool responded = false;
@@ -42,6 +53,10 @@ using Outcome = std::variant<Ending, Failure>;
 
 Outcome WriteBlock(const OperationContext& context, wire::Socket& socket,
                    const hadoop::OpWriteBlock& request);
+
+/// Copies a replica, finished or not, to the node that joins its pipeline.
+Outcome TransferBlock(const OperationContext& context, wire::Socket& socket,
+                      const hadoop::OpTransferBlock& request);
 
 Outcome ReadBlock(const OperationContext& context, wire::Socket& socket,
                   const hadoop::OpReadBlock& request);

@@ -1,7 +1,5 @@
 #include "datanode/transfer/pipeline.h"
 
-#include <poll.h>
-
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -9,6 +7,7 @@
 #include "datanode/transfer/status.h"
 #include "wire/ack.h"
 #include "wire/ipc.h"
+#include "wire/poll.h"
 
 namespace weft::datanode {
 namespace {
@@ -33,7 +32,12 @@ Result<void> Pipeline::AwaitPacket() {
     if (!packet_waits) RETURN_IF_ERROR(Flush());
   }
   if (held_packets_ == 0) return {};
-  if (!holds_enough() && (packet_waits || upstream_.WaitReadable(Duration::zero()))) return {};
+  // A small packet is a flush, whose writer sends nothing until it has the ack.
+  const bool bulk = held_data_bytes_ >= kBulkPacketBytes;
+  if (!holds_enough() && (packet_waits || upstream_.has_buffered() ||
+                          (bulk && upstream_.WaitReadable(Duration::zero())))) {
+    return {};
+  }
   return Flush();
 }
 
@@ -48,10 +52,7 @@ Result<void> Pipeline::AwaitPacketOrAck(bool& packet_waits) {
        {.fd = mirror_->socket.descriptor(), .events = POLLIN, .revents = 0}}};
   const bool has_work =
       held_packets_ > 0 || upstream_.has_buffered() || mirror_->socket.has_buffered();
-  const auto wait = std::chrono::ceil<std::chrono::milliseconds>(
-      has_work ? Duration::zero() : std::min<Duration>(patience, std::chrono::hours(1)));
-  // A failed poll shows nothing ready, and is tried again until the mirror's time is up.
-  ::poll(watched.data(), watched.size(), static_cast<int>(wait.count()));
+  wire::PollAny(watched, has_work ? Duration::zero() : patience);
 
   packet_waits = watched[0].revents != 0 || upstream_.has_buffered();
   bool ack_waits = watched[1].revents != 0 || mirror_->socket.has_buffered();

@@ -13,6 +13,9 @@
 
 namespace weft::datanode {
 
+/// A writer that sends packets this large is after throughput, not latency.
+inline constexpr std::size_t kBulkPacketBytes = 32 * kKiB;
+
 /// The next node of a pipeline.
 struct Mirror {
   wire::Socket socket;

@@ -14,15 +14,24 @@ using hadoop::OpWriteBlock;
 // The default of dfs.replication.max.
 constexpr int kMaxPipelineNodes = 512;
 
+// Whether it joins a pipeline that has lost a node.
+bool IsTransfer(const OpWriteBlock& request) {
+  return request.stage() == OpWriteBlock::TRANSFER_RBW ||
+         request.stage() == OpWriteBlock::TRANSFER_FINALIZED;
+}
+
+bool MakesReplica(const OpWriteBlock& request) {
+  return request.stage() == OpWriteBlock::PIPELINE_SETUP_CREATE || IsTransfer(request);
+}
+
 Result<ec::ChecksumSpec> CheckWrite(const OpWriteBlock& request) {
-  if (request.stage() != OpWriteBlock::PIPELINE_SETUP_CREATE &&
-      request.stage() != OpWriteBlock::PIPELINE_SETUP_STREAMING_RECOVERY &&
-      request.stage() != OpWriteBlock::PIPELINE_CLOSE_RECOVERY) {
-    return Fail(Code::kUnsupported, "this DataNode does not support the write stage {}",
-                OpWriteBlock::BlockConstructionStage_Name(request.stage()));
+  const std::string& stage = OpWriteBlock::BlockConstructionStage_Name(request.stage());
+  if (request.stage() == OpWriteBlock::DATA_STREAMING ||
+      request.stage() == OpWriteBlock::PIPELINE_CLOSE) {
+    return Fail(Code::kInvalidArgument, "a write cannot begin at the stage {}", stage);
   }
-  if (request.header().client_name().empty()) {
-    return Fail(Code::kUnsupported, "this DataNode does not support writes without a client name");
+  if (request.header().client_name().empty() && !MakesReplica(request)) {
+    return Fail(Code::kInvalidArgument, "the stage {} needs a client name", stage);
   }
   if (request.targets_size() >= kMaxPipelineNodes) {
     return Fail(Code::kInvalidArgument, "a pipeline of {} DataNodes exceeds the limit of {}",
@@ -72,8 +81,9 @@ class BlockWrite {
   std::optional<Failure> SetUp() {
     const Result<ec::ChecksumSpec> spec = CheckWrite(request_);
     if (!spec) return Failure{spec.error()};
+    reception_ = {.checksum = *spec, .stays_open = request_.stage() == OpWriteBlock::TRANSFER_RBW};
     if (const Result<void> asked = AskMirror(); !asked) return MirrorFailure(asked.error());
-    if (const Result<void> opened = OpenReplica(*spec); !opened) return Failure{opened.error()};
+    if (const Result<void> opened = OpenReplica(); !opened) return Failure{opened.error()};
     return HearMirror();
   }
 
@@ -98,26 +108,26 @@ class BlockWrite {
     return Failure{.error = error, .bad_link = response.first_bad_link()};
   }
 
-  // Clients match the link against this very text, whatever address was dialled.
   Failure MirrorFailure(const Error& error) const {
-    const hadoop::DatanodeId& id = request_.targets(0).id();
-    const std::string link = fmt::format("{}:{}", id.ip_addr(), id.xfer_port());
-    return {.error = error.While("DataNode " + link), .bad_link = link};
+    return Failure::OfPeer(request_.targets(0), error);
   }
 
-  Result<void> OpenReplica(ec::ChecksumSpec spec) {
+  Result<void> OpenReplica() {
     const hadoop::ExtendedBlock& block = request_.header().base_header().block();
     const GenerationStamp latest(request_.latest_generation_stamp());
     ReplicaName name = NameOf(block);
     const Interrupt interrupt = [this] { BreakConnections(); };
 
-    if (request_.stage() == OpWriteBlock::PIPELINE_SETUP_CREATE) {
+    if (MakesReplica(request_)) {
       if (latest != GenerationStamp()) name.stamp = latest;
-      ASSIGN_OR_RETURN(replica_, context_.store.Create({.name = std::move(name),
-                                                        .checksum = spec,
-                                                        .disk_id = request_.storage_id(),
-                                                        .size_hint = block.num_bytes(),
-                                                        .interrupt = interrupt}));
+      NewReplica fresh{.name = std::move(name),
+                       .checksum = reception_.checksum,
+                       .disk_id = request_.storage_id(),
+                       .size_hint = block.num_bytes(),
+                       .interrupt = interrupt};
+      // Half a copy must not pass for a replica: a lease recovery would cut the block to it.
+      fresh.temporary = IsTransfer(request_) || request_.header().client_name().empty();
+      ASSIGN_OR_RETURN(replica_, context_.store.Create(std::move(fresh)));
       return {};
     }
     Reopening reopening{
@@ -126,11 +136,21 @@ class BlockWrite {
       RETURN_IF_ERROR(context_.store.RecoverClose(std::move(reopening)));
       return {};
     }
+    if (request_.stage() == OpWriteBlock::PIPELINE_SETUP_APPEND_RECOVERY) {
+      RETURN_IF_ERROR(CheckNothingAppended(reopening));
+    }
+    reopening.exact_length = request_.stage() == OpWriteBlock::PIPELINE_SETUP_APPEND;
     reopening.interrupt = interrupt;
     ASSIGN_OR_RETURN(replica_, context_.store.Reopen(std::move(reopening)));
-    if (replica_->checksum() == spec) return {};
-    return Fail(Code::kInvalidArgument, "the replica was begun with {} for each {} bytes",
-                ec::ChecksumTypeName(replica_->checksum().type), replica_->checksum().chunk_bytes);
+    return {};
+  }
+
+  // This appender has sent nothing, so further bytes are another's, and its own would be skipped.
+  Result<void> CheckNothingAppended(const Reopening& reopening) const {
+    ASSIGN_OR_RETURN(const auto replica, context_.store.Read(reopening.name));
+    if (replica->info().length == reopening.min_length) return {};
+    return Fail(Code::kIo, "blk_{} has {} bytes here, but its appender starts at {}",
+                reopening.name.id, replica->info().length, reopening.min_length);
   }
 
   void BreakConnections() const {
@@ -146,13 +166,19 @@ class BlockWrite {
     if (!replica_) return {};  // No packets follow a close recovery.
 
     upstream_.SetReceiveTimeout(context_.timeouts.WriterTimeout());
+    if (!request_.header().client_name().empty()) {
+      reception_.on_packet = std::bind_front(&RightOfWay::NoteClient, &context_.right_of_way);
+    } else if (!IsTransfer(request_)) {
+      reception_.on_packet = [this](std::size_t /*bytes*/) { context_.right_of_way.Yield(); };
+    }
     Pipeline pipeline(upstream_, mirror_ ? &*mirror_ : nullptr, *replica_, context_.clock);
-    return ReceiveBlock(upstream_, *replica_, pipeline, context_.buffers);
+    return ReceiveBlock(upstream_, *replica_, pipeline, context_.buffers, reception_);
   }
 
   const OperationContext& context_;
   wire::Socket& upstream_;
   const OpWriteBlock& request_;
+  Reception reception_;
   std::optional<Mirror> mirror_;
   // Destroyed before the mirror, which its interrupt uses.
   std::unique_ptr<ReplicaWriter> replica_;

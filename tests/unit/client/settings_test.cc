@@ -19,15 +19,44 @@ TEST(Settings, AUmaskIsOctalOrSymbolic) {
 
 TEST(Settings, ABadValueIsRefusedByItsKey) {
   const std::map<std::string, std::string> cases = {
-      {"dfs.checksum.type", "MD5"},         {"dfs.checksum.combine.mode", "SHA"},
-      {"dfs.bytes-per-checksum", "0"},      {"dfs.replication", "0"},
-      {"dfs.blocksize", "large"},           {"weft.client.read.slow-threshold", "0"},
+      {"dfs.client.block.write.replace-datanode-on-failure.policy", "SOMETIMES"},
+      {"dfs.checksum.type", "MD5"},
+      {"dfs.checksum.combine.mode", "SHA"},
+      {"dfs.bytes-per-checksum", "0"},
+      {"dfs.replication", "0"},
+      {"dfs.blocksize", "large"},
+      {"weft.client.read.slow-threshold", "0"},
       {"dfs.client.socket-timeout", "soon"}};
   for (const auto& [key, value] : cases) {
     Config config;
     ASSERT_OK(config.Set(key, value));
     EXPECT_FAILS(FileSystem::Connect(config), Code::kInvalidArgument, key);
   }
+}
+
+ReplacementSettings ReplacementWith(std::string_view name, std::string_view value) {
+  Config config;
+  test::Must(config.Set(fmt::format("{}.{}", ReplacementSettings::kKeyPrefix, name), value));
+  return test::Must(ReplacementSettings::From(config));
+}
+
+TEST(Settings, ALostNodeIsReplacedWheneverThatCanBeDone) {
+  const ReplacementSettings usual = test::Must(ReplacementSettings::From(Config()));
+  EXPECT_TRUE(usual.WantsAnother(1, 2, /*promised=*/false));
+  EXPECT_FALSE(usual.WantsAnother(2, 2, /*promised=*/true));
+  EXPECT_TRUE(usual.MakesDoWith(1));
+}
+
+TEST(Settings, ReplacementKeysMeanWhatTheyDoInHadoop) {
+  const ReplacementSettings hadoops = ReplacementWith("policy", "default");
+  EXPECT_TRUE(hadoops.WantsAnother(2, 3, /*promised=*/true));
+  EXPECT_TRUE(hadoops.WantsAnother(1, 3, /*promised=*/false));
+  EXPECT_FALSE(hadoops.WantsAnother(2, 3, /*promised=*/false));
+  EXPECT_FALSE(hadoops.WantsAnother(1, 2, /*promised=*/true));
+  EXPECT_FALSE(ReplacementWith("enable", "false").WantsAnother(1, 3, /*promised=*/true));
+  EXPECT_FALSE(ReplacementWith("best-effort", "false").MakesDoWith(2));
+  EXPECT_TRUE(ReplacementWith("min-replication", "2").MakesDoWith(2));
+  EXPECT_FALSE(ReplacementWith("min-replication", "2").MakesDoWith(1));
 }
 
 TEST(Settings, TheUriAndUserComeFromTheOptionsOrTheConfiguration) {

@@ -58,14 +58,17 @@ TEST_F(BadTransferInput, AnErrorSurvivesInputThatWasNeverRead) {
 
 TEST_F(BadTransferInput, WhatIsNotOfferedSaysSo) {
   EXPECT_REFUSED(AnswerTo("\x00\x1c\x53"s), ERROR_UNSUPPORTED, "REPLACE_BLOCK");
-  EXPECT_REFUSED(AnswerTo("\x00\x1c\x56"s), ERROR_UNSUPPORTED, "TRANSFER_BLOCK");
   EXPECT_REFUSED(AnswerTo("\x00\x1c\x59"s), ERROR_UNSUPPORTED, "REQUEST_SHORT_CIRCUIT_SHM");
+}
+
+TEST_F(BadTransferInput, AStageMustSuitItsWriter) {
   EXPECT_REFUSED(
-      AnswerTo(RecoveryRequest(hadoop::OpWriteBlock::PIPELINE_SETUP_APPEND, TestBlock(100), 2, 6)),
-      ERROR_UNSUPPORTED, "PIPELINE_SETUP_APPEND");
-  hadoop::OpWriteBlock copy = CreateRequest(TestBlock(1));
-  copy.mutable_header()->set_client_name("");
-  EXPECT_REFUSED(AnswerTo(copy), ERROR_UNSUPPORTED, "client name");
+      AnswerTo(RecoveryRequest(hadoop::OpWriteBlock::DATA_STREAMING, TestBlock(100), 2, 6)),
+      ERROR_INVALID, "DATA_STREAMING");
+  hadoop::OpWriteBlock nameless =
+      RecoveryRequest(hadoop::OpWriteBlock::PIPELINE_SETUP_APPEND, TestBlock(100), 2, 6);
+  nameless.mutable_header()->set_client_name("");
+  EXPECT_REFUSED(AnswerTo(nameless), ERROR_INVALID, "needs a client name");
 }
 
 TEST_F(BadTransferInput, SenselessWritesAreRefused) {
@@ -80,13 +83,6 @@ TEST_F(BadTransferInput, SenselessWritesAreRefused) {
   EXPECT_REFUSED(AnswerTo(CreateRequest(foreign)), ERROR_INVALID, "block pool BP-other");
   EXPECT_REFUSED(RawWriter(Nodes(513, node_), CreateRequest(TestBlock(1))).response(),
                  ERROR_INVALID, "limit of 512");
-}
-
-TEST_F(BadTransferInput, RecoveryCannotChangeTheChecksum) {
-  RawWriter({node_}, CreateRequest(TestBlock(1), {ChecksumType::kCrc32, 512})).Put({}, "abc");
-  EXPECT_REFUSED(AnswerTo(RecoveryRequest(hadoop::OpWriteBlock::PIPELINE_SETUP_STREAMING_RECOVERY,
-                                          TestBlock(1), 2, 3)),
-                 ERROR_INVALID, "begun with CRC32 ");
 }
 
 TEST_F(BadTransferInput, MisshapenPacketsAreRefused) {
