@@ -32,6 +32,10 @@ endif()
 # falsely inside std::string.
 set(WEFT_WARNINGS -Wall -Wextra -Wshadow -Wno-missing-field-initializers
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(WEFT_SANITIZE MATCHES thread)
+  # GCC warns that the sanitizer ignores the fences in Asio's headers.
+  list(APPEND WEFT_WARNINGS $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+endif()
 if(WEFT_WARNINGS_AS_ERRORS)
   list(APPEND WEFT_WARNINGS -Werror)
 endif()

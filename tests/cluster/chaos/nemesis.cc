@@ -1,13 +1,44 @@
 #include "cluster/chaos/nemesis.h"
 
 #include <csignal>
+#include <filesystem>
 #include <thread>
 
 #include "cluster/ha_calls.h"
+#include "common/disk.h"
 #include "common/log.h"
 #include "support/eventually.h"
 
 namespace weft::test::chaos {
+namespace {
+
+constexpr int kBitsFlippedAtOnce = 6;
+
+std::vector<std::string> FilesOfReplicas(const std::string& disk) {
+  std::vector<std::string> paths;
+  for (const char* folder : {"/blocks", "/packs"}) {
+    std::error_code changed;
+    for (std::filesystem::recursive_directory_iterator entry(disk + folder, changed), end;
+         !changed && entry != end; entry.increment(changed)) {
+      if (std::error_code gone; entry->is_regular_file(gone)) paths.push_back(entry->path());
+    }
+  }
+  return paths;
+}
+
+/// Returns the byte's offset. The DataNode may delete or shorten the file at any time.
+Result<std::uint64_t> FlipAnyBit(const std::string& path, std::mt19937_64& random) {
+  ASSIGN_OR_RETURN(const auto file, LocalDisk().Open(path, OpenMode::kReadWrite));
+  ASSIGN_OR_RETURN(const std::uint64_t size, file->Size());
+  const std::uint64_t offset = random() % std::max<std::uint64_t>(size, 1);
+  std::array<std::uint8_t, 1> byte{};
+  RETURN_IF_ERROR(file->ReadAt(offset, byte));
+  byte[0] ^= 1U << (random() % 8);
+  RETURN_IF_ERROR(file->WriteAt(offset, byte));
+  return offset;
+}
+
+}  // namespace
 
 void Nemesis::Note(const std::string& deed, const std::string& detail) {
   ++deeds_[deed];
@@ -84,7 +115,7 @@ void Nemesis::HarmOne(const std::string& name) {
   if (OneIn(3)) {
     CutOff(name);
   } else if (OneIn(3) || name.starts_with("dn")) {
-    // A DataNode is not killed, as a replicated write does not outlive its pipeline.
+    // The data's own test kills DataNodes, where there are some to take their place.
     Pause(name);
   } else {
     Kill(name, /*wipe=*/OneIn(3));
@@ -102,6 +133,28 @@ void Nemesis::Kill(const std::string& name, bool wipe) {
   wipe ? cluster_.Wipe({name}) : cluster_.Kill({name});
   victims_[name] = {Harm::kDead};
   if (name == observer_) observer_.clear();
+}
+
+void Nemesis::Rot(const std::string& name) {
+  const std::vector<std::string> paths = FilesOfReplicas(cluster_.HomeOf(name) + "/disk0");
+  for (int i = 0; i < kBitsFlippedAtOnce && !paths.empty(); ++i) {
+    const std::string path = AnyOf(paths);
+    if (const auto offset = FlipAnyBit(path, random_)) {
+      Note("flip a bit", fmt::format("in byte {} of {}", *offset, path));
+    }
+  }
+  victims_[name] = {Harm::kCatchingUp};
+}
+
+void Nemesis::Befall(Mishap mishap) {
+  const std::string name = AnyOf(Unharmed("dn"));
+  if (mishap == Mishap::kRot) {
+    Rot(name);
+  } else if (mishap == Mishap::kPause) {
+    Pause(name);
+  } else {
+    Kill(name, /*wipe=*/mishap == Mishap::kWipe);
+  }
 }
 
 Result<void> Nemesis::MakeAnObserver() {

@@ -10,12 +10,13 @@
 
 namespace weft::test::chaos {
 
-/// Harms and mends the daemons of a relayed cluster at random. It spares a majority of the
-/// JournalNodes, one NameNode that could be active and all DataNodes but one, except that it may
-/// restart all of a kind at once.
+/// Harms and mends the daemons of a cluster at random. Step needs relayed links, and spares a
+/// majority of the JournalNodes, one NameNode that could be active and all DataNodes but one,
+/// except that it may restart all of a kind at once.
 class Nemesis {
  public:
   enum class Harm : std::uint8_t { kDead, kPaused, kCut, kCutFromClients, kCatchingUp };
+  enum class Mishap : std::uint8_t { kKill, kPause, kWipe, kRot };
 
   Nemesis(MiniCluster& cluster, std::uint64_t seed) : cluster_(cluster), random_(seed) {}
 
@@ -24,6 +25,8 @@ class Nemesis {
   /// In a whole cluster: kills the active, pauses it or cuts it off from the journal, and waits
   /// until another NameNode is active.
   void Depose(Harm harm);
+  /// To an unharmed DataNode, whether or not that can be spared.
+  void Befall(Mishap mishap);
   /// Does one thing, or nothing if its choice is not allowed. Fails if a daemon has ended by
   /// itself.
   Result<void> Step();
@@ -55,6 +58,7 @@ class Nemesis {
   void HarmOne(const std::string& name);
   void Pause(const std::string& name);
   void Kill(const std::string& name, bool wipe);
+  void Rot(const std::string& name);
   void CutOff(const std::string& name);
   void Mend(const std::string& name);
   void LoseReplies(const std::string& active);

@@ -3,7 +3,6 @@
 #include "common/bytes.h"
 #include "common/host.h"
 #include "hadoop/client_namenode.pb.h"
-#include "support/eventually.h"
 #include "support/pattern.h"
 #include "support/results.h"
 #include "wire/ipc.h"
@@ -19,7 +18,6 @@ constexpr int kSharedDirectories = 2;
 constexpr int kNamesInDirectory = 4;
 constexpr std::size_t kFilesKept = 4;
 constexpr int kStepsForEachFile = 25;
-constexpr int kMaxPauseMicros = 4000;
 constexpr std::chrono::milliseconds kWitnessPause{10};
 // Under a lease, so that a NameNode which wakes finds a read from after it was deposed.
 constexpr std::chrono::milliseconds kWitnessPatience{300};
@@ -167,81 +165,35 @@ Workload::Workload(const MiniCluster& cluster, std::uint64_t seed) {
   for (int i = 0; i < kSharedDirectories; ++i) histories_[SharedDirectory(i)];
   for (const auto& [directory, history] : histories_) Must(cluster.fs().Mkdirs(directory));
   Must(cluster.fs().Mkdirs(kFilesDirectory));
-  for (Client& client : clients_) {
-    threads_.emplace_back(
-        [this, &client](const std::stop_token& stop) { RunClient(client, stop); });
-  }
+  for (Client& client : clients_) crew_.Add([this, &client] { return Step(client); });
   for (int id = kClientCount; const std::string& name : cluster.DaemonsOf("nn")) {
-    const Address namenode = Must(cluster.local().EndpointOf(name));
-    threads_.emplace_back(
-        [this, id, namenode](const std::stop_token& stop) { RunWitness(id, namenode, stop); });
-    ++id;
+    AddWitness(id++, Must(cluster.local().EndpointOf(name)));
   }
 }
 
-Result<void> Workload::verdict() const {
-  const std::lock_guard lock(mutex_);
-  return verdict_;
-}
-
-std::uint64_t Workload::calls() const {
-  std::uint64_t total = 0;
-  for (const Client& client : clients_) total += client.steps;
-  return total;
-}
-
-Result<void> Workload::AwaitProgress(std::uint64_t steps) const {
-  std::map<int, std::uint64_t> goals;
-  for (const Client& client : clients_) goals[client.id] = client.steps + steps + 1;
-  for (const Client& client : clients_) {
-    if (!Eventually([&] { return client.steps >= goals[client.id] || !verdict(); })) {
-      return Fail(Code::kTimeout, "client {} is stuck", client.id);
-    }
-  }
-  return verdict();
-}
-
-Result<void> Workload::AtRest(const std::function<Result<void>()>& check) {
-  std::deque<std::unique_lock<std::mutex>> held;
-  for (Client& client : clients_) held.emplace_back(client.stepping);
-  return check();
-}
-
-void Workload::Judge(int id, const Result<void>& outcome) {
-  const std::lock_guard lock(mutex_);
-  if (verdict_ && !outcome) verdict_ = outcome.error().While(fmt::format("client {}", id));
-}
-
-void Workload::RunClient(Client& client, const std::stop_token& stop) {
-  while (!stop.stop_requested() && verdict()) {
-    std::this_thread::sleep_for(std::chrono::microseconds(client.random() % kMaxPauseMicros));
-    const std::lock_guard lock(client.stepping);
-    Judge(client.id, Step(client));
-    ++client.steps;
-  }
-}
-
-void Workload::RunWitness(int id, const Address& namenode, const std::stop_token& stop) {
-  wire::IpcClient connection({.server = namenode,
-                              .protocol = std::string(wire::kClientProtocol),
-                              .user = SystemUserName(),
-                              .connect_timeout = kWitnessPatience,
-                              .call_timeout = kWitnessPatience});
-  std::mt19937_64 random(id);
-  while (!stop.stop_requested() && verdict()) {
+void Workload::AddWitness(int id, const Address& namenode) {
+  const auto connection = std::make_shared<wire::IpcClient>(
+      wire::IpcClient::Options{.server = namenode,
+                               .protocol = std::string(wire::kClientProtocol),
+                               .user = SystemUserName(),
+                               .connect_timeout = kWitnessPatience,
+                               .call_timeout = kWitnessPatience});
+  const auto read = [this, id, connection, random = std::mt19937_64(id)]() mutable -> Result<void> {
     std::this_thread::sleep_for(kWitnessPause);
     const std::string directory =
         PrivateDirectory(static_cast<int>(random() % kClientsOfTheActive));
     const Call call{Verb::kStat, RandomName(random)};
     History& history = histories_.at(directory);
     history.Start(id, call);
-    if (const auto answer = StatOn(connection, directory + "/" + call.name)) {
-      ++witnessed_reads_;
-      Judge(id, history.End(id, *answer));
-    } else {
+    const auto answer = StatOn(*connection, directory + "/" + call.name);
+    if (!answer) {
       history.Withdraw(id);
+      return {};
     }
-  }
+    ++witnessed_reads_;
+    return history.End(id, *answer);
+  };
+  crew_.Add(read, /*counted=*/false);
 }
 
 Result<void> Workload::Step(Client& client) {
@@ -266,9 +218,7 @@ Result<void> Workload::Record(const Client& client, const std::string& directory
 }
 
 Result<void> Workload::Finish() {
-  for (std::jthread& thread : threads_) thread.request_stop();
-  threads_.clear();
-  RETURN_IF_ERROR(verdict());
+  RETURN_IF_ERROR(crew_.Stop());
   return CompareWithModel();
 }
 

@@ -3,15 +3,11 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <map>
-#include <mutex>
 #include <random>
-#include <stop_token>
 #include <string>
-#include <thread>
-#include <vector>
 
+#include "cluster/chaos/crew.h"
 #include "cluster/chaos/history.h"
 #include "cluster/mini_cluster.h"
 
@@ -27,14 +23,8 @@ class Workload {
  public:
   Workload(const MiniCluster& cluster, std::uint64_t seed);
 
-  Result<void> verdict() const;
-  std::uint64_t calls() const;
+  Crew& crew() { return crew_; }
   std::uint64_t witnessed_reads() const { return witnessed_reads_; }
-
-  /// Waits until every client has started and ended so many steps.
-  Result<void> AwaitProgress(std::uint64_t steps) const;
-  /// Runs `check` while nothing is being changed.
-  Result<void> AtRest(const std::function<Result<void>()>& check);
 
   /// Stops the clients, and compares the whole namespace and every file with the model.
   Result<void> Finish();
@@ -48,13 +38,9 @@ class Workload {
     std::mt19937_64 random;
     /// The seeds of the files that it has written and kept, oldest first.
     std::deque<std::uint32_t> files{};
-    std::atomic<std::uint64_t> steps = 0;
-    std::mutex stepping{};  // Held during a step.
   };
 
-  void RunClient(Client& client, const std::stop_token& stop);
-  void RunWitness(int id, const Address& namenode, const std::stop_token& stop);
-  void Judge(int id, const Result<void>& outcome);
+  void AddWitness(int id, const Address& namenode);
   Result<void> Step(Client& client);
   Result<void> Record(const Client& client, const std::string& directory, const Call& call);
   Result<void> CompareWithModel();
@@ -62,9 +48,7 @@ class Workload {
   std::deque<Client> clients_;
   std::map<std::string, History> histories_;
   std::atomic<std::uint64_t> witnessed_reads_ = 0;
-  mutable std::mutex mutex_;  // Guards verdict_.
-  Result<void> verdict_;
-  std::vector<std::jthread> threads_;
+  Crew crew_;
 };
 
 }  // namespace weft::test::chaos
