@@ -1,65 +1,16 @@
 #include <sys/resource.h>
 
 #include <csignal>
-#include <functional>
-#include <future>
 #include <random>
 #include <thread>
 
-#include "cluster/client_fixture.h"
+#include "cluster/client_write_fixture.h"
 #include "common/bytes.h"
 #include "common/fd.h"
 #include "support/eventually.h"
 
 namespace weft::test {
 namespace {
-
-class ClientWrite : public ClientFixture {
- protected:
-  using ClientFixture::ClientFixture;
-
-  /// Creates the file and writes the first `count` bytes of `data`.
-  void Begin(std::string_view path, std::size_t count, const CreateOptions& options = {}) {
-    out = Must(fs().Create(path, options));
-    written = 0;
-    Must(WriteUpTo(count));
-  }
-
-  Result<void> WriteUpTo(std::size_t end) {
-    const std::size_t begin = std::exchange(written, end);
-    return out->Write(std::string_view(data).substr(begin, end - begin));
-  }
-
-  Result<void> Finish() {
-    RETURN_IF_ERROR(WriteUpTo(data.size()));
-    return out->Close();
-  }
-
-  /// The NameNode may not yet have seen a node die, so only a write shows that it serves again.
-  void Revive(const MiniCluster::Names& nodes) const {
-    cluster.Start(nodes);
-    WriteToEveryNode();
-  }
-
-  /// Closes the file, and calls `meanwhile` once that has been stuck for a while.
-  Result<void> CloseDespite(const std::function<void()>& meanwhile) {
-    auto closing = std::async(std::launch::async, [&] { return out->Close(); });
-    EXPECT_EQ(closing.wait_for(std::chrono::milliseconds(200)), std::future_status::timeout);
-    meanwhile();
-    return closing.get();
-  }
-
-  void WriteToEveryNode() const {
-    ASSERT_TRUE(Eventually([this] {
-      cluster.WriteFile("/probe", "x", {.overwrite = true, .replication = 5});
-      return Must(fs().Locate("/probe")).at(0).replicas.size() == 5;
-    }));
-  }
-
-  const std::string data = Pattern((2 * kGroup) + kStripe + 12345);
-  std::unique_ptr<OutputStream> out;
-  std::size_t written = 0;
-};
 
 class ImpatientClientWrite : public ClientWrite {
  protected:
@@ -260,7 +211,7 @@ TEST_F(ClientWrite, RunningOutOfDescriptorsIsAnErrorAndNotALossOfParity) {
 
 TEST_F(ClientWrite, AReplicatedFileFailsWhenItsLastNodeDoes) {
   Begin("/f", kMiB);
-  cluster.Kill(Holders("/f", {0, 1, 2}));
+  cluster.Kill(Writing());
   EXPECT_FAILS(Finish(), Code::kUnreachable, "writing /f: every DataNode of blk_");
 }
 
