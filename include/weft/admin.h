@@ -61,6 +61,7 @@ enum class SafeModeAction : std::uint8_t { kLeave = 1, kEnter = 2, kGet = 3, kFo
 
 struct DataNodeReport {
   std::string address;  ///< `ip:port` for data transfer.
+  std::string ipc_address;
   std::string host_name;
   std::string uuid;
   std::string rack;
@@ -96,6 +97,13 @@ struct ImageAge {
   std::uint64_t edits = 0;
 };
 
+struct ActiveNameNode {
+  std::string address;  ///< `host:port` for IPC.
+  /// These are empty for Apache HDFS, which does not tell them.
+  std::string http_address{};
+  std::string pool_id{};
+};
+
 /// The calls behind `hdfs ec` and `hdfs dfsadmin`; see FileSystem::admin. Thread-safe.
 class Admin {
  public:
@@ -126,8 +134,15 @@ class Admin {
   /// Has the NameNode write an image into its name directory. False if it did not, because it has
   /// one within `allowed`; by default it always does.
   Result<bool> SaveNamespace(ImageAge allowed = {}) const;
+  /// Has the NameNode read its hosts files again. See FileSystem::AdminOfEachNameNode.
+  Result<void> RefreshNodes() const;
   /// The txid of the next edit.
   Result<std::uint64_t> RollEdits() const;
+
+  Result<ActiveNameNode> FindActive() const;
+  /// Reads every internal block of a striped file's group, and fails unless all are there and the
+  /// parity is that of the data.
+  Result<void> VerifyBlockGroup(std::string_view path, const BlockLocation& group) const;
 
  private:
   friend class FileSystem;

@@ -48,10 +48,12 @@ class StartReport {
   Fd pipe_;
 };
 
-Result<StartDaemon> StarterOf(const std::string& role) {
-  if (role == "namenode") return &namenode::Start;
-  if (role == "datanode") return &datanode::Start;
-  if (role == "journalnode") return &journalnode::Start;
+Result<std::unique_ptr<Daemon>> StartRole(const Invocation& invocation, const Config& config) {
+  const std::string& role = invocation.command;
+  const ConfigSource reread = [invocation] { return invocation.LoadConfig(); };
+  if (role == "namenode") return namenode::Start(config, reread);
+  if (role == "datanode") return datanode::Start(config, reread);
+  if (role == "journalnode") return journalnode::Start(config);
   return Fail(Code::kInvalidArgument, "no daemon is named \"{}\"", role);
 }
 
@@ -114,7 +116,6 @@ Result<void> PrepareNameNode(const NameNodeOptions& options, Config& config) {
 Result<void> ServeUntilSignalled(const Invocation& invocation, Config config,
                                  const NameNodeOptions& options, StartReport& report) {
   const std::string& role = invocation.command;
-  ASSIGN_OR_RETURN(const StartDaemon start, StarterOf(role));
   RETURN_IF_ERROR(RefuseUnbuiltSecurity(config));
   RETURN_IF_ERROR(SetMemoryBudget(invocation, config));
   // Before any thread starts, so that all inherit the mask.
@@ -130,7 +131,7 @@ Result<void> ServeUntilSignalled(const Invocation& invocation, Config config,
   ASSIGN_OR_RETURN(const auto pid_file, PidFile::Claim(files.pid_file()));
   umask(S_IRWXG | S_IRWXO);
   RETURN_IF_ERROR(PrepareNameNode(options, config));
-  ASSIGN_OR_RETURN(const auto daemon, start(config));
+  ASSIGN_OR_RETURN(const auto daemon, StartRole(invocation, config));
   LogInfo("Weft {} {} started", Version(), role);
   report.Send(kReady);
 

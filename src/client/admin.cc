@@ -39,7 +39,10 @@ BlockStats StatsFrom(const Response& from) {
 }
 
 DataNodeReport ReportFrom(const hadoop::DatanodeInfo& node) {
+  const Address ipc{.host = node.id().ip_addr(),
+                    .port = static_cast<std::uint16_t>(node.id().ipc_port())};
   DataNodeReport report{.address = wire::TransferAddress(node.id()).ToString(),
+                        .ipc_address = ipc.ToString(),
                         .host_name = node.id().host_name(),
                         .uuid = node.id().datanode_uuid(),
                         .rack = node.location(),
@@ -177,6 +180,10 @@ Result<std::vector<DataNodeReport>> Admin::ListDataNodes(DataNodeFilter filter) 
   std::vector<DataNodeReport> reports;
   for (const hadoop::DatanodeInfo& node : response.datanodes()) reports.push_back(ReportFrom(node));
   return reports;
+}
+
+Result<void> Admin::RefreshNodes() const {
+  return namenode_->Run("refreshNodes", hadoop::Empty(), CallKind::kRepeatable);
 }
 
 Result<bool> Admin::SafeMode(SafeModeAction action) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 
 #include "common/result.h"
 #include "weft/config.h"
@@ -8,13 +8,14 @@
 namespace weft {
 
 /// A running NameNode, DataNode or JournalNode. Destroying it stops it cleanly, in bounded time.
+/// Each one's Start returns once it listens, without waiting for any other daemon; its error is the
+/// one line that the operator sees.
 class Daemon {
  public:
   virtual ~Daemon() = default;
 };
 
-/// Each daemon offers one of these. It returns once the daemon listens, without waiting for any
-/// other daemon; its error is the one line that the operator sees.
-using StartDaemon = Result<std::unique_ptr<Daemon>> (*)(const Config& config);
+/// Reads the daemon's site files again, under the options that it was started with.
+using ConfigSource = std::function<Result<Config>()>;
 
 }  // namespace weft

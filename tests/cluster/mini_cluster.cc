@@ -8,8 +8,10 @@
 
 #include "common/disk.h"
 #include "common/host.h"
+#include "hadoop/hdfs.pb.h"
 #include "support/eventually.h"
 #include "support/results.h"
+#include "wire/ipc.h"
 
 namespace weft::test {
 namespace {
@@ -121,6 +123,53 @@ std::string MiniCluster::AddJournalNode() {
 
 void MiniCluster::Configure(const std::string& name, const Settings& settings) const {
   Must(cli::AmendSiteFiles(HomeOf(name) + "/conf", settings));
+}
+
+void MiniCluster::SetRacks(const Settings& racks) const {
+  std::string table;
+  Names moved;
+  for (const auto& [name, rack] : racks) {
+    table += fmt::format("{} {}\n", name, rack);
+    // All share one IP address, so the table goes by their names.
+    Configure(name, {{"dfs.datanode.hostname", name}});
+    moved.push_back(name);
+  }
+  Must(ReplaceFile(LocalDisk(), directory_ / "racks", table));
+  RefreshNodes({{"net.topology.node.switch.mapping.impl", "org.apache.hadoop.net.TableMapping"},
+                {"net.topology.table.file.name", directory_ / "racks"}});
+  Stop(moved);
+  Start(moved);
+}
+
+void MiniCluster::SetAdminStates(const Settings& states) const {
+  std::string hosts;
+  for (const auto& [name, state] : states) {
+    const Address address = Must(cluster_.EndpointOf(name));
+    hosts += fmt::format(R"({{"hostName": "{}", "port": {}, "adminState": "{}"}}{})", address.host,
+                         address.port, state, '\n');
+  }
+  Must(ReplaceFile(LocalDisk(), directory_ / "hosts.json", hosts));
+  RefreshNodes({{"dfs.namenode.hosts.provider.classname",
+                 "org.apache.hadoop.hdfs.server.blockmanagement.CombinedHostFileManager"},
+                {"dfs.hosts", directory_ / "hosts.json"}});
+}
+
+void MiniCluster::RefreshNodes(const Settings& settings) const {
+  for (const std::string& name : DaemonsOf("nn")) {
+    Configure(name, settings);
+    if (!Runs(name)) continue;
+    hadoop::Empty nothing;
+    Must(cluster_.Call(name, wire::kClientProtocol, "refreshNodes", hadoop::Empty(), nothing,
+                       std::chrono::seconds(60)));
+  }
+}
+
+AdminState MiniCluster::AdminStateOf(const std::string& name) const {
+  const std::string address = AddressOf(name);
+  for (const DataNodeReport& node : Must(fs_.admin().ListDataNodes(DataNodeFilter::kAll))) {
+    if (node.address == address) return node.state;
+  }
+  throw std::runtime_error(fmt::format("the NameNode does not report {}", name));
 }
 
 std::string MiniCluster::Active(const Names& among) const {

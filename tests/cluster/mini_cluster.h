@@ -59,6 +59,13 @@ class MiniCluster {
   std::string AddJournalNode();
   /// For a daemon's next start.
   void Configure(const std::string& name, const Settings& settings) const;
+  /// Puts DataNodes in racks, by name, and restarts them.
+  void SetRacks(const Settings& racks) const;
+  /// Gives every NameNode a JSON hosts file, and has those that run read it. `states` has
+  /// DECOMMISSIONED or IN_MAINTENANCE for some DataNodes, by name; the others are in service.
+  void SetAdminStates(const Settings& states) const;
+  /// As the active NameNode reports it.
+  AdminState AdminStateOf(const std::string& name) const;
   /// For SIGSTOP and SIGCONT.
   void Signal(const std::string& name, int signal) const;
   bool Runs(const std::string& name) const { return cluster_.Pid(name).has_value(); }
@@ -80,6 +87,7 @@ class MiniCluster {
   Result<std::string> ReadFile(std::string_view path) const;
 
  private:
+  void RefreshNodes(const Settings& settings) const;
   void TearDown(bool failed) const;
 
   TempDir directory_;

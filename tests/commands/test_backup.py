@@ -7,11 +7,10 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 
-from peer.cluster import wait_until, write_site_files
+from peer.cluster import wait_until
 
 IMPATIENT = ("-D", "ipc.client.connect.max.retries=0")
 
@@ -70,12 +69,6 @@ def block_files(hdfs):
     for _, _, files in os.walk(hdfs.cluster.directory / "dn0"):
         found |= {name for name in files if re.fullmatch(r"blk_-?\d+", name)}
     return found
-
-
-def reconfigure(hdfs, daemon, more):
-    conf = hdfs.cluster.directory / daemon / "conf"
-    properties = (p for site in conf.glob("*.xml") for p in ElementTree.parse(site).getroot())
-    write_site_files(conf, {p.findtext("name"): p.findtext("value") for p in properties} | more)
 
 
 @pytest.fixture
@@ -380,13 +373,14 @@ def test_a_killed_single_namenode_becomes_the_first_of_two(small):
         "fs.defaultFS": "hdfs://ha",
         "dfs.nameservices": "ha",
         "dfs.ha.namenodes.ha": "nn0,nn1",
+        "dfs.namenode.http-address.ha.nn1": cluster.address("nn1", "http"),
         "dfs.namenode.shared.edits.dir": f"qjournal://{quorum}/ha",
     } | {f"dfs.namenode.rpc-address.ha.{nn}": cluster.address(nn, "rpc") for nn in ("nn0", "nn1")}
     for daemon in ("", "dn0"):
-        reconfigure(small, daemon, shared)
+        cluster.configure(daemon, shared)
     for nn in ("nn0", "nn1"):
         own = {"dfs.ha.namenode.id": nn, "dfs.namenode.name.dir": f"{cluster.directory}/{nn}/name"}
-        reconfigure(small, nn, shared | own)
+        cluster.configure(nn, shared | own)
     assert "lock" in refused(initialize())
 
     cluster.kill("nn0", "dn0")

@@ -6,16 +6,17 @@
 namespace weft::cli {
 
 int RunDfsAdmin(const Config& config, Arguments arguments) {
-  static constexpr std::array kSubcommands = {&kReport, &kSafeMode, &kSaveNamespace, &kFetchImage,
-                                              &kRollEdits};
+  static constexpr std::array kSubcommands = {&kReport,        &kSafeMode,  &kSaveNamespace,
+                                              &kFetchImage,    &kRollEdits, &kRefreshNodes,
+                                              &kPrintTopology, &kReconfig,  &kGetVolumeReport};
   return RunTool(
       {.name = "dfsadmin",
        .subcommands = kSubcommands,
        .unsupported =
            "-allowSnapshot -clrQuota -clrSpaceQuota -deleteBlockPool -disallowSnapshot "
            "-evictWriters -finalizeUpgrade -getBalancerBandwidth -getDatanodeInfo "
-           "-getVolumeReport -listOpenFiles -metasave -printTopology -provisionSnapshotTrash "
-           "-reconfig -refresh -refreshCallQueue -refreshNamenodes -refreshNodes "
+           "-listOpenFiles -metasave -provisionSnapshotTrash "
+           "-refresh -refreshCallQueue -refreshNamenodes "
            "-refreshServiceAcl -refreshSuperUserGroupsConfiguration -refreshUserToGroupsMappings "
            "-restoreFailedStorage -rollingUpgrade -setBalancerBandwidth "
            "-setQuota -setSpaceQuota -shutdownDatanode -triggerBlockReport -upgrade",

@@ -7,9 +7,6 @@
 namespace weft::cli {
 namespace {
 
-// That of Java's Date.
-constexpr const char* kReportTimePattern = "%a %b %d %H:%M:%S %Z %Y";
-
 struct ReportSection {
   std::string_view flag;
   std::string_view title;
@@ -113,9 +110,9 @@ void PrintDataNode(const DataNodeReport& node) {
   PrintLine("Decommission Status : {}", AdminStateName(node.state));
   PrintDataNodeSpace(node);
   PrintLine("Xceivers: {}", node.transfers);
-  PrintLine("Last contact: {}", FormatTime(node.last_contact, kReportTimePattern));
+  PrintLine("Last contact: {}", FormatTime(node.last_contact, kJavaDatePattern));
   PrintLine("Last Block Report: {}", node.last_block_report
-                                         ? FormatTime(*node.last_block_report, kReportTimePattern)
+                                         ? FormatTime(*node.last_block_report, kJavaDatePattern)
                                          : "Never");
   PrintLine("Num of Blocks: {}\n\n", node.blocks);
 }

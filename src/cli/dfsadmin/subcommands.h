@@ -4,7 +4,14 @@
 
 namespace weft::cli {
 
+/// How Java prints a Date.
+inline constexpr const char* kJavaDatePattern = "%a %b %d %H:%M:%S %Z %Y";
+
 extern const Subcommand kFetchImage;
+extern const Subcommand kGetVolumeReport;
+extern const Subcommand kPrintTopology;
+extern const Subcommand kReconfig;
+extern const Subcommand kRefreshNodes;
 extern const Subcommand kReport;
 extern const Subcommand kRollEdits;
 extern const Subcommand kSafeMode;

@@ -44,10 +44,8 @@ wire::IpcProtocol ClientService(ReplicaStore& store, const Gate& gate, const Clo
       });
   for (const std::string_view method :
        {"cancelDiskBalancerPlan", "deleteBlockPool", "evictWriters", "getBalancerBandwidth",
-        "getBlockLocalPathInfo", "getDiskBalancerSetting", "getReconfigurationStatus",
-        "getVolumeReport", "listReconfigurableProperties", "queryDiskBalancerPlan",
-        "refreshNamenodes", "shutdownDatanode", "startReconfiguration", "submitDiskBalancerPlan",
-        "triggerBlockReport"}) {
+        "getBlockLocalPathInfo", "getDiskBalancerSetting", "queryDiskBalancerPlan",
+        "refreshNamenodes", "shutdownDatanode", "submitDiskBalancerPlan", "triggerBlockReport"}) {
     protocol.Refuse(method);
   }
   return protocol;

@@ -49,6 +49,16 @@ struct BlockRow {
   BlockCrcs crcs;
 };
 
+/// CRCs that a complete group's row should have, if it still has this stamp and length.
+struct LearntCrcs {
+  BlockId id;
+  GenerationStamp stamp;
+  std::uint64_t length = 0;
+  BlockCrcs crcs;
+  /// Its parity was computed from data that matched the row's CRCs, and so replaces the row's.
+  bool recomputed = false;
+};
+
 /// The highest of each kind; every lower one has been issued too, or never will be.
 struct IssuedIds {
   BlockId last_block{0};
@@ -58,6 +68,12 @@ struct IssuedIds {
   /// replaced may have issued them.
   GenerationStamp lost_after_stamp;
   GenerationStamp lost_through_stamp;
+};
+
+struct OpenBlocks {
+  std::vector<BlockRow> rows;
+  /// Where to go on; absent at the end.
+  std::optional<InodeId> next;
 };
 
 /// The namespace's committed state, never its planned edits. An edit must show here before any
@@ -73,6 +89,10 @@ class BlockCatalog {
   /// For background walks: it leaves caches alone.
   virtual Result<std::vector<BlockRow>> ScanBlocks(std::optional<BlockId> after,
                                                    std::size_t limit) const = 0;
+  /// The blocks that are not complete, of up to `limit` open files. It may fail because one of them
+  /// changed meanwhile.
+  virtual Result<OpenBlocks> ScanOpenBlocks(std::optional<InodeId> from,
+                                            std::size_t limit) const = 0;
   /// Includes the stamps that updateBlockForPipeline handed out.
   virtual IssuedIds Issued() const = 0;
 };

@@ -22,6 +22,37 @@ const RosterNode& NoNode() {
   return node;
 }
 
+// Readers try the lowest first.
+int ServiceRank(const RosterNode& node, Instant now) {
+  switch (node.admin_state) {
+    case hadoop::DatanodeInfo::NORMAL:
+      return node.StaleAt(now) ? 1 : 0;
+    case hadoop::DatanodeInfo::ENTERING_MAINTENANCE:
+      return 2;
+    case hadoop::DatanodeInfo::DECOMMISSION_INPROGRESS:
+      return 3;
+    case hadoop::DatanodeInfo::DECOMMISSIONED:
+      return 4;
+    case hadoop::DatanodeInfo::IN_MAINTENANCE:
+      break;
+  }
+  return 5;
+}
+
+// Hadoop never offers a node in maintenance. Here that, or a replica that is being deleted, beats
+// failing the read.
+bool IsSpared(const ReplicaHolder& holder, const BlockRow& row,
+              std::span<const ReplicaHolder> holders) {
+  const auto in_maintenance = [](const ReplicaHolder& each) {
+    return each.node->admin_state == hadoop::DatanodeInfo::IN_MAINTENANCE;
+  };
+  const auto serves = [&](const ReplicaHolder& each, ReplicaVerdict verdict) {
+    return each.live && !each.doomed && verdict == ReplicaVerdict::kGood && !in_maintenance(each);
+  };
+  return (in_maintenance(holder) || holder.doomed) &&
+         CountPieces(row, holders, serves) >= PiecesToRead(row);
+}
+
 }  // namespace
 
 hadoop::DatanodeInfo DescribeDataNode(const RosterNode& node) {
@@ -34,6 +65,8 @@ hadoop::DatanodeInfo DescribeDataNode(const RosterNode& node) {
   id.set_info_port(node.hello.http_port());
   id.set_ipc_port(node.hello.ipc_port());
   info.set_location(node.rack);
+  if (!node.InService()) info.set_admin_state(node.admin_state);
+  if (!node.upgrade_domain.empty()) info.set_upgrade_domain(node.upgrade_domain);
   for (const RosterDisk& disk : node.disks) {
     info.set_capacity(info.capacity() + disk.usage.capacity_bytes());
     info.set_dfs_used(info.dfs_used() + disk.usage.used_bytes());
@@ -69,7 +102,7 @@ Result<hadoop::LocatedBlock> Locator::ForReader(const BlockRow& row, std::uint64
   bool damaged = false;
   if (row.state == BlockState::kComplete) {
     for (const ReplicaHolder& holder : holders) {
-      if (!holder.live) continue;
+      if (!holder.live || IsSpared(holder, row, holders)) continue;
       const ReplicaVerdict verdict = JudgeReplica(row, holder.replica);
       if (WorthReading(verdict)) locations.push_back(At(holder));
       damaged = damaged || ShowsDamage(verdict);
@@ -77,9 +110,10 @@ Result<hadoop::LocatedBlock> Locator::ForReader(const BlockRow& row, std::uint64
   } else {
     locations = OfUnfinished(row, holders);
   }
+  const Instant now = clock_.Now();
   // Hosts spread over equally near replicas, and each returns to the one that it made warm.
   std::ranges::sort(locations, {}, [&](const Location& location) {
-    return std::tuple(location.accused, location.index,
+    return std::tuple(location.accused, ServiceRank(*location.node, now), location.index,
                       DistanceTo(*location.node, client_ip, client_rack),
                       absl::HashOf(client_ip, row.id.value(), location.node->hello.uuid()));
   });

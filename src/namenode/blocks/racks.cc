@@ -1,12 +1,12 @@
 #include "namenode/blocks/racks.h"
 
-#include <absl/strings/str_split.h>
+#include <absl/strings/ascii.h>
 #include <unistd.h>
 
-#include <vector>
+#include <chrono>
 
-#include "common/disk.h"
 #include "common/log.h"
+#include "namenode/blocks/admin/text_file.h"
 #include "namenode/blocks/rack_script.h"
 
 namespace weft::namenode {
@@ -23,76 +23,106 @@ std::string AsRackPath(const std::string& name) {
   return name.starts_with('/') ? name : "/" + name;
 }
 
-}  // namespace
+using RackTable = std::unordered_map<std::string, std::string>;
 
-Result<std::unique_ptr<RackMap>> RackMap::From(const Config& config) {
-  std::unique_ptr<RackMap> racks(new RackMap);
-  const std::string mapping = config.GetString(kRackMappingKey, kScriptMapping);
-  if (mapping == kTableMapping) {
-    const std::string path = config.GetString(kRackTableKey, "");
-    if (path.empty()) return Fail(Code::kInvalidArgument, "{} needs {}", mapping, kRackTableKey);
-    if (const auto loaded = racks->LoadTable(path); !loaded) {
-      return loaded.error().While(kRackTableKey);
-    }
-    return racks;
-  }
-  if (mapping != kScriptMapping) {
-    return Fail(Code::kInvalidArgument, "{} is {}, but Weft offers only {} and {}", kRackMappingKey,
-                mapping, kScriptMapping, kTableMapping);
-  }
-  racks->script_ = config.GetString(kRackScriptKey, "");
-  const bool is_path = racks->script_.find('/') != std::string::npos;
-  if (is_path && access(racks->script_.c_str(), X_OK) != 0) {
-    return SystemError(errno, racks->script_).While(kRackScriptKey);
-  }
-  ASSIGN_OR_RETURN(racks->script_timeout_,
-                   config.GetDuration("weft.topology.script.timeout", std::chrono::seconds(5),
-                                      std::chrono::milliseconds(1)));
-  return racks;
-}
-
-Result<void> RackMap::LoadTable(const std::string& path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  ASSIGN_OR_RETURN(std::string text, ReadWholeFile(LocalDisk(), path));
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  int number = 0;
-  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
-    ++number;
-    const std::vector<std::string> words =
-        absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
-    if (words.empty()) continue;
+Result<RackTable> ReadRackTable(const std::string& path) {
+  ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+  RackTable table;
+  for (const auto& [number, words] : WordLines(text)) {
     if (words.size() != 2) {
       return Fail(Code::kInvalidArgument, "line {} of {} is not a host and a rack", number, path);
     }
-    table_[words[0]] = AsRackPath(words[1]);
+    table[absl::AsciiStrToLower(words[0])] = AsRackPath(words[1]);
   }
+  return table;
+}
+
+}  // namespace
+
+struct RackMap::Mapping {
+  Result<void> Load(const Config& config) {
+    ASSIGN_OR_RETURN(rejects_unresolved,
+                     config.GetBool("dfs.namenode.reject-unresolved-dn-topology-mapping", false));
+    const std::string kind = config.GetString(kRackMappingKey, kScriptMapping);
+    if (kind == kTableMapping) {
+      const std::string path = config.GetString(kRackTableKey, "");
+      if (path.empty()) return Fail(Code::kInvalidArgument, "{} needs {}", kind, kRackTableKey);
+      Result<RackTable> read = ReadRackTable(path);
+      if (!read) return read.error().While(kRackTableKey);
+      table = *std::move(read);
+      return {};
+    }
+    if (kind != kScriptMapping) {
+      return Fail(Code::kInvalidArgument, "{} is {}, but Weft offers only {} and {}",
+                  kRackMappingKey, kind, kScriptMapping, kTableMapping);
+    }
+    script = config.GetString(kRackScriptKey, "");
+    const bool is_path = script.find('/') != std::string::npos;
+    if (is_path && access(script.c_str(), X_OK) != 0) {
+      return SystemError(errno, script).While(kRackScriptKey);
+    }
+    ASSIGN_OR_RETURN(script_timeout,
+                     config.GetDuration("weft.topology.script.timeout", std::chrono::seconds(5),
+                                        std::chrono::milliseconds(1)));
+    return {};
+  }
+
+  std::string FromTable(const std::string& ip, const std::string& host_name) const {
+    auto entry = table.find(ip);
+    if (entry == table.end()) entry = table.find(absl::AsciiStrToLower(host_name));
+    return entry == table.end() ? kDefaultRack : entry->second;
+  }
+
+  Result<std::string> FromScript(const std::string& ip,
+                                 const std::optional<std::string>& fallback) const {
+    const Result<std::string> rack = RunRackScript(script, ip, script_timeout);
+    if (rack) return AsRackPath(*rack);
+    const Error cause = rack.error().While(fmt::format("{} found no rack for {}", script, ip));
+    if (!fallback) return cause;
+    LogWarning("{}; taking {}", cause.message(), *fallback);
+    return *fallback;
+  }
+
+  RackTable table;
+  std::string script;
+  std::chrono::milliseconds script_timeout{};
+  bool rejects_unresolved = false;
+};
+
+Result<std::unique_ptr<RackMap>> RackMap::From(const Config& config) {
+  std::unique_ptr<RackMap> racks(new RackMap);
+  RETURN_IF_ERROR(racks->Reload(config));
+  return racks;
+}
+
+Result<void> RackMap::Reload(const Config& config) {
+  const auto mapping = std::make_shared<Mapping>();
+  RETURN_IF_ERROR(mapping->Load(config));
+  const std::lock_guard lock(mutex_);
+  mapping_ = mapping;
+  clients_.clear();
   return {};
 }
 
-std::string RackMap::Resolve(const std::string& ip, const std::string& host_name) {
-  if (script_.empty()) {
-    auto entry = table_.find(ip);
-    if (entry == table_.end()) entry = table_.find(host_name);
-    return entry == table_.end() ? kDefaultRack : entry->second;
-  }
-  const Result<std::string> rack = RunRackScript(script_, ip, script_timeout_);
-  if (rack) return AsRackPath(*rack);
-  LogWarning("taking {} to be in {}, since {} failed: {}", ip, kDefaultRack, script_,
-             rack.error().message());
-  return kDefaultRack;
+Result<std::string> RackMap::RackOfDataNode(const std::string& ip, const std::string& host_name,
+                                            const std::optional<std::string>& known) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Mapping> mapping = mapping_;
+  lock.unlock();
+  if (mapping->script.empty()) return mapping->FromTable(ip, host_name);
+  return mapping->FromScript(ip, known || mapping->rejects_unresolved ? known : kDefaultRack);
 }
 
 std::string RackMap::RackOfClient(const std::string& ip) {
   if (ip.empty()) return "";
-  if (script_.empty()) return Resolve(ip, ip);
-
   const std::lock_guard lock(mutex_);
+  if (mapping_->script.empty()) return mapping_->FromTable(ip, "");
   if (const auto known = clients_.find(ip); known != clients_.end()) return known->second;
   if (clients_.size() >= kMaxRememberedClients) clients_.clear();
-  const bool asked = lookups_.TrySubmit([this, ip] {
-    std::string rack = Resolve(ip, ip);
+  const bool asked = lookups_.TrySubmit([this, ip, mapping = mapping_] {
+    std::string rack = *mapping->FromScript(ip, kDefaultRack);
     const std::lock_guard answered(mutex_);
-    clients_[ip] = std::move(rack);
+    if (mapping == mapping_) clients_[ip] = std::move(rack);
   });
   if (asked) clients_.emplace(ip, "");
   return "";

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -19,22 +19,24 @@ class RackMap {
  public:
   static Result<std::unique_ptr<RackMap>> From(const Config& config);
 
-  /// May wait for the script. If that fails, logs why and gives the default rack.
-  std::string Resolve(const std::string& ip, const std::string& host_name);
+  /// Reads the table or finds the script anew. On failure nothing has changed.
+  Result<void> Reload(const Config& config);
+
+  /// May wait for the script. If that fails, the node stays in its `known` rack. Without one it
+  /// gets the default rack, or an error under `dfs.namenode.reject-unresolved-dn-topology-mapping`.
+  Result<std::string> RackOfDataNode(const std::string& ip, const std::string& host_name,
+                                     const std::optional<std::string>& known = {});
 
   /// Never waits: empty until the script has answered for this address.
   std::string RackOfClient(const std::string& ip);
 
  private:
+  struct Mapping;
+
   RackMap() = default;
 
-  Result<void> LoadTable(const std::string& path);
-
-  std::unordered_map<std::string, std::string> table_;
-  std::string script_;
-  std::chrono::milliseconds script_timeout_{};
-
-  std::mutex mutex_;  // Guards clients_.
+  std::mutex mutex_;  // Guards mapping_ and clients_.
+  std::shared_ptr<const Mapping> mapping_;
   std::unordered_map<std::string, std::string> clients_;
   ThreadPool lookups_{"rack-script", 1, 4};
 };

@@ -4,17 +4,12 @@
 #include <set>
 
 #include "common/log.h"
+#include "namenode/blocks/admin/node_states.h"
 
 namespace weft::namenode {
 namespace {
 
 constexpr std::chrono::minutes kReportStandstill{1};
-
-void ForgetStream(RosterNode& node) {
-  node.registration = nullptr;
-  node.live_until.reset();
-  for (RosterDisk& disk : node.disks) disk.reported = disk.caught_up = false;
-}
 
 proto::FromNameNode WelcomeTo(const ClusterIdentity& identity) {
   proto::FromNameNode message;
@@ -37,15 +32,14 @@ Result<void> CheckMembership(const proto::Hello& hello,
 
 }  // namespace
 
-const RosterDisk* RosterNode::FindDisk(std::string_view disk_id) const {
-  const auto found = std::ranges::find_if(
-      disks, [&](const RosterDisk& disk) { return disk.usage.disk_id() == disk_id; });
-  return found == disks.end() ? nullptr : &*found;
-}
+Roster::Roster(ReplicaTable& table, const Clock& clock, const BlockSettings& settings)
+    : table_(table), clock_(clock), settings_(settings), rules_(std::make_shared<HostRules>()) {}
 
-const RosterDisk* RosterNode::FindDisk(DiskNumber number) const {
-  const auto found = std::ranges::find(disks, number, &RosterDisk::number);
-  return found == disks.end() ? nullptr : &*found;
+void Roster::ForgetStream(RosterNode& node) {
+  node.registration = nullptr;
+  node.live_until.reset();
+  for (RosterDisk& disk : node.disks) disk.reported = disk.caught_up = false;
+  ++node.revision;
 }
 
 Result<void> Roster::Load() {
@@ -53,7 +47,8 @@ Result<void> Roster::Load() {
   ASSIGN_OR_RETURN(const auto disks_with_rows, table_.Disks());
   const std::lock_guard lock(mutex_);
   for (const proto::KnownDataNode& known : known_nodes) {
-    RosterNode node{.hello = known.hello(), .rack = known.rack()};
+    RosterNode node{.hello = known.hello(), .rack = known.rack(), .contact_at = clock_.Now()};
+    ApplyRule(node, rules_->For(IdentityOf(node.hello)), clock_);
     for (const auto& [disk_id, number] : known.disk_numbers()) {
       node.disks.push_back({.number = DiskNumber(number)});
       node.disks.back().usage.set_disk_id(disk_id);
@@ -72,10 +67,12 @@ void Roster::Assume(const ClusterIdentity& identity) {
   const std::lock_guard lock(mutex_);
   identity_ = identity;
   for (const auto& [uuid, current] : nodes_) {
-    if (!current->registration) continue;
-    current->registration->SetEpoch(identity.epoch);
-    if (identity.epoch != Epoch()) current->registration->AnnouncePromotion();
+    if (current->registration) {
+      current->registration->SetEpoch(identity.epoch);
+      if (identity.epoch != Epoch()) current->registration->AnnouncePromotion();
+    }
     RosterNode node = *current;
+    WithdrawRelease(node);
     for (RosterDisk& disk : node.disks) disk.reported = false;
     Publish(std::move(node));
   }
@@ -113,6 +110,11 @@ Result<std::shared_ptr<Registration>> Roster::Register(const proto::Hello& hello
                                                        const std::shared_ptr<DataNodeLink>& link) {
   std::unique_lock lock(mutex_);
   RETURN_IF_ERROR(CheckMembership(hello, identity_));
+  const HostRule rule = rules_->For(IdentityOf(hello));
+  if (!rule.included) {
+    return Fail(Code::kPermissionDenied, "DataNode {}:{} ({}) is not in the NameNode's dfs.hosts",
+                hello.ip(), hello.transfer_port(), hello.host_name());
+  }
   std::vector<NodeRef> replaced;
   for (const auto& [uuid, node] : nodes_) {
     if (uuid == hello.uuid() ||
@@ -130,8 +132,7 @@ Result<std::shared_ptr<Registration>> Roster::Register(const proto::Hello& hello
     if (old->hello.uuid() == hello.uuid()) {
       node = *old;
     } else {
-      RetireDisks(*old, {});
-      nodes_.erase(old->hello.uuid());
+      Remove(*old);
     }
   }
   ForgetStream(node);
@@ -140,6 +141,9 @@ Result<std::shared_ptr<Registration>> Roster::Register(const proto::Hello& hello
   node.hello = hello;
   node.rack = rack;
   node.registration = registration;
+  node.contact_at = clock_.Now();
+  ApplyRule(node, rule, clock_);
+  WithdrawRelease(node);  // It may bring blocks that its rows lack.
   reports_stall_at_ = clock_.Now() + kReportStandstill;
   Publish(std::move(node));
   link->Send(WelcomeTo(*identity_));  // Under the lock, so that no promotion overtakes it.
@@ -177,7 +181,10 @@ void Roster::Heartbeat(const std::string& uuid, const Registration& by,
     hadoop::StorageType_Parse(usage.storage_type(), &disk.type);
   }
   node->active_transfers = beat.active_transfers();
-  node->live_until = clock_.Now() + heartbeat_timeout_;
+  node->contact_at = clock_.Now();
+  node->stale_from = node->contact_at + settings_.stale_interval;
+  node->live_until = std::max(node->stale_from, node->contact_at + settings_.dead_interval);
+  if (disks_changed) ++node->revision;
   node->heartbeat_unix_ms = clock_.UnixMillis();
   RetireDisks(*old, *node);
   Publish(*std::move(node));
@@ -195,6 +202,7 @@ void Roster::NoteReport(const std::string& uuid, const Registration& by, DiskNum
     each.reported = by.epoch() != Epoch() && finished_in == by.epoch();
     if (finished_in) each.caught_up = true;
   }
+  ++node->revision;
   if (finished_in) node->report_unix_ms = clock_.UnixMillis();
   Publish(*std::move(node));
 }
@@ -257,7 +265,7 @@ TopologyCounts Roster::CountLive() const {
   for (const NodeRef& node : All()) {
     if (!node->LiveAt(now)) continue;
     ++live;
-    racks.insert(node->rack);
+    if (node->InService()) racks.insert(node->rack);
   }
   return {.data_nodes = live, .racks = static_cast<int>(racks.size())};
 }
@@ -275,10 +283,23 @@ std::optional<RosterNode> Roster::CopyIfCurrent(const std::string& uuid,
 }
 
 void Roster::Publish(RosterNode node) {
+  node.given_up_at = GivenUpAt(node, settings_.dead_interval, clock_);
+  if (node.InService()) {
+    out_of_service_.erase(node.hello.uuid());
+  } else {
+    out_of_service_.insert(node.hello.uuid());
+  }
   const auto published = std::make_shared<const RosterNode>(std::move(node));
   for (const RosterDisk& disk : published->disks) owners_[disk.number] = published;
   racks_by_ip_[published->hello.ip()] = published->rack;
   nodes_[published->hello.uuid()] = published;
+}
+
+void Roster::Remove(const RosterNode& node) {
+  RetireDisks(node, {});
+  racks_by_ip_.erase(node.hello.ip());
+  out_of_service_.erase(node.hello.uuid());
+  nodes_.erase(node.hello.uuid());
 }
 
 void Roster::RetireDisks(const RosterNode& old, const RosterNode& successor) {

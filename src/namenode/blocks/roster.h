@@ -5,6 +5,8 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -13,54 +15,24 @@
 #include "namenode/blocks/block_manager.h"
 #include "namenode/blocks/registration.h"
 #include "namenode/blocks/replica_table.h"
+#include "namenode/blocks/roster_node.h"
+#include "namenode/blocks/settings.h"
 
 namespace weft::namenode {
 
 inline constexpr std::size_t kMaxDataNodes = 20'000;
 
-struct RosterDisk {
-  DiskNumber number;
-  proto::DiskUsage usage;
-  hadoop::StorageType type = hadoop::DISK;
-  /// It has finished a full report under the current registration and this active NameNode's
-  /// epoch, and begun no other. Only then do its rows count toward a deletion.
-  bool reported = false;
-  /// It has finished a full report under the current registration, in any role. Until then its rows
-  /// may lack what it took while it had no stream.
-  bool caught_up = false;
-};
-
-/// A DataNode as of one moment.
-struct RosterNode {
-  proto::Hello hello;  ///< With its IP address filled in.
-  std::string rack;
-  std::vector<RosterDisk> disks;
-  /// Null while it has no stream.
-  std::shared_ptr<Registration> registration;
-  /// When it dies unless another heartbeat comes. Absent until a stream's first.
-  std::optional<Instant> live_until;
-  std::uint32_t active_transfers = 0;
-  std::int64_t heartbeat_unix_ms = 0;
-  std::int64_t report_unix_ms = 0;
-
-  bool LiveAt(Instant now) const { return live_until && now < *live_until; }
-  /// Null if there is none.
-  const RosterDisk* FindDisk(std::string_view disk_id) const;
-  const RosterDisk* FindDisk(DiskNumber number) const;
-};
-
-using NodeRef = std::shared_ptr<const RosterNode>;
+class HostRules;
 
 /// The DataNodes, live and dead, that this NameNode knows. Thread-safe.
 class Roster {
  public:
-  Roster(ReplicaTable& table, const Clock& clock, Duration heartbeat_timeout)
-      : table_(table), clock_(clock), heartbeat_timeout_(heartbeat_timeout) {}
+  Roster(ReplicaTable& table, const Clock& clock, const BlockSettings& settings);
 
   /// Recalls the stored nodes, as dead ones. Call it before the first Assume.
   Result<void> Load();
-  /// Takes a role: a follower's epoch is zero. No disk counts as reported any more, and DataNodes
-  /// are told of a promotion.
+  /// Takes a role: a follower's epoch is zero. No disk counts as reported any more, no node as
+  /// released, and DataNodes are told of a promotion.
   void Assume(const ClusterIdentity& identity);
   /// Has every DataNode register and report again.
   void EndRegistrations();
@@ -68,7 +40,8 @@ class Roster {
   std::optional<ClusterIdentity> AwaitIdentity(Duration limit) const;
   std::string pool_id() const;
 
-  /// Welcomes the node, ending the registrations of its uuid and of its address.
+  /// Welcomes the node, ending the registrations of its uuid and of its address. Refuses one
+  /// that the hosts files leave out.
   Result<std::shared_ptr<Registration>> Register(const proto::Hello& hello, const std::string& rack,
                                                  const std::shared_ptr<DataNodeLink>& link);
 
@@ -93,15 +66,31 @@ class Roster {
   std::optional<std::string> RackAt(const std::string& ip) const;
   /// In order of uuid.
   std::vector<NodeRef> All() const;
+  /// A rack counts only if one of its live nodes is in service.
   TopologyCounts CountLive() const;
+
+  // Decommission and maintenance.
+
+  /// Brings every node in line with these rules, or if null with the present ones and the time.
+  void ApplyRules(std::shared_ptr<const HostRules> rules);
+  std::shared_ptr<const HostRules> rules() const;
+  /// The nodes that are leaving or have been released, in order of uuid.
+  std::vector<NodeRef> OutOfService() const;
+  /// Makes the node DECOMMISSIONED or IN_MAINTENANCE, unless its revision has changed since.
+  void Release(const RosterNode& judged);
+  /// A new block's targets were chosen before its edit committed, and may have left since.
+  void NoteWriter(std::span<const BlockTarget> targets);
 
   /// The disks, since the last call, that no node has any more. Their rows are to be removed.
   std::vector<DiskNumber> TakeRetiredDisks();
 
  private:
+  static void ForgetStream(RosterNode& node);
+
   // These need mutex_.
   std::optional<RosterNode> CopyIfCurrent(const std::string& uuid, const Registration& by) const;
   void Publish(RosterNode node);
+  void Remove(const RosterNode& node);
   void RetireDisks(const RosterNode& old, const RosterNode& successor);
 
   /// Brings the node's stored row up to date.
@@ -109,14 +98,16 @@ class Roster {
 
   ReplicaTable& table_;
   const Clock& clock_;
-  const Duration heartbeat_timeout_;
+  const BlockSettings& settings_;
 
   std::mutex storing_;  // Orders writes of nodes' rows. Taken before mutex_.
 
   mutable std::mutex mutex_;  // Guards all below.
   mutable std::condition_variable activated_;
   std::optional<ClusterIdentity> identity_;
+  std::shared_ptr<const HostRules> rules_;
   std::map<std::string, NodeRef> nodes_;
+  std::set<std::string> out_of_service_;
   std::unordered_map<DiskNumber, NodeRef> owners_;
   std::unordered_map<std::string, std::string> racks_by_ip_;
   std::vector<DiskNumber> retired_;

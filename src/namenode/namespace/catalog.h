@@ -16,6 +16,7 @@ class Catalog final : public BlockCatalog {
   Result<std::optional<BlockRow>> FindBlock(BlockId id) const override;
   Result<std::vector<BlockRow>> ScanBlocks(std::optional<BlockId> after,
                                            std::size_t limit) const override;
+  Result<OpenBlocks> ScanOpenBlocks(std::optional<InodeId> from, std::size_t limit) const override;
   IssuedIds Issued() const override;
 
   /// Call once the rows hold every block that these counters cover.

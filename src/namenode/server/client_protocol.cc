@@ -15,7 +15,7 @@ constexpr const char* kRefusedMethods =
     "createEncryptionZone createSnapshot createSymlink deleteSnapshot disallowSnapshot "
     "finalizeUpgrade getAclStatus getBatchedListing getCurrentEditLogTxid "
     "getDataEncryptionKey getDatanodeStorageReport getEditsFromTxid getEnclosingRoot "
-    "getLinkTarget getQuotaUsage getSlowDatanodeReport getSnapshotDiffReport "
+    "getLinkTarget getQuotaUsage getSnapshotDiffReport "
     "getSnapshotDiffReportListing getSnapshotListing getSnapshottableDirListing "
     "getStoragePolicies getStoragePolicy getXAttrs listCacheDirectives listCachePools "
     "listEncryptionZones listOpenFiles listReencryptionStatus listXAttrs "

@@ -223,7 +223,7 @@ TEST(Starting, SeveralNameNodesAreRefusedWithoutASharedJournal) {
   ASSERT_OK(config.Set("dfs.ha.namenodes.ns", "a,b"));
   ASSERT_OK(config.Set("dfs.namenode.rpc-address.ns.a", "127.0.0.1:0"));
   ASSERT_OK(config.Set("dfs.namenode.rpc-address.ns.b", "127.0.0.2:0"));
-  EXPECT_FAILS(Start(config), Code::kInvalidArgument, "must share a journal");
+  EXPECT_FAILS(Start(config, {}), Code::kInvalidArgument, "must share a journal");
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ class FakeCatalog final : public BlockCatalog {
 
   Result<std::optional<BlockRow>> FindBlock(BlockId id) const override {
     const std::lock_guard lock(mutex_);
+    ++lookups_;
     if (unreadable_) return Fail(Code::kIo, "the namespace is unreadable");
     const auto found = rows_.find(id);
     if (found == rows_.end()) return std::nullopt;
@@ -55,9 +56,24 @@ class FakeCatalog final : public BlockCatalog {
     return slice;
   }
 
+  Result<OpenBlocks> ScanOpenBlocks(std::optional<InodeId> /*from*/,
+                                    std::size_t /*limit*/) const override {
+    const std::lock_guard lock(mutex_);
+    OpenBlocks open;
+    for (const auto& [id, row] : rows_) {
+      if (row.state != BlockState::kComplete) open.rows.push_back(row);
+    }
+    return open;
+  }
+
   IssuedIds Issued() const override {
     const std::lock_guard lock(mutex_);
     return issued_;
+  }
+
+  std::size_t lookups() const {
+    const std::lock_guard lock(mutex_);
+    return lookups_;
   }
 
   std::size_t rows_scanned() const {
@@ -70,6 +86,7 @@ class FakeCatalog final : public BlockCatalog {
   std::map<BlockId, BlockRow> rows_;
   IssuedIds issued_;
   bool unreadable_ = false;
+  mutable std::size_t lookups_ = 0;
   mutable std::size_t rows_scanned_ = 0;
 };
 

@@ -44,9 +44,9 @@ TEST_F(RackMapTest, TableMayComeFromWindows) {
   const auto racks =
       Must(WithTable("\xEF\xBB\xBF"
                      "127.0.1.1 /a\r\n\r\n# spare\r\n  host2\tb  # new\r\n"));
-  EXPECT_EQ(racks->Resolve("127.0.1.1", "host1"), "/a");
-  EXPECT_EQ(racks->Resolve("127.0.1.2", "host2"), "/b");
-  EXPECT_EQ(racks->Resolve("127.0.1.3", "host3"), "/default-rack");
+  EXPECT_EQ(Must(racks->RackOfDataNode("127.0.1.1", "host1")), "/a");
+  EXPECT_EQ(Must(racks->RackOfDataNode("127.0.1.2", "host2")), "/b");
+  EXPECT_EQ(Must(racks->RackOfDataNode("127.0.1.3", "host3")), "/default-rack");
   EXPECT_EQ(racks->RackOfClient("127.0.1.1"), "/a");
 }
 
@@ -61,7 +61,7 @@ TEST_F(RackMapTest, BadSettingsAreNamed) {
 TEST_F(RackMapTest, ScriptIsAskedAboutNodesAndInTheBackgroundAboutClients) {
   Script(R"(printf '/rack-%s \r\n' "$1")");
   const auto racks = Must(RackMap::From(config_));
-  EXPECT_EQ(racks->Resolve("127.0.1.1", "host1"), "/rack-127.0.1.1");
+  EXPECT_EQ(Must(racks->RackOfDataNode("127.0.1.1", "host1")), "/rack-127.0.1.1");
   EXPECT_EQ(racks->RackOfClient("127.0.1.2"), "");
   EXPECT_TRUE(weft::test::Eventually(
       [&] { return racks->RackOfClient("127.0.1.2") == "/rack-127.0.1.2"; }));
@@ -71,7 +71,16 @@ TEST_F(RackMapTest, FailingScriptGivesTheDefaultRack) {
   EXPECT_FAILS(RunScript("true"), Code::kIo, "no rack");
   EXPECT_FAILS(RunScript("yes"), Code::kIo, "more than 4096 bytes");
   EXPECT_FAILS(RunScript("echo /a; exit 3"), Code::kIo, "exited with 3");
-  EXPECT_EQ(Must(RackMap::From(config_))->Resolve("127.0.1.1", "host1"), "/default-rack");
+  EXPECT_EQ(Must(Must(RackMap::From(config_))->RackOfDataNode("127.0.1.1", "host1")),
+            "/default-rack");
+}
+
+TEST_F(RackMapTest, FailingScriptMovesNoKnownNodeAndMayRefuseANewOne) {
+  Script("exit 3");
+  Must(config_.Set("dfs.namenode.reject-unresolved-dn-topology-mapping", "true"));
+  const auto racks = Must(RackMap::From(config_));
+  EXPECT_EQ(Must(racks->RackOfDataNode("127.0.1.1", "host1", "/a")), "/a");
+  EXPECT_FAILS(racks->RackOfDataNode("127.0.1.1", "host1"), Code::kIo, "no rack for 127.0.1.1");
 }
 
 TEST_F(RackMapTest, HungScriptIsKilled) {

@@ -3,6 +3,7 @@
 namespace weft::namenode::test {
 namespace {
 
+using std::chrono_literals::operator""min;
 using std::chrono_literals::operator""s;
 using testing::ElementsAre;
 using testing::IsEmpty;
@@ -90,7 +91,7 @@ TEST_F(DataNodeSessionTest, BrokenStreamMakesTheNodeDeadAtOnce) {
 TEST_F(DataNodeSessionTest, SilentNodeIsDeadUntilItsNextHeartbeat) {
   Start(1);
   const BlockRow row = StoredBlock({.replication = 1});
-  clock_.Advance(29s);
+  clock_.Advance(10min + 29s);
   EXPECT_EQ(manager_->Topology().data_nodes, 1);
   clock_.Advance(1s);
   EXPECT_THAT(Listed(hadoop::DEAD), ElementsAre("dn0"));

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "datanode/server/reconfiguration.h"
+#include "datanode/store/replica_store.h"
+#include "datanode/worker/scanner.h"
+#include "datanode/worker/throttle.h"
+#include "wire/ipc_protocol.h"
+
+namespace weft::datanode {
+
+/// The calls of ClientDatanodeProtocol that are for the superuser. Thread-safe.
+class AdminService {
+ public:
+  /// The references must outlive the result.
+  static Result<std::unique_ptr<AdminService>> Open(const Config& config, ConfigSource reread,
+                                                    ReplicaStore& store, RepairLimits& limits,
+                                                    Scanner& scanner, const Clock& clock);
+
+  /// This must outlive the protocol's server.
+  void AddTo(wire::IpcProtocol& protocol);
+
+ private:
+  AdminService(const Config& config, ConfigSource reread, ReplicaStore& store, RepairLimits& limits,
+               Scanner& scanner, const Clock& clock);
+
+  Result<void> RequireSuperuser(const std::string& user) const;
+  hadoop::VolumeReport Volumes() const;
+
+  ReplicaStore& store_;
+  const std::string superuser_;
+  const std::string supergroup_;
+  bool permissions_enabled_ = true;
+  Reconfiguration reconfiguration_;
+};
+
+}  // namespace weft::datanode
