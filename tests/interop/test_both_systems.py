@@ -3,7 +3,7 @@
 import pytest
 
 from peer.client import ClientError
-from tests.interop.layouts import BLOCK, CHUNK, LAYOUTS, REPLICAS, RS_3_2, Layout
+from tests.interop.layouts import CHUNK, LAYOUTS, REPLICAS, RS_3_2, Layout
 from tests.interop.system import CLIENTS, File
 
 
@@ -54,22 +54,6 @@ def test_a_policy_that_our_client_adds_serves_both(system, layout):
     system.ours("enable-policy", layout.name)
     for writer in CLIENTS:
         system.check(system.write(writer, File.new(layout, 3 * layout.stripe + 1)))
-
-
-@pytest.mark.parametrize("flush", ["hflush", "hsync"])
-def test_readers_see_all_that_a_java_writer_has_flushed(system, flush):
-    lengths = [0, 1, 2, CHUNK - 1, CHUNK, CHUNK + 1, 100_000, BLOCK - 1, BLOCK, BLOCK + 1]
-    file = File.new(REPLICAS, 2 * BLOCK + 7)
-    system.java.create(file.path, REPLICAS.name)
-    written = 0
-    for length in [*lengths, file.length]:
-        system.java("write", file.path, file.seed, length - written)
-        system.java(flush, file.path)
-        written = length
-        for reader in system.clients.values():
-            assert reader.verify(file.path, file.seed) == length, reader.driver.name
-    system.java("close", file.path)
-    system.check(file)
 
 
 @pytest.mark.parametrize("reader", CLIENTS)

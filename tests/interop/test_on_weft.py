@@ -54,10 +54,12 @@ def test_a_striped_writer_carries_on_in_mid_block_under_new_stamps(weft, layout,
             weft.cluster.start(parity)
 
     # The two have come back with the start of their blocks, which must not be served.
-    (after,) = weft.java.locate(file.path)
-    assert after.stamp > before.stamp
-    assert after.holders == before.holders[1:-1]
+    assert weft.java.locate(file.path)[0].stamp > before.stamp
     weft.check(file)
+    # Those blocks are then rebuilt, and can stand in for two others.
+    weft.wait_until_reported(file)
+    with weft.down([name for _, name in before.holders[1:3]]):
+        weft.check(file)
 
 
 @pytest.mark.parametrize(("kind", "chunk"), [("CRC32", 512), ("CRC32C", 4096), ("NULL", 512)])
