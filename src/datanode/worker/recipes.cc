@@ -20,9 +20,9 @@ Result<Recipe> WitnessedRecipe(const Subject& subject, const Places& sources,
   if (std::ssize(candidates) < policy.data_units) {
     return Fail(Code::kInvalidArgument, "too few CRCs are recorded to check the outcome");
   }
-  std::ranges::stable_sort(candidates, {}, [&](int index) {
+  std::ranges::sort(candidates, {}, [&](int index) {
     const auto position = std::ranges::find(sources, index, IndexOf) - sources.begin();
-    return subject.IsData(index) ? -1 : position;
+    return std::pair(subject.IsData(index) ? -1 : position, index);
   });
   const auto spares = candidates.begin() + policy.data_units;
   Recipe recipe{.sources = sources,

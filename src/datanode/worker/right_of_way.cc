@@ -6,7 +6,8 @@
 namespace weft::datanode {
 
 void RightOfWay::NoteClient(std::uint64_t bytes) {
-  if ((counted_bytes_ += std::max(bytes, kLeastCountedBytes)) < kBusyBytes) return;
+  const std::uint64_t counted = counted_bytes_ += std::max(bytes, kLeastCountedBytes);
+  if (counted < kBusyBytes) return;
   // Of those who get here together, one judges.
   if (counted_bytes_.exchange(0) < kBusyBytes) return;
   const Instant now = clock_.Now();
