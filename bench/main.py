@@ -12,7 +12,7 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from bench import failover, measure, metadata, scale
+from bench import failover, flushing, measure, metadata, rebuild, scale
 from bench.measure import CONTENDERS, GIB, MIB
 from bench.report import Results
 from bench.rig import Rig
@@ -20,6 +20,7 @@ from bench.rows import ROWS
 from peer.scratch import BUILD, TMPFS, WEFT, built, clean_environment, scratch_directory
 
 MINICLUSTER = "minicluster"
+RECOVER_LEASE = "recover-lease"
 # Below this, waiting for deletions could not tell a file from an index's growth.
 MIN_SIZE = 16 * MIB
 
@@ -51,7 +52,7 @@ def size(text: str) -> int:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    add, rows = parser.add_argument, [*ROWS, MINICLUSTER]
+    add, rows = parser.add_argument, [RECOVER_LEASE, *ROWS, MINICLUSTER]
     add("--rows", type=partial(names, rows), default=rows, help=f"some of {', '.join(rows)}")
     add(
         "--systems",
@@ -66,6 +67,7 @@ def parse_options() -> argparse.Namespace:
     add("--disk", type=Path, default=BUILD, help="a folder on a real disk (default: the build's)")
     add("--calls", action="store_true", help="time calls on an HA cluster instead of the rows")
     add("--failover", action="store_true", help="time failovers instead of the rows")
+    add("--rebuild", action="store_true", help="time repair and decommission instead of the rows")
     add("--soak", type=int, metavar="SECONDS", help="instead, count failovers under saturation")
     add("--scale", type=int, metavar="FILES", help="instead, measure a NameNode with so many")
     add("--scale-dir", type=Path, help="keeps those files for later runs, which may add more")
@@ -83,6 +85,8 @@ def parse_options() -> argparse.Namespace:
 def run_rows(options: argparse.Namespace, results: Results) -> None:
     with Rig(options.systems, options.size, options.tmpfs, options.disk) as rig:
         results.peak_datanode_bytes = rig.peak_datanode_bytes
+        if RECOVER_LEASE in options.rows:
+            results.recovery_milliseconds = flushing.recovery_milliseconds(rig, options.rounds)
         for name, row in ROWS.items():
             if name in options.rows:
                 with row.trials(rig) as trials:
@@ -101,6 +105,10 @@ def main() -> None:
     if options.calls:
         with Rig(options.systems, options.size, options.tmpfs, options.disk) as rig:
             print(metadata.run(rig, options.rounds), end="")
+        return
+    if options.rebuild:
+        with Rig(options.systems, options.size, options.tmpfs, options.disk) as rig:
+            print(rebuild.run(rig, options.rounds), end="")
         return
     if options.scale:
         scale.report(options.scale, options.disk, options.scale_dir)

@@ -8,7 +8,7 @@ from bench import processes
 from bench.measure import APACHE, COMMAND, WEFT
 from peer import client, cluster
 from peer.client import Client, Driver
-from peer.cluster import Cluster
+from peer.cluster import Cluster, Settings
 from peer.scratch import scratch_cluster
 
 # Apache deletes blocks on these two timers; they touch no transfer.
@@ -44,16 +44,16 @@ class Rig(ExitStack):
         system = APACHE if contender == APACHE else WEFT
         if system not in self._clusters:
             self._clusters[system] = (
-                self._start_apache()
+                self.start_apache(PROMPT_DELETION)
                 if system == APACHE
                 else self.enter_context(scratch_cluster(parent=self.memory))
             )
         driver = self.weft_driver if contender in (WEFT, COMMAND) else self.java_driver
         return Client(driver, self._clusters[system])
 
-    def _start_apache(self) -> Cluster:
+    def start_apache(self, settings: Settings, datanodes: int = 9) -> Cluster:
         apache = self.enter_context(
-            scratch_cluster(cluster.APACHE, self.memory, settings=PROMPT_DELETION)
+            scratch_cluster(cluster.APACHE, self.memory, settings=settings, datanodes=datanodes)
         )
         coders = Client(self.java_driver, apache)("coders")
         if coders != ["NativeRSRawEncoder", "NativeRSRawDecoder"]:

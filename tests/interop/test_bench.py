@@ -40,7 +40,8 @@ def test_every_row_runs_on_weft(tmp_path):
     options = ["--systems", "weft,command,java,floor", "--size", "32m", "--rounds", "1"]
     command = [ROOT / "bench" / "run", *options, "--tmpfs", tmp_path]
     tables = subprocess.check_output(command, text=True)
-    for title in [*(row.title for row in ROWS.values()), "Seconds to start a minicluster"]:
+    limits = ["Seconds to start a minicluster", "Milliseconds to recover a lease"]
+    for title in [*(row.title for row in ROWS.values()), *limits]:
         assert f"| {title} |" in tables
     assert not list(tmp_path.iterdir())
 
@@ -62,4 +63,14 @@ def test_calls_are_measured_on_weft(tmp_path):
     tables = subprocess.check_output(command, text=True)
     for title in ("mkdir", "create", "stat", "list 10", "rename", "delete"):
         assert tables.count(f"| {title} |") == 3
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_rebuilds_are_measured_on_weft(tmp_path):
+    options = ["--rebuild", "--systems", "weft", "--size", "256m", "--rounds", "1"]
+    command = [ROOT / "bench" / "run", *options, "--tmpfs", tmp_path]
+    tables = subprocess.check_output(command, text=True)
+    for title in ("Rebuild of large blocks", "Rebuild of 64 KiB", "Decommission", "A reader"):
+        assert f"| {title}" in tables
     assert not list(tmp_path.iterdir())
