@@ -4,9 +4,12 @@
 #include "daemon/grpc.h"
 #include "daemon/memory.h"
 #include "namenode/checkpoint/service.h"
+#include "namenode/fsck/service.h"
 #include "namenode/ha/steward.h"
 #include "namenode/server/client_protocol.h"
+#include "namenode/server/data_node_admin.h"
 #include "namenode/server/ha_protocols.h"
+#include "namenode/server/http_service.h"
 #include "wire/ipc_server.h"
 
 namespace weft::namenode {
@@ -19,6 +22,7 @@ struct RunningNameNode final : Daemon {
   }
 
   Config config;
+  ConfigSource reread;
   Ensemble ensemble;
   std::unique_ptr<Namespace> names;
   std::optional<Peers> peers;
@@ -27,6 +31,7 @@ struct RunningNameNode final : Daemon {
   std::optional<HaProtocols> ha;
   std::unique_ptr<GrpcServer> data_nodes;
   std::vector<std::unique_ptr<wire::IpcServer>> servers;
+  std::unique_ptr<HttpServer> http;
 };
 
 Participation ParticipationOf(const RunningNameNode& node) {
@@ -41,6 +46,9 @@ Participation ParticipationOf(const RunningNameNode& node) {
 Result<std::vector<wire::IpcProtocol>> ProtocolsOf(RunningNameNode& node) {
   Namespace& names = *node.names;
   wire::IpcProtocol for_clients = ClientProtocol(names);
+  ServeDataNodeAdmin(names, node.reread, for_clients);
+  RETURN_IF_ERROR(fsck::ServeListCorruptFileBlocks(node.config, names, for_clients));
+  ASSIGN_OR_RETURN(node.http, ServeHttp(node.config, node.ensemble, names, for_clients));
   ASSIGN_OR_RETURN(wire::IpcProtocol checkpoints,
                    CheckpointProtocol({.config = node.config,
                                        .directory = names.directory(),
@@ -77,9 +85,10 @@ Result<void> Listen(RunningNameNode& node, std::size_t handler_threads) {
 
 }  // namespace
 
-Result<std::unique_ptr<Daemon>> Start(const Config& config) {
+Result<std::unique_ptr<Daemon>> Start(const Config& config, ConfigSource reread) {
   auto node = std::make_unique<RunningNameNode>();
   node->config = config;
+  node->reread = std::move(reread);
   ASSIGN_OR_RETURN(node->ensemble, Ensemble::Load(config));
   ASSIGN_OR_RETURN(const std::size_t handler_threads,
                    config.GetInt("dfs.namenode.handler.count", 10, 1, 4096));

@@ -33,6 +33,7 @@ class Host:
         self.settings = {
             "fs.defaultFS": f"hdfs://{free_address()}",
             "hadoop.tmp.dir": f"{home}/data",
+            "dfs.namenode.http-address": "127.0.0.1:0",
             "dfs.datanode.address": "127.0.0.1:0",
             "dfs.datanode.ipc.address": "127.0.0.1:0",
             "dfs.journalnode.rpc-address": "127.0.0.1:0",

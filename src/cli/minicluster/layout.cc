@@ -107,7 +107,7 @@ Result<void> LayOutMiniCluster(const std::string& directory, const MiniClusterSh
     return Fail(Code::kInvalidArgument, "several NameNodes need JournalNodes");
   }
   ASSIGN_OR_RETURN(const auto addresses,
-                   FreeAddresses(shape.namenodes + shape.journalnodes + (2 * shape.datanodes)));
+                   FreeAddresses(shape.journalnodes + (2 * (shape.namenodes + shape.datanodes))));
   const auto namenodes = std::span(addresses).first(shape.namenodes);
   const auto journalnodes = std::span(addresses).subspan(shape.namenodes, shape.journalnodes);
   auto next_address = journalnodes.end();
@@ -119,6 +119,8 @@ Result<void> LayOutMiniCluster(const std::string& directory, const MiniClusterSh
     const std::string name = fmt::format("nn{}", i);
     daemons[name] = {{"dfs.namenode.name.dir", fmt::format("{}/{}/name", directory, name)}};
     if (shape.namenodes > 1) daemons[name]["dfs.ha.namenode.id"] = name;
+    const std::string suffix = shape.namenodes > 1 ? fmt::format(".{}.{}", kNameservice, name) : "";
+    shared.emplace("dfs.namenode.http-address" + suffix, *next_address++);
   }
   for (int i = 0; i < shape.journalnodes; ++i) {
     daemons[fmt::format("jn{}", i)] =

@@ -38,10 +38,12 @@ class Fsck : public NamespaceFixture {
  protected:
   Result<void> Serve(std::string_view query, ReportReader& reader, bool from_browser = false) {
     const auto target = Must(wire::HttpTarget::Parse(fmt::format("/fsck?ugi={}&{}", user_, query)));
-    // Nothing here salvages, which alone would call that address.
-    return fsck::Route(config_, *names_, {.host = "127.0.0.1"})
-        .serve({.target = target, .peer_ip = "127.0.0.1", .from_browser = from_browser}, reader);
+    return NewRoute().serve(
+        {.target = target, .peer_ip = "127.0.0.1", .from_browser = from_browser}, reader);
   }
+
+  /// Nothing here salvages, which alone would call that address.
+  HttpRoute NewRoute() { return fsck::Route(config_, *names_, {.host = "127.0.0.1"}); }
 
   std::string Report(std::string_view query = "") {
     ReportReader reader;
@@ -133,6 +135,8 @@ TEST_F(Fsck, ItStopsWhenItsClientLeaves) {
 }
 
 TEST_F(Fsck, OnlySoManyRunAtOnce) {
+  const HttpRoute route = NewRoute();
+  const HttpRequest request{.target = {.path = "/fsck"}};
   std::function<Result<void>()> nest;
   int running = 0;
   Result<void> innermost;
@@ -140,15 +144,16 @@ TEST_F(Fsck, OnlySoManyRunAtOnce) {
     ReportReader reader;
     reader.on_piece = [&, first = true]() mutable {
       if (!std::exchange(first, false)) return;
-      ++running;
+      if (++running > 20) return;
       if (const Result<void> nested = nest(); !nested) innermost = nested;
     };
-    return Serve("", reader);
+    return route.serve(request, reader);
   };
   ASSERT_OK(nest());
   EXPECT_EQ(running, 16);
   EXPECT_FAILS(innermost, Code::kRetryLater, "16 fscks are running");
-  EXPECT_THAT(Report(), EndsWith("HEALTHY"));
+  ReportReader later;
+  EXPECT_OK(route.serve(request, later));
 }
 
 TEST_F(Fsck, ItNeedsToListEachDirectoryAndReadEachFile) {

@@ -60,6 +60,7 @@ class Ensembled : public testing::Test {
   void SetUp() override {
     Must(config_.Set("dfs.nameservices", "ns"));
     Must(config_.Set("dfs.ha.namenodes.ns", "nn0,nn1,nn2"));
+    Must(config_.Set("dfs.namenode.http-address", "127.0.0.1:0"));
     for (int i = 0; i < kNameNodes; ++i) {
       Must(config_.Set("dfs.namenode.rpc-address.ns." + Id(i), At(i).ToString()));
       Must(config_.Set("dfs.namenode.name.dir.ns." + Id(i), dir_ / Id(i)));
@@ -81,7 +82,10 @@ class Ensembled : public testing::Test {
     return config;
   }
 
-  void Launch(int node) { nodes_.at(node) = Must(Start(ConfigOf(node))); }
+  void Launch(int node) {
+    const Config config = ConfigOf(node);
+    nodes_.at(node) = Must(Start(config, [config] { return Result<Config>(config); }));
+  }
   void LaunchAs(int node, HaState::Role role) {
     Launch(node);
     ASSERT_TRUE(Reaches(node, role));
