@@ -1,10 +1,9 @@
 #include <csignal>
-#include <filesystem>
 #include <random>
 #include <thread>
 
 #include "cluster/client_fixture.h"
-#include "common/disk.h"
+#include "cluster/rot.h"
 #include "ec/checksum.h"
 #include "support/eventually.h"
 
@@ -21,16 +20,7 @@ class ClientRead : public ClientFixture {
 
   /// Damages every copy, on one DataNode's disks, of the bytes at `offset` in `data`.
   void Rot(const std::string& node, std::size_t offset) const {
-    int damaged = 0;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(cluster.HomeOf(node))) {
-      const Result<std::string> contents = ReadWholeFile(LocalDisk(), entry.path());
-      const std::size_t at = contents ? contents->find(data.substr(offset, 32)) : std::string::npos;
-      if (at == std::string::npos) continue;
-      Must(Must(LocalDisk().Open(entry.path(), OpenMode::kReadWrite))
-               ->WriteAt(at, AsBytes("rotten")));
-      ++damaged;
-    }
-    ASSERT_GT(damaged, 0);
+    ASSERT_GT(RotUnder(cluster.HomeOf(node), data.substr(offset, 32)), 0);
   }
 
   void ExpectRandomRangesRight(InputStream& in, unsigned seed) const {
@@ -106,6 +96,7 @@ TEST_F(ClientRead, RottenDataBlocksAreDecodedAroundAndReported) {
   const MiniCluster::Names holders = Holders("/ec/striped", {0, 1});
   Rot(holders[0], (2 * kGroup) + 5);
   Rot(holders[1], (2 * kGroup) + kMiB + 70'000);
+  Must(fs().admin().SafeMode(SafeModeAction::kEnter));  // Or repair would clear the count.
   EXPECT_TRUE(Holds("/ec/striped", data));
   EXPECT_TRUE(Eventually([&] { return Must(fs().admin().GetBlockGroupStats()).corrupt == 1; }));
 }

@@ -1,14 +1,18 @@
 #include "namenode/blocks/block_manager.h"
 
 #include <bitset>
+#include <future>
 
 #include "common/disk.h"
 #include "common/log.h"
 #include "ec/geometry.h"
+#include "namenode/blocks/admin/node_admin.h"
+#include "namenode/blocks/admin/node_report.h"
 #include "namenode/blocks/cluster_stats.h"
 #include "namenode/blocks/intake.h"
 #include "namenode/blocks/parts.h"
 #include "namenode/blocks/placement.h"
+#include "namenode/blocks/repair/inspect.h"
 #include "namenode/blocks/session_service.h"
 #include "namenode/blocks/upkeep.h"
 
@@ -59,6 +63,10 @@ class BlockManagerImpl final : public BlockManager {
     if (parts_.roster.ExpectsReports()) parts_.safe_mode.BeginStartup();
   }
 
+  void RecordCrcsWith(CrcRecorder recorder) override {
+    upkeep_.RecordCrcsWith(std::move(recorder));
+  }
+
   grpc::Service& service() override { return *service_; }
 
   std::unique_ptr<DataNodeSession> OpenSession(std::shared_ptr<DataNodeLink> link) override {
@@ -66,15 +74,24 @@ class BlockManagerImpl final : public BlockManager {
   }
 
   Result<std::vector<BlockTarget>> ChooseTargets(const PlacementRequest& request) override {
-    return PlaceBlock(request, {.nodes = parts_.roster.All(),
-                                .now = parts_.clock.Now(),
-                                .held = parts_.held_room,
-                                .client_rack = RackOfClient(request.client_host),
-                                .min_replication = parts_.settings.min_replication});
+    return PlaceBlock(request, ContextOf(request));
+  }
+
+  Result<std::vector<BlockTarget>> ChooseAdditional(const PlacementRequest& request,
+                                                    std::span<const BlockTarget> existing,
+                                                    int count) override {
+    Addition addition{.count = count};
+    for (const BlockTarget& target : existing) {
+      if (NodeRef node = parts_.roster.Find(target.node_uuid)) {
+        addition.existing.push_back(std::move(node));
+      }
+    }
+    return PlaceMore(request, ContextOf(request), addition);
   }
 
   void HoldRoom(const BlockRow& row, std::uint64_t block_bytes) override {
     parts_.held_room.Hold(row, block_bytes);
+    parts_.roster.NoteWriter(row.targets);
   }
 
   BlockTarget TargetOf(const std::string& node_uuid, const std::string& disk_id) const override {
@@ -98,10 +115,6 @@ class BlockManagerImpl final : public BlockManager {
     return parts_.holders.Reports(row);
   }
 
-  Result<std::optional<std::uint64_t>> FinalizedLength(const BlockRow& row) const override {
-    return parts_.holders.FinalizedLength(row);
-  }
-
   void AwaitReports(const BlockRow& row, Duration limit, std::function<void()> wake) override {
     parts_.parked.Park(row, limit, std::move(wake));
   }
@@ -110,6 +123,19 @@ class BlockManagerImpl final : public BlockManager {
     if (!parts_.leading) return;
     for (const BlockId id : ids) parts_.held_room.Release(id);
     parts_.reclaimer.Suspect(ids);
+  }
+
+  void Assign(const std::string& node_uuid, proto::Task task, TaskDone done) override {
+    TaskDone answer = [this, done = std::move(done)](Result<proto::TaskResult> result) {
+      Answer([done, result = std::move(result)] { done(result); });
+    };
+    const NodeRef node = parts_.roster.Find(node_uuid);
+    if (!node || !node->registration) {
+      answer(Fail(Code::kUnreachable, "DataNode {} is not connected", node_uuid));
+      return;
+    }
+    node->registration->QueueTask(std::move(task), std::move(answer));
+    node->registration->SendTasks();
   }
 
   Result<hadoop::LocatedBlock> LocateForReader(const BlockRow& row, std::uint64_t offset,
@@ -146,9 +172,16 @@ class BlockManagerImpl final : public BlockManager {
         RETURN_IF_ERROR(
             parts_.table->Accuse(disk.number, id, GenerationStamp(block.b().generation_stamp())));
       }
+      if (parts_.leading) upkeep_.NoteDamage(RowIdOf(id));
     }
     return {};
   }
+
+  Result<BlockInspection> Inspect(const BlockRow& row) const override {
+    return InspectBlock(parts_, row);
+  }
+
+  Result<void> RequireAllHeardFrom() const override { return RequireAllReports(parts_, opened_); }
 
   bool InSafeMode() const override { return parts_.safe_mode.on(); }
   bool SafeModeMayEndSoon() const override { return parts_.safe_mode.MayEndSoon(); }
@@ -171,25 +204,42 @@ class BlockManagerImpl final : public BlockManager {
     parts_.reclaimer.SuspectAll();
   }
 
+  Result<void> RefreshNodes(const Config& config) override { return admin_.Refresh(config); }
+  bool AnyOutOfService() const override { return !parts_.roster.OutOfService().empty(); }
+
   Result<ClusterStats> Stats() override {
     ASSIGN_OR_RETURN(const CensusCounts blocks, upkeep_.Counts());
     return SummarizeCluster(NodesOfType(hadoop::LIVE), blocks, parts_.safe_mode.future_replicas());
   }
 
   hadoop::DatanodeInfos DataNodeReport(hadoop::DatanodeReportType type) const override {
-    hadoop::DatanodeInfos report;
-    for (const NodeRef& node : NodesOfType(type)) *report.add_datanodes() = DescribeDataNode(*node);
-    return report;
+    return ReportDataNodes(parts_.roster, type, parts_.clock);
   }
 
   TopologyCounts Topology() const override { return parts_.roster.CountLive(); }
 
   void CatchUp() override {
     upkeep_.CatchUp();
+    if (admin_.CatchUp()) upkeep_.CatchUp();
     parts_.parked.WakeOverdue();
+    const auto answered = std::make_shared<std::promise<void>>();
+    Answer([answered] { answered->set_value(); });
+    answered->get_future().wait();
   }
 
  private:
+  void Answer(const std::function<void()>& call) {
+    if (!answers_.TrySubmit(call)) call();  // The host has no thread to give.
+  }
+
+  PlacementContext ContextOf(const PlacementRequest& request) const {
+    return {.nodes = parts_.roster.All(),
+            .now = parts_.clock.Now(),
+            .held = parts_.held_room,
+            .client_rack = RackOfClient(request.client_host),
+            .min_replication = parts_.settings.min_replication};
+  }
+
   Result<void> Assume(const ClusterIdentity& identity) {
     if (parts_.roster.pool_id().empty()) {
       RETURN_IF_ERROR(parts_.table->Claim(identity.pool_id));
@@ -214,9 +264,13 @@ class BlockManagerImpl final : public BlockManager {
   }
 
   BlockParts parts_;
+  const Instant opened_ = parts_.clock.Now();
   Upkeep upkeep_{parts_};
+  NodeAdmin admin_{parts_, upkeep_};
   PeriodicTask deadlines_{"parked-calls", kParkedCallTick, [this] { parts_.parked.WakeOverdue(); }};
   const std::shared_ptr<grpc::Service> service_ = NewSessionService(*this);
+  // Tasks end under locks that their callers' next steps may need.
+  ThreadPool answers_{"task-answers", 1, kMaxDataNodes* kMaxUnansweredTasks};
 };
 
 }  // namespace
@@ -229,8 +283,10 @@ Result<std::unique_ptr<BlockManager>> BlockManager::Open(const Config& config,
   ASSIGN_OR_RETURN(auto racks, RackMap::From(config));
   RETURN_IF_ERROR(LocalDisk().CreateDirectories(directory));
   ASSIGN_OR_RETURN(auto table, ReplicaTable::Open(directory, settings.table_memory_bytes));
-  return std::make_unique<BlockManagerImpl>(settings, catalog, clock, std::move(racks),
-                                            std::move(table));
+  auto manager = std::make_unique<BlockManagerImpl>(settings, catalog, clock, std::move(racks),
+                                                    std::move(table));
+  RETURN_IF_ERROR(manager->RefreshNodes(config));
+  return manager;
 }
 
 }  // namespace weft::namenode

@@ -13,7 +13,9 @@
 #include "hadoop/client_namenode.pb.h"
 #include "hadoop/hdfs.pb.h"
 #include "namenode/blocks/block_row.h"
+#include "namenode/blocks/inspection.h"
 #include "weft/config.h"
+#include "weft/tasks.pb.h"
 
 namespace grpc {
 class Service;
@@ -62,7 +64,12 @@ struct TopologyCounts {
   int racks = 0;
 };
 
-/// Knows the DataNodes and where every replica is; places new blocks and reclaims dead ones.
+using TaskDone = std::function<void(Result<proto::TaskResult>)>;
+
+/// Has them journaled, without waiting for that. What is lost on the way is learnt again.
+using CrcRecorder = std::function<void(std::vector<LearntCrcs>)>;
+
+/// Knows the DataNodes and where every replica is; places, repairs and reclaims blocks.
 /// Thread-safe. Rows that are passed in may be planned ones: nothing is deleted on their word.
 class BlockManager {
  public:
@@ -93,6 +100,9 @@ class BlockManager {
   /// Catalog reads may fail during the swap. Start-up begins again if first reports are under way.
   virtual void CatalogReplaced() = 0;
 
+  /// Call before the first Activate. `recorder` is called with no lock held.
+  virtual void RecordCrcsWith(CrcRecorder recorder) = 0;
+
   /// For DataNodes to call.
   virtual grpc::Service& service() = 0;
   /// What that service does for each stream; see data_node_session.h.
@@ -104,6 +114,12 @@ class BlockManager {
   /// indices, at least the data ones. With too few nodes the error (kIo) says why. Touches memory
   /// only, and changes nothing.
   virtual Result<std::vector<BlockTarget>> ChooseTargets(const PlacementRequest& request) = 0;
+
+  /// Up to `count` targets, and at least one, to join `existing` ones: on other nodes, and in the
+  /// racks that the block lacks. Otherwise as above.
+  virtual Result<std::vector<BlockTarget>> ChooseAdditional(const PlacementRequest& request,
+                                                            std::span<const BlockTarget> existing,
+                                                            int count) = 0;
 
   /// Call when a new block's targets go to its writer. Counts `block_bytes` as taken on each, until
   /// it reports the block, BlocksChanged names it, or ten minutes pass.
@@ -122,20 +138,20 @@ class BlockManager {
   /// Takes `row.length` as final, whatever the row's state.
   virtual Result<BlockReports> Reports(const BlockRow& row) const = 0;
 
-  /// For closing a dead writer's file: the length at which the block's replicas were finalized.
-  /// Absent if they disagree, if any is still open, or unless all of a group's data blocks are
-  /// reported, since an unreported one looks like an empty one.
-  virtual Result<std::optional<std::uint64_t>> FinalizedLength(const BlockRow& row) const = 0;
-
   /// Returns at once. Calls `wake` once, on any thread, perhaps this one: when the reports are
   /// settled, when they have been sufficient for a short grace, or after `limit`. `wake` must not
   /// block. Park a call that is not `settled` once, then go by `sufficient`.
   virtual void AwaitReports(const BlockRow& row, Duration limit, std::function<void()> wake) = 0;
 
-  /// Call once an edit that removed, restamped or completed these blocks shows in the catalog.
-  /// Returns at once; the active deletes replicas that are no longer wanted in the background.
+  /// Call once an edit that removed or changed these blocks' rows shows in the catalog.
+  /// Returns at once; the active makes and deletes replicas to match in the background.
   /// A follower need not call it.
   virtual void BlocksChanged(std::span<const BlockId> ids) = 0;
+
+  /// Fills in the task's id and epoch, and sends it at once. Calls `done` once, on another thread
+  /// and with no lock held; it must not block. It gets an error if the node has no stream, loses it
+  /// or falls silent, or unless this NameNode stays the active.
+  virtual void Assign(const std::string& node_uuid, proto::Task task, TaskDone done) = 0;
 
   // Reading.
 
@@ -145,8 +161,13 @@ class BlockManager {
   virtual Result<hadoop::LocatedBlock> LocateForReader(const BlockRow& row, std::uint64_t offset,
                                                        const std::string& client_host) const = 0;
 
-  /// One entry of reportBadBlocks. The replicas are offered only as a last resort, and are kept.
+  /// One entry of reportBadBlocks. The replicas are offered only as a last resort, until their
+  /// DataNodes have found them sound or they have been replaced.
   virtual Result<void> ReportBadBlock(const hadoop::LocatedBlock& block) = 0;
+
+  virtual Result<BlockInspection> Inspect(const BlockRow& row) const = 0;
+  /// Fails, saying why, while a block that looks lost may yet turn up.
+  virtual Result<void> RequireAllHeardFrom() const = 0;
 
   // Safe mode.
 
@@ -165,6 +186,12 @@ class BlockManager {
   /// a new block could take the id of an old replica. That gives those replicas up.
   virtual IssuedIds NewestIds() const = 0;
   virtual void ForceExitSafeMode() = 0;
+
+  /// Reads the hosts files and the rack table that `config` names, and acts on them. On failure
+  /// nothing has changed. May wait for DNS.
+  virtual Result<void> RefreshNodes(const Config& config) = 0;
+  /// Whether the hosts files have any DataNode in decommission or maintenance.
+  virtual bool AnyOutOfService() const = 0;
 
   // Reports.
 

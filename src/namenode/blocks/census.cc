@@ -1,11 +1,7 @@
 #include "namenode/blocks/census.h"
 
-#include <absl/container/inlined_vector.h>
-
 #include <algorithm>
 #include <iterator>
-
-#include "ec/geometry.h"
 
 namespace weft::namenode {
 namespace {
@@ -53,9 +49,6 @@ Result<void> Census::Merge(BlockId through, std::span<const Replica> replicas, b
       if (!changed) Count(row, holders_.Join(own));
     }
     ++counts_.rows;
-    if (std::ranges::any_of(own, [&](const Replica& each) { return each.stamp < row.stamp; })) {
-      suspects_.push_back(id);
-    }
     after_ = LastReplicaIdOf(id);  // A slice that fails goes on from here.
     rows_.pop_front();
   }
@@ -70,32 +63,20 @@ Result<bool> Census::HasChanged(const BlockRow& row, std::span<const Replica> re
 }
 
 void Census::Count(const BlockRow& row, std::span<const ReplicaHolder> holders) {
-  const int to_read = PiecesToRead(row);
-  const int whole = PiecesWhenWhole(row);
-  const int good = CountGoodPieces(row, holders);
-  bool damaged = false;
-  absl::InlinedVector<std::string_view, ec::kMaxWidth> racks;
-  for (const ReplicaHolder& holder : holders) {
-    if (!holder.live) continue;
-    const ReplicaVerdict verdict = JudgeReplica(row, holder.replica);
-    damaged = damaged || ShowsDamage(verdict);
-    if (verdict == ReplicaVerdict::kGood && std::ranges::count(racks, holder.node->rack) == 0) {
-      racks.emplace_back(holder.node->rack);
-    }
-  }
-
-  const bool striped = row.layout.policy.has_value();
-  BlockHealth& health = striped ? counts_.striped : counts_.replicated;
-  if (damaged) ++health.with_corrupt_replicas;
-  if (good < to_read) {
+  const Assessment assessment = assessor_.Assess(row, holders);
+  BlockHealth& health = row.layout.policy ? counts_.striped : counts_.replicated;
+  if (assessment.has_damage) ++health.with_corrupt_replicas;
+  if (assessment.missing) {
     ++health.missing;
-    if (whole == 1) ++health.missing_with_one_replica;
-  } else if (good < whole) {
+    if (PiecesWhenWhole(row) == 1) ++health.missing_with_one_replica;
+  } else if (assessment.low_redundancy) {
     ++health.low_redundancy;
-    if (good == to_read) ++health.one_loss_from_missing;
-  } else if (std::ssize(racks) < std::min(live_racks_, striped ? whole : std::min(whole, 2))) {
+    if (assessment.readable == PiecesToRead(row)) ++health.one_loss_from_missing;
+  } else if (assessment.badly_placed) {
     ++health.on_too_few_racks;
   }
+  if (assessment.has_surplus) suspects_.push_back(row.id);
+  if (visitor_) visitor_(row, assessment);
 }
 
 }  // namespace weft::namenode

@@ -3,11 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "namenode/blocks/holders.h"
+#include "namenode/blocks/repair/assessor.h"
 
 namespace weft::namenode {
 
@@ -33,15 +34,22 @@ struct CensusCounts {
 /// and finds replicas that may be garbage. For one thread at a time.
 class Census {
  public:
+  /// Hears of each complete block.
+  using Visitor = std::function<void(const BlockRow&, const Assessment&)>;
+
   Census(const BlockCatalog& catalog, const ReplicaTable& table, const Holders& holders,
-         int live_racks)
-      : catalog_(catalog), table_(table), holders_(holders), live_racks_(live_racks) {}
+         const Assessor& assessor, Visitor visitor)
+      : catalog_(catalog),
+        table_(table),
+        holders_(holders),
+        assessor_(assessor),
+        visitor_(std::move(visitor)) {}
 
   /// Takes up to about `blocks` more; true once there are none left.
   Result<bool> Advance(std::size_t blocks);
 
   const CensusCounts& counts() const { return counts_; }
-  /// The blocks, since the last call, that have a stale replica, or replicas and no row.
+  /// The blocks, since the last call, that have a surplus, or replicas and no row.
   std::vector<BlockId> TakeSuspects() { return std::exchange(suspects_, {}); }
 
  private:
@@ -56,7 +64,8 @@ class Census {
   const BlockCatalog& catalog_;
   const ReplicaTable& table_;
   const Holders& holders_;
-  const int live_racks_;
+  const Assessor& assessor_;
+  const Visitor visitor_;
   // Rows are read ahead and kept: stepping again over a stretch of deleted ones would be slow.
   std::deque<BlockRow> rows_;
   bool rows_ended_ = false;

@@ -35,10 +35,12 @@ ClusterStats SummarizeCluster(std::span<const NodeRef> live_nodes, const CensusC
   std::uint64_t remaining = 0;
   Registration::Unanswered deletions;
   for (const NodeRef& node : live_nodes) {
-    const hadoop::DatanodeInfo info = DescribeDataNode(*node);
-    capacity += info.capacity();
-    used += info.dfs_used();
-    remaining += info.remaining();
+    if (node->InService()) {
+      const hadoop::DatanodeInfo info = DescribeDataNode(*node);
+      capacity += info.capacity();
+      used += info.dfs_used();
+      remaining += info.remaining();
+    }
     const Registration::Unanswered on_node = node->registration->unanswered();
     deletions.replicated += on_node.replicated;
     deletions.striped += on_node.striped;

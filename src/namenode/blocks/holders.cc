@@ -9,9 +9,7 @@
 #include "ec/geometry.h"
 
 namespace weft::namenode {
-namespace {
 
-// For each index, the CRC that more than half of its replicas report.
 BlockCrcs AgreedCrcs(std::span<const ReplicaHolder> holders) {
   std::map<int, std::multiset<std::uint32_t>> votes;
   for (const ReplicaHolder& holder : holders) {
@@ -24,8 +22,6 @@ BlockCrcs AgreedCrcs(std::span<const ReplicaHolder> holders) {
   }
   return agreed;
 }
-
-}  // namespace
 
 Result<std::vector<ReplicaHolder>> Holders::Of(BlockId row_id) const {
   ASSIGN_OR_RETURN(const auto replicas, table_.OfBlock(row_id));
@@ -41,7 +37,12 @@ std::vector<ReplicaHolder> Holders::Join(std::span<const Replica> replicas) cons
     if (!node) continue;
     const RosterDisk* disk = node->FindDisk(replica.disk);
     const bool live = node->LiveAt(now);
-    holders.push_back({.replica = replica, .node = std::move(node), .disk = disk, .live = live});
+    const bool doomed = node->registration && node->registration->IsDeleting(replica);
+    holders.push_back({.replica = replica,
+                       .node = std::move(node),
+                       .disk = disk,
+                       .live = live,
+                       .doomed = doomed});
   }
   return holders;
 }
@@ -57,24 +58,6 @@ Result<BlockReports> Holders::Reports(const BlockRow& row) const {
   return BlockReports{.sufficient = sufficient,
                       .settled = sufficient && !AwaitsTarget(row, holders),
                       .crcs = AgreedCrcs(holders)};
-}
-
-Result<std::optional<std::uint64_t>> Holders::FinalizedLength(BlockRow row) const {
-  ASSIGN_OR_RETURN(auto holders, Of(row.id));
-  std::erase_if(holders, [&](const auto& holder) { return holder.replica.stamp < row.stamp; });
-  const int data_indices = row.layout.policy ? row.layout.policy->data_units : 1;
-  row.length = 0;
-  for (int index = 0; index < data_indices; ++index) {
-    const auto holder = std::ranges::find(
-        holders, index, [](const ReplicaHolder& each) { return ReplicaIndexOf(each.replica.id); });
-    if (holder == holders.end()) return std::nullopt;
-    row.length += holder->replica.length;
-  }
-  for (const ReplicaHolder& holder : holders) {
-    const ReplicaVerdict verdict = JudgeReplica(row, holder.replica);
-    if (!WorthReading(verdict) && verdict != ReplicaVerdict::kEmpty) return std::nullopt;
-  }
-  return row.length;
 }
 
 Result<bool> Holders::MayHearOfMore(const BlockRow& row) const {

@@ -17,6 +17,8 @@ struct ReplicaHolder {
   NodeRef node;
   const RosterDisk* disk = nullptr;  ///< Within `node`.
   bool live = false;
+  /// Its DataNode has been told to delete it.
+  bool doomed = false;
 };
 
 /// Joins replica rows with the roster. Thread-safe.
@@ -32,7 +34,6 @@ class Holders {
 
   // See BlockManager.
   Result<BlockReports> Reports(const BlockRow& row) const;
-  Result<std::optional<std::uint64_t>> FinalizedLength(BlockRow row) const;
 
   /// Whether reports that are on their way may bring holders of this complete block.
   Result<bool> MayHearOfMore(const BlockRow& row) const;
@@ -52,6 +53,9 @@ class Holders {
 /// that count.
 int CountPieces(const BlockRow& row, std::span<const ReplicaHolder> holders,
                 absl::FunctionRef<bool(const ReplicaHolder&, ReplicaVerdict)> counts);
+
+/// For each index, the CRC that more than half of its holders report.
+BlockCrcs AgreedCrcs(std::span<const ReplicaHolder> holders);
 
 /// Pieces on live nodes that are good.
 int CountGoodPieces(const BlockRow& row, std::span<const ReplicaHolder> holders);

@@ -58,7 +58,9 @@ class Intake final : public DataNodeSession {
     if (hello.ip().empty()) hello.set_ip(link_->PeerIp());
     if (hello.host_name().empty()) hello.set_host_name(hello.ip());
     RETURN_IF_ERROR(CheckHello(hello));
-    const std::string rack = parts_.racks->Resolve(hello.ip(), hello.host_name());
+    ASSIGN_OR_RETURN(const std::string rack,
+                     parts_.racks->RackOfDataNode(hello.ip(), hello.host_name(),
+                                                  parts_.roster.RackAt(hello.ip())));
     ASSIGN_OR_RETURN(registration_, parts_.roster.Register(hello, rack, link_));
     uuid_ = hello.uuid();
     LogInfo("DataNode {} registered from {}:{} in {}", uuid_, hello.ip(), hello.transfer_port(),
@@ -68,10 +70,11 @@ class Intake final : public DataNodeSession {
 
   void Unregister() {
     if (!registration_) return;
-    parts_.roster.Unregister(uuid_, *std::exchange(registration_, nullptr));
+    parts_.roster.Unregister(uuid_, *registration_);
+    std::exchange(registration_, nullptr)->SetEpoch(Epoch());
     LogInfo("the session of DataNode {} has ended", uuid_);
     parts_.parked.RecheckAll();
-    parts_.reclaimer.SuspectAll();  // For the census's counts, which the loss makes wrong.
+    parts_.reclaimer.SuspectAll();  // For repair, and for the census's counts.
     upkeep_.NoteReports();
   }
 
@@ -86,7 +89,27 @@ class Intake final : public DataNodeSession {
       return {};
     }
     if (message.has_changes()) return ApplyChanges(*node, message.changes());
-    return Fail(Code::kProtocol, "expected a heartbeat or a report");
+    if (message.has_damaged()) return ApplyDamage(*node, message.damaged());
+    if (!message.has_task_results()) {
+      return Fail(Code::kProtocol, "expected a heartbeat or a report");
+    }
+    RETURN_IF_ERROR(CheckResults(message.task_results()));
+    for (const auto& result : message.task_results().results()) registration_->NoteResult(result);
+    return {};
+  }
+
+  Result<void> ApplyDamage(const RosterNode& node, const proto::DamagedReplicas& damaged) {
+    for (const auto& replica : damaged.replicas()) {
+      const RosterDisk* disk = node.FindDisk(replica.disk_id());
+      if (disk == nullptr) continue;
+      const BlockId id(replica.block_id());
+      LogWarning("DataNode {}:{} reports its blk_{} as damaged", node.hello.ip(),
+                 node.hello.transfer_port(), id);
+      Tolerate(parts_.table->SetDamaged(disk->number, id,
+                                        GenerationStamp(replica.generation_stamp()), true));
+      if (parts_.leading) upkeep_.NoteDamage(RowIdOf(id));
+    }
+    return {};
   }
 
   Result<void> ApplyHeartbeat(const RosterNode& node, const proto::Heartbeat& heartbeat) {
@@ -151,17 +174,22 @@ class Intake final : public DataNodeSession {
       }
     }
     std::vector<BlockId> present;
+    std::vector<BlockId> gone;  // Of blocks that may still exist.
     for (const auto& [disk, on_disk] : by_disk) {
       Tolerate(parts_.table->Apply(disk, on_disk));
       for (const ReplicaChange& change : on_disk) {
         const BlockId row_id = RowIdOf(change.replica.id);
-        registration_->NoteAnswer(change);
+        const bool was_garbage = registration_->NoteAnswer(change);
+        if (change.deleted && !was_garbage) gone.push_back(row_id);
         if (change.replica.finalized) parts_.held_room.ReleaseOnNode(row_id, uuid_);
         if (!change.deleted) present.push_back(row_id);
       }
     }
     parts_.parked.Recheck(present);
-    if (parts_.leading) parts_.reclaimer.Suspect(present);
+    if (parts_.leading) {
+      parts_.reclaimer.Suspect(present);
+      if (!gone.empty()) parts_.reclaimer.Suspect(gone);
+    }
     upkeep_.NoteReports();
     return {};
   }

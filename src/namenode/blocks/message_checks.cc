@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "ec/geometry.h"
 #include "hadoop/hdfs.pb.h"
 #include "namenode/blocks/locator.h"
 
@@ -90,6 +91,18 @@ Result<void> CheckSlice(const proto::ReportSlice& slice) {
                   slice.disk_id(), replica.block_id());
     }
     previous = replica.block_id();
+  }
+  return {};
+}
+
+Result<void> CheckResults(const proto::TaskResults& results) {
+  for (const proto::TaskResult& result : results.results()) {
+    std::uint32_t highest = 0;
+    for (const auto& [index, crc] : result.crcs()) highest = std::max(highest, index);
+    for (const auto& place : result.damaged()) highest = std::max(highest, place.index());
+    if (std::cmp_greater_equal(highest, ec::kMaxWidth)) {
+      return Fail(Code::kProtocol, "the result of task {} names index {}", result.id(), highest);
+    }
   }
   return {};
 }

@@ -13,5 +13,6 @@ Result<void> CheckHello(const proto::Hello& hello);
 Result<void> CheckHeartbeat(const proto::Heartbeat& heartbeat);
 Result<void> CheckSlice(const proto::ReportSlice& slice);
 Result<void> CheckChanges(const proto::ReplicaChanges& changes);
+Result<void> CheckResults(const proto::TaskResults& results);
 
 }  // namespace weft::namenode

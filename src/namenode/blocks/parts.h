@@ -9,6 +9,7 @@
 #include "namenode/blocks/parked_calls.h"
 #include "namenode/blocks/racks.h"
 #include "namenode/blocks/reclaimer.h"
+#include "namenode/blocks/repair/assessor.h"
 #include "namenode/blocks/replica_table.h"
 #include "namenode/blocks/roster.h"
 #include "namenode/blocks/safe_mode.h"
@@ -27,12 +28,13 @@ struct BlockParts {
 
   /// Whether this is the active NameNode.
   std::atomic<bool> leading = false;
-  Roster roster{*table, clock, settings.heartbeat_timeout};
+  Roster roster{*table, clock, settings};
   Holders holders{*table, roster, clock, settings.min_replication};
+  Assessor assessor{settings, roster, holders, clock};
   Locator locator{roster, holders, clock};
   HeldRoom held_room{clock};
   SafeMode safe_mode{settings, catalog, clock};
-  Reclaimer reclaimer{catalog, roster, holders, safe_mode, clock};
+  Reclaimer reclaimer{catalog, roster, holders, assessor, safe_mode, clock};
   ParkedCalls parked{holders, clock};
 };
 

@@ -35,45 +35,47 @@ class Placer {
 
   Result<std::vector<BlockTarget>> Place() {
     const std::optional<EcPolicy>& policy = request_.layout.policy;
-    wanted_ = policy ? policy->width() : request_.layout.replication;
-    SortOutNodes();
-    for (const std::string& name : request_.favored_nodes) TakeFavored(name);
-    while (WantsMore()) TakeIfRoomy(Cheapest());
-    const int needed = policy ? policy->data_units : context_.min_replication;
-    if (std::ssize(chosen_) < needed) return TooFewNodes(needed);
-    return std::move(chosen_);
+    if (policy) return Choose(policy->width(), policy->data_units);
+    return Choose(request_.layout.replication, context_.min_replication);
+  }
+
+  Result<std::vector<BlockTarget>> Add(const Addition& addition) {
+    addition_ = &addition;
+    for (const NodeRef& node : addition.existing) CountIn(*node);
+    return Choose(addition.count, 1);
   }
 
  private:
   using Candidates = std::vector<const RosterNode*>;
 
+  Result<std::vector<BlockTarget>> Choose(int wanted, int needed) {
+    wanted_ = wanted;
+    SortOutNodes();
+    for (const std::string& name : request_.favored_nodes) TakeFavored(name);
+    while (WantsMore()) TakeIfRoomy(Cheapest());
+    if (std::ssize(chosen_) < needed) return TooFewNodes(needed);
+    return std::move(chosen_);
+  }
+
   void SortOutNodes() {
-    const std::unordered_set<std::string_view> excluded(request_.excluded_uuids.begin(),
-                                                        request_.excluded_uuids.end());
+    std::unordered_set<std::string_view> excluded(request_.excluded_uuids.begin(),
+                                                  request_.excluded_uuids.end());
+    if (addition_ != nullptr) {
+      for (const NodeRef& node : addition_->existing) excluded.insert(node->hello.uuid());
+    }
     candidates_.reserve(context_.nodes.size());
     for (const NodeRef& node : context_.nodes) {
       if (!node->LiveAt(context_.now)) {
         ++dead_;
       } else if (excluded.contains(node->hello.uuid())) {
         ++excluded_;
+      } else if (!node->TakesWrites(context_.now)) {
+        ++(node->InService() ? stale_ : out_of_service_);
       } else {
         candidates_.push_back(node.get());
       }
     }
     ShuffleChoices(candidates_);
-  }
-
-  const RosterDisk* DiskWithRoom(const RosterNode& node) const {
-    absl::InlinedVector<const RosterDisk*, kUsualDisks> disks;
-    for (const RosterDisk& disk : node.disks) disks.push_back(&disk);
-    ShuffleChoices(disks);
-    auto* const roomy = std::ranges::find_if(disks, [&](const RosterDisk* disk) {
-      const std::uint64_t remaining = disk->usage.remaining_bytes();
-      // What is in memory would not be durable.
-      return disk->type != hadoop::RAM_DISK && remaining >= request_.block_bytes &&
-             remaining - request_.block_bytes >= context_.held.On(disk->usage.disk_id());
-    });
-    return roomy == disks.end() ? nullptr : *roomy;
   }
 
   bool WantsMore() const { return std::ssize(chosen_) < wanted_ && !candidates_.empty(); }
@@ -90,9 +92,11 @@ class Placer {
 
   Candidates::iterator Cheapest() {
     auto cheapest = candidates_.begin();
-    int lowest = INT_MAX;
-    for (auto each = candidates_.begin(); each != candidates_.end() && lowest > 0; ++each) {
-      const int cost = request_.layout.policy ? InRackOf(**each) : ReplicaCost(**each);
+    constexpr std::pair kFree(0, 0);
+    std::pair lowest(INT_MAX, INT_MAX);
+    for (auto each = candidates_.begin(); each != candidates_.end() && lowest > kFree; ++each) {
+      const std::pair cost(request_.layout.policy ? InRackOf(**each) : ReplicaCost(**each),
+                           addition_ != nullptr && addition_->load ? addition_->load(**each) : 0);
       if (cost >= lowest) continue;
       lowest = cost;
       cheapest = each;
@@ -102,6 +106,8 @@ class Placer {
 
   int ReplicaCost(const RosterNode& node) const {
     if (racks_.empty()) return DistanceTo(node, request_.client_host, context_.client_rack);
+    // A block that spans racks already may go to any, up to two replicas in each.
+    if (addition_ != nullptr && count_by_rack_.size() > 1) return InRackOf(node) / 2;
     if (racks_.size() == 2 && racks_[0] != racks_[1]) return node.rack == racks_[1] ? 0 : 1;
     return InRackOf(node);
   }
@@ -115,40 +121,47 @@ class Placer {
   bool TakeIfRoomy(Candidates::iterator candidate) {
     const RosterNode& node = **candidate;
     candidates_.erase(candidate);
-    const RosterDisk* disk = DiskWithRoom(node);
+    const RosterDisk* disk = DiskWithRoom(node, request_.block_bytes, context_.held);
     if (disk == nullptr) {
       ++full_;
       return false;
     }
     chosen_.push_back({.node_uuid = node.hello.uuid(), .disk_id = disk->usage.disk_id()});
+    CountIn(node);
+    return true;
+  }
+
+  void CountIn(const RosterNode& node) {
     racks_.emplace_back(node.rack);
     ++count_by_rack_[node.rack];
-    return true;
   }
 
   Error TooFewNodes(int needed) const {
     const std::optional<EcPolicy>& policy = request_.layout.policy;
-    const std::string need =
-        fmt::format("{} needs at least {} DataNode{}", policy ? policy->name : "a replicated block",
-                    needed, needed == 1 ? "" : "s");
+    const std::string need = fmt::format(
+        "{} needs at least {} {}DataNode{}", policy ? policy->name : "a replicated block", needed,
+        addition_ != nullptr ? "more " : "", needed == 1 ? "" : "s");
     if (context_.nodes.empty()) return Fail(Code::kIo, "{}, but none has registered", need);
     return Fail(Code::kIo,
                 "{}, but {} of {} can be used: {} dead, {} excluded by the writer, {} full (no "
-                "space for a block of {} bytes)",
+                "space for a block of {} bytes), {} stale, {} out of service",
                 need, chosen_.size(), context_.nodes.size(), dead_, excluded_, full_,
-                request_.block_bytes);
+                request_.block_bytes, stale_, out_of_service_);
   }
 
   const PlacementRequest& request_;
   const PlacementContext& context_;
+  const Addition* addition_ = nullptr;
   int wanted_ = 0;
   Candidates candidates_;
   std::vector<BlockTarget> chosen_;
-  std::vector<std::string_view> racks_;  // Of the chosen nodes.
+  std::vector<std::string_view> racks_;  // Of the existing and the chosen nodes.
   std::unordered_map<std::string_view, int> count_by_rack_;
   int dead_ = 0;
   int excluded_ = 0;
   int full_ = 0;
+  int stale_ = 0;
+  int out_of_service_ = 0;
 };
 
 }  // namespace
@@ -156,6 +169,25 @@ class Placer {
 Result<std::vector<BlockTarget>> PlaceBlock(const PlacementRequest& request,
                                             const PlacementContext& context) {
   return Placer(request, context).Place();
+}
+
+Result<std::vector<BlockTarget>> PlaceMore(const PlacementRequest& request,
+                                           const PlacementContext& context,
+                                           const Addition& addition) {
+  return Placer(request, context).Add(addition);
+}
+
+const RosterDisk* DiskWithRoom(const RosterNode& node, std::uint64_t bytes, const HeldRoom& held) {
+  absl::InlinedVector<const RosterDisk*, kUsualDisks> disks;
+  for (const RosterDisk& disk : node.disks) disks.push_back(&disk);
+  ShuffleChoices(disks);
+  auto* const roomy = std::ranges::find_if(disks, [&](const RosterDisk* disk) {
+    const std::uint64_t remaining = disk->usage.remaining_bytes();
+    // What is in memory would not be durable.
+    return disk->type != hadoop::RAM_DISK && remaining >= bytes &&
+           remaining - bytes >= held.On(disk->usage.disk_id());
+  });
+  return roomy == disks.end() ? nullptr : *roomy;
 }
 
 int DistanceTo(const RosterNode& node, const std::string& client_ip,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,22 @@ struct PlacementContext {
 /// has one internal block a node, spread evenly over racks.
 Result<std::vector<BlockTarget>> PlaceBlock(const PlacementRequest& request,
                                             const PlacementContext& context);
+
+/// What a block has already, and how many targets are to join it.
+struct Addition {
+  std::vector<NodeRef> existing;
+  int count = 1;
+  /// If set, the lowest decides between nodes that spread the block equally well.
+  std::function<int(const RosterNode&)> load;
+};
+
+/// See BlockManager::ChooseAdditional.
+Result<std::vector<BlockTarget>> PlaceMore(const PlacementRequest& request,
+                                           const PlacementContext& context,
+                                           const Addition& addition);
+
+/// Any of the node's durable disks that can take `bytes` more. Null if there is none.
+const RosterDisk* DiskWithRoom(const RosterNode& node, std::uint64_t bytes, const HeldRoom& held);
 
 /// 0 on the client's host, 1 in its rack, 2 elsewhere.
 int DistanceTo(const RosterNode& node, const std::string& client_ip,

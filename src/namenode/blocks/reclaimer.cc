@@ -4,6 +4,8 @@
 
 #include "common/bytes.h"
 #include "common/log.h"
+#include "namenode/blocks/repair/repairer.h"
+#include "namenode/blocks/repair/surplus.h"
 
 namespace weft::namenode {
 namespace {
@@ -58,13 +60,14 @@ void Reclaimer::Forget() {
   wants_census_ = false;
 }
 
-bool Reclaimer::Step() {
+bool Reclaimer::Step(Repairer& repairer) {
   if (safe_mode_.on()) {
     CancelCommands();
     return false;
   }
-  if (slices_to_gather_ > 0) {
-    more_suspects_ = ExamineSlice();
+  const bool gathering = slices_to_gather_ > 0;
+  if (gathering) {
+    more_suspects_ = ExamineSlice(repairer);
     slices_to_gather_ = more_suspects_ ? slices_to_gather_ - 1 : 0;
     nodes_per_step_ = CeilDiv(with_commands_.size(), kStepsToSend);
   } else {
@@ -74,16 +77,16 @@ bool Reclaimer::Step() {
   }
   if (!with_commands_.empty()) return true;
   slices_to_gather_ = kSlicesPerCommand;
-  return more_suspects_;
+  return more_suspects_ || !gathering;
 }
 
-bool Reclaimer::ExamineSlice() {
+bool Reclaimer::ExamineSlice(Repairer& repairer) {
   std::vector<BlockId> blocks = TakeSuspects();
   // A trickle is left to gather, since a new block is named again and again.
   const bool full = blocks.size() == kReclaimSliceBlocks;
   const bool more = TakeBacklog(blocks) || full;
   for (const BlockId id : blocks) {
-    if (const auto examined = Examine(id); !examined) NoteFailure(examined.error());
+    if (const auto examined = Examine(id, repairer); !examined) NoteFailure(examined.error());
   }
   return more;
 }
@@ -101,9 +104,26 @@ void Reclaimer::RetryFailures() {
   const Instant now = clock_.Now();
   for (const NodeRef& node : roster_.All()) {
     // Sending a silent node more would only pile commands up.
-    if (!node->LiveAt(now)) continue;
-    Suspect(node->registration->GiveUpDeletions(now - kDeletionPatience));
+    if (!Responds(*node, now)) continue;
+    for (const Replica& overdue : node->registration->OverdueDeletions(now - kDeletionPatience)) {
+      if (const auto retried = Retry(*node->registration, overdue); !retried) {
+        NoteFailure(retried.error());
+      }
+    }
   }
+}
+
+Result<void> Reclaimer::Retry(Registration& registration, const Replica& overdue) {
+  const BlockId row_id = RowIdOf(overdue.id);
+  ASSIGN_OR_RETURN(const auto holders, holders_.Of(row_id));
+  const bool remains = std::ranges::any_of(holders, [&](const ReplicaHolder& holder) {
+    return holder.replica.id == overdue.id && holder.replica.disk == overdue.disk &&
+           holder.replica.stamp <= overdue.stamp;
+  });
+  // A full report may have taken the place of the answer.
+  if (!remains) registration.NoteAnswer({.replica = overdue, .deleted = true});
+  Suspect({&row_id, 1});
+  return {};
 }
 
 std::vector<BlockId> Reclaimer::TakeSuspects() {
@@ -134,35 +154,55 @@ bool Reclaimer::TakeBacklog(std::vector<BlockId>& blocks) {
   return false;
 }
 
-Result<void> Reclaimer::Examine(BlockId row_id) {
+Result<void> Reclaimer::Examine(BlockId row_id, Repairer& repairer) {
   // In this order: a block that is created between the two reads is then not yet issued, whereas
   // the other order would take it for a deleted one.
   const IssuedIds issued = catalog_.Issued();
   ASSIGN_OR_RETURN(const auto row, catalog_.FindBlock(row_id));
+  repairer.CancelUnlessFor(row_id, row);
   if (row && row->state != BlockState::kComplete) return {};
   ASSIGN_OR_RETURN(const auto holders, holders_.Of(row_id));
-  for (const ReplicaHolder& holder : holders) {
-    if (!WasIssued(issued, holder.replica)) continue;
-    if (!row || (JudgeReplica(*row, holder.replica) == ReplicaVerdict::kStale &&
-                 IsSafelyHeld(*row, holders))) {
-      Delete(holder);
+  if (!row) {
+    for (const ReplicaHolder& holder : holders) {
+      if (WasIssued(issued, holder.replica)) Delete(holder, /*garbage=*/true);
     }
+    return {};
   }
+  const Assessment assessment = assessor_.Assess(*row, holders);
+  if (assessment.urgency) repairer.Offer(row_id, *assessment.urgency);
+  if (!assessment.has_surplus) return {};
+  return Trim(*row, holders, issued, repairer.IsWorkingOn(row_id));
+}
+
+Result<void> Reclaimer::Trim(const BlockRow& row, std::span<const ReplicaHolder> holders,
+                             const IssuedIds& issued, bool being_repaired) {
+  auto surplus = SurplusOf(row, holders, clock_.Now(), holders_.min_replication());
+  std::erase_if(surplus, [&](const ReplicaHolder* holder) {
+    // A deletion under the block's stamp could strike the copy that replaces its replica. The block
+    // is named again after the repair.
+    return !WasIssued(issued, holder->replica) ||
+           (being_repaired && holder->replica.stamp == row.stamp);
+  });
+  if (surplus.empty()) return {};
+  // The row, the replicas and the state of their nodes were read one after another. A replica that
+  // went in between would look like one that stays, and an appended one like a damaged one.
+  ASSIGN_OR_RETURN(const auto holders_now, holders_.Of(row.id));
+  ASSIGN_OR_RETURN(const auto row_now, catalog_.FindBlock(row.id));
+  if (!row_now || !SameContent(row, *row_now) || row.crcs != row_now->crcs ||
+      !std::ranges::equal(holders, holders_now, {}, &ReplicaHolder::replica,
+                          &ReplicaHolder::replica)) {
+    Suspect({&row.id, 1});
+    return {};
+  }
+  for (const ReplicaHolder* holder : surplus) Delete(*holder, /*garbage=*/false);
   return {};
 }
 
-bool Reclaimer::IsSafelyHeld(const BlockRow& row, std::span<const ReplicaHolder> holders) const {
-  const auto is_certain = [](const ReplicaHolder& holder, ReplicaVerdict verdict) {
-    return verdict == ReplicaVerdict::kGood && holder.live && holder.disk->reported &&
-           !holder.node->registration->rows_lag();
-  };
-  return CountPieces(row, holders, is_certain) >= PiecesToComplete(row, holders_.min_replication());
-}
-
-void Reclaimer::Delete(const ReplicaHolder& holder) {
+void Reclaimer::Delete(const ReplicaHolder& holder, bool garbage) {
   if (!holder.disk->reported) return;  // A census follows its report.
   const std::shared_ptr<Registration>& registration = holder.node->registration;
-  if (registration->QueueDeletion(holder.replica, holder.disk->usage.disk_id(), clock_.Now())) {
+  if (registration->QueueDeletion(holder.replica, holder.disk->usage.disk_id(), clock_.Now(),
+                                  garbage)) {
     with_commands_.insert(registration);
     return;
   }

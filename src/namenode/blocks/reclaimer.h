@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "namenode/blocks/holders.h"
+#include "namenode/blocks/repair/assessor.h"
 #include "namenode/blocks/safe_mode.h"
 
 namespace weft::namenode {
@@ -21,18 +21,20 @@ inline constexpr std::size_t kMaxSuspectBlocks = 2'000'000;
 /// A deletion that is unanswered for this long is judged and sent again.
 inline constexpr std::chrono::minutes kDeletionPatience{5};
 
+class Repairer;
+
 /// The only place that has replicas deleted. Callers say where to look; the verdict comes from the
 /// committed namespace, moments before the command is sent. A replica goes if its id and stamp were
-/// issued, and either
-///  - the namespace no longer has its block, or
-///  - its stamp is stale, and disks that have reported afresh hold enough of the complete block.
+/// issued, and either the namespace no longer has its block, or the block is complete and it is
+/// surplus (repair/surplus.h). Blocks that turn out to lack something are passed on to repair.
 class Reclaimer {
  public:
   Reclaimer(const BlockCatalog& catalog, const Roster& roster, const Holders& holders,
-            const SafeMode& safe_mode, const Clock& clock)
+            const Assessor& assessor, const SafeMode& safe_mode, const Clock& clock)
       : catalog_(catalog),
         roster_(roster),
         holders_(holders),
+        assessor_(assessor),
         safe_mode_(safe_mode),
         clock_(clock) {}
 
@@ -48,7 +50,7 @@ class Reclaimer {
   /// Drops all work. The reports that follow a promotion bring it back.
   void Forget();
   /// Does a slice of work, or none in safe mode; true if there may be more.
-  bool Step();
+  bool Step(Repairer& repairer);
   /// Has deletions that failed or went unanswered tried again. Call it now and then.
   void RetryFailures();
 
@@ -60,19 +62,22 @@ class Reclaimer {
   };
 
   /// True if there may be more.
-  bool ExamineSlice();
+  bool ExamineSlice(Repairer& repairer);
   void CancelCommands();
   std::vector<BlockId> TakeSuspects();
   /// Adds a slice of the backlog of a node that can take more commands; false if none can.
   bool TakeBacklog(std::vector<BlockId>& blocks);
-  Result<void> Examine(BlockId row_id);
-  bool IsSafelyHeld(const BlockRow& row, std::span<const ReplicaHolder> holders) const;
-  void Delete(const ReplicaHolder& holder);
+  Result<void> Examine(BlockId row_id, Repairer& repairer);
+  Result<void> Trim(const BlockRow& row, std::span<const ReplicaHolder> holders,
+                    const IssuedIds& issued, bool being_repaired);
+  void Delete(const ReplicaHolder& holder, bool garbage);
+  Result<void> Retry(Registration& registration, const Replica& overdue);
   void NoteFailure(const Error& error);
 
   const BlockCatalog& catalog_;
   const Roster& roster_;
   const Holders& holders_;
+  const Assessor& assessor_;
   const SafeMode& safe_mode_;
   const Clock& clock_;
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/clock.h"
+#include "namenode/blocks/block_manager.h"
 #include "namenode/blocks/data_node_session.h"
 #include "namenode/blocks/replica.h"
 #include "namenode/blocks/replica_table.h"
@@ -19,18 +20,22 @@ namespace weft::namenode {
 /// The most deletions that one DataNode may leave unanswered, and the most in one command.
 inline constexpr std::size_t kMaxUnansweredDeletions = 8000;
 inline constexpr int kMaxDeletionsPerCommand = 1000;
+/// The most tasks that it may leave unanswered.
+inline constexpr std::size_t kMaxUnansweredTasks = 4096;
 
-/// What lasts as long as a DataNode's stream: its link, and the deletions under way. Thread-safe.
+/// What lasts as long as a DataNode's stream: its link, and the deletions and tasks under way.
+/// Thread-safe.
 class Registration {
  public:
   explicit Registration(std::shared_ptr<DataNodeLink> link) : link_(std::move(link)) {}
 
   /// Runs `apply`, unless the registration has ended.
   Result<void> WhileCurrent(const std::function<Result<void>()>& apply);
-  /// Breaks the stream. Nothing that came on it is applied after this returns.
+  /// Breaks the stream, and fails its tasks. Nothing that came on it is applied after this returns.
   void End();
 
-  /// Forgets the deletions under way. Later ones name `epoch`; zero is a follower's.
+  /// Forgets the deletions under way, and fails the tasks. Later ones name `epoch`; zero is a
+  /// follower's.
   void SetEpoch(Epoch epoch);
   Epoch epoch() const;
   /// Tells the DataNode of the epoch.
@@ -42,16 +47,28 @@ class Registration {
   /// True the first time.
   bool SetRowsLag() { return !rows_lag_.exchange(true); }
 
-  /// Adds the replica to the next command, unless it was in an earlier one. False if too many are
-  /// unanswered.
-  bool QueueDeletion(const Replica& replica, const std::string& disk_id, Instant now);
+  /// Adds the task to the next command, and returns its id. `done` is called once, perhaps at once
+  /// and under any lock.
+  std::uint64_t QueueTask(proto::Task task, TaskDone done);
+  void SendTasks();
+  void NoteResult(const proto::TaskResult& result);
+  /// The task fails now, and the DataNode is told to drop it.
+  void CancelTask(std::uint64_t id, const Error& cause);
+  void CancelTasks(const Error& cause);
+
+  /// Adds the replica to the next command, unless it was in one that is not overdue. False if too
+  /// many are unanswered. It is `garbage` if the namespace no longer has its block.
+  bool QueueDeletion(const Replica& replica, const std::string& disk_id, Instant now, bool garbage);
+  bool IsDeleting(const Replica& replica) const;
   void SendDeletions();
   /// Returns their row ids.
   std::vector<BlockId> CancelUnsentDeletions();
-  /// Takes a reported change as the answer to a deletion, if it is one.
-  void NoteAnswer(const ReplicaChange& change);
-  /// Forgets the deletions queued before `cutoff`, and returns the ids of their blocks' rows.
-  std::vector<BlockId> GiveUpDeletions(Instant cutoff);
+  /// Takes a reported change as the answer to a deletion, if it is one. True if that was of
+  /// garbage.
+  bool NoteAnswer(const ReplicaChange& change);
+  /// Lets those queued before `cutoff` be queued again. They still count as under way, since a
+  /// stalled disk may yet come to them.
+  std::vector<Replica> OverdueDeletions(Instant cutoff);
 
   struct Unanswered {
     std::size_t replicated = 0;
@@ -64,23 +81,33 @@ class Registration {
     GenerationStamp stamp;
     Instant queued;
     std::uint64_t round = 0;  ///< How many times deletions had been sent before.
+    bool garbage = false;
+    bool overdue = false;
+    bool repeated = false;
   };
 
-  /// Needs mutex_. Returns the row ids of those that it forgot.
-  std::vector<BlockId> ForgetDeletions(const std::function<bool(const Deletion&)>& matches);
+  using Deletions = std::map<std::pair<BlockId, DiskNumber>, Deletion>;
+
+  /// Needs mutex_. Returns the next.
+  Deletions::iterator Forget(Deletions::iterator deletion);
+  void Cancel(const std::map<std::uint64_t, TaskDone>& tasks, const Error& cause);
 
   const std::shared_ptr<DataNodeLink> link_;
   std::atomic<bool> rows_lag_ = false;
+  std::atomic<std::size_t> deletions_in_use_ = 0;  // Those not of garbage. Changes under mutex_.
 
   std::mutex applying_;  // Guards ended_, and is held while a message is applied.
   bool ended_ = false;
 
   mutable std::mutex mutex_;  // Guards all below.
   Epoch epoch_;
-  std::map<std::pair<BlockId, DiskNumber>, Deletion> deletions_;
+  Deletions deletions_;
   std::size_t striped_deletions_ = 0;
   std::vector<proto::FromNameNode> unsent_;
   std::uint64_t round_ = 0;
+  std::map<std::uint64_t, TaskDone> tasks_;
+  std::uint64_t last_task_ = 0;
+  proto::FromNameNode unsent_tasks_;
 };
 
 }  // namespace weft::namenode

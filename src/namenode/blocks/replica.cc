@@ -49,6 +49,11 @@ int PiecesToComplete(const BlockRow& row, int min_replication) {
   return row.layout.policy ? PiecesToRead(row) : min_replication;
 }
 
+bool SameContent(const BlockRow& before, const BlockRow& after) {
+  return before.state == after.state && before.stamp == after.stamp &&
+         before.length == after.length;
+}
+
 bool WasIssued(const IssuedIds& issued, const Replica& replica) {
   if (replica.stamp > issued.last_stamp) return false;
   if (replica.stamp > issued.lost_after_stamp && replica.stamp <= issued.lost_through_stamp) {

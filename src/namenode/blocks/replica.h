@@ -21,6 +21,8 @@ struct Replica {
   std::optional<std::uint32_t> crc;
   /// A reader found a checksum error in it.
   bool accused = false;
+  /// A DataNode has confirmed that, or found the error itself. It is then accused too.
+  bool damaged = false;
 
   bool operator==(const Replica&) const = default;
 };
@@ -32,7 +34,7 @@ struct ReplicaChange {
 
 enum class ReplicaVerdict : std::uint8_t {
   kGood,
-  kAccused,     ///< Good but for a reader's word.
+  kAccused,     ///< Good, but that it is accused or damaged.
   kUnfinished,  ///< Not finalized, or at a stamp that the row has yet to take.
   kStale,       ///< It missed a change of stamp.
   kMismatched,  ///< Its index, length or CRC is not the row's.
@@ -60,6 +62,9 @@ int PiecesToRead(const BlockRow& row);
 int PiecesWhenWhole(const BlockRow& row);
 /// How many it needs to become complete.
 int PiecesToComplete(const BlockRow& row, int min_replication);
+
+/// Whether two readings of a block's row describe the same bytes in the same state.
+bool SameContent(const BlockRow& before, const BlockRow& after);
 
 /// Whether the replica's id and stamp are both among those issued.
 bool WasIssued(const IssuedIds& issued, const Replica& replica);

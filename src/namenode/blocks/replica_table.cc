@@ -20,6 +20,7 @@ constexpr const char* kReplicaPoolKey = "P";
 constexpr const char* kByBlockPrefix = "B";
 constexpr const char* kByDiskPrefix = "D";
 constexpr const char* kKnownNodePrefix = "N";
+constexpr const char* kScanMarkKey = "S";
 
 constexpr std::size_t kDiskNumberBytes = 4;
 constexpr std::size_t kReplicaKeyBytes = 1 + kSortableBytes + kDiskNumberBytes;
@@ -27,6 +28,7 @@ constexpr std::size_t kReplicaValueBytes = 21;
 constexpr unsigned kFinalizedFlag = 1;
 constexpr unsigned kHasCrcFlag = 2;
 constexpr unsigned kAccusedFlag = 4;
+constexpr unsigned kDamagedFlag = 8;
 constexpr std::size_t kMergePageRows = 4096;
 // A restart replays the write buffer from the log.
 constexpr std::size_t kMaxReplicaBufferBytes = 16 * kMiB;
@@ -82,9 +84,9 @@ std::string EncodeReplica(const Replica& replica) {
   AppendBigEndian(replica.stamp.value(), value);
   AppendBigEndian(replica.length, value);
   AppendBigEndian(replica.crc.value_or(0), value);
-  value.push_back(static_cast<char>((replica.finalized ? kFinalizedFlag : 0) |
-                                    (replica.crc ? kHasCrcFlag : 0) |
-                                    (replica.accused ? kAccusedFlag : 0)));
+  value.push_back(static_cast<char>(
+      (replica.finalized ? kFinalizedFlag : 0) | (replica.crc ? kHasCrcFlag : 0) |
+      (replica.accused ? kAccusedFlag : 0) | (replica.damaged ? kDamagedFlag : 0)));
   return value;
 }
 
@@ -104,7 +106,8 @@ Result<Replica> DecodeReplica(std::string_view key, std::string_view value) {
                   .stamp = GenerationStamp(LoadBigEndian<std::uint64_t>(bytes)),
                   .length = LoadBigEndian<std::uint64_t>(bytes + 8),
                   .finalized = (flags & kFinalizedFlag) != 0,
-                  .accused = (flags & kAccusedFlag) != 0};
+                  .accused = (flags & kAccusedFlag) != 0,
+                  .damaged = (flags & kDamagedFlag) != 0};
   if ((flags & kHasCrcFlag) != 0) replica.crc = LoadBigEndian<std::uint32_t>(bytes + 16);
   return replica;
 }
@@ -121,9 +124,14 @@ class ReplicaTable::Batch {
     changes_.push_back({.replica = replica});
   }
 
-  void PutUnlessSame(const Replica& reported, Replica stored) {
-    stored.accused = false;
-    if (reported != stored) Put(reported);
+  void PutUnlessSame(Replica reported, Replica stored) {
+    const bool was_damaged = stored.damaged;
+    stored.accused = stored.damaged = false;
+    if (reported == stored) {
+      if (!was_damaged) return;
+      reported.accused = true;
+    }
+    Put(reported);
   }
 
   void Erase(const Replica& replica) {
@@ -327,7 +335,7 @@ Result<void> ReplicaTable::Apply(DiskNumber disk, std::span<const ReplicaChange>
       continue;
     }
     ASSIGN_OR_RETURN(const auto stored, Find(disk, id));
-    if (stored && !outcome.was_deleted) {
+    if (stored && !stored->damaged && !outcome.was_deleted) {
       batch.PutUnlessSame(outcome.last.replica, *stored);
     } else {
       batch.Put(outcome.last.replica);
@@ -361,14 +369,38 @@ Result<void> ReplicaTable::Replace(DiskNumber disk, std::optional<BlockId> after
   return {};
 }
 
-Result<void> ReplicaTable::Accuse(DiskNumber disk, BlockId id, GenerationStamp stamp) {
+template <typename Change>
+Result<void> ReplicaTable::Amend(DiskNumber disk, BlockId id, GenerationStamp stamp,
+                                 const Change& change) {
   const std::lock_guard lock(MutexOf(disk));
   ASSIGN_OR_RETURN(auto replica, Find(disk, id));
   if (!replica || replica->stamp != stamp) return {};
-  replica->accused = true;
+  change(*replica);
   Batch batch;
   batch.Put(*replica);
   return Commit(batch);
+}
+
+Result<void> ReplicaTable::Accuse(DiskNumber disk, BlockId id, GenerationStamp stamp) {
+  return Amend(disk, id, stamp, [](Replica& replica) { replica.accused = true; });
+}
+
+Result<void> ReplicaTable::SetDamaged(DiskNumber disk, BlockId id, GenerationStamp stamp,
+                                      bool damaged) {
+  return Amend(disk, id, stamp,
+               [&](Replica& replica) { replica.accused = replica.damaged = damaged; });
+}
+
+Result<std::optional<std::int64_t>> ReplicaTable::ScanMark() const {
+  ASSIGN_OR_RETURN(const auto value, Get(kScanMarkKey));
+  if (!value || value->size() != kSortableBytes) return std::nullopt;
+  return LoadSortable(*value);
+}
+
+Result<void> ReplicaTable::SetScanMark(std::int64_t unix_ms) {
+  std::string value;
+  AppendSortable(unix_ms, value);
+  return Put(kScanMarkKey, value);
 }
 
 Result<std::vector<proto::KnownDataNode>> ReplicaTable::Nodes() const {

@@ -26,7 +26,8 @@ namespace weft::namenode {
 /// Every reported replica, by block and by disk, and the DataNodes that reported them; see
 /// docs/formats/replica-rows.md. Writes outlive the process but not a power cut. Thread-safe.
 ///
-/// A replica that is reported again unchanged stays accused.
+/// A replica that is reported again unchanged stays accused. A damaged one does too in a full
+/// report, to be verified again; in a change it is a fresh copy.
 class ReplicaTable {
  public:
   /// Reads no replica rows. Starts afresh if the database is plainly damaged; refuses one of a
@@ -61,8 +62,14 @@ class ReplicaTable {
   /// Makes `sorted` the disk's only rows with ids above `after` and not above `through`.
   Result<void> Replace(DiskNumber disk, std::optional<BlockId> after, BlockId through,
                        std::span<const Replica> sorted);
-  /// Does nothing unless the disk holds the replica at that stamp.
+  // These do nothing unless the disk holds the replica at that stamp.
   Result<void> Accuse(DiskNumber disk, BlockId id, GenerationStamp stamp);
+  /// Records what a DataNode found on reading it.
+  Result<void> SetDamaged(DiskNumber disk, BlockId id, GenerationStamp stamp, bool damaged);
+
+  /// The time, in milliseconds since 1970, up to which groups have had their parity checked.
+  Result<std::optional<std::int64_t>> ScanMark() const;
+  Result<void> SetScanMark(std::int64_t unix_ms);
 
   Result<std::vector<proto::KnownDataNode>> Nodes() const;
   Result<void> PutNode(const proto::KnownDataNode& node);
@@ -86,6 +93,8 @@ class ReplicaTable {
   Result<void> TryToCoverAbove(BlockId row_id);
   Result<std::vector<Replica>> Scan(const Range& range) const;
   Result<void> CheckVersion();
+  template <typename Change>
+  Result<void> Amend(DiskNumber disk, BlockId id, GenerationStamp stamp, const Change& change);
   Result<std::optional<std::string>> Get(const std::string& key) const;
   Result<void> Put(const std::string& key, const std::string& value);
   Result<std::optional<Replica>> Find(DiskNumber disk, BlockId id) const;

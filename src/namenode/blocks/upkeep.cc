@@ -16,6 +16,8 @@ constexpr std::chrono::minutes kExpiryPeriod{1};
 // A census rests for at least this long, and for this many times as long as it took.
 constexpr std::chrono::seconds kShortestCensusRest{10};
 constexpr int kCensusRestFactor = 10;
+// A census that no change has called for only counts, but for one in this time.
+constexpr std::chrono::minutes kSurveyPeriod{10};
 
 }  // namespace
 
@@ -37,8 +39,10 @@ void Upkeep::Assume(const ClusterIdentity& identity) {
   const std::lock_guard lock(stepping_);
   if (!std::exchange(begun_, true)) startup_.Begin();
   parts_.reclaimer.Forget();
+  repairer_.Forget();
   ResetCensus();
   parts_.leading = identity.epoch != Epoch();
+  scan_.Assume(parts_.leading);
   if (parts_.leading) {
     parts_.safe_mode.Lead();
   } else {
@@ -52,6 +56,11 @@ void Upkeep::Assume(const ClusterIdentity& identity) {
 void Upkeep::ForgetCatalog() {
   const std::lock_guard lock(stepping_);
   ResetCensus();
+}
+
+void Upkeep::RecordCrcsWith(CrcRecorder recorder) {
+  const std::lock_guard lock(stepping_);
+  record_crcs_ = std::move(recorder);
 }
 
 void Upkeep::ResetCensus() {
@@ -103,12 +112,21 @@ std::optional<Duration> Upkeep::AdmitSlice() {
 }
 
 bool Upkeep::Step() {
-  const std::lock_guard lock(stepping_);
+  std::unique_lock lock(stepping_);
   if (!begun_) return false;
   Logged(RebuildIfDamaged());
   Logged(startup_.Observe());
+  if (watch_.SeesChange() && parts_.leading) {
+    parts_.reclaimer.SuspectAll();
+    repairer_.Reconsider();
+  }
   const bool worked = parts_.leading && StepAsActive();
-  return Logged(StepRetirement()) || worked;
+  const bool retired = Logged(StepRetirement());
+  std::vector<LearntCrcs> learnt = findings_.TakeCrcs();
+  const CrcRecorder record = learnt.empty() ? nullptr : record_crcs_;
+  lock.unlock();
+  if (record) record(std::move(learnt));
+  return worked || retired;
 }
 
 bool Upkeep::StepAsActive() {
@@ -118,17 +136,25 @@ bool Upkeep::StepAsActive() {
     parts_.reclaimer.RetryFailures();
   }
   const bool counted = Logged(StepCensus());
-  return parts_.reclaimer.Step() || counted;
+  const bool reclaimed = parts_.reclaimer.Step(repairer_);
+  const bool repaired = repairer_.Step();
+  const bool scanned = repairer_.MayWork() && Logged(scan_.Step());
+  return counted || reclaimed || repaired || scanned;
 }
 
 void Upkeep::CatchUp() {
+  {
+    const std::lock_guard lock(stepping_);
+    watch_.LookAgain();
+  }
   while (!stopping_ && (Step() || AdmitSlice())) std::this_thread::yield();
 }
 
 void Upkeep::AwaitSlice() { const std::lock_guard lock(stepping_); }
 
-Census Upkeep::NewCensus() const {
-  return {parts_.catalog, *parts_.table, parts_.holders, parts_.roster.CountLive().racks};
+Census Upkeep::NewCensus(Census::Visitor visitor) const {
+  parts_.assessor.Refresh();
+  return {parts_.catalog, *parts_.table, parts_.holders, parts_.assessor, std::move(visitor)};
 }
 
 Result<CensusCounts> Upkeep::Counts() {
@@ -147,16 +173,28 @@ Result<CensusCounts> Upkeep::Counts() {
   return census.counts().finished || !latest ? census.counts() : *latest;
 }
 
+void Upkeep::BeginCensus(bool requested) {
+  census_began_ = parts_.clock.Now();
+  const bool surveys = requested || census_began_ >= next_survey_;
+  if (surveys) next_survey_ = census_began_ + kSurveyPeriod;
+  Logged(scan_.BeginWalk());
+  census_.emplace(NewCensus([this, surveys](const BlockRow& row, const Assessment& assessment) {
+    if (surveys && assessment.urgency) repairer_.Offer(row.id, *assessment.urgency);
+    scan_.Consider(row);
+  }));
+}
+
 Result<bool> Upkeep::StepCensus() {
   if (!census_) {
-    if (!parts_.reclaimer.TakeCensusRequest() && parts_.clock.Now() < next_census_) return false;
-    census_.emplace(NewCensus());
-    census_began_ = parts_.clock.Now();
+    const bool requested = parts_.reclaimer.TakeCensusRequest();
+    if (!requested && parts_.clock.Now() < next_census_) return false;
+    BeginCensus(requested);
   }
   ASSIGN_OR_RETURN(const bool finished, census_->Advance(kUpkeepSliceRows));
   parts_.reclaimer.Suspect(census_->TakeSuspects());
   if (!finished) return true;
 
+  scan_.EndWalk();
   const Instant now = parts_.clock.Now();
   next_census_ =
       now + std::max<Duration>(kShortestCensusRest, kCensusRestFactor * (now - census_began_));
@@ -179,6 +217,12 @@ Result<bool> Upkeep::StepRetirement() {
   }
   RETURN_IF_ERROR(parts_.table->Replace(disk, retired_through_, slice.back().id, {}));
   retired_through_ = slice.back().id;
+  if (!parts_.leading) return true;
+  // In a large namespace a census would take minutes to come to them.
+  std::vector<BlockId> row_ids;
+  row_ids.reserve(slice.size());
+  for (const Replica& lost : slice) row_ids.push_back(RowIdOf(lost.id));
+  parts_.reclaimer.Suspect(row_ids);
   return true;
 }
 

@@ -11,6 +11,9 @@
 #include "common/thread_pool.h"
 #include "namenode/blocks/census.h"
 #include "namenode/blocks/parts.h"
+#include "namenode/blocks/repair/cluster_watch.h"
+#include "namenode/blocks/repair/parity_scan.h"
+#include "namenode/blocks/repair/repairer.h"
 #include "namenode/blocks/startup.h"
 
 namespace weft::namenode {
@@ -18,8 +21,8 @@ namespace weft::namenode {
 /// A namespace with fewer blocks is counted whenever statistics are asked for.
 inline constexpr std::size_t kMaxBlocksCountedOnRequest = 5000;
 
-/// The block manager's background work, in slices: admitting full reports, reclaiming, counting
-/// blocks, ending start-up, and removing the rows of retired disks. It takes
+/// The block manager's background work, in slices: admitting full reports, repairing, reclaiming,
+/// counting blocks, ending start-up, and removing the rows of retired disks. It takes
 /// a fixed share of one core, so that calls keep their latency. Thread-safe.
 class Upkeep {
  public:
@@ -31,6 +34,11 @@ class Upkeep {
   void Assume(const ClusterIdentity& identity);
   /// Forgets what it has learnt from the catalog.
   void ForgetCatalog();
+
+  /// See BlockManager::RecordCrcsWith.
+  void RecordCrcsWith(CrcRecorder recorder);
+  /// A replica of this block is said to be corrupt, which should not wait behind other suspects.
+  void NoteDamage(BlockId row_id) { repairer_.LookAt(row_id); }
 
   /// There is work that should not wait for the next tick.
   void Wake() { worker_.Wake(); }
@@ -57,11 +65,12 @@ class Upkeep {
   std::optional<Duration> AdmitSlice();
   /// Does a slice of the other work; true if there may be more.
   bool Step();
-  Census NewCensus() const;
+  Census NewCensus(Census::Visitor visitor = {}) const;
 
   // These need stepping_.
   void ResetCensus();
   bool StepAsActive();
+  void BeginCensus(bool requested);
   Result<bool> StepCensus();
   Result<bool> StepRetirement();
   Result<void> RebuildIfDamaged();
@@ -78,9 +87,15 @@ class Upkeep {
   std::mutex stepping_;  // Guards all below but the worker.
   bool begun_ = false;
   Startup startup_{parts_};
+  CrcRecorder record_crcs_;
+  Findings findings_{parts_};
+  ClusterWatch watch_{parts_};
+  Repairer repairer_{parts_, watch_, findings_, [this] { Wake(); }};
+  ParityScan scan_{parts_, findings_, [this] { Wake(); }};
   std::optional<Census> census_;
   Instant census_began_;
   Instant next_census_;
+  Instant next_survey_;
   Instant next_expiry_;
   std::vector<DiskNumber> retired_;
   std::optional<BlockId> retired_through_;  // Of retired_.front().

@@ -100,8 +100,11 @@ class BlocksFixture : public testing::Test {
 
   /// A complete block that all its targets hold.
   BlockRow StoredBlock(const BlockLayout& layout) {
-    BlockRow row = NewBlock(layout);
+    // Repair would otherwise meet it half stored.
+    BlockRow row = NewBlock(layout, kFullStripe, BlockState::kUnderConstruction);
     for (int i = 0; i < std::ssize(row.targets); ++i) nodes_[i].Store(row, layout.policy ? i : 0);
+    row.state = BlockState::kComplete;
+    catalog_.Put(row);
     return row;
   }
 

@@ -120,36 +120,5 @@ TEST_F(ParkingTest, OnlyAMajoritysCrcIsRecorded) {
   EXPECT_THAT(Reports(row).crcs, ElementsAre(Pair(0, 7)));
 }
 
-using FinalizedLengthTest = BlocksFixture;
-
-TEST_F(FinalizedLengthTest, ReplicasMustAgreeAndBeClosed) {
-  Start(3);
-  const BlockRow row = NewBlock({.replication = 3}, 0, BlockState::kUnderConstruction);
-  const auto length = [&] { return weft::test::Must(manager_->FinalizedLength(row)); };
-  nodes_[2].Change(Finalized(row.id, GenerationStamp(1), 3));
-  EXPECT_EQ(length(), std::nullopt);
-  proto::ReportedReplica replica = Finalized(row.id, row.stamp, 7);
-  nodes_[0].Change(replica);
-  EXPECT_EQ(length(), 7);
-  nodes_[1].Change(Finalized(row.id, row.stamp, 8));
-  EXPECT_EQ(length(), std::nullopt);
-  replica.set_state(proto::ReportedReplica::BEING_WRITTEN);
-  nodes_[1].Change(replica);
-  EXPECT_EQ(length(), std::nullopt);
-}
-
-TEST_F(FinalizedLengthTest, GroupNeedsEveryDataBlockInAValidShape) {
-  Start(3);
-  const BlockRow row = NewBlock(Rs32(), 0, BlockState::kUnderConstruction);
-  const auto length_after = [&](int index, std::uint64_t bytes) {
-    nodes_[index].Change(Finalized(ec::InternalBlockId(row.id, index), row.stamp, bytes));
-    return weft::test::Must(manager_->FinalizedLength(row));
-  };
-  EXPECT_EQ(length_after(0, kMiB), std::nullopt);
-  EXPECT_EQ(length_after(1, 5), std::nullopt);
-  EXPECT_EQ(length_after(2, 5), std::nullopt);
-  EXPECT_EQ(length_after(1, kMiB), (2 * kMiB) + 5);
-}
-
 }  // namespace
 }  // namespace weft::namenode::test

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "namenode/blocks/parts.h"
+
+namespace weft::namenode {
+
+/// Notices whatever happens to DataNodes that could change what blocks need, or make a repair
+/// possible. It also fails the tasks of nodes that have fallen silent. For one thread at a time.
+class ClusterWatch {
+ public:
+  explicit ClusterWatch(BlockParts& parts) : parts_(parts) {}
+
+  /// Since the last call. Cheap enough for every slice: it looks less often at more nodes.
+  bool SeesChange();
+  /// The next call looks, however soon it comes.
+  void LookAgain() { next_look_ = Instant::min(); }
+
+  /// It will be a change when the node has room for this much.
+  void AwaitRoom(const RosterNode& node, std::uint64_t bytes);
+
+ private:
+  bool HasRoomAppeared();
+
+  BlockParts& parts_;
+  Instant next_look_ = Instant::min();
+  std::size_t fingerprint_ = 0;
+  std::map<std::string, std::uint64_t> awaited_room_;  // By uuid.
+};
+
+}  // namespace weft::namenode

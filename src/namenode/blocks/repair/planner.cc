@@ -1,0 +1,282 @@
+#include "namenode/blocks/repair/planner.h"
+
+#include <algorithm>
+#include <bitset>
+#include <tuple>
+
+#include "namenode/blocks/repair/spread.h"
+#include "namenode/blocks/repair/surplus.h"
+#include "namenode/blocks/repair/task_parts.h"
+
+namespace weft::namenode {
+namespace {
+
+// Further replicas follow in another task.
+constexpr std::size_t kMaxTargetsPerTask = ec::kMaxWidth;
+
+class RestorePlanner {
+ public:
+  RestorePlanner(const BlockRow& row, std::span<const ReplicaHolder> holders,
+                 const PlanningContext& context)
+      : row_(row), holders_(holders), context_(context) {}
+
+  std::optional<RepairPlan> Restore(std::span<const int> indices) && {
+    indices = indices.first(std::min(indices.size(), kMaxTargetsPerTask));
+    std::vector<NodeRef> staying;
+    for (const ReplicaHolder& holder : holders_) {
+      const bool replaced = row_.layout.policy && std::ranges::count(indices, IndexOf(holder)) > 0;
+      if (!replaced && PresenceOf(row_, holder, now_) < Presence::kLeaving) {
+        staying.push_back(holder.node);
+      }
+    }
+    std::vector<int> homeless;
+    for (const int index : indices) {
+      if (!ReplaceInPlace(index)) homeless.push_back(index);
+    }
+    for (const Target& target : targets_) staying.push_back(target.node);
+    Place(homeless, std::move(staying));
+    return Finish();
+  }
+
+  // The copy that it leaves behind is then surplus.
+  std::optional<RepairPlan> Move() && {
+    std::vector<const ReplicaHolder*> pieces;
+    Spread spread;
+    for (const ReplicaHolder& holder : holders_) {
+      if (PresenceOf(row_, holder, now_) != Presence::kInService) continue;
+      pieces.push_back(&holder);
+      spread.Add(*holder.node);
+    }
+    if (pieces.empty()) return std::nullopt;
+    const ReplicaHolder* crowded = std::ranges::max(pieces, {}, [&](const ReplicaHolder* each) {
+      return std::pair(spread.OnNode(each->node->hello.uuid()), spread.InRack(each->node->rack));
+    });
+    std::vector<NodeRef> staying;
+    staying.reserve(pieces.size());
+    for (const ReplicaHolder* piece : pieces) staying.push_back(piece->node);
+    Place({IndexOf(*crowded)}, std::move(staying));
+    const bool shares_node = row_.layout.policy && spread.nodes() < spread.pieces();
+    if (!targets_.empty() && !shares_node &&
+        !spread.GainsByMoveTo(targets_.front().node->rack, row_.layout)) {
+      AwaitRoom();
+      return std::nullopt;
+    }
+    return Finish();
+  }
+
+ private:
+  struct Target {
+    NodeRef node;
+    std::string disk_id;
+    int index = 0;
+  };
+  using Sources = std::vector<const ReplicaHolder*>;
+
+  static int IndexOf(const ReplicaHolder& holder) { return ReplicaIndexOf(holder.replica.id); }
+
+  bool IsShunned(const RosterNode& node) const {
+    return std::ranges::count(context_.shunned, node.hello.uuid()) > 0;
+  }
+
+  // A deletion that is under way could strike the new piece.
+  bool Occupies(const ReplicaHolder& holder) const {
+    return holder.doomed || (!IsWorthless(row_, holder.replica) &&
+                             JudgeReplica(row_, holder.replica) != ReplicaVerdict::kEmpty);
+  }
+
+  std::vector<std::string> OccupiedNodes() const {
+    std::vector<std::string> uuids;
+    for (const ReplicaHolder& holder : holders_) {
+      if (Occupies(holder)) uuids.push_back(holder.node->hello.uuid());
+    }
+    for (const Target& target : targets_) uuids.push_back(target.node->hello.uuid());
+    return uuids;
+  }
+
+  // Null unless it can be a target.
+  NodeRef FindTarget(const std::string& uuid) const {
+    const std::vector<NodeRef>& nodes = context_.placement.nodes;
+    const auto found = std::ranges::lower_bound(
+        nodes, uuid, {},
+        [](const NodeRef& node) -> const std::string& { return node->hello.uuid(); });
+    return found != nodes.end() && (*found)->hello.uuid() == uuid ? *found : nullptr;
+  }
+
+  bool ReplaceInPlace(int index) {
+    for (const ReplicaHolder& holder : holders_) {
+      if (IndexOf(holder) != index || !IsWorthless(row_, holder.replica)) continue;
+      const std::string& uuid = holder.node->hello.uuid();
+      const NodeRef node = FindTarget(uuid);
+      if (!node || IsShunned(*node) || std::ranges::count(OccupiedNodes(), uuid) > 0) continue;
+      if (const RosterDisk* disk = DiskWithRoom(*node, piece_bytes_, context_.placement.held)) {
+        targets_.push_back({.node = node, .disk_id = disk->usage.disk_id(), .index = index});
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void Place(const std::vector<int>& indices, std::vector<NodeRef> staying) {
+    if (indices.empty()) return;
+    const Addition addition{.existing = std::move(staying),
+                            .count = static_cast<int>(indices.size()),
+                            .load = [&](const RosterNode& node) {
+                              return context_.loads.Rank(node, Loads::Role::kTarget);
+                            }};
+    const auto place = [&](std::span<const std::string> shunned) {
+      PlacementRequest request{
+          .layout = row_.layout, .block_bytes = piece_bytes_, .excluded_uuids = OccupiedNodes()};
+      request.excluded_uuids.insert(request.excluded_uuids.end(), shunned.begin(), shunned.end());
+      auto placed = PlaceMore(request, context_.placement, addition);
+      return placed ? *std::move(placed) : std::vector<BlockTarget>();
+    };
+    std::vector<BlockTarget> placed = place(context_.shunned);
+    if (placed.empty() && targets_.empty() && !context_.shunned.empty()) placed = place({});
+    for (std::size_t i = 0; i < placed.size(); ++i) {
+      targets_.push_back({.node = FindTarget(placed[i].node_uuid),
+                          .disk_id = placed[i].disk_id,
+                          .index = indices[i]});
+    }
+    if (placed.size() < indices.size()) AwaitRoom();
+  }
+
+  void AwaitRoom() const {
+    for (const NodeRef& node : context_.placement.nodes) {
+      if (DiskWithRoom(*node, piece_bytes_, context_.placement.held) == nullptr) {
+        context_.watch.AwaitRoom(*node, piece_bytes_);
+      }
+    }
+  }
+
+  // How far a source is from being one to count on.
+  int Doubt(const ReplicaHolder& holder) const {
+    if (holder.replica.accused) return 3;
+    if (holder.doomed || !Responds(*holder.node, now_)) return 2;
+    return IsShunned(*holder.node) ? 1 : 0;
+  }
+
+  Gate GateOf(const ReplicaHolder& source) const {
+    return context_.loads.GateOf(*source.node, Loads::Role::kSource);
+  }
+
+  bool IsAtHand(const ReplicaHolder& source) const {
+    return Doubt(source) == 0 && context_.loads.IsOpen(GateOf(source));
+  }
+
+  Sources RankSources() const {
+    Sources sources;
+    for (const ReplicaHolder& holder : holders_) {
+      if (holder.live && WorthReading(JudgeReplica(row_, holder.replica))) {
+        sources.push_back(&holder);
+      }
+    }
+    std::ranges::stable_sort(sources, {}, [&](const ReplicaHolder* source) {
+      // A leaving node is kept for the pieces that only it can give without decoding.
+      const bool spared = row_.layout.policy && !source->node->InService();
+      return std::tuple(Doubt(*source), !context_.loads.IsOpen(GateOf(*source)), spared,
+                        context_.loads.Rank(*source->node, Loads::Role::kSource),
+                        source->node->rack != targets_.front().node->rack);
+    });
+    return sources;
+  }
+
+  // The best of each index, as many as a decoder needs.
+  Sources ForDecoding(const Sources& ranked) const {
+    Sources chosen;
+    std::bitset<ec::kMaxWidth> seen;
+    for (const ReplicaHolder* source : ranked) {
+      if (seen.test(IndexOf(*source)) || std::ssize(chosen) == PiecesToRead(row_)) continue;
+      seen.set(IndexOf(*source));
+      chosen.push_back(source);
+    }
+    return chosen;
+  }
+
+  // Empty unless every target's piece is there to be copied.
+  Sources ForCopying(const Sources& ranked) const {
+    Sources chosen;
+    for (const Target& target : targets_) {
+      const auto source = std::ranges::find_if(ranked, [&](const ReplicaHolder* each) {
+        return IndexOf(*each) == target.index && Doubt(*each) < 2;
+      });
+      if (source == ranked.end()) return {};
+      if (std::ranges::count(chosen, *source) == 0) chosen.push_back(*source);
+    }
+    return chosen;
+  }
+
+  // Copying reads less, so a piece is decoded only if it must be, or while its holder is busy.
+  Sources ChooseReads(const Sources& ranked, proto::RestoreTask& task) const {
+    const auto at_hand = [&](const ReplicaHolder* source) { return IsAtHand(*source); };
+    Sources copied = ForCopying(ranked);
+    if (!copied.empty() && std::ranges::all_of(copied, at_hand)) return copied;
+    // If those are busy too, it waits for them: waiting for the holder would leave them idle.
+    Sources decoded = ForDecoding(ranked);
+    const auto relieves = [&](const ReplicaHolder* source) {
+      return Doubt(*source) == 0 && std::ranges::count(copied, source) == 0;
+    };
+    const bool decodable =
+        std::ssize(decoded) == PiecesToRead(row_) && std::ranges::all_of(decoded, relieves);
+    if (!copied.empty() && !decodable) return copied;
+    task.set_decode(row_.layout.policy && decodable);
+    return decoded;
+  }
+
+  std::optional<RepairPlan> Finish() const {
+    if (targets_.empty()) return std::nullopt;
+    RepairPlan plan{.runner = targets_.front().node};
+    proto::RestoreTask& task = *plan.task.mutable_restore();
+    *task.mutable_block() = FactsOf(row_, holders_);
+    for (const Target& target : targets_) {
+      *task.add_targets() = PlaceOf(*target.node, target.disk_id, target.index);
+      plan.gates.push_back(context_.loads.GateOf(*target.node, Loads::Role::kTarget));
+    }
+    const Sources ranked = RankSources();
+    for (const ReplicaHolder* source : ranked) {
+      *task.add_sources() = PlaceOf(*source);
+      // Where replicas disagree and none is on record, a faithful copy is the best that can be
+      // made.
+      if (!row_.layout.policy && source->replica.crc) {
+        task.mutable_block()->mutable_crcs()->insert({0, *source->replica.crc});
+      }
+    }
+    for (const ReplicaHolder* read : ChooseReads(ranked, task)) plan.gates.push_back(GateOf(*read));
+    return plan;
+  }
+
+  const BlockRow& row_;
+  const std::span<const ReplicaHolder> holders_;
+  const PlanningContext& context_;
+  const Instant now_ = context_.placement.now;
+  const std::uint64_t piece_bytes_ = BytesAtIndex(row_, 0);
+  std::vector<Target> targets_;
+};
+
+}  // namespace
+
+std::optional<RepairPlan> PlanVerification(const BlockRow& row,
+                                           std::span<const ReplicaHolder> holders,
+                                           const PlanningContext& context) {
+  const ReplicaHolder* accused = nullptr;
+  for (const ReplicaHolder& holder : holders) {
+    if (!AwaitsVerification(row, holder, context.placement.now)) continue;
+    accused = &holder;
+    if (std::ranges::count(context.shunned, holder.node->hello.uuid()) == 0) break;
+  }
+  if (accused == nullptr) return std::nullopt;
+  RepairPlan plan{.runner = accused->node,
+                  .gates = {context.loads.GateOf(*accused->node, Loads::Role::kSource)}};
+  plan.task.mutable_verify_replica()->set_block_id(accused->replica.id.value());
+  plan.task.mutable_verify_replica()->set_generation_stamp(row.stamp.value());
+  return plan;
+}
+
+std::optional<RepairPlan> PlanRestore(const BlockRow& row, std::span<const ReplicaHolder> holders,
+                                      const Assessment& assessment,
+                                      const PlanningContext& context) {
+  RestorePlanner planner(row, holders, context);
+  if (!assessment.to_restore.empty()) return std::move(planner).Restore(assessment.to_restore);
+  return assessment.badly_placed ? std::move(planner).Move() : std::nullopt;
+}
+
+}  // namespace weft::namenode

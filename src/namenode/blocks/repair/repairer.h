@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "namenode/blocks/repair/findings.h"
+#include "namenode/blocks/repair/planner.h"
+#include "namenode/blocks/repair/setbacks.h"
+
+namespace weft::namenode {
+
+/// Past this many blocks that wait for repair, a census finds the least urgent again.
+inline constexpr std::size_t kMaxQueuedRepairs = 500'000;
+/// A task that takes longer is cancelled, and gets this much more the next time.
+inline constexpr std::chrono::minutes kTaskPatience{15};
+
+/// Gives DataNodes the tasks that make blocks whole, one for a block at a time, and takes their
+/// results. Callers say where to look; what to do is judged just before a task is sent. It deletes
+/// nothing. For one thread at a time, but for LookAt.
+class Repairer {
+ public:
+  /// `wake` asks for a Step.
+  Repairer(BlockParts& parts, ClusterWatch& watch, Findings& findings, std::function<void()> wake)
+      : parts_(parts), watch_(watch), findings_(findings), wake_(std::move(wake)) {}
+
+  void Offer(BlockId row_id, Urgency urgency);
+  /// Before all others.
+  void LookAt(BlockId row_id);
+  /// The cluster has changed, so what failed may now succeed.
+  void Reconsider() { setbacks_.ResumeAll(queue_); }
+
+  bool IsWorkingOn(BlockId row_id) const { return tickets_.contains(row_id); }
+  /// Cancels a task for a block that has since been deleted, reopened or cut.
+  void CancelUnlessFor(BlockId row_id, const std::optional<BlockRow>& row);
+
+  /// Not in safe mode, nor after start-up until the first reports are in.
+  bool MayWork();
+  /// Does a slice of work; true if there may be more.
+  bool Step();
+  /// Drops all work. The reports that follow a promotion bring it back.
+  void Forget();
+
+ private:
+  struct Flight {
+    BlockRow row;
+    Urgency urgency = Urgency::kNoSpare;
+    bool salvages = false;
+    RepairPlan plan;
+    std::uint64_t task_id = 0;
+    Instant deadline;
+  };
+  using Senders = std::set<std::shared_ptr<Registration>>;
+
+  void TakeNamed();
+  void CancelOverdue();
+  bool DispatchSlice();
+  PlacementContext Targets() const;
+  Result<void> Dispatch(BlockId row_id, const PlacementContext& targets, Senders& senders);
+  void Launch(Flight flight);
+
+  void Land(const Flight& flight, Result<proto::TaskResult> outcome);
+  Result<void> TakeVerdict(const Flight& flight, const proto::TaskResult& result) const;
+  /// Whether all that it was to make shows as good.
+  Result<bool> TakeRestore(const Flight& flight, proto::TaskResult& result);
+  void NoteFailure(BlockId row_id, const Error& error);
+
+  BlockParts& parts_;
+  ClusterWatch& watch_;
+  Findings& findings_;
+  const std::function<void()> wake_;
+  Outcomes outcomes_{wake_};
+
+  RepairQueue queue_{kMaxQueuedRepairs};
+  Setbacks setbacks_;
+  Loads loads_;
+  std::unordered_map<Outcomes::Ticket, Flight> flights_;
+  std::unordered_map<BlockId, Outcomes::Ticket> tickets_;
+  Outcomes::Ticket last_ticket_ = 0;
+  bool awaits_reports_ = true;
+  Instant next_overdue_check_;
+  Instant next_warning_;
+  std::uint64_t unlogged_failures_ = 0;
+
+  std::mutex mutex_;  // Guards named_.
+  std::vector<BlockId> named_;
+};
+
+}  // namespace weft::namenode
