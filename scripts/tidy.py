@@ -52,7 +52,9 @@ def check(source: Path, unit: Unit, files: list[Path]) -> bool:
     # Only the named files, so that a change is not blamed for a header that it merely includes.
     only = json.dumps([{"name": str(file)} for file in files])
     options = ["--quiet", f"--config-file={ROOT}/.clang-tidy", f"--line-filter={only}"]
-    command = ["clang-tidy-19", *options, str(source), "--", *unit.flags]
+    # Clang blames callers of stable_sort for libstdc++'s own use of a deprecated function. The
+    # build still refuses our uses of any.
+    command = ["clang-tidy-19", *options, str(source), "--", *unit.flags, "-U__DEPRECATED"]
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     print(f"clang-tidy {unit.target}: {len(files)} files", flush=True)
     if run.returncode:
