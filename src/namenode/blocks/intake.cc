@@ -103,10 +103,10 @@ class Intake final : public DataNodeSession {
       const RosterDisk* disk = node.FindDisk(replica.disk_id());
       if (disk == nullptr) continue;
       const BlockId id(replica.block_id());
-      LogWarning("DataNode {}:{} reports its blk_{} as damaged", node.hello.ip(),
-                 node.hello.transfer_port(), id);
       Tolerate(parts_.table->SetDamaged(disk->number, id,
                                         GenerationStamp(replica.generation_stamp()), true));
+      LogWarning("DataNode {}:{} reports its blk_{} as damaged", node.hello.ip(),
+                 node.hello.transfer_port(), id);
       if (parts_.leading) upkeep_.NoteDamage(RowIdOf(id));
     }
     return {};
