@@ -10,6 +10,7 @@ COMMAND_SHARE = 0.85
 MAX_JAVA_CPU_SHARE = 0.7
 MAX_DATANODE_MIB = 128
 MAX_MINICLUSTER_SECONDS = 3
+MAX_RECOVERY_MILLISECONDS = 100
 ABSENT = "-"
 
 Figure = float | None
@@ -51,6 +52,7 @@ class Results:
     rows: dict[str, Medians] = field(default_factory=dict)
     peak_datanode_bytes: dict[str, int] = field(default_factory=dict)
     minicluster_seconds: Figure = None
+    recovery_milliseconds: dict[str, float] = field(default_factory=dict)
 
     def markdown(self) -> str:
         tables = (self._library(), self._disk(), self._commands(), self._java(), self._cpu())
@@ -114,9 +116,11 @@ class Results:
         for name, rates in self._rates(large=False, needs=[WEFT, JAVA, APACHE]).items():
             weft, java, apache = map(rates.get, (WEFT, JAVA, APACHE))
             ratios = [show(ratio(rate, apache), ".2f") for rate in (weft, java)]
-            lines.append([ROWS[name].title, show(weft), show(java), show(apache), *ratios])
+            row = ROWS[name]
+            target = [show(row.times_apache, "g"), verdict(row.times_apache, ratio(weft, apache))]
+            lines.append([row.title, show(weft), show(java), show(apache), *ratios, *target])
         heading = ["Operations a second", "libweft", "Java on Weft", "Java on Apache"]
-        return table([*heading, "libweft's ratio", "Java's ratio"], lines)
+        return table([*heading, "libweft's ratio", "Java's ratio", "At least", "Verdict"], lines)
 
     def _limits(self) -> str:
         weft, apache = (ratio(self.peak_datanode_bytes.get(name), MIB) for name in (WEFT, APACHE))
@@ -127,6 +131,12 @@ class Results:
                 self.minicluster_seconds,
                 None,
                 MAX_MINICLUSTER_SECONDS,
+            ),
+            (
+                "Milliseconds to recover a lease",
+                self.recovery_milliseconds.get(WEFT),
+                self.recovery_milliseconds.get(APACHE),
+                MAX_RECOVERY_MILLISECONDS,
             ),
         ]
         lines = (

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 
-from bench import disk, small, streaming
+from bench import disk, flushing, small, streaming
 from bench.measure import APACHE, DISK, FLOOR, Trials
 from bench.rig import Rig
 from bench.streaming import REPLICATED, RS
@@ -21,6 +21,8 @@ class Row:
     target: tuple[float, str] | None = None
     # Enough for 4 GiB of streaming, 12,000 small files or 150,000 calls.
     apache_warm_runs: int = 4
+    # For a row of small operations: the multiple of Apache's rate that libweft must reach.
+    times_apache: float | None = None
 
 
 # In running order: the degraded read restarts Apache's DataNodes, which leaves them cold.
@@ -42,6 +44,8 @@ ROWS = {
     ),
     "mkdir": Row("mkdir, 32 threads", partial(small.batches, small.MKDIRS), None, 8),
     "stat": Row("stat, 32 threads", partial(small.batches, small.STATS), None, 8),
+    "hflush": Row("1 KiB and hflush", partial(flushing.flushes, "hflush"), times_apache=2),
+    "hsync": Row("1 KiB and hsync", partial(flushing.flushes, "hsync"), times_apache=2),
     "degraded-read": Row(
         "RS-6-3 read, 3 DataNodes down", partial(streaming.reads, RS, degraded=True), (2, APACHE)
     ),
