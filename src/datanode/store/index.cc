@@ -9,77 +9,33 @@
 #include <mutex>
 
 #include "daemon/rocks.h"
+#include "datanode/store/index_keys.h"
 
 namespace weft::datanode {
 namespace {
 
-// The first byte of a key names its table.
-constexpr std::string_view kRowTable = "r";
-constexpr std::string_view kUnfinishedTable = "w";
-constexpr std::string_view kLooseTable = "x";
-constexpr std::string_view kMemberTable = "m";
-constexpr std::string_view kProbeKey = "p";
-constexpr std::string_view kCounterTable = "c";
-constexpr std::string_view kReplicasCounter = "cn";
-constexpr std::string_view kBytesCounter = "cb";
-constexpr std::string_view kPackCounters = "cp";
+namespace keys = index_keys;
 
 /// By key. They wrap, so that adding can subtract.
 using Counters = std::map<std::string, std::uint64_t, std::less<>>;
 static_assert(std::endian::native == std::endian::little, "as RocksDB's counters are");
-
-std::string PoolPrefix(std::string_view table, std::string_view pool) {
-  return std::string(table).append(pool).append(1, '\0');
-}
-
-std::string WithNumber(std::string_view prefix, std::uint64_t number) {
-  std::string key(prefix);
-  AppendBigEndian(number, key);
-  return key;
-}
-
-std::uint64_t LastNumber(std::string_view key) {
-  return LoadBigEndian<std::uint64_t>(AsBytes(key).last(sizeof(std::uint64_t)).data());
-}
-
-std::string_view WithoutLastNumber(std::string_view key) {
-  return key.substr(0, key.size() - sizeof(std::uint64_t));
-}
-
-std::string KeyOf(std::string_view table, const BlockKey& block) {
-  std::string key = PoolPrefix(table, block.pool);
-  AppendSortable(block.id.value(), key);
-  return key;
-}
-
-BlockKey BlockOf(std::string_view key) {
-  const std::size_t id_at = key.size() - kSortableBytes;
-  return {std::string(key.substr(1, id_at - 2)), BlockId(LoadSortable(key.substr(id_at)))};
-}
-
-std::string LooseKey(const FileKey& files) {
-  return WithNumber(KeyOf(kLooseTable, files.block), files.edition);
-}
-
-std::string MemberKey(const PackPlace& place) {
-  return WithNumber(WithNumber(kMemberTable, place.pack), place.offset);
-}
 
 /// Row changes, with all that follows from them. A batch without a size limit takes every entry, so
 /// the statuses that it returns say nothing.
 struct IndexBatch {
   void Remove(const BlockKey& block, const ReplicaRow& row) {
     Count(row, -1);
-    if (!row.finalized) writes.Delete(KeyOf(kUnfinishedTable, block));
-    if (row.packed) writes.Delete(MemberKey(*row.packed));
+    if (!row.finalized) writes.Delete(keys::KeyOf(keys::kUnfinishedTable, block));
+    if (row.packed) writes.Delete(keys::MemberKey(*row.packed));
   }
 
   void Add(const BlockKey& block, const ReplicaRow& row) {
     Count(row, 1);
-    const std::string key = KeyOf(kRowTable, block);
+    const std::string key = keys::KeyOf(keys::kRowTable, block);
     writes.Put(key, EncodeRow(row));
-    if (!row.finalized) writes.Put(KeyOf(kUnfinishedTable, block), "");
-    if (row.packed) writes.Put(MemberKey(*row.packed), WithNumber(key, row.packed->bytes));
+    if (!row.finalized) writes.Put(keys::KeyOf(keys::kUnfinishedTable, block), "");
+    if (row.packed)
+      writes.Put(keys::MemberKey(*row.packed), keys::WithNumber(key, row.packed->bytes));
   }
 
   void Replace(const BlockKey& block, const std::optional<ReplicaRow>& before,
@@ -88,21 +44,21 @@ struct IndexBatch {
     if (after) {
       Add(block, *after);
     } else {
-      writes.Delete(KeyOf(kRowTable, block));
+      writes.Delete(keys::KeyOf(keys::kRowTable, block));
     }
     const auto old_files = before ? before->FilesOf(block) : std::nullopt;
     const auto new_files = after ? after->FilesOf(block) : std::nullopt;
     if (old_files == new_files) return;
-    if (old_files) writes.Put(LooseKey(*old_files), "");
-    if (new_files) writes.Delete(LooseKey(*new_files));
+    if (old_files) writes.Put(keys::LooseKey(*old_files), "");
+    if (new_files) writes.Delete(keys::LooseKey(*new_files));
   }
 
   void Count(const ReplicaRow& row, std::uint64_t times) {
     if (!row.finalized) return;
-    deltas[std::string(kReplicasCounter)] += times;
-    deltas[std::string(kBytesCounter)] += times * row.content.stored_bytes();
+    deltas[std::string(keys::kReplicasCounter)] += times;
+    deltas[std::string(keys::kBytesCounter)] += times * row.content.stored_bytes();
     if (row.packed)
-      deltas[WithNumber(kPackCounters, row.packed->pack)] += times * row.packed->bytes;
+      deltas[keys::WithNumber(keys::kPackCounters, row.packed->pack)] += times * row.packed->bytes;
   }
 
   rocksdb::WriteBatch writes;
@@ -146,12 +102,12 @@ class RocksIndex final : public ReplicaIndex {
 
   Result<Rows> List(const std::string& pool, std::optional<BlockId> after,
                     std::size_t limit) override {
-    const std::string prefix = PoolPrefix(kRowTable, pool);
-    const std::string from = after ? KeyOf(kRowTable, {pool, *after}) + '\0' : prefix;
+    const std::string prefix = keys::PoolPrefix(keys::kRowTable, pool);
+    const std::string from = after ? keys::KeyOf(keys::kRowTable, {pool, *after}) + '\0' : prefix;
     Rows rows;
     RETURN_IF_ERROR(Scan(prefix, from, limit, [&](auto key, auto value) -> Result<void> {
       ASSIGN_OR_RETURN(const ReplicaRow row, DecodeRow(value));
-      rows.emplace_back(BlockOf(key).id, row);
+      rows.emplace_back(keys::BlockOf(key).id, row);
       return {};
     }));
     return rows;
@@ -160,19 +116,20 @@ class RocksIndex final : public ReplicaIndex {
   Result<std::optional<BlockId>> HighestId(const std::string& pool, BlockId at_most) override {
     const std::unique_ptr<rocksdb::Iterator> row(db_->NewIterator({}));
     RETURN_IF_ERROR(health_->WatchInService([&] {
-      row->SeekForPrev(KeyOf(kRowTable, {pool, at_most}));
+      row->SeekForPrev(keys::KeyOf(keys::kRowTable, {pool, at_most}));
       return FromRocks(row->status(), "reading " + db_->GetName());
     }));
-    if (!row->Valid() || !row->key().starts_with(PoolPrefix(kRowTable, pool))) return std::nullopt;
-    return BlockOf(row->key().ToStringView()).id;
+    if (!row->Valid() || !row->key().starts_with(keys::PoolPrefix(keys::kRowTable, pool)))
+      return std::nullopt;
+    return keys::BlockOf(row->key().ToStringView()).id;
   }
 
   Result<std::vector<BlockKey>> Blocks(const BlockKey& after, std::size_t limit) override {
-    return BlocksIn(kRowTable, KeyOf(kRowTable, after) + '\0', limit);
+    return BlocksIn(keys::kRowTable, keys::KeyOf(keys::kRowTable, after) + '\0', limit);
   }
 
   Result<std::vector<BlockKey>> Unfinished() override {
-    return BlocksIn(kUnfinishedTable, kUnfinishedTable, SIZE_MAX);
+    return BlocksIn(keys::kUnfinishedTable, keys::kUnfinishedTable, SIZE_MAX);
   }
 
   Totals totals() const override {
@@ -181,7 +138,7 @@ class RocksIndex final : public ReplicaIndex {
       const auto counter = counters_.find(key);
       return counter == counters_.end() ? 0 : counter->second;
     };
-    return {.replicas = value(kReplicasCounter), .bytes = value(kBytesCounter)};
+    return {.replicas = value(keys::kReplicasCounter), .bytes = value(keys::kBytesCounter)};
   }
 
   Result<void> Commit(const std::vector<Change>& changes, Durability durability) override {
@@ -195,41 +152,42 @@ class RocksIndex final : public ReplicaIndex {
 
   Result<void> MarkLoose(const FileKey& files) override {
     IndexBatch batch;
-    batch.writes.Put(LooseKey(files), "");
+    batch.writes.Put(keys::LooseKey(files), "");
     return Write(batch, Durability::kSynced);
   }
 
   Result<bool> IsLoose(const FileKey& files) override {
     ASSIGN_OR_RETURN(const auto mark, health_->WatchInService([&] {
-      return Get(LooseKey(files), rocksdb::kReadAllTier);
+      return Get(keys::LooseKey(files), rocksdb::kReadAllTier);
     }));
     return mark.has_value();
   }
 
   Result<std::vector<FileKey>> Loose(std::size_t limit) override {
     std::vector<FileKey> loose;
-    RETURN_IF_ERROR(Scan(kLooseTable, kLooseTable, limit, [&](auto key, auto /*value*/) {
-      loose.push_back(
-          {BlockOf(WithoutLastNumber(key)), static_cast<std::uint32_t>(LastNumber(key))});
-      return Result<void>();
-    }));
+    RETURN_IF_ERROR(
+        Scan(keys::kLooseTable, keys::kLooseTable, limit, [&](auto key, auto /*value*/) {
+          loose.push_back({keys::BlockOf(keys::WithoutLastNumber(key)),
+                           static_cast<std::uint32_t>(keys::LastNumber(key))});
+          return Result<void>();
+        }));
     return loose;
   }
 
   Result<void> UnmarkLoose(const std::vector<FileKey>& files) override {
     IndexBatch batch;
-    for (const FileKey& each : files) batch.writes.Delete(LooseKey(each));
+    for (const FileKey& each : files) batch.writes.Delete(keys::LooseKey(each));
     return Write(batch, Durability::kUnsynced);
   }
 
   Result<void> NotePack(std::uint64_t pack) override {
     IndexBatch batch;
-    batch.deltas[WithNumber(kPackCounters, pack)] = 0;
+    batch.deltas[keys::WithNumber(keys::kPackCounters, pack)] = 0;
     return Write(batch, Durability::kSynced);
   }
 
   Result<void> ForgetPack(std::uint64_t pack) override {
-    const std::string key = WithNumber(kPackCounters, pack);
+    const std::string key = keys::WithNumber(keys::kPackCounters, pack);
     IndexBatch batch;
     batch.writes.Delete(key);
     RETURN_IF_ERROR(Write(batch, Durability::kUnsynced));
@@ -242,19 +200,21 @@ class RocksIndex final : public ReplicaIndex {
     std::map<std::uint64_t, std::uint64_t> live;
     const std::scoped_lock lock(mutex_);
     for (const auto& [key, value] : counters_) {
-      if (key.starts_with(kPackCounters)) live.emplace_hint(live.end(), LastNumber(key), value);
+      if (key.starts_with(keys::kPackCounters))
+        live.emplace_hint(live.end(), keys::LastNumber(key), value);
     }
     return live;
   }
 
   Result<std::vector<PackMember>> Members(std::uint64_t pack, std::uint64_t offset,
                                           std::size_t limit) override {
-    const std::string prefix = WithNumber(kMemberTable, pack);
+    const std::string prefix = keys::WithNumber(keys::kMemberTable, pack);
     std::vector<PackMember> members;
-    const std::string from = WithNumber(prefix, offset);
+    const std::string from = keys::WithNumber(prefix, offset);
     RETURN_IF_ERROR(Scan(prefix, from, limit, [&](auto key, auto value) -> Result<void> {
-      members.push_back({BlockOf(WithoutLastNumber(value)),
-                         {.pack = pack, .offset = LastNumber(key), .bytes = LastNumber(value)}});
+      members.push_back(
+          {keys::BlockOf(keys::WithoutLastNumber(value)),
+           {.pack = pack, .offset = keys::LastNumber(key), .bytes = keys::LastNumber(value)}});
       return {};
     }));
     return members;
@@ -262,7 +222,7 @@ class RocksIndex final : public ReplicaIndex {
 
   Result<void> Probe() override {
     IndexBatch batch;
-    batch.writes.Put(kProbeKey, "");
+    batch.writes.Put(keys::kProbeKey, "");
     return Write(batch, Durability::kSynced);
   }
 
@@ -280,7 +240,7 @@ class RocksIndex final : public ReplicaIndex {
   }
 
   Result<std::optional<ReplicaRow>> FindRow(const BlockKey& block, rocksdb::ReadTier tier) {
-    ASSIGN_OR_RETURN(const auto value, Get(KeyOf(kRowTable, block), tier));
+    ASSIGN_OR_RETURN(const auto value, Get(keys::KeyOf(keys::kRowTable, block), tier));
     if (!value) return std::nullopt;
     ASSIGN_OR_RETURN(const ReplicaRow row, DecodeRow(*value));
     return row;
@@ -305,7 +265,7 @@ class RocksIndex final : public ReplicaIndex {
                                          std::size_t limit) {
     std::vector<BlockKey> blocks;
     RETURN_IF_ERROR(Scan(table, from, limit, [&](auto key, auto /*value*/) -> Result<void> {
-      blocks.push_back(BlockOf(key));
+      blocks.push_back(keys::BlockOf(key));
       return {};
     }));
     return blocks;
@@ -359,11 +319,12 @@ Result<std::unique_ptr<ReplicaIndex>> ReplicaIndex::Open(const std::string& dire
                 "opening " + directory));
   ASSIGN_OR_RETURN(auto db, OpenRocks(options, directory));
   Counters counters;
-  RETURN_IF_ERROR(ScanRocks(*db, kCounterTable, kCounterTable, [&](auto key, auto value) {
-    std::uint64_t& counter = counters[std::string(key)];
-    std::memcpy(&counter, value.data(), std::min(value.size(), sizeof(counter)));
-    return true;
-  }));
+  RETURN_IF_ERROR(
+      ScanRocks(*db, keys::kCounterTable, keys::kCounterTable, [&](auto key, auto value) {
+        std::uint64_t& counter = counters[std::string(key)];
+        std::memcpy(&counter, value.data(), std::min(value.size(), sizeof(counter)));
+        return true;
+      }));
   return std::make_unique<RocksIndex>(directory, std::move(db), std::move(counters),
                                       std::move(health));
 }

@@ -1,10 +1,25 @@
 // How an open replica becomes durable, and is taken up again from what is.
+#include <tuple>
 #include <utility>
 
 #include "common/log.h"
 #include "datanode/store/open_replica.h"
 
 namespace weft::datanode {
+namespace {
+
+// Bytes whose sync has failed can still be read, but no sync stores them until they are written
+// again, and the process that knew of the failure may have had no chance to cut them off.
+Result<void> WriteAgain(const Regions& files, const Content& synced, const Content& found) {
+  const auto rewrite = [](const Region& region, std::uint64_t from, std::uint64_t to) {
+    const Region rest{region.file, region.start + from};
+    return CopyBytes(rest, rest, to - from);
+  };
+  RETURN_IF_ERROR(rewrite(files.data, synced.length, found.length));
+  return rewrite(files.sums, synced.next_sum_offset(), found.next_sum_offset());
+}
+
+}  // namespace
 
 Result<std::shared_ptr<OpenReplica>> OpenReplica::Unfinalize(DiskParts& parts,
                                                              const BlockKey& block, ReplicaRow row,
@@ -80,6 +95,9 @@ Result<void> OpenReplica::RecoverBytes(const ReplicaRow& row, const Regions& fil
     LogWarning("keeping only the synced bytes of blk_{}: {}", block_.id, content.error().message());
   }
   Publish(content ? *content : durable_);
+  if (const auto again = WriteAgain(files, durable_, content_); !again) {
+    std::ignore = Break(again.error());
+  }
   return {};
 }
 

@@ -73,6 +73,48 @@ Result<void> ResolveTwins(const BlockKey& block, Volume& one, Volume& another, B
   return other_is_intact ? DeleteTwin(*best, *other, locks) : Result<void>();
 }
 
+/// The next blocks of all disks, sorted, each with its disk.
+struct BlockSlice {
+  std::vector<std::pair<BlockKey, std::weak_ptr<Volume>>> blocks;
+  /// Where the next slice begins, if there is one.
+  std::optional<BlockKey> through;
+};
+
+BlockSlice SliceAfter(const BlockKey& after, const std::vector<std::weak_ptr<Volume>>& volumes) {
+  BlockSlice slice;
+  for (const auto& disk : volumes) {
+    const auto volume = disk.lock();
+    if (!volume) continue;
+    const auto blocks = volume->Blocks(after, kBlocksPerLook);
+    if (!blocks) continue;
+    if (blocks->size() == kBlocksPerLook) {
+      slice.through = std::min(blocks->back(), slice.through.value_or(blocks->back()));
+    }
+    for (const BlockKey& block : *blocks) slice.blocks.emplace_back(block, disk);
+  }
+  if (slice.through) {
+    std::erase_if(slice.blocks, [&](const auto& entry) { return entry.first > *slice.through; });
+  }
+  std::ranges::stable_sort(slice.blocks, {},
+                           [](const auto& entry) -> const BlockKey& { return entry.first; });
+  return slice;
+}
+
+void RemoveTwinsIn(const BlockSlice& slice, BlockLocks& locks, const std::stop_token& stop) {
+  const auto& blocks = slice.blocks;
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    const BlockKey& block = blocks[i].first;
+    for (std::size_t j = i + 1; j < blocks.size() && blocks[j].first == block; ++j) {
+      const auto one = blocks[i].second.lock();
+      const auto another = blocks[j].second.lock();
+      if (!one || !another || stop.stop_requested()) continue;
+      if (const auto resolved = ResolveTwins(block, *one, *another, locks); !resolved) {
+        LogWarning("blk_{} stays on two disks: {}", block.id, resolved.error().message());
+      }
+    }
+  }
+}
+
 }  // namespace
 
 bool Outranks(const Volume::Found& one, const Volume::Found& other) {
@@ -87,32 +129,9 @@ void RemoveTwins(const std::vector<std::weak_ptr<Volume>>& volumes, BlockLocks& 
   Pace pace;
   // No pool is unnamed, so every block follows this one.
   for (std::optional after = BlockKey(); after && !stop.stop_requested(); pace.Rest()) {
-    std::vector<std::pair<BlockKey, std::size_t>> seen;
-    // Up to here, every disk has been seen whole.
-    std::optional<BlockKey> through;
-    for (std::size_t disk = 0; disk < volumes.size(); ++disk) {
-      const auto volume = volumes[disk].lock();
-      if (!volume) continue;
-      const auto blocks = volume->Blocks(*after, kBlocksPerLook);
-      if (!blocks) continue;
-      if (blocks->size() == kBlocksPerLook && (!through || blocks->back() < *through))
-        through = blocks->back();
-      for (const BlockKey& block : *blocks) seen.emplace_back(block, disk);
-    }
-    std::ranges::sort(seen);
-    for (std::size_t i = 0; i < seen.size() && (!through || seen[i].first <= *through); ++i) {
-      const BlockKey& block = seen[i].first;
-      for (std::size_t j = i + 1; j < seen.size() && seen[j].first == block; ++j) {
-        if (stop.stop_requested()) return;
-        const auto one = volumes[seen[i].second].lock();
-        const auto another = volumes[seen[j].second].lock();
-        if (!one || !another) continue;
-        if (const auto resolved = ResolveTwins(block, *one, *another, locks); !resolved) {
-          LogWarning("blk_{} stays on two disks: {}", block.id, resolved.error().message());
-        }
-      }
-    }
-    after = through;
+    const BlockSlice slice = SliceAfter(*after, volumes);
+    RemoveTwinsIn(slice, locks, stop);
+    after = slice.through;
   }
 }
 
