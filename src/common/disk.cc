@@ -134,13 +134,17 @@ class PosixDisk final : public Disk {
     if (std::error_code unknown; fs::is_directory(path, unknown)) return {};
     const std::string parent = ParentOf(path);
     if (parent != path) RETURN_IF_ERROR(CreateDirectories(parent));
-    if (mkdir(path.c_str(), S_IRWXU) != 0) {
+    const bool made = mkdir(path.c_str(), S_IRWXU) == 0;
+    if (!made) {
       if (errno != EEXIST) return LastError("creating", path);
       if (std::error_code unknown; !fs::is_directory(path, unknown)) {
         return SystemError(ENOTDIR, "creating " + path);
       }
     }
-    return SyncDirectory(parent);
+    Result<void> synced = SyncDirectory(parent);
+    // Left in place, it would pass for durable at the next attempt.
+    if (!synced && made) rmdir(path.c_str());
+    return synced;
   }
 
   Result<void> Rename(const std::string& from, const std::string& to) override {

@@ -8,6 +8,8 @@
 namespace weft::namenode {
 namespace {
 
+constexpr std::chrono::milliseconds kReplayCheckPeriod(100);
+
 class OfflineRun final : public journal::Listener {
  public:
   explicit OfflineRun(Store& store) : store_(store) {}
@@ -44,10 +46,14 @@ Result<Epoch> ReplayToEnd(const Config& config, const std::string& owner, Store&
                    journal::Journal::Open(config, LocalDisk(), SystemClock(), owner));
   Position reached = store.applied();
   journal->Follow(reached, run);
-  while (outcome.wait_for(patience) == std::future_status::timeout) {
-    const Position before = std::exchange(reached, store.applied());
-    if (reached != before) continue;
+  Instant advanced_at = SystemClock().Now();
+  while (outcome.wait_for(kReplayCheckPeriod) == std::future_status::timeout) {
     const Result<void> available = journal->CheckAvailable();
+    // Not a timeout, which could have the journal taken for lost.
+    if (!available && available.error().code() == Code::kNoSpace) return available.error();
+    const Position before = std::exchange(reached, store.applied());
+    if (reached != before) advanced_at = SystemClock().Now();
+    if (SystemClock().Now() - advanced_at < patience) continue;
     if (!available) return Error(Code::kTimeout, available.error().message());
     return Error(Code::kStandby, "another NameNode holds the journal's lease; stop it first");
   }

@@ -65,9 +65,10 @@ Result<bool> ReplayOrReplaceJournal(const Config& config, const std::string& own
   if (const auto formatted = journal::IsFormatted(config, LocalDisk()); !formatted || *formatted) {
     const Result<Epoch> replayed = ReplayToEnd(config, owner, store);
     if (replayed) return true;
-    // The journal may be whole: the fault is this host's, or the journal is in use.
+    // The journal may be whole: the fault is a disk's or this host's, or the journal is in use.
     const Code code = replayed.error().code();
-    if (code == Code::kNoSpace || code == Code::kUnsupported || code == Code::kStandby) {
+    if (code == Code::kNoSpace || code == Code::kIo || code == Code::kUnsupported ||
+        code == Code::kStandby) {
       return replayed.error();
     }
     // Or JournalNodes were away, and must not have it erased for coming back a moment too late.
