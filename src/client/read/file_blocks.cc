@@ -17,6 +17,21 @@ bool Holds(const FileBlocks::Block& block, std::uint64_t offset) {
 
 Error Replaced() { return Fail(Code::kNotFound, "the file was replaced after it was opened"); }
 
+/// A writer waits longer than a reader for a silent DataNode, before it goes on without it.
+constexpr std::chrono::seconds kWritersLag(30);
+constexpr int kMaxAbandonedBlocks = 3;
+
+/// A writer may abandon its last block while that is being measured. It looks like a replacement
+/// of the file, and only a fresh look can tell.
+Result<void> PastAbandonedBlocks(const std::function<Result<void>()>& look) {
+  Result<void> outcome = look();
+  for (int i = 0; i < kMaxAbandonedBlocks; ++i) {
+    if (outcome || outcome.error().message() != Replaced().message()) break;
+    outcome = look();
+  }
+  return outcome;
+}
+
 Result<std::uint64_t> AskVisibleLength(const Session& session, const hadoop::DatanodeInfo& node,
                                        const hadoop::ExtendedBlock& block) {
   const Duration timeout = session.transfer->settings.socket_timeout;
@@ -59,28 +74,32 @@ Result<hadoop::LocatedBlocks> LocateBlocks(Session& session, const std::string& 
 }
 
 Result<void> FileBlocks::Load() {
-  ASSIGN_OR_RETURN(const hadoop::LocatedBlocks located,
-                   LocateBlocks(session_, path_, 0, session_.settings.prefetch_bytes));
-  if (located.has_file_encryption_info()) {
-    return Fail(Code::kUnsupported, "{} is encrypted, and this client cannot decrypt it", path_);
-  }
-  ASSIGN_OR_RETURN(policy_, PolicyOf(located));
-  return TakeIn(located);
+  return PastAbandonedBlocks([this]() -> Result<void> {
+    ASSIGN_OR_RETURN(const hadoop::LocatedBlocks located,
+                     LocateBlocks(session_, path_, 0, session_.settings.prefetch_bytes));
+    if (located.has_file_encryption_info()) {
+      return Fail(Code::kUnsupported, "{} is encrypted, and this client cannot decrypt it", path_);
+    }
+    ASSIGN_OR_RETURN(policy_, PolicyOf(located));
+    return TakeIn(located);
+  });
 }
 
 Result<void> FileBlocks::Extend() {
-  const std::uint64_t prefetch_bytes = session_.settings.prefetch_bytes;
-  const Block last = AtOrBefore(length_);
-  ASSIGN_OR_RETURN(const hadoop::LocatedBlocks located,
-                   last ? LocateFrom(*last, last->offset() + prefetch_bytes)
-                        : LocateBlocks(session_, path_, 0, prefetch_bytes));
-  ASSIGN_OR_RETURN(const auto policy, PolicyOf(located));
-  if (policy != policy_ || located.has_file_encryption_info()) return Replaced();
-  if (last && last->offset() < located.file_length() &&
-      FirstOf(located).b().num_bytes() < last->b().num_bytes()) {
-    return Fail(Code::kIo, "the file was cut short after it was opened");
-  }
-  return TakeIn(located);
+  return PastAbandonedBlocks([this]() -> Result<void> {
+    const std::uint64_t prefetch_bytes = session_.settings.prefetch_bytes;
+    const Block last = AtOrBefore(length_);
+    ASSIGN_OR_RETURN(const hadoop::LocatedBlocks located,
+                     last ? LocateFrom(*last, last->offset() + prefetch_bytes)
+                          : LocateBlocks(session_, path_, 0, prefetch_bytes));
+    ASSIGN_OR_RETURN(const auto policy, PolicyOf(located));
+    if (policy != policy_ || located.has_file_encryption_info()) return Replaced();
+    if (last && last->offset() < located.file_length() &&
+        FirstOf(located).b().num_bytes() < last->b().num_bytes()) {
+      return Fail(Code::kIo, "the file was cut short after it was opened");
+    }
+    return TakeIn(located);
+  });
 }
 
 Result<void> FileBlocks::TakeIn(const hadoop::LocatedBlocks& located) {
@@ -101,8 +120,10 @@ Result<void> FileBlocks::TakeIn(const hadoop::LocatedBlocks& located) {
 }
 
 Result<hadoop::LocatedBlock> FileBlocks::MeasureUnfinished(hadoop::LocatedBlock last) {
-  Backoff backoff(session_.transfer->clock, session_.settings.read_retry_window);
   Result<std::uint64_t> visible = VisibleLength(last);
+  const bool is_silent = !visible && visible.error().code() == Code::kTimeout;
+  Backoff backoff(session_.transfer->clock,
+                  session_.settings.read_retry_window + (is_silent ? kWritersLag : Duration()));
   while (!visible && backoff.Pause()) {
     ASSIGN_OR_RETURN(const hadoop::LocatedBlocks fresh, LocateFrom(last, last.offset() + 1));
     last = FirstOf(fresh);
