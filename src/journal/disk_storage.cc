@@ -21,8 +21,8 @@ bool IsSeated(const quorum::VoterRecord& record) {
 
 }  // namespace
 
-DiskStorage::DiskStorage(Disk& disk, std::string directory)
-    : disk_(disk), directory_(std::move(directory)) {}
+DiskStorage::DiskStorage(Disk& disk, std::string directory, std::uint64_t segment_bytes)
+    : disk_(disk), directory_(std::move(directory)), segment_bytes_(segment_bytes) {}
 
 Result<bool> DiskStorage::HoldsData() const {
   ASSIGN_OR_RETURN(const bool has_directory, disk_.Exists(directory_));
@@ -70,8 +70,8 @@ Result<void> DiskStorage::LoadFiles() {
   ASSIGN_OR_RETURN(const std::uint64_t size, file->Size());
   ASSIGN_OR_RETURN(const std::string bytes, ReadOrDamaged(*file, 0, size));
   RETURN_IF_ERROR(Disclose(kVoterMagic, bytes, RecordPath(), record_));
-  ASSIGN_OR_RETURN(log_, SegmentLog::Open(disk_, directory_,
-                                          [this](const Tail& tail) { return NoteCut(tail); }));
+  const auto on_cut = [this](const Tail& tail) { return NoteCut(tail); };
+  ASSIGN_OR_RETURN(log_, SegmentLog::Open(disk_, directory_, on_cut, segment_bytes_));
   return {};
 }
 

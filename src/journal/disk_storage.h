@@ -18,7 +18,7 @@ inline constexpr std::size_t kMaxSetAside = 4;
 /// Load or Reset that finds it. Not thread-safe.
 class DiskStorage final : public quorum::VoterStorage {
  public:
-  DiskStorage(Disk& disk, std::string directory);
+  DiskStorage(Disk& disk, std::string directory, std::uint64_t segment_bytes = kSegmentBytes);
 
   Result<bool> HoldsData() const override;
   Result<void> Load() override;
@@ -50,6 +50,7 @@ class DiskStorage final : public quorum::VoterStorage {
 
   Disk& disk_;
   const std::string directory_;
+  const std::uint64_t segment_bytes_;
   std::unique_ptr<File> lock_;
   quorum::VoterRecord record_;
   std::unique_ptr<SegmentLog> log_;
