@@ -134,6 +134,16 @@ TEST_F(DecommissionTest, ItGoesOnAcrossAFailoverARestartAndTheLeaversDeath) {
   ExpectEveryByte();
 }
 
+TEST_F(DecommissionTest, ALeaversReplicasStayOnTwoRacks) {
+  Start({.datanodes = 4});
+  cluster_->SetRacks({{"dn0", "/a"}, {"dn1", "/a"}, {"dn2", "/b"}, {"dn3", "/b"}});
+  Write("/file", 8 * kMiB, {.replication = 2, .block_bytes = kMiB});
+  cluster_->SetAdminStates({{"dn0", "DECOMMISSIONED"}});
+  ASSERT_TRUE(Reaches("dn0", AdminState::kDecommissioned));
+  cluster_->Kill({"dn0", "dn2", "dn3"});
+  ExpectEveryByte();
+}
+
 TEST_F(DecommissionTest, ARecommissionedNodeLeavesNoSurplus) {
   Start({.datanodes = 6, .settings = {{"dfs.heartbeat.interval", "100ms"}}});
   Write("/replicated", 6 * kMiB, {.replication = 5, .block_bytes = kMiB});
