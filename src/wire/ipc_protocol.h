@@ -39,6 +39,7 @@ class IpcCall {
   virtual void Succeed(const google::protobuf::MessageLite& response) = 0;
   virtual void Fail(const Error& error) = 0;
   /// Call before those. `token` is released when the answer no longer takes up the server's memory.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): an override keeps it.
   virtual void KeepUntilSent(std::shared_ptr<void> /*token*/) {}
 };
 

@@ -68,11 +68,14 @@ class StalledFollower {
                  .protocol = std::string(journal::kJournalProtocol),
                  .user = "follower"}) {
     EXPECT_OK(client_.Call(journal::kJournalMethod, StateRequest(), response_));
-    for (std::uint32_t id = 1; id <= 8; ++id) {
-      calls_.emplace_back(client_, wire::CallLabel{.call_id = id}, journal::kJournalMethod,
-                          FetchRequest(), response_);
-    }
+    for (int i = 0; i < 8; ++i) Ask();
     calls_.front().Await();
+  }
+
+  void Ask() {
+    const auto id = static_cast<std::uint32_t>(calls_.size() + 1);
+    calls_.emplace_back(client_, wire::CallLabel{.call_id = id}, journal::kJournalMethod,
+                        FetchRequest(), response_);
   }
 
  private:
@@ -98,7 +101,11 @@ TEST_F(JournalNodeMemory, StaysInsideTheSmallestBudgetWithALargerJournalAndStall
 
   std::deque<StalledFollower> followers;
   for (int i = 0; i < 100; ++i) followers.emplace_back(node_.address());
-  EXPECT_FAILS(node_.Call(FetchRequest(), "ns"), Code::kIo, "8 MiB for answers");
+  // An answer that fits a socket gives its share back, so the last share may still be free.
+  EXPECT_TRUE(Eventually([&] {
+    followers.back().Ask();
+    return FailsWith(node_.Call(FetchRequest(), "ns"), Code::kIo, "8 MiB for answers");
+  }));
   writer.Commit("while they stall");
   followers.clear();
   EXPECT_TRUE(Eventually([&] { return node_.Call(FetchRequest(), "ns").ok(); }));
