@@ -45,7 +45,7 @@ int CountDistinct(const BlockRow& row, std::vector<BlockCopy>& copies) {
   for (BlockCopy& copy : copies) {
     if (copy.state < CopyState::kRedundant) best_first.push_back(&copy);
   }
-  std::ranges::stable_sort(best_first, {}, &BlockCopy::state);
+  std::ranges::sort(best_first, {}, &BlockCopy::state);
   int pieces = 0;
   for (auto at = best_first.begin(); at != best_first.end(); ++at) {
     BlockCopy& copy = **at;

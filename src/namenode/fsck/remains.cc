@@ -74,7 +74,7 @@ class RemainsReader {
     if (!CanGive(offset + size - 1, culprits)) return {};
     if (CanGive(offset, culprits)) {
       const MutableBytes bytes = buffer_.Fit(size);
-      const Result<void> fetched = Fetch(offset, bytes, culprits);
+      Result<void> fetched = Fetch(offset, bytes, culprits);
       if (fetched) return visit_(block_.offset() + offset, bytes);
       if (CanGive(offset, culprits)) return fetched;
     }
