@@ -31,7 +31,11 @@ class RestorePlanner {
     }
     std::vector<int> homeless;
     for (const int index : indices) {
-      if (!ReplaceInPlace(index)) homeless.push_back(index);
+      if (std::optional<Target> target = InPlace(index)) {
+        targets_.push_back(*std::move(target));
+      } else {
+        homeless.push_back(index);
+      }
     }
     for (const Target& target : targets_) staying.push_back(target.node);
     Place(homeless, std::move(staying));
@@ -102,18 +106,17 @@ class RestorePlanner {
     return found != nodes.end() && (*found)->hello.uuid() == uuid ? *found : nullptr;
   }
 
-  bool ReplaceInPlace(int index) {
+  std::optional<Target> InPlace(int index) const {
     for (const ReplicaHolder& holder : holders_) {
       if (IndexOf(holder) != index || !IsWorthless(row_, holder.replica)) continue;
       const std::string& uuid = holder.node->hello.uuid();
       const NodeRef node = FindTarget(uuid);
       if (!node || IsShunned(*node) || std::ranges::count(OccupiedNodes(), uuid) > 0) continue;
       if (const RosterDisk* disk = DiskWithRoom(*node, piece_bytes_, context_.placement.held)) {
-        targets_.push_back({.node = node, .disk_id = disk->usage.disk_id(), .index = index});
-        return true;
+        return Target{.node = node, .disk_id = disk->usage.disk_id(), .index = index};
       }
     }
-    return false;
+    return std::nullopt;
   }
 
   void Place(const std::vector<int>& indices, std::vector<NodeRef> staying) {
@@ -170,7 +173,7 @@ class RestorePlanner {
         sources.push_back(&holder);
       }
     }
-    std::ranges::stable_sort(sources, {}, [&](const ReplicaHolder* source) {
+    std::ranges::sort(sources, {}, [&](const ReplicaHolder* source) {
       // A leaving node is kept for the pieces that only it can give without decoding.
       const bool spared = row_.layout.policy && !source->node->InService();
       return std::tuple(Doubt(*source), !context_.loads.IsOpen(GateOf(*source)), spared,

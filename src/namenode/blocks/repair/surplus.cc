@@ -47,7 +47,7 @@ class KeeperSearch {
     std::map<BlockId, Pieces> by_id;
     for (const ReplicaHolder* holder : candidates) by_id[holder->replica.id].push_back(holder);
     for (auto& [id, choices] : by_id) choices_.push_back(std::move(choices));
-    std::ranges::stable_sort(choices_, {}, [](const Pieces& choices) { return choices.size(); });
+    std::ranges::sort(choices_, {}, [](const Pieces& choices) { return choices.size(); });
   }
 
   Pieces Run() && {
@@ -103,8 +103,8 @@ std::vector<const ReplicaHolder*> SurplusOf(const BlockRow& row,
     if (IsCertain(row, holder, now) && !HasTwinIn(certain, holder)) certain.push_back(&holder);
   }
   // Among equally good choices, the fullest disks give theirs up.
-  std::ranges::stable_sort(certain, std::greater(), [](const ReplicaHolder* holder) {
-    return holder->disk->usage.remaining_bytes();
+  std::ranges::sort(certain, std::greater(), [](const ReplicaHolder* holder) {
+    return std::pair(holder->disk->usage.remaining_bytes(), holder->replica.disk);
   });
   const bool striped = row.layout.policy.has_value();
   const Pieces kept =
