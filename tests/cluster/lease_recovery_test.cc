@@ -73,6 +73,7 @@ TEST_F(LeaseRecovery, ItWaitsForHoldersThatAreAllDownAndOutlivesTheNameNode) {
   cluster.Kill({"nn0"});
 
   cluster.Start(cluster.daemons());
+  recovery.wait();
   ASSERT_TRUE(Eventually([&] { return Must(fs().IsFileClosed("/f")); }));
   EXPECT_TRUE(HoldsWritten("/f"));
 }

@@ -112,7 +112,7 @@ TEST_F(LeaseRecovery, AReplicaThatCannotBeSettledGivesWayToShorterOnes) {
 TEST_F(LeaseRecovery, EachAttemptThatReachedTheReplicasHasAHigherStamp) {
   Writing("/f", {200, 200, 200});
   unable_to_settle_ = {"dn0", "dn1", "dn2"};
-  const PendingCall recovery = BeginRecovery("/f");
+  BeginRecovery("/f");
   ASSERT_TRUE(ServeUntil([&] { return WasGiven(0, proto::Task::kSettle, 2); }, 10ms));
   unable_to_settle_.clear();
   ASSERT_TRUE(ServeUntil([&] { return IsClosed("/f"); }, 10ms));
@@ -126,7 +126,7 @@ TEST_F(LeaseRecovery, EachAttemptThatReachedTheReplicasHasAHigherStamp) {
 
 TEST_F(LeaseRecovery, ItResumesAfterACrashWithOneReplicaSettled) {
   Writing("/f", {300, 200, 250});
-  const PendingCall recovery = BeginRecovery("/f");
+  BeginRecovery("/f");
   FenceAll();
   const proto::SettleTask settle = TasksOf(nodes_[0], proto::Task::kSettle).front().settle();
   const std::uint64_t first_stamp = settle.recovery_stamp();
