@@ -21,8 +21,8 @@ Result<void> CheckNewestImage(const std::string& root, TxId at_least) {
   const proto::CheckpointManifest& manifest = image.checkpoint->manifest();
   if (manifest.origin().txid() < at_least.value()) return Fail(Code::kIo, "an image is lost");
   for (int file = 0; file < manifest.files_size(); ++file) {
-    RETURN_IF_ERROR(
-        client::ReadChunks(*image.checkpoint, file, {}, [](auto...) { return Result<void>(); }));
+    RETURN_IF_ERROR(client::ReadChunks(*image.checkpoint, file, {},
+                                       [](const auto&...) { return Result<void>(); }));
   }
   return {};
 }

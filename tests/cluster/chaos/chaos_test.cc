@@ -62,12 +62,14 @@ Result<void> Torment(const MiniCluster& cluster, Nemesis& nemesis, Workload& wor
 }
 
 class Chaos : public testing::Test {
+ public:
+  ~Chaos() override { SetLogLevel(LogLevel::kOff); }
+
  protected:
   Chaos() {
     SetLogLevel(LogLevel::kInfo);
     LogInfo("chaos: WEFT_CHAOS_SEED={}", seed);
   }
-  ~Chaos() override { SetLogLevel(LogLevel::kOff); }
 
   static Duration Length(std::uint64_t usual_seconds) {
     return std::chrono::seconds(NumberFromEnvironment("WEFT_CHAOS_SECONDS", usual_seconds));

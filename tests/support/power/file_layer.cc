@@ -91,7 +91,7 @@ bool FileLayer::Fails(Call call, const std::string& path) {
     return failing_ && (!is_full || call == Call::kWrite || call == Call::kCreate);
   }
   const bool may_strike =
-      call == Call::kSync || (fault.at_any_call && !(is_full && call == Call::kShrink));
+      call == Call::kSync || (fault.at_any_call && (!is_full || call != Call::kShrink));
   if (fault.error == 0 || !may_strike || calls_++ < fault.after) return false;
   struck_ = fmt::format("{} .{}", Describe(call), path.substr(root_.size()));
   failing_ = fault.lasts;

@@ -112,7 +112,7 @@ class FaultyStage final : public Stage {
   }
 
   Result<void> Run() {
-    if (const Result<void> played = story_.Play(root_, *this); !played) {
+    if (Result<void> played = story_.Play(root_, *this); !played) {
       Meet(played.error());
       if (struck().empty()) return played;
       Remember("after the failure");

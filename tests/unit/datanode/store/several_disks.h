@@ -10,12 +10,13 @@ namespace weft::datanode::store_test {
 
 /// A store on disks named by letters, each of which can be made to fail or to hang.
 class SeveralDisks : public testing::Test {
+ public:
+  ~SeveralDisks() override;
+
  protected:
   using Settings = std::map<std::string, std::string>;
   static constexpr int kHealthy = 0;
   static constexpr int kHung = -1;
-
-  ~SeveralDisks() override;
 
   std::string PathOf(char name) const { return temp / std::string(1, name); }
   std::string Directories(std::string_view names) const;

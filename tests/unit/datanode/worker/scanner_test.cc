@@ -139,11 +139,13 @@ TEST(DamageReports, AreForgottenOnceTheReplicaChanges) {
 }
 
 class ReplicaChecks : public testing::Test {
+ public:
+  ~ReplicaChecks() override { store_->SetListener({}); }
+
  protected:
   ReplicaChecks() {
     store_->SetListener([this](const ReplicaChange& change) { checker_.NoteChange(change); });
   }
-  ~ReplicaChecks() override { store_->SetListener({}); }
 
   std::unique_ptr<ReplicaWriter> Write(bool temporary = false) {
     NewReplica request{.name = name_};

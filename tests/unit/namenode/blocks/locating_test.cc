@@ -225,8 +225,10 @@ TEST_F(BlockStatsTest, LargeNamespaceIsCountedAgainWhenANodeIsLost) {
 
 TEST_F(BlockStatsTest, GroupThatIsDeletedBetweenTwoSlicesOfACensusIsNotMissing) {
   const auto table = weft::test::Must(ReplicaTable::Open(dir_ / "rows", kMiB));
-  const Roster roster(*table, clock_, std::chrono::seconds(30));
+  const BlockSettings settings = weft::test::Must(BlockSettings::From(Config()));
+  const Roster roster(*table, clock_, settings);
   const Holders holders(*table, roster, clock_, 1);
+  const Assessor assessor(settings, roster, holders, clock_);
   // The first group's replicas fill a slice, so the second group's row waits for the next.
   const BlockRow kept = NewBlock(Rs32(), 0, BlockState::kUnderConstruction);
   const BlockRow deleted = NewBlock(Rs32());
@@ -234,7 +236,7 @@ TEST_F(BlockStatsTest, GroupThatIsDeletedBetweenTwoSlicesOfACensusIsNotMissing) 
     const ReplicaChange change{.replica = {.id = kept.id, .disk = DiskNumber(disk)}};
     ASSERT_OK(table->Apply(change.replica.disk, {&change, 1}));
   }
-  Census census(catalog_, *table, holders, 1);
+  Census census(catalog_, *table, holders, assessor, [](const BlockRow&, const Assessment&) {});
   ASSERT_FALSE(weft::test::Must(census.Advance(2)));
   ASSERT_EQ(census.counts().rows, 1);
   catalog_.Remove(deleted.id);
