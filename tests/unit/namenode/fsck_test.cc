@@ -110,7 +110,9 @@ TEST_F(Fsck, TheDirectoryThatItIsInMayBeReplacedBetweenSlices) {
   ReportReader reader;
   Names first_slice;
   reader.on_piece = [&] {
-    if (!first_slice.empty() || (first_slice = DirectoriesIn(reader.text)).empty()) return;
+    if (!first_slice.empty()) return;
+    first_slice = DirectoriesIn(reader.text);
+    if (first_slice.empty()) return;
     const std::string current = first_slice.back().substr(0, 3);
     Must(Delete(current));
     Put(current);

@@ -10,6 +10,10 @@ namespace weft::namenode::test {
 
 /// Fake DataNodes that carry out tasks when the test says so.
 class RepairFixture : public BlocksFixture {
+ public:
+  // The recorder uses members of this class.
+  ~RepairFixture() override;
+
  protected:
   using Nodes = std::vector<int>;
   static constexpr int kNowhere = -1;
@@ -23,9 +27,6 @@ class RepairFixture : public BlocksFixture {
     std::vector<std::pair<int, int>> targets() const;
     Nodes sources() const;
   };
-
-  // The recorder uses members of this class.
-  ~RepairFixture() override;
 
   static std::uint32_t CrcAt(int index) { return 100 + index; }
 
