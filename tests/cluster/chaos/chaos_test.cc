@@ -63,7 +63,7 @@ Result<void> Torment(const MiniCluster& cluster, Nemesis& nemesis, Workload& wor
 
 class Chaos : public testing::Test {
  public:
-  ~Chaos() override { SetLogLevel(LogLevel::kOff); }
+  void TearDown() override { SetLogLevel(LogLevel::kOff); }
 
  protected:
   Chaos() {

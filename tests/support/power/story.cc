@@ -114,7 +114,7 @@ class FaultyStage final : public Stage {
   Result<void> Run() {
     if (Result<void> played = story_.Play(root_, *this); !played) {
       Meet(played.error());
-      if (struck().empty()) return played;
+      if (struck().empty()) return played.error();
       Remember("after the failure");
       RETURN_IF_ERROR(Explained(story_.Play(root_, *this), "restarting on the mended disk"));
     }
