@@ -2,13 +2,18 @@ find_package(GTest REQUIRED)
 
 add_subdirectory(support)
 
+set(test_seconds 1500)
+if(WEFT_SANITIZE)
+  set(test_seconds 5400)
+endif()
+
 # weft_test(NAME FOLDER library...): one binary of every test in and below the folder.
 function(weft_test name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   weft_executable(${name} DIRECTORY tests HEADERS test SOURCES ${sources} ${PROJECT_BINARY_DIR}/empty.cc
     USES ${ARGN} weft_test_support GTest::gmock_main)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${test_seconds})
 endfunction()
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)

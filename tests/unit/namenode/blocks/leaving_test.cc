@@ -214,7 +214,16 @@ TEST_F(LeavingTest, ARecommissionedNodeTakesWritesAndItsSurplusGoes) {
   Start(2);
   const BlockRow row = OnFirst(1);
   Refresh(Leaver(0));
+  manager_->CatchUp();
   nodes_[1].Store(row);
+  // A block is not trimmed while a task for it is unanswered.
+  proto::FromDataNode answers;
+  for (const proto::FromNameNode& message : nodes_[1].link->sent()) {
+    for (const proto::Task& task : message.tasks().tasks()) {
+      answers.mutable_task_results()->add_results()->set_id(task.id());
+    }
+  }
+  ASSERT_OK(nodes_[1].session->Receive(answers));
   ASSERT_EQ(StateOf(0), DatanodeInfo::DECOMMISSIONED);
   Refresh(Leaver(0));
   EXPECT_THAT(Hosts(hadoop::DECOMMISSIONING), IsEmpty());
