@@ -213,6 +213,8 @@ TEST_F(BlockRepair, RightIndicesAreMadeWhileHoldersLeaveAndAnotherIsBusy) {
   const std::string lost = HolderOf("/wide", 6);
   const Names leavers = {HolderOf("/wide", 3), HolderOf("/wide", 7)};
   const Names data_holders = {HolderOf("/wide", 1), HolderOf("/wide", 2), busy};
+  // Its count of blocks comes in a heartbeat, which must get out first.
+  ASSERT_TRUE(Heals());
   cluster_->Signal(busy, SIGSTOP);
   Replace({lost});
   cluster_->SetAdminStates({{leavers[0], "DECOMMISSIONED"}, {leavers[1], "DECOMMISSIONED"}});
