@@ -173,6 +173,14 @@ void ServeSafeMode(Namespace& names, const hadoop::SetSafeModeRequest& given,
                .allowed_in_safe_mode = true});
 }
 
+// Only the active releases nodes. Whoever polled another would wait for ever.
+void ServeDataNodeReport(Namespace& names, const hadoop::GetDatanodeReportRequest& request,
+                         const wire::Reply<hadoop::DatanodeInfos>& reply) {
+  const ServedBy by = names.blocks().AnyOutOfService() ? ServedBy::kActive : ServedBy::kAny;
+  ReadAndReply(names, by, CallerOf(names, reply), reply,
+               [request](View& view) { return ops::GetDatanodeReport(request, view); });
+}
+
 void ServeHaState(Namespace& names, const hadoop::Empty& /*request*/,
                   const wire::Reply<hadoop::HaServiceStateResponse>& reply) {
   hadoop::HaServiceStateResponse response;
@@ -259,6 +267,7 @@ wire::IpcProtocol ClientProtocol(Namespace& names) {
 
   table.Add("getBlockLocations", ServeBlockLocations);
   table.Add("setSafeMode", ServeSafeMode);
+  table.Add("getDatanodeReport", ServeDataNodeReport);
   table.Add("getHAServiceState", ServeHaState);
   table.Add("rollEdits", ServeRollEdits);
   table.Add("msync", Msync, ServedBy::kActive);

@@ -1,6 +1,5 @@
 #include "namenode/server/data_node_admin.h"
 
-#include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
 
 namespace weft::namenode {
@@ -28,17 +27,6 @@ void ServeDataNodeAdmin(Namespace& names, ConfigSource reread, wire::IpcProtocol
       "getSlowDatanodeReport",
       [](const wire::IpcCaller& /*caller*/, const hadoop::Empty& /*request*/) {
         return hadoop::DatanodeInfos();
-      });
-
-  protocol.ServeLater<hadoop::GetDatanodeReportRequest, hadoop::DatanodeInfos>(
-      "getDatanodeReport", [&names](const hadoop::GetDatanodeReportRequest& request,
-                                    const wire::Reply<hadoop::DatanodeInfos>& reply) {
-        // Only the active releases nodes. Whoever polled another would wait for ever.
-        const ServedBy by = names.blocks().AnyOutOfService() ? ServedBy::kActive : ServedBy::kAny;
-        names.Read(
-            names.users().Identify(reply.caller().user, reply.caller().ip),
-            [request, reply](View& view) { reply(ops::GetDatanodeReport(request, view)); },
-            [reply](const Error& error) { reply(error); }, {.by = by});
       });
 }
 

@@ -6,8 +6,7 @@
 
 namespace weft::namenode {
 
-/// Adds refreshNodes and the reports on DataNodes to ClientProtocol. `names` must outlive its
-/// server.
+/// Adds refreshNodes and getSlowDatanodeReport to ClientProtocol. `names` must outlive its server.
 void ServeDataNodeAdmin(Namespace& names, ConfigSource reread, wire::IpcProtocol& protocol);
 
 }  // namespace weft::namenode

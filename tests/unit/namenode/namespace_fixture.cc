@@ -5,7 +5,6 @@
 #include "ec/geometry.h"
 #include "namenode/format.h"
 #include "namenode/server/client_protocol.h"
-#include "namenode/server/data_node_admin.h"
 #include "wire/convert.h"
 
 namespace weft::namenode::test {
@@ -58,7 +57,6 @@ void NamespaceFixture::Open() {
   std::filesystem::copy(store_path(), dir_ / "as-opened");
   names_ = Must(Namespace::Open(config_, disk_, clock_, participation_));
   protocol_ = ClientProtocol(*names_);
-  ServeDataNodeAdmin(*names_, [this]() -> Result<Config> { return config_; }, *protocol_);
 }
 
 void NamespaceFixture::Stop() {
