@@ -35,11 +35,14 @@ def test_apache_is_timed_only_once_it_has_stopped_rising():
     assert medians == {"apache": Sample(405)}
 
 
+def run_bench(*options):
+    return subprocess.check_output([ROOT / "bench" / "run", *options], text=True)
+
+
 @pytest.mark.slow
 def test_every_row_runs_on_weft(tmp_path):
     options = ["--systems", "weft,command,java,floor", "--size", "32m", "--rounds", "1"]
-    command = [ROOT / "bench" / "run", *options, "--tmpfs", tmp_path]
-    tables = subprocess.check_output(command, text=True)
+    tables = run_bench(*options, "--tmpfs", tmp_path)
     limits = ["Seconds to start a minicluster", "Milliseconds to recover a lease"]
     for title in [*(row.title for row in ROWS.values()), *limits]:
         assert f"| {title} |" in tables
@@ -49,8 +52,7 @@ def test_every_row_runs_on_weft(tmp_path):
 @pytest.mark.slow
 def test_failovers_and_the_soak_are_measured_on_weft(tmp_path):
     options = ["--failover", "--soak", "2", "--systems", "weft,java", "--rounds", "1"]
-    command = [ROOT / "bench" / "run", *options, "--disk", tmp_path]
-    tables = subprocess.check_output(command, text=True)
+    tables = run_bench(*options, "--disk", tmp_path)
     for title in ("The active is cut off", "A graceful failover", "3 NameNodes", "Failovers"):
         assert f"| {title} |" in tables
     assert not list(tmp_path.iterdir())
@@ -59,8 +61,7 @@ def test_failovers_and_the_soak_are_measured_on_weft(tmp_path):
 @pytest.mark.slow
 def test_calls_are_measured_on_weft(tmp_path):
     options = ["--calls", "--systems", "weft,java", "--size", "16m", "--rounds", "1"]
-    command = [ROOT / "bench" / "run", *options, "--disk", tmp_path]
-    tables = subprocess.check_output(command, text=True)
+    tables = run_bench(*options, "--disk", tmp_path)
     for title in ("mkdir", "create", "stat", "list 10", "rename", "delete"):
         assert tables.count(f"| {title} |") == 3
     assert not list(tmp_path.iterdir())
@@ -69,8 +70,7 @@ def test_calls_are_measured_on_weft(tmp_path):
 @pytest.mark.slow
 def test_rebuilds_are_measured_on_weft(tmp_path):
     options = ["--rebuild", "--systems", "weft", "--size", "256m", "--rounds", "1"]
-    command = [ROOT / "bench" / "run", *options, "--tmpfs", tmp_path]
-    tables = subprocess.check_output(command, text=True)
+    tables = run_bench(*options, "--tmpfs", tmp_path)
     for title in ("Rebuild of large blocks", "Rebuild of 64 KiB", "Decommission", "A reader"):
         assert f"| {title}" in tables
     assert not list(tmp_path.iterdir())
