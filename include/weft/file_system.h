@@ -36,7 +36,8 @@ class FileSystem {
   /// Striped if the options or the directory name an erasure-coding policy.
   Result<std::unique_ptr<OutputStream>> Create(std::string_view path,
                                                const CreateOptions& options = {}) const;
-  /// kAlreadyBeingCreated while the file has another writer, or is being recovered.
+  /// kAlreadyBeingCreated while the file has another writer, and kRecoveryInProgress while it is
+  /// being taken from one.
   Result<std::unique_ptr<OutputStream>> Append(std::string_view path,
                                                const AppendOptions& options = {}) const;
   Result<std::unique_ptr<InputStream>> Open(std::string_view path) const;

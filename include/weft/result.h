@@ -37,6 +37,7 @@ enum class Code : std::uint8_t {
   kTimeout,              ///< The peer did not answer in time.
   kNoEcPolicySet,        ///< The directory has no erasure-coding policy of its own.
   kRetryOnActive,        ///< An observer cannot answer this; the active NameNode can.
+  kRecoveryInProgress,   ///< The file is being taken from its last writer; try again.
 };
 
 /// A failure, with a message that names its cause.

@@ -23,7 +23,7 @@ constexpr auto kExceptions = std::to_array<std::pair<Code, std::string_view>>({
     {Code::kNotEmpty, "org.apache.hadoop.fs.PathIsNotEmptyDirectoryException"},
     {Code::kPermissionDenied, "org.apache.hadoop.security.AccessControlException"},
     {Code::kAlreadyBeingCreated, "org.apache.hadoop.hdfs.protocol.AlreadyBeingCreatedException"},
-    {Code::kAlreadyBeingCreated, "org.apache.hadoop.hdfs.protocol.RecoveryInProgressException"},
+    {Code::kRecoveryInProgress, "org.apache.hadoop.hdfs.protocol.RecoveryInProgressException"},
     {Code::kLeaseExpired, "org.apache.hadoop.hdfs.server.namenode.LeaseExpiredException"},
     {Code::kNotReplicatedYet, "org.apache.hadoop.hdfs.server.namenode.NotReplicatedYetException"},
     {Code::kSafeMode, "org.apache.hadoop.hdfs.server.namenode.SafeModeException"},

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "wire/ha_protocols.h"
-#include "wire/recovery_in_progress.h"
 
 namespace weft::wire {
 namespace {
@@ -34,10 +33,6 @@ std::string_view IoExceptionOf(const hadoop::RequestHeader& method) {
 
 std::string_view ExceptionToSend(const Error& error, std::string_view io_exception) {
   if (error.code() == Code::kIo && !io_exception.empty()) return io_exception;
-  if (error.code() == Code::kAlreadyBeingCreated &&
-      error.message().find(kRecoveryInProgress) != std::string::npos) {
-    return kRecoveryInProgressException;
-  }
   return ExceptionClassOf(error.code());
 }
 

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <span>
 
 #include "wire/poll.h"
 #include "wire/socket_address.h"
@@ -164,11 +165,6 @@ Result<void> Socket::Send(std::initializer_list<ByteView> parts, bool more) {
   return {};
 }
 
-ByteView Socket::SendWhatFits(ByteView bytes) {
-  const ssize_t sent = send(fd_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-  return bytes.subspan(std::max<ssize_t>(sent, 0));
-}
-
 Result<void> Socket::SendFile(int file, std::uint64_t offset, std::size_t length) {
   auto position = static_cast<off_t>(offset);
   while (length > 0) {
@@ -229,20 +225,5 @@ void Socket::Linger(Duration patience) {
 }
 
 void Socket::Shutdown() const { shutdown(fd_.get(), SHUT_RDWR); }
-
-std::vector<std::size_t> WaitAnyReadable(std::span<const Socket* const> sockets,
-                                         Duration patience) {
-  absl::InlinedVector<pollfd, 16> watched;
-  for (const Socket* socket : sockets) {
-    watched.push_back({.fd = socket->descriptor(), .events = POLLIN});
-    if (socket->has_buffered()) patience = Duration::zero();
-  }
-  PollAny({watched.data(), watched.size()}, patience);
-  std::vector<std::size_t> ready;
-  for (std::size_t i = 0; i < sockets.size(); ++i) {
-    if (watched[i].revents != 0 || sockets[i]->has_buffered()) ready.push_back(i);
-  }
-  return ready;
-}
 
 }  // namespace weft::wire

@@ -4,9 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
-#include <span>
 #include <string>
-#include <vector>
 
 #include "common/address.h"
 #include "common/bytes.h"
@@ -35,9 +33,6 @@ class Socket {
   /// Sends the parts in one system call where the kernel has room. With `more`, the kernel holds a
   /// short tail back for what follows.
   Result<void> Send(std::initializer_list<ByteView> parts, bool more = false);
-
-  /// Never waits, and returns the rest. A failure is left for Send to report.
-  ByteView SendWhatFits(ByteView bytes);
 
   /// Sends a range of a file without copying it. The process must ignore SIGPIPE.
   Result<void> SendFile(int file, std::uint64_t offset, std::size_t length);
@@ -73,9 +68,6 @@ class Socket {
   std::size_t ahead_begin_ = 0;
   std::size_t ahead_end_ = 0;
 };
-
-/// The positions in `sockets` that are readable, waiting up to `patience` for the first.
-std::vector<std::size_t> WaitAnyReadable(std::span<const Socket* const> sockets, Duration patience);
 
 /// A non-blocking descriptor whose connection to `peer` is under way.
 Result<Fd> BeginConnect(const Address& peer);

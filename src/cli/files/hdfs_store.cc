@@ -119,7 +119,8 @@ Result<std::unique_ptr<Sink>> HdfsStore::Create(const Entry& file,
     const std::string usual = file.path + std::string(kCopyingSuffix);
     Result<std::unique_ptr<Sink>> sink = create(usual);
     if (sink || (sink.error().code() != Code::kAlreadyExists &&
-                 sink.error().code() != Code::kAlreadyBeingCreated)) {
+                 sink.error().code() != Code::kAlreadyBeingCreated &&
+                 sink.error().code() != Code::kRecoveryInProgress)) {
       return sink;
     }
     // Another copy's. That was killed, or else is about to rename whatever has this name.

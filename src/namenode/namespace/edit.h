@@ -60,7 +60,7 @@ class Edit final : public View {
   Result<void> Check(SubtreeCheck check);
 
   /// Holds the answer back, once the edit has committed, until the file's recovery is over or the
-  /// call has waited its time. A plan that failed with kAlreadyBeingCreated is then made again.
+  /// call has waited its time. A plan that was refused the file is then made again.
   void AwaitRecovery(InodeId file) { awaited_recovery_ = file; }
 
   /// Has the changes committed even if the plan then fails.

@@ -122,7 +122,9 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
 Done Sequencer::AfterRecovery(const std::shared_ptr<Call>& call, InodeId file) {
   return [this, call, file](const Result<void>& outcome) {
     const auto answer = [call, outcome] { call->change.done(outcome); };
-    if (!outcome && outcome.error().code() != Code::kAlreadyBeingCreated) return answer();
+    const bool taken = !outcome && (outcome.error().code() == Code::kRecoveryInProgress ||
+                                    outcome.error().code() == Code::kAlreadyBeingCreated);
+    if (!outcome && !taken) return answer();
     services_.recoveries.Await(file, call->deadline, [this, call, outcome, answer](bool over) {
       // The end of a term forgets recoveries without finishing them.
       const bool recovered = over && standing_.term() == call->term;

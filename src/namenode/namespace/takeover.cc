@@ -3,7 +3,6 @@
 #include "common/log.h"
 #include "namenode/namespace/resolve.h"
 #include "namenode/namespace/writers.h"
-#include "wire/recovery_in_progress.h"
 
 namespace weft::namenode {
 namespace {
@@ -32,9 +31,9 @@ void LogRecovered(const std::string& path, const BlockRow& before, const BlockRo
 
 }  // namespace
 
-Error Claim::Refusal(const View& view, std::string_view why) const {
-  return Fail(Code::kAlreadyBeingCreated, "Failed to {} {} for {} on {} because {}", operation, src,
-              client, view.caller().ip, why);
+Error Claim::Refusal(const View& view, std::string_view why, Code code) const {
+  return Fail(code, "Failed to {} {} for {} on {} because {}", operation, src, client,
+              view.caller().ip, why);
 }
 
 Result<void> RequireNoWriter(Edit& edit, const Claim& claim, Inode& file) {
@@ -42,8 +41,10 @@ Result<void> RequireNoWriter(Edit& edit, const Claim& claim, Inode& file) {
   const proto::Inode::Writer writer = file.row.file().writer();
   if (IsUnderRecovery(file)) {
     edit.AwaitRecovery(file.id());
-    return claim.Refusal(edit, fmt::format("another {} by {} on {}", wire::kRecoveryInProgress,
-                                           writer.holder(), writer.ip()));
+    return claim.Refusal(
+        edit,
+        fmt::format("another recovery is in progress by {} on {}", writer.holder(), writer.ip()),
+        Code::kRecoveryInProgress);
   }
   if (writer.holder() == claim.client) {
     return claim.Refusal(edit, claim.client + " is already the current lease holder.");
@@ -55,7 +56,8 @@ Result<void> RequireNoWriter(Edit& edit, const Claim& claim, Inode& file) {
   if (TakeFromWriter(edit, file)) return {};
   edit.KeepChanges();
   edit.AwaitRecovery(file.id());
-  return claim.Refusal(edit, fmt::format("lease {}. Try again later.", wire::kRecoveryInProgress));
+  return claim.Refusal(edit, "lease recovery is in progress. Try again later.",
+                       Code::kRecoveryInProgress);
 }
 
 // Reports cannot stand in for a recovery: a block that they show as finalized may have been

@@ -18,7 +18,8 @@ struct Claim {
   const std::string& client;
 
   /// Hadoop's refusal of it.
-  Error Refusal(const View& view, std::string_view why) const;
+  Error Refusal(const View& view, std::string_view why,
+                Code code = Code::kAlreadyBeingCreated) const;
 };
 
 /// Succeeds if the file is closed, or has been left by its writer and can be closed now. If that

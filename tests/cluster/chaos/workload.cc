@@ -58,6 +58,7 @@ Result<std::string> AnswerOf(const Result<void>& outcome) {
   if (error.code() == Code::kNotFound) return kAbsent;
   const bool taken = error.code() == Code::kAlreadyExists ||
                      error.code() == Code::kAlreadyBeingCreated ||
+                     error.code() == Code::kRecoveryInProgress ||
                      error.message().find("must both be directories") != std::string::npos;
   if (taken) return kTaken;
   return error;

@@ -91,7 +91,7 @@ TEST_F(LeaseRecovery, WithNoHolderInReachItKeepsTheBlockAndRetriesWithoutNewEdit
   const TxId before = names_->store().applied().txid;
   EXPECT_FALSE(Must(Served(BeginRecovery("/f"), 100ms)).result());
   client_ = "client-2";
-  EXPECT_FAILS(Served(Begin("append", AppendOf("/f")), 1s), Code::kAlreadyBeingCreated,
+  EXPECT_FAILS(Served(Begin("append", AppendOf("/f")), 1s), Code::kRecoveryInProgress,
                "another recovery is in progress");
   EXPECT_EQ(names_->store().applied().txid, before.Next().Next());
 
