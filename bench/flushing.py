@@ -16,6 +16,7 @@ from peer.client import Client, ClientError
 
 RECORD_BYTES = 1 << 10
 RECORDS = 10_000
+RECORDS_ON_DISK = 3_000
 RECORDS_BEFORE_RECOVERY = 100
 POLL_SECONDS = 0.005
 SEED = 1
@@ -34,8 +35,8 @@ def verify(client: Client, path: str, records: int) -> None:
 
 
 @contextmanager
-def flushes(call: str, rig: Rig) -> Iterator[Trials]:
-    count = scaled(RECORDS, rig)
+def flushes(call: str, rig: Rig, records: int = RECORDS) -> Iterator[Trials]:
+    count = scaled(records, rig)
 
     def trial(client: Client) -> Sample:
         path = begin_log(client)
@@ -46,6 +47,15 @@ def flushes(call: str, rig: Rig) -> Iterator[Trials]:
         return Sample(count / took)
 
     yield {name: partial(trial, c) for name, c in rig.clients(WEFT, JAVA, APACHE).items()}
+
+
+@contextmanager
+def syncs_on_disk(rig: Rig) -> Iterator[Trials]:
+    with (
+        Rig(rig.contenders, rig.size, memory=rig.disk, disk=rig.disk) as on_disk,
+        flushes("hsync", on_disk, RECORDS_ON_DISK) as trials,
+    ):
+        yield trials
 
 
 def time_recovery(client: Client) -> float:

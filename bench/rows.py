@@ -49,5 +49,6 @@ ROWS = {
     "degraded-read": Row(
         "RS-6-3 read, 3 DataNodes down", partial(streaming.reads, RS, degraded=True), (2, APACHE)
     ),
+    "disk-hsync": Row("1 KiB and hsync, real disk", flushing.syncs_on_disk, times_apache=2),
     "disk-write": Row("RS-6-3 write, real disk", disk.writes, (0.85, DISK)),
 }
