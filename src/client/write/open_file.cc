@@ -24,12 +24,16 @@ bool IsSameNode(const hadoop::DatanodeInfo& a, const hadoop::DatanodeInfo& b) {
   return a.id().datanode_uuid() == b.id().datanode_uuid();
 }
 
+Error Superseded() {
+  return {Code::kLeaseExpired, "this writer has lost its lease: the file has been opened again"};
+}
+
 }  // namespace
 
 OpenFile::OpenFile(std::shared_ptr<Session> session, std::string path,
                    const hadoop::FileStatus& status)
     : session_(std::move(session)),
-      lease_(session_->lease.Hold()),
+      lease_(session_->lease, {status.file_id(), path}),
       path_(std::move(path)),
       file_id_(status.file_id()),
       block_bytes_(status.blocksize()),
@@ -42,6 +46,7 @@ Result<Response> OpenFile::CallPatiently(std::string_view method, const NameNode
                                          CallKind kind) {
   Backoff backoff(clock(), session_->namenode.settings().retry_window);
   while (true) {
+    if (lease_.superseded()) return Superseded();
     Result<Response> response = session_->namenode.Call<Response>(method, request, kind);
     if (response) return response;
     const Code code = response.error().code();
@@ -106,6 +111,7 @@ Result<void> OpenFile::RecordLength(std::uint64_t last_block_bytes) {
 }
 
 Error OpenFile::Diagnose(const Error& error) {
+  if (lease_.superseded()) return Superseded();
   hadoop::Empty response;
   const Result<void> held = session_->namenode.Perform(
       {"fsync", FsyncRequest(), response, CallKind::kRepeatable}, /*window=*/Duration::zero());

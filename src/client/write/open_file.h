@@ -83,7 +83,7 @@ class OpenFile {
   const Clock& clock() const { return session_->transfer->clock; }
 
   const std::shared_ptr<Session> session_;
-  const std::shared_ptr<void> lease_;
+  Lease::Share lease_;
   const std::string path_;
   const std::uint64_t file_id_;
   const std::uint64_t block_bytes_;

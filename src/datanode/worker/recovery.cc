@@ -39,6 +39,7 @@ proto::TaskResult Settle(ReplicaStore& store, const std::string& pool,
     DescribeForTask(*settled, *result.mutable_replica());
   } else {
     result.set_failure(settled.error().message());
+    if (settled.error().code() == Code::kChecksum) result.add_damaged();
   }
   return result;
 }

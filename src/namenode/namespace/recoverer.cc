@@ -113,7 +113,7 @@ class RunningRecoverer final : public Recoverer {
       if (holder.verdict == ReplicaVerdict::kStale) continue;
       reported.push_back({{holder.node.id().datanode_uuid(), holder.disk_id}, holder.index});
     }
-    job->attempt.emplace(*job->order, reported, job->turn.began);
+    job->attempt.emplace(*job->order, reported, job->turn.doubt_began);
     Follow(job, job->attempt->Begin(services_.clock.Now()));
   }
 
@@ -123,6 +123,7 @@ class RunningRecoverer final : public Recoverer {
       Assign(job, std::move(assignment));
     }
     if (!step.end) return;
+    job->turn.doubt_began = job->attempt->doubt_began();
     job->attempt.reset();
     if (!*step.end) return GiveUp(job, step.end->error());
     const auto plan = [file = job->turn.file, stamp = job->order->stamp, row = **step.end](

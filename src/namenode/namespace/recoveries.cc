@@ -30,7 +30,7 @@ void Recoveries::Add(InodeId file) {
   const Instant now = clock_.Now();
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[file];
-  entry.turn = {.file = file, .serial = ++last_serial_, .began = now};
+  entry.turn = {.file = file, .serial = ++last_serial_};
   Schedule(entry, now);
 }
 

@@ -21,7 +21,8 @@ class Recoveries {
   struct Turn {
     InodeId file;
     std::uint64_t serial = 0;
-    Instant began;  ///< When the file was added.
+    /// Since when the attempts have only been waiting for DataNodes that may have more.
+    std::optional<Instant> doubt_began{};
     int failures = 0;
     /// One that an earlier attempt journaled and gave to no replica.
     GenerationStamp unused_stamp{};

@@ -22,6 +22,7 @@ Result<bool> RetryCache::Recall(google::protobuf::MessageLite& response) {
     if (!call) continue;
     if (call->has_response()) {
       RETURN_IF_ERROR(Rows::Parse(key, call->response(), response));
+      if (call->has_awaited_file()) edit_.AwaitRecovery(InodeId(call->awaited_file()));
       return true;
     }
     if (attempt_.retry_count >= call->idle_attempt()) return false;
@@ -37,6 +38,7 @@ Result<void> RetryCache::Record(Result<void> outcome,
   // against a failure, since a hedging client then waits for the other NameNodes' answers.
   if (outcome && (edit_.size() > 0 || attempt_.may_have_twin)) {
     response.SerializeToString(call.mutable_response());
+    if (const auto file = edit_.awaited_recovery()) call.set_awaited_file(file->value());
   } else if (attempt_.retry_count > 0) {
     // An earlier attempt may still be on its way, and would act after the client had its answer.
     if (!outcome && !edit_.keeps_changes()) edit_.DropChanges();

@@ -26,7 +26,8 @@ class RetryCache {
  public:
   RetryCache(Edit& edit, const CallAttempt& attempt) : edit_(edit), attempt_(attempt) {}
 
-  /// Runs `plan`, which fills in `response`, unless an earlier attempt has.
+  /// Runs `plan`, which fills in `response`, unless an earlier attempt has. If that one awaited a
+  /// recovery, so does this.
   template <typename Plan>
   Result<void> Once(google::protobuf::MessageLite& response, const Plan& plan) {
     if (attempt_.client_id.empty()) return plan();

@@ -127,11 +127,18 @@ Done Sequencer::AfterRecovery(const std::shared_ptr<Call>& call, InodeId file) {
     if (!outcome && !taken) return answer();
     services_.recoveries.Await(file, call->deadline, [this, call, outcome, answer](bool over) {
       // The end of a term forgets recoveries without finishing them.
-      const bool recovered = over && standing_.term() == call->term;
+      const bool deposed = standing_.term() != call->term;
+      const bool recovered = over && !deposed;
       if (recovered && outcome && call->change.on_recovered) call->change.on_recovered();
       WaitingRoom::Guest guest = AsGuest(call);
       guest.refuse = [answer](const Result<void>& /*turned_away*/) { answer(); };
-      if (outcome || !recovered) guest.retry = answer;
+      if (deposed && standing_.has_peers()) {
+        guest.retry = [call] {
+          call->change.done(Error(Code::kStandby, "the next active NameNode ends this recovery"));
+        };
+      } else if (outcome || !recovered) {
+        guest.retry = answer;
+      }
       standing_.waiting().Retry(guest);
     });
   };

@@ -104,6 +104,8 @@ Result<void> CommitRecovery(Edit& edit, InodeId file, GenerationStamp stamp, Blo
     return Fail(Code::kIo, "a later attempt than that under stamp {} has begun", stamp);
   }
   ASSIGN_OR_RETURN(const auto last, LastBlock(edit.rows(), inode));
+  // setReplication may have come since the attempt read the row.
+  block.layout = last->row.layout;
   edit.AfterCommit([text = path->Text(), before = last->row, after = block] {
     LogRecovered(text, before, after);
   });

@@ -76,6 +76,15 @@ Result<Path> ResolveLeasedFile(View& view, const std::string& src, std::uint64_t
   return path;
 }
 
+Result<void> RequireLatestStream(const Inode& file, const BlockRow& open,
+                                 const hadoop::ExtendedBlock& named) {
+  if (!file.row.file().has_reopened_bytes() || named.generation_stamp() >= open.stamp.value()) {
+    return {};
+  }
+  return Fail(Code::kLeaseExpired, "{} has been recovered, and has another writer",
+              BlockText(&named));
+}
+
 Result<BlockId> IdOf(const View& view, const hadoop::ExtendedBlock& block) {
   if (block.pool_id() != view.pool_id()) {
     return Fail(Code::kIo, "Unexpected BlockPoolId {} - expected {}", block.pool_id(),

@@ -35,6 +35,11 @@ Result<void> RequireLease(const Inode& file, const std::string& src, const std::
 Result<Path> ResolveLeasedFile(View& view, const std::string& src, std::uint64_t file_id,
                                const std::string& holder);
 
+/// A client's streams share its name, so one from before a recovery holds the lease again once that
+/// client appends. Only the stamp by which it names the open block gives it away.
+Result<void> RequireLatestStream(const Inode& file, const BlockRow& open,
+                                 const hadoop::ExtendedBlock& named);
+
 /// The id of a block that a client names. Fails if it is of another block pool.
 Result<BlockId> IdOf(const View& view, const hadoop::ExtendedBlock& block);
 /// Whether both are absent, or have the same pool, id and stamp.

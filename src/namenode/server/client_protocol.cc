@@ -46,11 +46,7 @@ void ReadAndReply(Namespace& names, ServedBy by, Caller caller, const wire::Repl
 // A writer's calls name its lease and its last block, by which their plans know a repeat.
 enum class Retries : std::uint8_t { kCached, kRecognized };
 
-// Of the calls that succeed and then await a recovery, each answers whether its file is closed.
-std::function<void()> SayClosed(hadoop::BoolResponse& response) {
-  return [&response] { response.set_result(true); };
-}
-std::function<void()> SayClosed(google::protobuf::MessageLite& /*response*/) { return {}; }
+void SayClosed(hadoop::BoolResponse& response) { response.set_result(true); }
 
 class MethodTable {
  public:
@@ -67,41 +63,45 @@ class MethodTable {
         });
   }
 
+  // `on_recovered` amends the answer of a plan that succeeds and then awaits a recovery.
   template <typename Request, typename Response>
   void Add(std::string_view method, Result<Response> (*plan)(const Request&, Edit&),
-           Retries retries = Retries::kCached) {
+           Retries retries = Retries::kCached, void (*on_recovered)(Response&) = nullptr) {
     struct Exchange {
       Request request;
       Response response;
       CallAttempt attempt;  // Its client id is the reply's, which the change keeps alive.
     };
-    protocol_.ServeLater<Request, Response>(method, [&names = names_, method, plan, retries](
-                                                        Request request,
-                                                        const wire::Reply<Response>& reply) {
-      const auto exchange = std::make_shared<Exchange>();
-      exchange->request = std::move(request);
-      if (retries == Retries::kCached) {
-        const wire::IpcCaller& caller = reply.caller();
-        exchange->attempt = {caller.client_id, caller.call_id, caller.retry_count,
-                             names.standing().has_peers()};
-      }
-      names.Write({.operation = method,
-                   .caller = CallerOf(names, reply),
-                   .plan =
-                       [plan, exchange](Edit& edit) {
-                         return RetryCache(edit, exchange->attempt)
-                             .Once(exchange->response, [&]() -> Result<void> {
-                               ASSIGN_OR_RETURN(exchange->response, plan(exchange->request, edit));
-                               return {};
-                             });
-                       },
-                   .done =
-                       [reply, exchange](const Result<void>& outcome) {
-                         reply(outcome ? Result<Response>(std::move(exchange->response))
-                                       : outcome.error());
-                       },
-                   .on_recovered = SayClosed(exchange->response)});
-    });
+    protocol_.ServeLater<Request, Response>(
+        method, [&names = names_, method, plan, retries, on_recovered](
+                    Request request, const wire::Reply<Response>& reply) {
+          const auto exchange = std::make_shared<Exchange>();
+          exchange->request = std::move(request);
+          if (retries == Retries::kCached) {
+            const wire::IpcCaller& caller = reply.caller();
+            exchange->attempt = {caller.client_id, caller.call_id, caller.retry_count,
+                                 names.standing().has_peers()};
+          }
+          std::function<void()> amend;
+          if (on_recovered) amend = [on_recovered, exchange] { on_recovered(exchange->response); };
+          names.Write({.operation = method,
+                       .caller = CallerOf(names, reply),
+                       .plan =
+                           [plan, exchange](Edit& edit) {
+                             return RetryCache(edit, exchange->attempt)
+                                 .Once(exchange->response, [&]() -> Result<void> {
+                                   ASSIGN_OR_RETURN(exchange->response,
+                                                    plan(exchange->request, edit));
+                                   return {};
+                                 });
+                           },
+                       .done =
+                           [reply, exchange](const Result<void>& outcome) {
+                             reply(outcome ? Result<Response>(std::move(exchange->response))
+                                           : outcome.error());
+                           },
+                       .on_recovered = std::move(amend)});
+        });
   }
 
   // For a method that is more than one read or one change.
@@ -247,10 +247,10 @@ wire::IpcProtocol ClientProtocol(Namespace& names) {
   table.Add("complete", ops::Complete, Retries::kRecognized);
   table.Add("getAdditionalDatanode", ops::GetAdditionalDatanode, Retries::kRecognized);
   table.Add("append", ops::Append);
-  table.Add("truncate", ops::Truncate);
+  table.Add("truncate", ops::Truncate, Retries::kCached, SayClosed);
   table.Add("concat", ops::Concat);
   table.Add("setReplication", ops::SetReplication);
-  table.Add("recoverLease", ops::RecoverLease);
+  table.Add("recoverLease", ops::RecoverLease, Retries::kCached, SayClosed);
   table.Add("mkdirs", ops::Mkdirs);
   table.Add("rename", ops::Rename);
   table.Add("rename2", ops::Rename2);

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "ec/geometry.h"
+#include "fake_journal.h"
 #include "namenode/format.h"
 #include "namenode/server/client_protocol.h"
 #include "wire/convert.h"
@@ -63,6 +64,23 @@ void NamespaceFixture::Stop() {
   for (FakeDataNode& node : nodes_) node.Disconnect();
   protocol_.reset();
   names_.reset();
+}
+
+void NamespaceFixture::JoinPeers(FakeJournal*& journal) {
+  Stop();
+  participation_ = {.has_peers = true, .open_journal = [&journal](const std::string& /*cluster*/) {
+                      auto opened = std::make_unique<FakeJournal>();
+                      journal = opened.get();
+                      return std::unique_ptr<journal::Journal>(std::move(opened));
+                    }};
+  Open();
+  // It stands for the journal that the rows came from.
+  while (journal->last() < names_->store().applied().txid) Must(journal->Append(""));
+  for (FakeDataNode& node : nodes_) node.Join(names_->blocks());
+  EXPECT_TRUE(Eventually([&] {
+    names_->blocks().CatchUp();
+    return !names_->blocks().InSafeMode();
+  }));
 }
 
 void NamespaceFixture::Restart() {

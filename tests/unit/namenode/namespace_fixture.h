@@ -18,6 +18,8 @@
 
 namespace weft::namenode::test {
 
+class FakeJournal;
+
 using weft::test::Eventually;
 using weft::test::Must;
 using Names = std::vector<std::string>;
@@ -50,6 +52,9 @@ class NamespaceFixture : public testing::Test {
   std::string store_path() const { return dir_ / "name/namespace"; }
   void Open();
   void Stop();
+  /// Restarts as one of several NameNodes, on a journal that the test works by hand. This and
+  /// each later Open set `journal`.
+  void JoinPeers(FakeJournal*& journal);
   /// Returns once the DataNodes are back and safe mode has ended.
   void Restart();
   void RestartWith(std::string_view key, std::string_view value);

@@ -206,6 +206,21 @@ TEST_F(Writing, StoppingAnswersACallThatWaitsForReports) {
   EXPECT_FAILS(Finish(std::move(closing)), Code::kRetryLater, "stopping");
 }
 
+TEST_F(Writing, ABlockWithFlushedBytesCannotBeAbandoned) {
+  OpenFile file = Must(Create("/f"));
+  ASSERT_OK(AddBlock(file));
+  hadoop::FsyncRequest flush;
+  flush.set_src("/f");
+  flush.set_client(client_);
+  flush.set_last_block_length(1);
+  ASSERT_OK(Call("fsync", flush));
+  hadoop::AbandonBlockRequest abandon;
+  *abandon.mutable_b() = file.last->b();
+  abandon.set_src("/f");
+  abandon.set_holder(client_);
+  EXPECT_FAILS(Call("abandonBlock", abandon), Code::kIo, "bytes that were flushed");
+}
+
 TEST_F(Writing, AnAbandonedBlockIsReplacedAwayFromTheBadNode) {
   OpenFile file = OpenWithBlock("/f");
   Fill(file, 10);

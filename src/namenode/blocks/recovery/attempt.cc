@@ -19,8 +19,8 @@ Testimony::Kind KindOfFenced(const proto::TaskResult& fenced) {
 }  // namespace
 
 RecoveryAttempt::RecoveryAttempt(RecoveryOrder order, std::span<const RecoveryPlace> reported,
-                                 Instant began)
-    : order_(std::move(order)), began_(began) {
+                                 std::optional<Instant> earlier_doubt)
+    : order_(std::move(order)), earlier_doubt_(earlier_doubt) {
   const std::vector<BlockTarget>& targets = order_.row.targets;
   for (int position = 0; position < std::ssize(targets); ++position) {
     AddPlace({.at = targets[position], .index = order_.row.layout.policy ? position : 0}, true);
@@ -77,7 +77,11 @@ RecoveryAttempt::Step RecoveryAttempt::OnAnswer(Question question,
   if (!answer || !answer->failure().empty()) {
     last_refusal_ = fmt::format("DataNode {}: {}", places_[question.place].at.node_uuid,
                                 answer ? answer->failure() : answer.error().message());
-    testimony = {.index = testimony.index, .from_target = testimony.from_target};
+    if (answer && !answer->damaged().empty() && !keeping_damage_) {
+      progress_[question.place] = Progress::kDamaged;
+    } else {
+      testimony = {.index = testimony.index, .from_target = testimony.from_target};
+    }
   } else if (question.settling) {
     progress_[question.place] = Progress::kSettled;
   } else {
@@ -95,45 +99,91 @@ bool RecoveryAttempt::RoundIsOver(bool could_end, Instant now) {
   return now >= *could_end_since_ + kRecoveryGrace;
 }
 
-RecoveryAttempt::Step RecoveryAttempt::SettleIfRuled(Instant now) {
+Duration RecoveryAttempt::TimeInDoubt(Instant now) {
+  if (!doubt_began_) doubt_began_ = earlier_doubt_.value_or(now);
+  return now - *doubt_began_;
+}
+
+std::optional<Ruling> RecoveryAttempt::Rule(Instant now) {
   const auto rule = order_.row.layout.policy ? RuleOnGroup : RuleOnReplicas;
-  std::optional<Ruling> ruling = rule(order_, testimonies_, now - began_);
+  std::optional<Ruling> ruling = rule(order_, testimonies_, Duration::zero());
+  if (ruling || !rule(order_, testimonies_, Duration::max())) return ruling;
+  return rule(order_, testimonies_, TimeInDoubt(now));
+}
+
+RecoveryAttempt::Step RecoveryAttempt::SettleIfRuled(Instant now) {
+  std::optional<Ruling> ruling = Rule(now);
   if (!RoundIsOver(ruling.has_value(), now)) return {};
   if (!ruling) return {.end = Failure("a DataNode that has not answered may hold more of it")};
 
   ruling_ = std::move(ruling);
+  if (ruling_->keepers.empty()) return {.end = RuledRow()};
+  std::ranges::fill(progress_, Progress::kAnswered);
+  keeping_damage_ = false;
+  return Settle(ruling_->keepers, now);
+}
+
+RecoveryAttempt::Step RecoveryAttempt::Settle(std::span<const std::size_t> places, Instant now) {
   const BlockRow row = RuledRow();
-  if (ruling_->keepers.empty()) return {.end = row};
   used_stamp_ = true;
   round_began_ = now;
   could_end_since_.reset();
-  std::ranges::fill(progress_, Progress::kAnswered);
   Step step;
-  for (const std::size_t place : ruling_->keepers) {
+  for (const std::size_t place : places) {
     proto::SettleTask& settle =
         *step.assignments.emplace_back(Ask(place, true)).task.mutable_settle();
     settle.set_block_id(ReplicaIdAt(place).value());
     settle.set_recovery_stamp(order_.stamp.value());
     settle.set_length(BytesAtIndex(row, places_[place].index));
+    settle.set_keep_damage(keeping_damage_);
   }
   return step;
 }
 
 RecoveryAttempt::Step RecoveryAttempt::EndIfSettled(Instant now) {
   std::set<int> settled;
-  for (const std::size_t place : ruling_->keepers) {
+  for (std::size_t place = 0; place < places_.size(); ++place) {
     if (progress_[place] == Progress::kSettled) settled.insert(places_[place].index);
   }
   const BlockRow row = RuledRow();
   const bool readable = std::ssize(settled) >= PiecesToRead(row);
   if (!RoundIsOver(readable, now)) return {};
   if (readable) return {.end = row};
-  if (row.layout.policy || std::ranges::count(progress_, Progress::kAsked) > 0) {
+  const bool all_answered = std::ranges::count(progress_, Progress::kAsked) == 0;
+  if (all_answered && std::ranges::count(progress_, Progress::kDamaged) > 0) {
+    return SettleDespiteDamage(now);
+  }
+  if (row.layout.policy || !all_answered) {
     return {.end = Failure("too few of its DataNodes could close it")};
   }
   // All that were chosen have failed and now count as silent; a shorter replica may do.
   ruling_.reset();
   return SettleIfRuled(now);
+}
+
+// A holder outside the pipeline may be sound, and so may a silent one. Failing those, a replica
+// with a damaged chunk is better than a file that never closes.
+RecoveryAttempt::Step RecoveryAttempt::SettleDespiteDamage(Instant now) {
+  const BlockRow row = RuledRow();
+  std::vector<std::size_t> untried;
+  std::vector<std::size_t> damaged;
+  for (std::size_t place = 0; place < places_.size(); ++place) {
+    const std::uint64_t needed = BytesAtIndex(row, places_[place].index);
+    if (progress_[place] == Progress::kDamaged) {
+      damaged.push_back(place);
+    } else if (progress_[place] == Progress::kAnswered && needed > 0 &&
+               testimonies_[place].length >= needed) {
+      untried.push_back(place);
+    }
+  }
+  if (!untried.empty()) return Settle(untried, now);
+  if (std::ranges::any_of(testimonies_, &Testimony::silent) &&
+      TimeInDoubt(now) < kPatienceAfterLoss) {
+    return {.end =
+                Failure("it is damaged, and a DataNode that has not answered may have it sound")};
+  }
+  keeping_damage_ = true;
+  return Settle(damaged, now);
 }
 
 BlockRow RecoveryAttempt::RuledRow() const {

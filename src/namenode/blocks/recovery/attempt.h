@@ -40,9 +40,10 @@ class RecoveryAttempt {
     std::optional<Result<BlockRow>> end{};
   };
 
-  /// `reported` are the known holders; the row's targets are asked as well. `began` is when the
-  /// first attempt did.
-  RecoveryAttempt(RecoveryOrder order, std::span<const RecoveryPlace> reported, Instant began);
+  /// `reported` are the known holders; the row's targets are asked as well. `earlier_doubt` is the
+  /// last attempt's doubt_began.
+  RecoveryAttempt(RecoveryOrder order, std::span<const RecoveryPlace> reported,
+                  std::optional<Instant> earlier_doubt);
 
   Step Begin(Instant now);
   Step OnAnswer(Question question, const Result<proto::TaskResult>& answer, Instant now);
@@ -50,22 +51,29 @@ class RecoveryAttempt {
 
   /// Whether a replica may have been given the order's stamp, which no later attempt can then use.
   bool used_stamp() const { return used_stamp_; }
+  /// Since when it could have ended by giving up on some DataNodes. Patience with them counts from
+  /// there: after a long outage, the first to return must not decide for those just behind it.
+  std::optional<Instant> doubt_began() const { return doubt_began_; }
 
  private:
-  enum class Progress : std::uint8_t { kAsked, kAnswered, kSettled };
+  enum class Progress : std::uint8_t { kAsked, kAnswered, kDamaged, kSettled };
 
   void AddPlace(const RecoveryPlace& place, bool is_target);
   Assignment Ask(std::size_t place, bool settling);
   BlockId ReplicaIdAt(std::size_t place) const;
   /// Whether to leave the round, given whether it could end well.
   bool RoundIsOver(bool could_end, Instant now);
+  Duration TimeInDoubt(Instant now);
+  std::optional<Ruling> Rule(Instant now);
   Step SettleIfRuled(Instant now);
+  Step Settle(std::span<const std::size_t> places, Instant now);
   Step EndIfSettled(Instant now);
+  Step SettleDespiteDamage(Instant now);
   BlockRow RuledRow() const;
   Error Failure(std::string_view what) const;
 
   const RecoveryOrder order_;
-  const Instant began_;
+  const std::optional<Instant> earlier_doubt_;
   // These three run parallel.
   std::vector<RecoveryPlace> places_;
   std::vector<Testimony> testimonies_;
@@ -74,7 +82,9 @@ class RecoveryAttempt {
   std::optional<Ruling> ruling_;
   Instant round_began_;
   std::optional<Instant> could_end_since_;
+  std::optional<Instant> doubt_began_;
   bool used_stamp_ = false;
+  bool keeping_damage_ = false;
   std::string last_refusal_;
 };
 

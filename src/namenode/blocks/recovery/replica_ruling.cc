@@ -24,6 +24,11 @@ class ReplicaJudge {
       const bool lost = longest < order_.row.length;
       if (!vouched || waited < (lost ? kPatienceAfterLoss : Duration(kPatienceInDoubt))) return {};
     }
+    // A disk that hung, or was not mounted, may come back with the only bytes that were synced.
+    if (!vouched && waited < kPatienceAfterLoss &&
+        std::ranges::count(testimonies_, Testimony::Kind::kDiskLost, &Testimony::kind) > 0) {
+      return {};
+    }
     // Durable bytes are gone. Readers must be told so, and not be given a shorter file.
     if (!whole) return Ruling{.length = order_.reopened_bytes};
     if (!vouched && longest == 0) return Ruling{.length = order_.row.length};

@@ -59,7 +59,7 @@ struct Ruling {
   std::vector<std::size_t> keepers{};
 };
 
-/// Nothing while a silent DataNode must be waited for. `waited` is the age of the recovery.
+/// Nothing while a silent DataNode or a lost disk must be waited for, as it has been for `waited`.
 std::optional<Ruling> RuleOnReplicas(const RecoveryOrder& order,
                                      std::span<const Testimony> testimonies, Duration waited);
 /// The same for a block group. Every index must be within the policy's width.

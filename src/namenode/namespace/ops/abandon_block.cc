@@ -15,9 +15,10 @@ Result<hadoop::Empty> AbandonBlock(const hadoop::AbandonBlockRequest& request, E
   if (last->row.state == BlockState::kComplete) {
     return Fail(Code::kIo, "Cannot abandon {} of {}: it is complete", BlockText(last), path.Text());
   }
-  if (file.row.file().has_reopened_bytes()) {
-    return Fail(Code::kIo, "Cannot abandon {} of {}: it holds bytes from before this append",
-                BlockText(last), path.Text());
+  if (last->row.length > 0) {
+    return Fail(
+        Code::kIo, "Cannot abandon {} of {}: it holds bytes {}", BlockText(last), path.Text(),
+        file.row.file().has_reopened_bytes() ? "from before this append" : "that were flushed");
   }
   RETURN_IF_ERROR(RemoveLastBlock(edit, file.row));
   edit.Put(file);

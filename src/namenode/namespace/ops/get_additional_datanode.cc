@@ -13,6 +13,8 @@ Result<hadoop::LocatedBlockResponse> GetAdditionalDatanode(
     return Fail(Code::kUnsupported, "{} is striped, and a block group's DataNodes are not replaced",
                 request.src());
   }
+  ASSIGN_OR_RETURN(const auto last, LastBlock(edit.rows(), path.last()));
+  if (last) RETURN_IF_ERROR(RequireLatestStream(path.last(), last->row, request.blk()));
   const std::uint64_t nodes =
       std::uint64_t{request.num_additional_nodes()} + request.existings().size();
   if (nodes > edit.settings().max_replication) {

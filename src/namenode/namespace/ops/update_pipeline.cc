@@ -20,6 +20,7 @@ Result<OpenBlock> FindOpenBlock(Edit& edit, const hadoop::ExtendedBlock& named,
   ASSIGN_OR_RETURN(Path path,
                    ResolveLeasedFile(edit, BlockText(&named), stored->file_id(), holder));
   ASSIGN_OR_RETURN(BlockRow row, ToBlockRow(edit.rows(), id, *stored));
+  RETURN_IF_ERROR(RequireLatestStream(path.last(), row, named));
   return OpenBlock{.file = std::move(path.last()), .row = std::move(row)};
 }
 

@@ -74,6 +74,11 @@ TEST_F(ReplicaRuling, ASilentNodeIsAwaitedWhileItMayHoldMore) {
   }
 }
 
+TEST_F(ReplicaRuling, LostDisksAreAwaitedIfNoOtherHasWhatWasSynced) {
+  EXPECT_FALSE(Rule({Said(kDiskLost), Said(kDiskLost)}, kPatienceInDoubt));
+  EXPECT_EQ(Rule({Said(kDiskLost), Said(kRestarted, 5)}).value().length, 5);
+}
+
 TEST_F(ReplicaRuling, ABlockThatNoTargetEverGotIsDropped) {
   EXPECT_EQ(Rule({Said(kNoReplica), Said(kNoReplica), Said(kDiskLost)}).value().length, 0);
 }
@@ -83,12 +88,12 @@ TEST_F(ReplicaRuling, AHolderThatMissedAnAppendUnderTheSameStampDoesNotUndoIt) {
   const Testimony missed = OutsiderSaid(kFinalized, 100);
   EXPECT_EQ(Rule({Said(kBeingWritten, 150), missed}).value().length, 150);
   EXPECT_FALSE(Rule({Said(kSilent), Said(kNoReplica), missed}, std::chrono::days(9)));
-  EXPECT_THAT(Rule({Said(kDiskLost), missed}).value().keepers, ElementsAre(1));
+  EXPECT_THAT(Rule({Said(kDiskLost), missed}, kPatienceAfterLoss).value().keepers, ElementsAre(1));
 }
 
 TEST_F(ReplicaRuling, DurableBytesThatAreGoneLeaveAMissingBlockAndNotAShorterFile) {
   order_.row.length = 70;
-  EXPECT_EQ(Rule({Said(kDiskLost)}).value().length, 70);
+  EXPECT_EQ(Rule({Said(kDiskLost)}, kPatienceAfterLoss).value().length, 70);
   Reopen(100);
   const auto ruling = Rule({Said(kNoReplica), Said(kRestarted, 40)});
   EXPECT_EQ(ruling.value().length, 100);

@@ -100,6 +100,79 @@ TEST_F(LeaseRecovery, WithNoHolderInReachItKeepsTheBlockAndRetriesWithoutNewEdit
   EXPECT_THAT(BlockLengths("/f"), ElementsAre(200));
 }
 
+TEST_F(LeaseRecovery, AfterALongOutageTheFirstHolderBackDoesNotDecideForTheOthers) {
+  Writing("/f", {200, 200});
+  for (FakeDataNode& node : nodes_) node.Disconnect();
+  EXPECT_FALSE(Must(Served(BeginRecovery("/f"), 1s)).result());
+  clock_.Advance(1h);
+
+  // It has lost a replica that was flushed, but never synced.
+  nodes_[2].Join(names_->blocks());
+  ASSERT_TRUE(
+      ServeUntil([&] { return IsClosed("/f") || WasGiven(2, proto::Task::kFence, 2); }, 100ms));
+  nodes_[0].Join(names_->blocks());
+  ASSERT_TRUE(ServeUntil([&] { return IsClosed("/f"); }, 100ms));
+  EXPECT_THAT(BlockLengths("/f"), ElementsAre(200));
+}
+
+TEST_F(LeaseRecovery, AHolderThatStaysAwayIsGivenUpOn) {
+  Writing("/f", {});
+  nodes_[0].Disconnect();
+  EXPECT_FALSE(Must(Served(BeginRecovery("/f"), 100ms)).result());
+  EXPECT_TRUE(ServeUntil([&] { return IsClosed("/f"); }, 1s));
+}
+
+TEST_F(LeaseRecovery, AReplicationThatIsSetMeanwhileHolds) {
+  Writing("/f", {10, 10, 10});
+  PendingCall recovery = BeginRecovery("/f");
+  FenceAll();
+  ASSERT_TRUE(Must(SetReplication("/f", 5)));
+  EXPECT_TRUE(Must(Served(std::move(recovery))).result());
+  EXPECT_EQ(LastRow("/f").layout.replication, 5);
+  EXPECT_EQ(Must(Summarize("/f")).space_consumed(), 50);
+}
+
+TEST_F(LeaseRecovery, TheOldStreamStaysFencedWhenItsOwnClientAppends) {
+  const OpenFile old = Writing("/f", {10, 10, 10});
+  ASSERT_TRUE(Recover("/f"));
+  const OpenFile appender = Must(Append("/f"));
+
+  hadoop::GetAdditionalDatanodeRequest recruit;
+  recruit.set_src("/f");
+  recruit.set_client_name(client_);
+  recruit.set_num_additional_nodes(1);
+  *recruit.mutable_blk() = old.last->b();
+  EXPECT_FAILS(Call("getAdditionalDatanode", recruit), Code::kLeaseExpired, "another writer");
+  hadoop::UpdateBlockForPipelineRequest restamp;
+  restamp.set_client_name(client_);
+  *restamp.mutable_block() = old.last->b();
+  EXPECT_FAILS(Call("updateBlockForPipeline", restamp), Code::kLeaseExpired, "another writer");
+  *restamp.mutable_block() = appender.last->b();
+  EXPECT_OK(Call("updateBlockForPipeline", restamp));
+}
+
+TEST_F(LeaseRecovery, ARepeatedCallWaitsForTheRecoveryThatItBegan) {
+  Writing("/open", {10, 10, 10});
+  Put("/closed", {10});
+  caller_.client_id = std::string(16, 'c');
+  for (const bool truncating : {false, true}) {
+    const auto ask = [&](int retry_count) {
+      caller_.call_id = truncating ? 2 : 1;
+      caller_.retry_count = retry_count;
+      return Must(Served(truncating ? BeginTruncate("/closed", 5) : BeginRecovery("/open"),
+                         frozen_.empty() ? 10ms : 1s))
+          .result();
+    };
+    frozen_ = {"dn0", "dn1", "dn2"};
+    EXPECT_FALSE(ask(0));
+    Crash();
+    EXPECT_FALSE(ask(1));
+    frozen_.clear();
+    EXPECT_TRUE(ask(2));
+    EXPECT_TRUE(ask(3));
+  }
+}
+
 TEST_F(LeaseRecovery, AReplicaThatCannotBeSettledGivesWayToShorterOnes) {
   OpenFile file = Writing("/f", {300, 200, 200});
   nodes_[0].replicas.begin()->second.set_state(proto::ReportedReplica::FINALIZED);
@@ -201,13 +274,32 @@ TEST_F(LeaseRecovery, AGroupWithLessThanAStripeIsDropped) {
   EXPECT_TRUE(Eventually([&] { return ReplicasLeft() == 0; }));
 }
 
+TEST_F(LeaseRecovery, AGroupThatNeedsItsRottenBlocksClosesWithThem) {
+  MakeStriped("/ec");
+  Writing("/ec/f", {kMiB + 5, kMiB + 5, kMiB + 5});
+  rotten_ = {"dn0", "dn1"};
+  EXPECT_TRUE(Recover("/ec/f"));
+  EXPECT_THAT(BlockLengths("/ec/f"), ElementsAre(2 * kMiB));
+}
+
 // HDFS-17094.
-TEST_F(LeaseRecovery, EachHolderOfAGroupIsAskedForItsOwnBlockWhenTheFirstIsGone) {
+TEST_F(LeaseRecovery, EachHolderOfAGroupIsAskedForItsOwnBlockWhenTheFirstIsStale) {
   MakeStriped("/ec");
   const OpenFile file = Writing("/ec/f", {kMiB + 5, kMiB + 5, kMiB + 5});
-  std::ranges::find(nodes_, file.last->locs(0).id().datanode_uuid(), &FakeDataNode::uuid)
-      ->Disconnect();
-  EXPECT_TRUE(Recover("/ec/f"));
+  frozen_ = {file.last->locs(0).id().datanode_uuid()};
+  for (int second = 0; second < 31; ++second) {
+    clock_.Advance(1s);
+    for (const FakeDataNode& node : nodes_) {
+      if (!frozen_.contains(node.uuid())) node.Beat();
+    }
+  }
+  PendingCall recovery = BeginRecovery("/ec/f");
+  ASSERT_TRUE(Eventually([&] {
+    Serve();
+    clock_.Advance(10ms);
+    return IsAnswered(recovery);
+  }));
+  EXPECT_TRUE(Must(Finish<hadoop::BoolResponse>(std::move(recovery))).result());
   EXPECT_THAT(BlockLengths("/ec/f"), ElementsAre(2 * kMiB));
   EXPECT_EQ(Must(Locate("/ec/f")).last_block().block_indices(), "\1\2");
   EXPECT_EQ(LastRow("/ec/f").crcs, (BlockCrcs{{1, kMiB}, {2, kMiB}}));
@@ -218,23 +310,6 @@ TEST_F(LeaseRecovery, EachHolderOfAGroupIsAskedForItsOwnBlockWhenTheFirstIsGone)
 class RecoveryAcrossTerms : public LeaseRecovery,
                             public testing::WithParamInterface<std::tuple<int, bool>> {
  protected:
-  void JoinPeers() {
-    Stop();
-    participation_ = {.has_peers = true, .open_journal = [this](const std::string& /*cluster*/) {
-                        auto journal = std::make_unique<FakeJournal>();
-                        journal_ = journal.get();
-                        return std::unique_ptr<journal::Journal>(std::move(journal));
-                      }};
-    Open();
-    // It stands for the journal that the rows came from.
-    while (journal_->last() < names_->store().applied().txid) Must(journal_->Append(""));
-    for (FakeDataNode& node : nodes_) node.Join(names_->blocks());
-    ASSERT_TRUE(Eventually([&] {
-      names_->blocks().CatchUp();
-      return !names_->blocks().InSafeMode();
-    }));
-  }
-
   FakeJournal* journal_ = nullptr;
 };
 
@@ -244,7 +319,7 @@ TEST_P(RecoveryAcrossTerms, NothingChangesAheadOfTheJournalAndTheNextTermFinishe
   Put("/f", {kBlockBytes});
   OpenFile file = Must(Append("/f"));
   ASSERT_OK(AddBlock(file));
-  JoinPeers();
+  JoinPeers(journal_);
   journal_->Elect();
 
   TxId last = journal_->last();
@@ -256,8 +331,7 @@ TEST_P(RecoveryAcrossTerms, NothingChangesAheadOfTheJournalAndTheNextTermFinishe
   }
   EXPECT_EQ(Must(Locate("/f")).last_block().b().block_id(), file.last->b().block_id());
   journal_->End();
-  const auto answer = Finish<hadoop::BoolResponse>(std::move(recovery));
-  EXPECT_FALSE(answer && answer->result());
+  EXPECT_FAILS(Finish(std::move(recovery)), Code::kStandby, "");
 
   if (committed) Must(journal_->DeliverRest());
   journal_->Elect();

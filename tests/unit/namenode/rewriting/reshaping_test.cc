@@ -47,6 +47,34 @@ TEST_F(Reshaping, AnUnfinishedTruncationShowsItsLengthAndOutlivesACrash) {
   EXPECT_THAT(BlockLengths("/f"), ElementsAre(40));
 }
 
+TEST_F(Reshaping, RottenReplicasAreCutOnlyIfNoSoundOneCanBe) {
+  Put("/f", {100});
+  rotten_ = {"dn0", "dn1", "dn2"};
+  EXPECT_TRUE(Must(Truncate("/f", 90)));
+  EXPECT_EQ(Must(Locate("/f")).last_block().locs_size(), 3);
+
+  // A reader's false alarm keeps the sound one out of the truncation's targets.
+  rotten_.erase(Must(Locate("/f")).last_block().locs(0).id().datanode_uuid());
+  hadoop::ReportBadBlocksRequest alarm;
+  hadoop::LocatedBlock& accused = *alarm.add_blocks() = Must(Locate("/f")).last_block();
+  accused.mutable_locs()->DeleteSubrange(1, 2);
+  ASSERT_OK(Call("reportBadBlocks", alarm));
+  EXPECT_TRUE(Must(Truncate("/f", 80)));
+  const hadoop::LocatedBlock kept = Must(Locate("/f")).last_block();
+  ASSERT_EQ(kept.locs_size(), 1);
+  EXPECT_FALSE(rotten_.contains(kept.locs(0).id().datanode_uuid()));
+}
+
+TEST_F(Reshaping, ATruncationOfRottenReplicasAwaitsASilentHolderButNotForEver) {
+  Put("/f", {100});
+  rotten_ = {"dn0", "dn1"};
+  nodes_[2].Disconnect();
+  const Instant began = clock_.Now();
+  EXPECT_FALSE(Must(Served(BeginTruncate("/f", 40), 100ms)).result());
+  EXPECT_TRUE(ServeUntil([&] { return IsClosed("/f"); }, 5s));
+  EXPECT_GE(clock_.Now() - began, 20min);
+}
+
 TEST_F(Reshaping, ARepeatedTruncationDoesNotUndoALaterAppend) {
   Put("/f", {100});
   const wire::IpcCaller truncater{.client_id = std::string(16, 'c'), .call_id = 7};

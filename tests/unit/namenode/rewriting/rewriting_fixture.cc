@@ -21,6 +21,9 @@ proto::TaskResult RewritingFixture::CarryOut(FakeDataNode& node, const proto::Ta
   result.set_id(task.id());
   if (task.has_settle() && unable_to_settle_.contains(node.uuid())) {
     result.set_failure("its disk is broken");
+  } else if (task.has_settle() && rotten_.contains(node.uuid()) && !task.settle().keep_damage()) {
+    result.set_failure("it has rotted");
+    result.add_damaged();
   } else if (task.has_settle()) {
     const proto::SettleTask& settle = task.settle();
     node.Change(Finalized(BlockId(settle.block_id()), GenerationStamp(settle.recovery_stamp()),

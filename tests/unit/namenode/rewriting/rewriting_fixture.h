@@ -48,6 +48,8 @@ class RewritingFixture : public NamespaceFixture {
   /// By uuid. A frozen node answers once it thaws; the others fail every settlement.
   std::set<std::string> frozen_;
   std::set<std::string> unable_to_settle_;
+  /// These settle only when told to keep the damage.
+  std::set<std::string> rotten_;
 
  private:
   proto::TaskResult CarryOut(FakeDataNode& node, const proto::Task& task) const;
