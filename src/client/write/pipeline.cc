@@ -21,6 +21,15 @@ Duration TimeoutFor(const TransferSettings& settings, std::size_t nodes) {
   return settings.socket_timeout + (kPerNode * static_cast<int>(nodes > 1 ? nodes : 0));
 }
 
+/// A copy of a replica that has no checksums gets some for the way, or its target would finalize
+/// whatever arrived.
+ec::ChecksumSpec ChecksumOnTheWay(const PipelineSetup& setup) {
+  const bool is_copy = setup.copy || setup.stage == OpWriteBlock::TRANSFER_RBW ||
+                       setup.stage == OpWriteBlock::TRANSFER_FINALIZED;
+  if (!is_copy || setup.checksum.type != ChecksumType::kNull) return setup.checksum;
+  return {.type = ChecksumType::kCrc32c, .chunk_bytes = setup.checksum.chunk_bytes};
+}
+
 OpWriteBlock WriteRequest(const TransferContext& context, const PipelineSetup& setup) {
   OpWriteBlock request;
   *request.mutable_header() = context.HeaderFor(setup.block, setup.token);
@@ -31,7 +40,9 @@ OpWriteBlock WriteRequest(const TransferContext& context, const PipelineSetup& s
   request.set_max_bytes_rcvd(setup.sent_bytes);
   request.set_latest_generation_stamp(setup.new_stamp);
   hadoop::Checksum& checksum = *request.mutable_requested_checksum();
-  checksum.set_type(static_cast<hadoop::ChecksumType>(setup.checksum.type));
+  const ec::ChecksumSpec on_the_way = ChecksumOnTheWay(setup);
+  if (on_the_way != setup.checksum) request.set_store_without_checksums(true);
+  checksum.set_type(static_cast<hadoop::ChecksumType>(on_the_way.type));
   checksum.set_bytes_per_checksum(setup.checksum.chunk_bytes);
   request.set_storage_type(setup.targets.front().storage_type);
   request.set_storage_id(setup.targets.front().storage_id);
@@ -106,7 +117,7 @@ Pipeline::Pipeline(TransferContext& context, Heartbeats& heartbeats, const Pipel
                    Result<wire::Socket> socket)
     : clock_(context.clock),
       heartbeats_(heartbeats),
-      checksum_(setup.checksum),
+      checksum_(ChecksumOnTheWay(setup)),
       timeout_(TimeoutFor(context.settings, setup.targets.size())),
       ended_(setup.stage == OpWriteBlock::PIPELINE_CLOSE_RECOVERY),
       sent_bytes_(setup.acked_bytes),

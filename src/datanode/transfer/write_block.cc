@@ -125,6 +125,7 @@ class BlockWrite {
                        .disk_id = request_.storage_id(),
                        .size_hint = block.num_bytes(),
                        .interrupt = interrupt};
+      if (request_.store_without_checksums()) fresh.checksum.type = ChecksumType::kNull;
       // Half a copy must not pass for a replica: a lease recovery would cut the block to it.
       fresh.temporary = IsTransfer(request_) || request_.header().client_name().empty();
       ASSIGN_OR_RETURN(replica_, context_.store.Create(std::move(fresh)));

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <optional>
 
 #include "client/write/pipeline.h"
 #include "datanode/transfer/gate.h"
@@ -39,39 +40,63 @@ class LocalSink final : public PieceSink {
 
 class RemoteSink final : public PieceSink {
  public:
+  static Result<std::unique_ptr<RemoteSink>> On(wire::Socket socket, const Workshop& shop,
+                                                const client::PipelineSetup& setup,
+                                                const std::stop_token& stop) {
+    Fd handle(::fcntl(socket.descriptor(), F_DUPFD_CLOEXEC, 0));
+    if (!handle.valid()) return SystemError(errno, "duplicating a descriptor");
+    return std::make_unique<RemoteSink>(shop, setup, std::move(socket), std::move(handle), stop);
+  }
+
   /// `handle` is a second descriptor of the socket, since a pipeline closes its own when it likes.
   RemoteSink(const Workshop& shop, const client::PipelineSetup& setup, wire::Socket socket,
              Fd handle, const std::stop_token& stop)
       : PieceSink(setup.checksum, setup.block.num_bytes()),
+        peers_(shop.peers),
+        target_(socket.peer()),
         handle_(std::move(handle)),
-        interrupt_(stop, [this] { ::shutdown(handle_.get(), SHUT_RDWR); }),
-        pipeline_(shop.peers, shop.heartbeats, setup, std::move(socket)) {}
+        interrupt_(std::in_place, stop, [this] { ::shutdown(handle_.get(), SHUT_RDWR); }),
+        pipeline_(std::in_place, shop.peers, shop.heartbeats, setup, std::move(socket)) {}
 
-  void BeginFinalize() override { pipeline_.SendLast(); }
+  /// Waits for the target's answer to the request.
+  bool FindsConnectionClosed() {
+    pipeline_->Await();
+    const Result<void> health = Health();
+    return !health && health.error().code() == Code::kUnreachable;
+  }
+
+  void BeginFinalize() override { pipeline_->SendLast(); }
 
   Result<void> Finalize() override {
-    pipeline_.Await();
-    return Health();
+    pipeline_->Await();
+    RETURN_IF_ERROR(Health());
+    pipeline_.reset();
+    interrupt_.reset();
+    peers_.connections.Put({std::move(handle_), target_, peers_.settings.socket_timeout});
+    return {};
   }
 
  private:
   Result<void> WriteChunks(ByteView bytes) override {
     while (!bytes.empty()) {
       const ByteView packet = bytes.first(std::min(bytes.size(), client::PacketBytes(checksum())));
-      pipeline_.Send(packet);
+      pipeline_->Send(packet);
       bytes = bytes.subspan(packet.size());
     }
     return Health();
   }
 
   Result<void> Health() const {
-    if (const auto failure = pipeline_.failure()) return failure->error;
+    if (const auto failure = pipeline_->failure()) return failure->error;
     return {};
   }
 
-  const Fd handle_;
-  const std::stop_callback<std::function<void()>> interrupt_;
-  client::Pipeline pipeline_;
+  client::TransferContext& peers_;
+  const Address target_;
+  Fd handle_;
+  // Both end once the piece is finalized, and the connection is left for the next.
+  std::optional<std::stop_callback<std::function<void()>>> interrupt_;
+  std::optional<client::Pipeline> pipeline_;
 };
 
 }  // namespace
@@ -94,11 +119,14 @@ Result<std::unique_ptr<PieceSink>> PieceSink::Open(const Workshop& shop,
                               .targets = {{.node = NodeAt(target), .storage_id = target.disk_id()}},
                               .checksum = checksum};
   setup.copy = true;
-  ASSIGN_OR_RETURN(wire::Socket socket, wire::Socket::Connect(shop.peers.AddressOf(NodeAt(target)),
-                                                              kTargetConnectPatience));
-  Fd handle(::fcntl(socket.descriptor(), F_DUPFD_CLOEXEC, 0));
-  if (!handle.valid()) return SystemError(errno, "duplicating a descriptor");
-  return std::make_unique<RemoteSink>(shop, setup, std::move(socket), std::move(handle), stop);
+  const Address address = shop.peers.AddressOf(NodeAt(target));
+  if (std::optional<wire::Socket> idle = shop.peers.connections.Take(address)) {
+    ASSIGN_OR_RETURN(auto sink, RemoteSink::On(*std::move(idle), shop, setup, stop));
+    if (!sink->FindsConnectionClosed()) return sink;
+  }
+  ASSIGN_OR_RETURN(wire::Socket socket, wire::Socket::Connect(address, kTargetConnectPatience));
+  ASSIGN_OR_RETURN(auto sink, RemoteSink::On(std::move(socket), shop, setup, stop));
+  return sink;
 }
 
 Result<void> PieceSink::Write(ByteView bytes) {
