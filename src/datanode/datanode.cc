@@ -58,10 +58,12 @@ class DataNode final : public Daemon {
                          .clock = clock,
                          .endpoints = settings_.endpoints,
                          .heartbeat_interval = settings_.heartbeat_interval,
-                         .active_transfers = [this] { return transfers_->active_operations(); }} {
+                         .active_transfers = [this] { return transfers_->active_operations(); },
+                         .repair_limit = [this] { return limits_.Lowest(); }} {
     store_->SetListener([this](const ReplicaChange& change) {
       checker_.NoteChange(change);
       for (Outbox& outbox : outboxes_) outbox.Add(change);
+      scanner_.NoteChange(change);
     });
     store_->SetDiskListener([this](const DiskChange& change) {
       for (Outbox& outbox : outboxes_) outbox.NoteDisk(change.disk_id);
@@ -81,14 +83,9 @@ class DataNode final : public Daemon {
     store_->SetDiskListener({});
   }
 
-  Result<void> SetLimits(const Config& config) {
-    for (const std::string_view key : RepairLimits::kKeys)
-      RETURN_IF_ERROR(limits_.Set(config, key));
-    return {};
-  }
-
   Result<void> Serve(const Config& config, ConfigSource reread) {
     const Clock& clock = session_context_.clock;
+    RETURN_IF_ERROR(limits_.SetAll(config));
     ASSIGN_OR_RETURN(
         admin_, AdminService::Open(config, std::move(reread), *store_, limits_, scanner_, clock));
     wire::IpcProtocol for_clients = ClientService(*store_, gate_, clock);
@@ -153,7 +150,6 @@ Result<std::unique_ptr<Daemon>> StartDataNode(const Config& config, Disk& disk, 
                    PeerContext(config, store->uuid()));
   auto node = std::make_unique<DataNode>(std::move(settings), std::move(store), std::move(peers),
                                          disk, clock, std::move(exit));
-  RETURN_IF_ERROR(node->SetLimits(config));
   RETURN_IF_ERROR(node->Serve(config, std::move(reread)));
   return node;
 }

@@ -63,6 +63,7 @@ class Reporter {
     proto::FromDataNode message;
     proto::Heartbeat& heartbeat = *message.mutable_heartbeat();
     heartbeat.set_active_transfers(static_cast<std::uint32_t>(context_.active_transfers()));
+    heartbeat.set_repair_limit(context_.repair_limit());
     const std::set<std::string> before = std::exchange(disks_, {});
     for (const DiskUsage& usage : context_.store.Usage()) {
       proto::DiskUsage& disk = *heartbeat.add_disks();

@@ -32,6 +32,8 @@ struct SessionContext {
   Endpoints endpoints;
   Duration heartbeat_interval{};
   std::function<std::size_t()> active_transfers;
+  /// The lowest, in bytes a second; zero if there is none.
+  std::function<std::uint64_t()> repair_limit = [] { return 0; };
 };
 
 }  // namespace weft::datanode

@@ -14,6 +14,8 @@ constexpr std::size_t kSmallRestoreThreads = 32;
 constexpr std::size_t kVerificationThreads = 2;
 // They only wait for disks, and one that hangs must leave threads for the others.
 constexpr std::size_t kRecoveryThreads = 64;
+// The threads beyond the first are for tasks that were stopped and have yet to return.
+constexpr std::size_t kThreadsForEachPlace = 8;
 
 // That of the first piece, which is the longest.
 std::uint64_t LongestPieceBytes(const proto::BlockFacts& block) {
@@ -35,18 +37,25 @@ proto::TaskResult FailedResult(std::uint64_t id, const std::string& cause) {
 struct TaskRunner::Job {
   const std::string pool;
   const proto::Task task;
+  Queue& queue;
+  const std::uint64_t arrival;
   const Stream* stream = nullptr;  // Null once it has been answered, or cannot be.
   bool begun = false;
+  bool has_place = false;
   std::stop_source stop{};
   std::string reason{};  // For the stop.
 };
 
+TaskRunner::Queue::Queue(std::string name, std::size_t places)
+    : free_places(places),
+      threads(std::move(name), kThreadsForEachPlace * places, kMaxWaitingTasks) {}
+
 TaskRunner::TaskRunner(Worker& worker, std::size_t restore_threads)
     : worker_(worker),
-      large_restores_("restore", restore_threads, kMaxWaitingTasks),
-      small_restores_("restore-small", kSmallRestoreThreads, kMaxWaitingTasks),
-      verifications_("verify", kVerificationThreads, kMaxWaitingTasks),
-      recoveries_("recover", kRecoveryThreads, kMaxWaitingTasks) {}
+      large_restores_("restore", restore_threads),
+      small_restores_("restore-small", kSmallRestoreThreads),
+      verifications_("verify", kVerificationThreads),
+      recoveries_("recover", kRecoveryThreads) {}
 
 TaskRunner::Stream::~Stream() {
   const std::scoped_lock lock(runner_.mutex_);
@@ -55,16 +64,22 @@ TaskRunner::Stream::~Stream() {
     if (job.stream != this) return false;
     job.stream = nullptr;
     job.stop.request_stop();
+    Withdraw(job);
     return true;
   });
+  runner_.StartWaiting();
 }
 
 void TaskRunner::Stream::Submit(proto::Task task) {
   const std::uint64_t id = task.id();
   const Epoch epoch(task.epoch());
-  const auto job =
-      std::make_shared<Job>(Job{.pool = pool_, .task = std::move(task), .stream = this});
+  Queue& queue = runner_.QueueFor(task);
   const std::scoped_lock lock(runner_.mutex_);
+  const auto job = std::make_shared<Job>(Job{.pool = pool_,
+                                             .task = std::move(task),
+                                             .queue = queue,
+                                             .arrival = ++runner_.arrivals_,
+                                             .stream = this});
   runner_.RaiseEpoch(pool_, epoch);
   if (!runner_.unanswered_.try_emplace({this, id}, job).second) {
     return answer_(FailedResult(id, "a task with this id is under way"));
@@ -73,9 +88,11 @@ void TaskRunner::Stream::Submit(proto::Task task) {
     runner_.Stop(job, "the DataNode is stopping");
   } else if (epoch == Epoch() || epoch < runner_.epochs_[pool_]) {
     runner_.Stop(job, fmt::format("epoch {} is over", epoch));
-  } else if (!runner_.ThreadsFor(job->task).TrySubmit(
-                 [&runner = runner_, job] { runner.Run(job); })) {
+  } else if (queue.waiting.size() >= kMaxWaitingTasks) {
     runner_.Stop(job, fmt::format("{} tasks of this kind are already waiting", kMaxWaitingTasks));
+  } else {
+    queue.waiting.emplace(job->arrival, job);
+    runner_.StartWaiting();
   }
 }
 
@@ -85,6 +102,7 @@ void TaskRunner::Stream::Cancel(std::uint64_t id) {
   if (found == runner_.unanswered_.end()) return;
   const std::shared_ptr<Job> job = found->second;  // Its entry may go.
   runner_.Stop(job, "it was cancelled");
+  runner_.StartWaiting();
 }
 
 void TaskRunner::NoteEpoch(const std::string& pool, Epoch epoch) {
@@ -98,23 +116,45 @@ void TaskRunner::StopAll() {
   StopIf([](const Job&) { return true; }, "the DataNode is stopping");
 }
 
-ThreadPool& TaskRunner::ThreadsFor(const proto::Task& task) {
+TaskRunner::Queue& TaskRunner::QueueFor(const proto::Task& task) {
   if (task.has_fence() || task.has_settle()) return recoveries_;
   if (!task.has_restore()) return verifications_;
   return LongestPieceBytes(task.restore().block()) <= kSmallPieceBytes ? small_restores_
                                                                        : large_restores_;
 }
 
-void TaskRunner::Run(const std::shared_ptr<Job>& job) {
-  std::unique_lock lock(mutex_);
-  if (job->stream == nullptr) return;
-  job->begun = true;
-  lock.unlock();
-  proto::TaskResult result = worker_.Perform(job->pool, job->task, job->stop.get_token());
-  lock.lock();
-  if (job->stream == nullptr) return;
-  if (!result.failure().empty() && job->stop.stop_requested()) result.set_failure(job->reason);
-  Finish(*job, std::move(result));
+void TaskRunner::Work(std::shared_ptr<Job> job) {
+  while (job) {
+    proto::TaskResult result = worker_.Perform(job->pool, job->task, job->stop.get_token());
+    const std::scoped_lock lock(mutex_);
+    if (!result.failure().empty() && job->stop.stop_requested()) result.set_failure(job->reason);
+    if (job->stream != nullptr) Finish(*job, std::move(result));
+    Withdraw(*job);
+    job = BeginNext(job->queue);
+  }
+}
+
+std::shared_ptr<TaskRunner::Job> TaskRunner::BeginNext(Queue& queue) {
+  if (queue.free_places == 0 || queue.waiting.empty()) return nullptr;
+  std::shared_ptr<Job> job = std::move(queue.waiting.extract(queue.waiting.begin()).mapped());
+  --queue.free_places;
+  job->begun = job->has_place = true;
+  return job;
+}
+
+void TaskRunner::Withdraw(Job& job) {
+  job.queue.waiting.erase(job.arrival);
+  if (std::exchange(job.has_place, false)) ++job.queue.free_places;
+}
+
+void TaskRunner::StartWaiting() {
+  for (Queue* queue : {&large_restores_, &small_restores_, &verifications_, &recoveries_}) {
+    while (const std::shared_ptr<Job> job = BeginNext(*queue)) {
+      if (queue->threads.TrySubmit([this, job] { Work(job); })) continue;
+      Withdraw(*job);
+      Finish(*job, FailedResult(job->task.id(), "no thread can be had for it"));
+    }
+  }
 }
 
 void TaskRunner::RaiseEpoch(const std::string& pool, Epoch epoch) {
@@ -130,9 +170,11 @@ void TaskRunner::StopIf(const std::function<bool(const Job&)>& chosen, const std
     const std::shared_ptr<Job> job = (entry++)->second;
     if (chosen(*job)) Stop(job, reason);
   }
+  StartWaiting();
 }
 
 void TaskRunner::Stop(const std::shared_ptr<Job>& job, const std::string& reason) {
+  Withdraw(*job);
   if (!job->begun) return Finish(*job, FailedResult(job->task.id(), reason));
   if (job->stop.request_stop()) job->reason = reason;
 }

@@ -13,7 +13,8 @@
 namespace weft::datanode {
 
 /// Queues the NameNodes' tasks and runs them. Large restores, small ones, verifications and lease
-/// recovery each have threads of their own, so none waits behind another kind. Thread-safe.
+/// recovery each have threads of their own, so none waits behind another kind. A task that is
+/// stopped leaves its place at once, since it may hang in a disk and never return. Thread-safe.
 class TaskRunner {
  public:
   /// Of each kind. A task past this many is refused at once.
@@ -57,9 +58,21 @@ class TaskRunner {
   struct Job;
   using Jobs = std::map<std::pair<const Stream*, std::uint64_t>, std::shared_ptr<Job>>;
 
-  ThreadPool& ThreadsFor(const proto::Task& task);
-  void Run(const std::shared_ptr<Job>& job);
+  /// The tasks of one kind.
+  struct Queue {
+    Queue(std::string name, std::size_t places);
+
+    std::size_t free_places;
+    std::map<std::uint64_t, std::shared_ptr<Job>> waiting;  // By arrival.
+    ThreadPool threads;
+  };
+
+  Queue& QueueFor(const proto::Task& task);
+  void Work(std::shared_ptr<Job> job);
   // These need mutex_.
+  static std::shared_ptr<Job> BeginNext(Queue& queue);
+  static void Withdraw(Job& job);
+  void StartWaiting();
   void RaiseEpoch(const std::string& pool, Epoch epoch);
   void StopIf(const std::function<bool(const Job&)>& chosen, const std::string& reason);
   void Stop(const std::shared_ptr<Job>& job, const std::string& reason);
@@ -67,15 +80,16 @@ class TaskRunner {
 
   Worker& worker_;
 
-  std::mutex mutex_;  // Guards these three, and the jobs but for their tasks.
+  std::mutex mutex_;  // Guards all below, and the jobs but for their tasks.
   Jobs unanswered_;
   std::map<std::string, Epoch> epochs_;
   bool stopping_ = false;
+  std::uint64_t arrivals_ = 0;
 
-  ThreadPool large_restores_;
-  ThreadPool small_restores_;
-  ThreadPool verifications_;
-  ThreadPool recoveries_;
+  Queue large_restores_;
+  Queue small_restores_;
+  Queue verifications_;
+  Queue recoveries_;
 };
 
 }  // namespace weft::datanode

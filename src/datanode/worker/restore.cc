@@ -69,8 +69,10 @@ class Restoration {
   }
 
   Result<void> Follow(const Recipe& recipe) {
-    ASSIGN_OR_RETURN(const RepairMemory::Lanes lanes,
+    ASSIGN_OR_RETURN(RepairMemory::Lanes lanes,
                      shop_.memory.Take(PieceMaker::LanesFor(subject_), subject_.PieceBytes(0)));
+    // If it hangs in its disk, other repairs must not wait for it.
+    const std::stop_callback make_room(stop_, [&lanes] { lanes.of_repair.reset(); });
     PieceMaker maker(shop_.peers, subject_, recipe, stop_);
     const Result<PieceCrcs> crcs = Stream(maker, lanes.lane_bytes, IsCopying(recipe));
     const bool stopped = stop_.stop_requested();

@@ -14,6 +14,7 @@ namespace {
 // A reader that keeps failing for reasons of its own must not keep the disk busy.
 constexpr std::chrono::minutes kSuspicionLife{10};
 constexpr std::size_t kMaxRecentSuspicions = 1024;
+constexpr std::size_t kMaxUnjudgedSuspects = 1024;
 
 }  // namespace
 
@@ -30,17 +31,10 @@ void Scanner::AddPool(const std::string& pool) {
 }
 
 void Scanner::SetSettings(const ScanSettings& settings) {
-  std::list<Scan> outdated;
-  {
-    const std::scoped_lock lock(mutex_);
-    context_.settings = settings;
-    // Those that were told to stop before may hang in their disks.
-    for (auto scan = scans_.begin(); scan != scans_.end();) {
-      const auto current = scan++;
-      if (current->thread.request_stop()) outdated.splice(outdated.end(), scans_, current);
-    }
-  }
-  outdated.clear();
+  std::unique_lock lock(mutex_);
+  context_.settings = settings;
+  for (Scan& scan : scans_) scan.run.request_stop();
+  lock.unlock();
   StartAll();
 }
 
@@ -54,8 +48,6 @@ void Scanner::StartAll() {
 
 void Scanner::NoteDisk(const DiskChange& change) {
   const std::scoped_lock lock(mutex_);
-  // One that hangs in its disk is left to end when it can.
-  scans_.remove_if([](const Scan& scan) { return scan.ended.load(); });
   for (Scan& scan : scans_) {
     if (scan.disk_id == change.disk_id) scan.thread.request_stop();
   }
@@ -64,6 +56,8 @@ void Scanner::NoteDisk(const DiskChange& change) {
 }
 
 void Scanner::Start(const std::string& pool, const std::string& disk_id) {
+  // One that hangs in its disk is left to end when it can.
+  scans_.remove_if([](const Scan& scan) { return scan.ended; });
   const bool running = std::ranges::any_of(scans_, [&](const Scan& scan) {
     return scan.pool == pool && scan.disk_id == disk_id &&
            !scan.thread.get_stop_token().stop_requested();
@@ -73,16 +67,27 @@ void Scanner::Start(const std::string& pool, const std::string& disk_id) {
   scan.pool = pool;
   scan.disk_id = disk_id;
   try {
-    scan.thread = std::jthread([context = context_, &scan](const std::stop_token& stop) {
-      NameThisThread("scanner");
-      GiveWayToCalls();
-      ScanDisk(context, scan.pool, scan.disk_id, stop);
-      scan.ended = true;
-    });
+    scan.thread = std::jthread([this, &scan](const std::stop_token& stop) { Run(scan, stop); });
   } catch (const std::system_error& failure) {
     scans_.pop_back();
     LogError("No thread can be started to scan disk {}: {}", disk_id, failure.what());
   }
+}
+
+void Scanner::Run(Scan& scan, const std::stop_token& stop) {
+  NameThisThread("scanner");
+  GiveWayToCalls();
+  std::unique_lock lock(mutex_);
+  while (context_.settings.enabled && !stop.stop_requested()) {
+    const ScanContext context = context_;
+    std::stop_source run = scan.run = std::stop_source();
+    const std::stop_callback end_run(stop, [&run] { run.request_stop(); });
+    lock.unlock();
+    ScanDisk(context, scan.pool, scan.disk_id, run.get_token());
+    lock.lock();
+    if (!run.stop_requested()) break;  // Its disk has left.
+  }
+  scan.ended = true;
 }
 
 void Scanner::Suspect(const ReplicaName& name) {
@@ -96,15 +101,36 @@ void Scanner::Suspect(const ReplicaName& name) {
     return earlier.name.id == name.id && earlier.name.stamp == name.stamp &&
            earlier.name.pool == name.pool;
   });
-  const auto check = [this, name] {
+  if (repeated || !CheckSoon(name)) return;
+  recent_.push_back({name, now + kSuspicionLife});
+  if (unjudged_.size() >= kMaxUnjudgedSuspects) unjudged_.erase(unjudged_.begin());
+  unjudged_.emplace(name.pool, name.id);
+}
+
+void Scanner::NoteChange(const ReplicaChange& change) {
+  const ReplicaInfo& replica = change.replica;
+  if (replica.state == ReplicaState::kBeingWritten) return;
+  const std::scoped_lock lock(mutex_);
+  if (unjudged_.empty() || !unjudged_.contains({change.pool, replica.id})) return;
+  if (replica.state == ReplicaState::kDeleted ||
+      !CheckSoon({change.pool, replica.id, replica.stamp})) {
+    unjudged_.erase({change.pool, replica.id});
+  }
+}
+
+bool Scanner::CheckSoon(const ReplicaName& name) {
+  return suspects_.TrySubmit([this, name] {
     // The checker announces damage.
-    std::ignore = context_.checker.Check(name, [this](std::size_t /*bytes*/) -> Result<void> {
-      if (stopping_) return Stopped();
-      right_of_way_.Yield();
-      return {};
-    });
-  };
-  if (!repeated && suspects_.TrySubmit(check)) recent_.push_back({name, now + kSuspicionLife});
+    const auto finding =
+        context_.checker.Check(name, [this](std::size_t /*bytes*/) -> Result<void> {
+          if (stopping_) return Stopped();
+          right_of_way_.Yield();
+          return {};
+        });
+    if (!finding && finding.error().code() == Code::kRetryLater) return;
+    const std::scoped_lock lock(mutex_);
+    unjudged_.erase({name.pool, name.id});
+  });
 }
 
 }  // namespace weft::datanode

@@ -24,14 +24,17 @@ class Scanner {
 
   /// Begins to scan the pool's replicas, unless it has already.
   void AddPool(const std::string& pool);
-  /// Waits for the scans to save their places, from which they go on under the new settings.
+  /// Each scan saves its place, and goes on from there under the new settings. Never waits for
+  /// that.
   void SetSettings(const ScanSettings& settings);
   /// Fit to be the store's listener.
   void NoteDisk(const DiskChange& change);
 
   /// Has the replica checked soon, also while scanning is off, unless that was asked lately or many
-  /// are waiting. Never waits.
+  /// are waiting. One that is being written is checked once it is finalized. Never waits.
   void Suspect(const ReplicaName& name);
+  /// Fit to be the store's listener, after the checker.
+  void NoteChange(const ReplicaChange& change);
 
  private:
   static constexpr std::size_t kMaxWaitingSuspects = 256;
@@ -39,7 +42,9 @@ class Scanner {
   struct Scan {
     std::string pool;
     std::string disk_id;
-    std::atomic<bool> ended = false;
+    /// Ends its run under the present settings.
+    std::stop_source run{};
+    bool ended = false;
     std::jthread thread;
   };
   struct Suspicion {
@@ -50,14 +55,18 @@ class Scanner {
   void StartAll();
   /// Needs mutex_.
   void Start(const std::string& pool, const std::string& disk_id);
+  /// Needs mutex_. False if too many are waiting.
+  bool CheckSoon(const ReplicaName& name);
+  void Run(Scan& scan, const std::stop_token& stop);
 
   const RightOfWay& right_of_way_;
 
-  std::mutex mutex_;  // Guards the settings in context_, pools_, scans_ and recent_.
+  std::mutex mutex_;  // Guards the settings in context_, and the four below it.
   ScanContext context_;
   std::set<std::string> pools_;
   std::list<Scan> scans_;
-  std::deque<Suspicion> recent_;  // Oldest first.
+  std::deque<Suspicion> recent_;                        // Oldest first.
+  std::set<std::pair<std::string, BlockId>> unjudged_;  // Suspects, by pool and id.
 
   std::atomic<bool> stopping_ = false;
   ThreadPool suspects_{"suspects", 2, kMaxWaitingSuspects};

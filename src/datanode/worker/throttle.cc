@@ -29,6 +29,11 @@ void Throttle::SetLimit(std::uint64_t bytes_per_second) {
   changed_.notify_all();
 }
 
+std::uint64_t Throttle::limit() const {
+  const std::scoped_lock lock(mutex_);
+  return static_cast<std::uint64_t>(limit_);
+}
+
 void Throttle::Accrue() {
   const Instant now = clock_.Now();
   const FractionalSeconds elapsed = now - std::exchange(accrued_at_, now);
@@ -63,6 +68,20 @@ Result<void> RepairLimits::Set(const Config& config, std::string_view key) {
                    IsNegative(config, key) ? 0 : config.GetBytes(key, 0));
   throttles.at(std::ranges::find(kKeys, key) - kKeys.begin())->SetLimit(limit);
   return {};
+}
+
+Result<void> RepairLimits::SetAll(const Config& config) {
+  for (const std::string_view key : kKeys) RETURN_IF_ERROR(Set(config, key));
+  return {};
+}
+
+std::uint64_t RepairLimits::Lowest() const {
+  std::uint64_t lowest = 0;
+  for (const Throttle* throttle : {&copies, &rebuild_reads, &rebuild_writes}) {
+    const std::uint64_t limit = throttle->limit();
+    if (limit > 0 && (lowest == 0 || limit < lowest)) lowest = limit;
+  }
+  return lowest;
 }
 
 }  // namespace weft::datanode

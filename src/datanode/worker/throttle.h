@@ -28,6 +28,8 @@ class Throttle {
   /// Zero is no limit. It also holds for those who are waiting.
   void SetLimit(std::uint64_t bytes_per_second);
 
+  std::uint64_t limit() const;
+
   /// Waits until the limit allows for `bytes`. Fails once `stop` is requested, limit or not.
   Result<void> Pass(std::uint64_t bytes, const std::stop_token& stop);
 
@@ -35,7 +37,7 @@ class Throttle {
   void Accrue();
 
   const Clock& clock_;
-  std::mutex mutex_;  // Guards all below.
+  mutable std::mutex mutex_;  // Guards all below.
   std::condition_variable_any changed_;
   double limit_ = 0;
   std::uint64_t asked_bytes_ = 0;  // By all so far.
@@ -56,6 +58,9 @@ struct RepairLimits {
 
   /// Takes the value of one of kKeys, or changes nothing if it is malformed.
   Result<void> Set(const Config& config, std::string_view key);
+  Result<void> SetAll(const Config& config);
+  /// Zero if there is none.
+  std::uint64_t Lowest() const;
 
   Throttle copies;
   /// Also for verifying groups.

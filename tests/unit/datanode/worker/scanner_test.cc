@@ -1,10 +1,12 @@
+#include "datanode/worker/scanner.h"
+
 #include <fcntl.h>
 #include <sys/mman.h>
 
 #include <filesystem>
+#include <future>
 
 #include "datanode/server/outbox.h"
-#include "datanode/worker/disk_scan.h"
 #include "unit/datanode/worker/worker_fixture.h"
 
 namespace weft::datanode {
@@ -107,6 +109,28 @@ TEST_F(Scans, CheckAReplicaAtOnceWhenItsReadFails) {
   EXPECT_TRUE(HearsOf(1));
 }
 
+TEST_F(Scans, CheckAReplicaWhoseReadFailedWhileItWasWrittenOnceItIsFinalized) {
+  const std::string data = test::Pattern(kMiB);
+  RawWriter writer({node_}, CreateRequest(TestBlock(1)));
+  writer.Put({}, data);
+  RotStored(DirectoryOf(0), data, 0);
+  wire::Socket reader = Dial(node_);
+  // This leaves the rotten chunk out, but has the replica suspected all the same.
+  ReadOn(reader, ReadRequest(TestBlock(1), 1024, 512));
+  hadoop::ClientReadStatus status;
+  status.set_status(hadoop::ERROR_CHECKSUM);
+  ASSERT_OK(wire::SendMessage(reader, status));
+  ASSERT_TRUE(reader.WaitReadable(std::chrono::minutes(1)));
+  // Suspects are taken in turn, so the first look at it has begun once a later one is judged.
+  Store(2, kMiB);
+  std::filesystem::remove(FileNamed("blk_2.meta"));
+  Exchange(node_, wire::Op::kReadBlock, ReadRequest(TestBlock(2), 0, 1));
+  ASSERT_TRUE(HearsOf(2));
+
+  writer.Put({.offset = data.size(), .last = true});
+  EXPECT_TRUE(HearsOf(1));
+}
+
 TEST_F(Scans, ATaskVerifiesOneReplicaAndEvenALaterNameNodeHears) {
   const std::string data = Store(1, kMiB);
   const proto::TaskResult sound = Verify(1);
@@ -122,6 +146,23 @@ TEST_F(Scans, ATaskVerifiesOneReplicaAndEvenALaterNameNodeHears) {
   EXPECT_THAT(Heard(0).damaged, ElementsAre(-13));
   RestartNameNode({.epoch = 0});
   EXPECT_TRUE(HearsOf(-13));
+}
+
+// HDFS-17342.
+TEST_F(Scans, AReaderThatComesJustAsAReplicaIsFinalizedGetsItAndCastsNoDoubt) {
+  for (int id = 1; id <= 40; ++id) {
+    // One moves into a pack, and one keeps its files.
+    const std::string data = test::Pattern(id % 2 == 0 ? 512 : 300 * kKiB, id);
+    RawWriter writer({node_}, CreateRequest(TestBlock(id)));
+    writer.Put({}, data);
+    writer.Send({.offset = data.size(), .last = true});
+    do {
+      ASSERT_TRUE(ReadStart(node_, TestBlock(id), data.size()) == data);
+    } while (!writer.socket().WaitReadable({}));
+    ASSERT_THAT(writer.Ack(), ElementsAre(hadoop::SUCCESS));
+    EXPECT_EQ(Verify(id).replica().crc32c(), ec::Crc32c(AsBytes(data)));
+  }
+  EXPECT_THAT(Heard(0).damaged, IsEmpty());
 }
 
 TEST(DamageReports, AreForgottenOnceTheReplicaChanges) {
@@ -173,11 +214,10 @@ class ReplicaChecks : public testing::Test {
   const std::string data_ = test::Pattern((8 * kMiB) + 100);
   const test::TempDir directory_;
   const std::unique_ptr<ReplicaStore> store_ = OpenStore();
-  int accusations_ = 0;
+  std::atomic<int> accusations_ = 0;
   ReplicaChecker checker_{*store_, [this](const DamagedReplica&) { ++accusations_; }};
 };
 
-// HDFS-17342.
 TEST_F(ReplicaChecks, NeverAccuseAReplicaThatMerelyChanged) {
   std::unique_ptr<ReplicaWriter> writer = Write();
   EXPECT_FAILS(Check(), Code::kRetryLater, "being written");
@@ -207,6 +247,62 @@ TEST_F(ReplicaChecks, NeverAccuseAReplicaThatMerelyChanged) {
                               {{name_.pool, name_.id, GenerationStamp(3)}}));
   });
   EXPECT_EQ(accusations_, 0);
+}
+
+// Two small replicas are rotten, with the large one between them.
+class ScannerSettings : public ReplicaChecks {
+ protected:
+  ScannerSettings() {
+    test::Must(Write()->Finalize());
+    for (const int id : {0, 2}) {
+      const std::string data = test::Pattern(100, id + 7);
+      const auto writer =
+          test::Must(store_->Create({.name = {name_.pool, BlockId(id), name_.stamp}}));
+      test::Must(writer->Append(0, AsBytes(data), AsBytes(ChunkSums(data))));
+      test::Must(writer->Finalize());
+      RotStored(directory_.path(), data, 0);
+    }
+    scanner_.AddPool(name_.pool);
+  }
+
+  void ScanAt(std::uint64_t bytes_per_second) {
+    scanner_.SetSettings({.period = std::chrono::hours(1), .bytes_per_second = bytes_per_second});
+  }
+  bool HasFound(int count) const {
+    return test::Eventually([&] { return accusations_ == count; });
+  }
+
+  test::FaultyDisk cursor_disk_;
+  const RightOfWay right_of_way_{SystemClock()};
+  Scanner scanner_{{*store_, checker_, cursor_disk_, SystemClock(), {.enabled = false}},
+                   right_of_way_};
+};
+
+TEST_F(ScannerSettings, TakeEffectAtOnceAndKeepThePlace) {
+  ScanAt(64 * kKiB);
+  ASSERT_TRUE(HasFound(1));
+  scanner_.SetSettings({.enabled = false});
+  const std::string cursor = directory_ / "scanner-BP-1.cursor";
+  ASSERT_TRUE(test::Eventually([&] { return std::filesystem::exists(cursor); }));
+  ScanAt(1024 * kMiB);
+  ASSERT_TRUE(test::Eventually([&] { return accusations_ >= 2; }));
+  scanner_.SetSettings({.enabled = false});
+  ASSERT_TRUE(test::Eventually([&] {
+    const std::string text = test::Must(ReadWholeFile(LocalDisk(), cursor));
+    return text.ends_with(" done\n");
+  }));
+  EXPECT_EQ(accusations_, 2);
+}
+
+// Or no later reconfiguration could take that disk out.
+TEST_F(ScannerSettings, DoNotWaitForADiskThatHangs) {
+  ScanAt(64 * kKiB);
+  ASSERT_TRUE(HasFound(1));
+  cursor_disk_.SetSyncsStall(true);
+  const auto changed = std::async(std::launch::async, [this] { ScanAt(1024 * kMiB); });
+  EXPECT_EQ(changed.wait_for(std::chrono::minutes(1)), std::future_status::ready);
+  cursor_disk_.SetSyncsStall(false);
+  EXPECT_TRUE(HasFound(2));
 }
 
 TEST_F(ReplicaChecks, LeaveThePageCacheAsItWas) {

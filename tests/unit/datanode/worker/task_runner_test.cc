@@ -1,5 +1,7 @@
 #include "datanode/server/task_runner.h"
 
+#include <atomic>
+
 #include "unit/datanode/worker/worker_fixture.h"
 
 namespace weft::datanode {
@@ -104,6 +106,63 @@ TEST_F(AStuckRestore, LetsOnlySoManyWait) {
   EXPECT_EQ(Heard(0).results.size(), 1);
 }
 
+// Task 1 hangs as if in a disk, where no stop reaches it.
+class HangingWorker final : public Worker {
+ public:
+  proto::TaskResult Perform(const std::string& /*pool*/, const proto::Task& task,
+                            const std::stop_token& /*stop*/) override {
+    if (task.id() == 1) {
+      hangs = true;
+      hangs.wait(true);
+    }
+    return {};
+  }
+
+  std::atomic<bool> hangs = false;
+};
+
+TEST(TaskRunners, GiveThePlaceOfACancelledTaskThatHangsToTheNext) {
+  HangingWorker worker;
+  TaskRunner runner(worker, /*restore_threads=*/1);
+  std::atomic<std::uint64_t> answered = 0;
+  TaskRunner::Stream stream(runner, "BP-1",
+                            [&](const proto::TaskResult& result) { answered = result.id(); });
+  proto::Task task;
+  task.set_epoch(1);
+  task.mutable_restore()->mutable_block()->set_length(kMiB);
+  for (const int id : {1, 2}) {
+    task.set_id(id);
+    stream.Submit(task);
+  }
+  ASSERT_TRUE(test::Eventually([&] { return worker.hangs.load(); }));
+  EXPECT_EQ(answered, 0);
+  stream.Cancel(1);
+  EXPECT_TRUE(test::Eventually([&] { return answered == 2; }));
+  worker.hangs = false;
+  worker.hangs.notify_all();
+  EXPECT_TRUE(test::Eventually([&] { return answered == 1; }));
+}
+
+using AHungDisk = WorkerFixture;
+
+// The smallest budget has room for one such restore at a time.
+TEST_F(AHungDisk, KeepsNoRepairMemoryFromOthersOnceItsRestoreIsCancelled) {
+  Configure("weft.memory.budget", "64m");
+  StartNodes(2);
+  TestGroup group(6 * (250 * kKiB), WithCell("RS-6-3-1024k", 250 * kKiB));
+  disk(0).SetSyncsStall(true);
+  const std::uint64_t hung =
+      Give(0, RestoreOf(group.facts(), group.SourcesWithout({0}), {PlaceOn(0, 0), PlaceOn(1, 1)}));
+  // The further target is told to finalize just before the own disk is.
+  EXPECT_TRUE(ReportsFinalized(1, group.Piece(1), group.internal_block(1)));
+  proto::FromNameNode command;
+  command.mutable_tasks()->add_cancelled_ids(hung);
+  Command(0, command);
+  Give(0, RestoreOf(group.facts(), group.SourcesWithout({2}), {PlaceOn(1, 2)}));
+  EXPECT_TRUE(ReportsFinalized(1, group.Piece(2), group.internal_block(2)));
+  disk(0).SetSyncsStall(false);
+}
+
 using Bandwidth = WorkerFixture;
 
 TEST_F(Bandwidth, EachLimitHoldsBackItsOwnKindOfRestore) {
@@ -112,6 +171,7 @@ TEST_F(Bandwidth, EachLimitHoldsBackItsOwnKindOfRestore) {
   for (const std::string_view key : RepairLimits::kKeys) {
     Configure(key, "1");
     StartNode(node);
+    EXPECT_EQ(Heard(node).heartbeat.repair_limit(), 1) << key;
     Configure(key, "0");
     const Places target = {PlaceOn(node, 0)};
     proto::Task held = RestoreOf(group.facts(), group.SourcesWithout({0}), target);
