@@ -1,20 +1,12 @@
 #include "namenode/namespace/users.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
-
 #include "common/host.h"
+#include "daemon/group_overrides.h"
 
 namespace weft::namenode {
 namespace {
 
 constexpr std::size_t kMaxRememberedUsers = 10'000;
-
-std::vector<std::string> SplitTrimmed(const std::string& text, char separator) {
-  std::vector<std::string> items = absl::StrSplit(text, separator, absl::SkipWhitespace());
-  for (std::string& item : items) absl::StripAsciiWhitespace(&item);
-  return items;
-}
 
 }  // namespace
 
@@ -24,15 +16,7 @@ Result<std::unique_ptr<Users>> Users::Open(const Config& config, const Settings&
   ASSIGN_OR_RETURN(users->lifetime_,
                    config.GetDuration("hadoop.security.groups.cache.secs", std::chrono::minutes(5),
                                       std::chrono::seconds(1)));
-
-  constexpr std::string_view kKey = "hadoop.user.group.static.mapping.overrides";
-  for (const std::string& mapping : SplitTrimmed(config.GetString(kKey, ""), ';')) {
-    const std::vector<std::string> sides = SplitTrimmed(mapping, '=');
-    if (sides.empty() || sides.size() > 2) {
-      return Fail(Code::kInvalidArgument, "{} holds '{}', not user=group,group", kKey, mapping);
-    }
-    users->overrides_[sides[0]] = SplitTrimmed(sides.size() == 2 ? sides[1] : "", ',');
-  }
+  ASSIGN_OR_RETURN(users->overrides_, ReadGroupOverrides(config));
   return users;
 }
 
