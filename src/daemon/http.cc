@@ -2,6 +2,7 @@
 
 #include <absl/strings/match.h>
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <boost/asio/ip/address.hpp>
 #include <boost/beast/http/parser.hpp>
@@ -96,6 +97,12 @@ class StreamedResponse final : public HttpResponse {
 
   void set_content_type(std::string_view type) { head_.set(http::field::content_type, type); }
   Result<void> Finish() { return SendChunk(""); }
+  /// A body without chunks would pass for whole if its connection were closed in the usual way.
+  void Abandon() const {
+    const linger reset{.l_onoff = 1, .l_linger = 0};
+    if (!head_.chunked())
+      setsockopt(socket_.descriptor(), SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+  }
   bool begun() const { return begun_; }
   bool keeps_connection() const { return head_.keep_alive(); }
 
@@ -187,8 +194,11 @@ class ThreadedHttpServer final : public HttpServer {
     StreamedResponse response(socket, head);
     const Result<void> served = Route(head, socket.peer(), response);
     if (served) return response.Finish() && response.keeps_connection();
-    if (response.begun()) return false;
-    return refuse(HttpStatusOf(served.error().code()), served.error().message());
+    if (!response.begun()) {
+      return refuse(HttpStatusOf(served.error().code()), served.error().message());
+    }
+    response.Abandon();
+    return false;
   }
 
   Result<void> Route(const RequestHead& head, const Address& peer,

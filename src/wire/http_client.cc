@@ -43,4 +43,20 @@ Result<void> HttpGet(const Address& server, const HttpTarget& target, Duration p
               excuse);
 }
 
+void LineSplitter::Add(std::string_view text) {
+  while (!text.empty()) {
+    const std::string_view part =
+        text.substr(0, text.find('\n')).substr(0, kMaxLineBytes - line_.size());
+    line_ += part;
+    text.remove_prefix(part.size());
+    if (text.empty()) return;
+    take_(std::exchange(line_, {}));
+    if (text.starts_with('\n')) text.remove_prefix(1);
+  }
+}
+
+void LineSplitter::Finish() {
+  if (!line_.empty()) take_(std::exchange(line_, {}));
+}
+
 }  // namespace weft::wire

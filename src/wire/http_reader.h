@@ -26,11 +26,13 @@ class HttpReader {
   Result<void> Advance(http::basic_parser<kRequest>& parser, Instant deadline) {
     parser.header_limit(max_head_bytes_);
     boost::beast::error_code error = http::error::need_more;
-    if (pending_.size() > 0) error = Put(parser);
-    while (error == http::error::need_more && pending_.size() <= max_head_bytes_) {
+    // Beast's own limit forgets the fields that it has already taken.
+    std::size_t taken = 0;
+    if (pending_.size() > 0) error = Put(parser, taken);
+    while (error == http::error::need_more && taken + pending_.size() <= max_head_bytes_) {
       ASSIGN_OR_RETURN(const bool more, Receive(deadline));
       if (!more) return End(parser);
-      error = Put(parser);
+      error = Put(parser, taken);
     }
     if (!error || error == http::error::need_buffer) return {};
     if (error == http::error::header_limit || error == http::error::need_more) {
@@ -43,10 +45,12 @@ class HttpReader {
 
  private:
   template <bool kRequest>
-  boost::beast::error_code Put(http::basic_parser<kRequest>& parser) {
+  boost::beast::error_code Put(http::basic_parser<kRequest>& parser, std::size_t& taken) {
     boost::beast::error_code error;
     try {
-      pending_.consume(parser.put(pending_.data(), error));
+      const std::size_t count = parser.put(pending_.data(), error);
+      pending_.consume(count);
+      taken += count;
     } catch (const std::length_error&) {
       return http::error::header_limit;
     }

@@ -97,21 +97,17 @@ Result<void> FsckQuestion::Direct(Shell& shell) {
 }
 
 Result<void> FsckQuestion::Ask(const std::function<void(std::string_view)>& take) const {
-  std::string line;
+  wire::LineSplitter lines(take);
   bool answered = false;
   const Result<void> got =
       wire::HttpGet(server_, target_, patience_, [&](std::string_view text) -> Result<void> {
         answered = true;
-        for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
-          take(std::exchange(line, {}).append(text.substr(0, end)));
-          text.remove_prefix(end + 1);
-        }
-        line += text;
+        lines.Add(text);
         if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return {};
         return Fail(Code::kIo, "Unable to write to standard output");
       });
   if (!got) return Error(got.error().code(), got.error().message() + (answered ? "" : advice_));
-  if (!line.empty()) take(line);
+  lines.Finish();
   return {};
 }
 

@@ -3,10 +3,13 @@
 #include <sys/socket.h>
 
 #include <atomic>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
 
 #include "support/eventually.h"
 #include "support/results.h"
 #include "wire/http_client.h"
+#include "wire/http_reader.h"
 #include "wire/socket.h"
 
 namespace weft {
@@ -112,6 +115,44 @@ TEST_F(Http, AnOldClientGetsNoChunks) {
 TEST_F(Http, AFailureIsAStatusAtFirstAndCutsTheBodyShortLater) {
   EXPECT_FAILS(Get({"/fail", {{"after", ""}}}), Code::kIo, "status 403: not\\x0d\\x0ayou");
   EXPECT_FAILS(Get({"/fail", {{"after", "so far"}}}), Code::kUnreachable, "closed");
+}
+
+TEST_F(Http, AnOldClientCanTellABodyThatWasCutShort) {
+  const wire::Socket socket = Send("GET /fail?after=half HTTP/1.0\r\n\r\n");
+  std::array<char, 4096> piece{};
+  ssize_t count = 1;
+  while (count > 0 && socket.WaitReadable(kHttpPatience)) {
+    count = recv(socket.descriptor(), piece.data(), piece.size(), 0);
+  }
+  EXPECT_EQ(count < 0 ? errno : 0, ECONNRESET);
+}
+
+// Packets keep their bounds here. Each ends just inside the next field.
+TEST(HttpReaders, LimitAHeadThatComesAFieldAtATime) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends.data()), 0);
+  wire::Socket sender(Fd{ends[0]}, {}, kHttpPatience);
+  const wire::Socket receiver(Fd{ends[1]}, {}, kHttpPatience);
+  Must(sender.Send({AsBytes("GET / HTTP/1.1\r\nA")}));
+  const std::string field = ": " + std::string(100, 'x') + "\r\nA";
+  for (int i = 0; i < 20; ++i) Must(sender.Send({AsBytes(field)}));
+  Must(sender.Send({AsBytes(": last\r\n\r\n")}));
+  wire::http::request_parser<wire::http::empty_body> parser;
+  EXPECT_FAILS(
+      wire::HttpReader(receiver, 1000).Advance(parser, SystemClock().Now() + kHttpPatience),
+      Code::kInvalidArgument, "1000 bytes");
+}
+
+TEST(LineSplitters, JoinPiecesAndBreakALineThatIsTooLong) {
+  std::vector<std::string> lines;
+  wire::LineSplitter splitter([&](std::string_view line) { lines.emplace_back(line); });
+  const std::string longest(wire::LineSplitter::kMaxLineBytes, '.');
+  for (const std::string& piece :
+       std::vector<std::string>{"a", "b\n\nc", "\n", longest, "\n..", longest, "\nend"}) {
+    splitter.Add(piece);
+  }
+  splitter.Finish();
+  EXPECT_TRUE((lines == std::vector<std::string>{"ab", "", "c", longest, longest, "..", "end"}));
 }
 
 TEST_F(Http, BadRequestsAreRefusedWithTheirCause) {
