@@ -1,11 +1,14 @@
 #include "namenode/blocks/racks.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <unistd.h>
 
 #include <chrono>
 
 #include "common/log.h"
+#include "namenode/blocks/admin/host_entry.h"
 #include "namenode/blocks/admin/text_file.h"
 #include "namenode/blocks/rack_script.h"
 
@@ -19,8 +22,9 @@ constexpr std::string_view kTableMapping = "org.apache.hadoop.net.TableMapping";
 constexpr std::string_view kScriptMapping = "org.apache.hadoop.net.ScriptBasedMapping";
 constexpr std::size_t kMaxRememberedClients = 100'000;
 
+// `/a/` and `a` must not pass for two racks.
 std::string AsRackPath(const std::string& name) {
-  return name.starts_with('/') ? name : "/" + name;
+  return "/" + absl::StrJoin(absl::StrSplit(name, '/', absl::SkipEmpty()), "/");
 }
 
 using RackTable = std::unordered_map<std::string, std::string>;
@@ -29,10 +33,15 @@ Result<RackTable> ReadRackTable(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
   RackTable table;
   for (const auto& [number, words] : WordLines(text)) {
-    if (words.size() != 2) {
+    const Result<Address> address = ParseHostAddress(words.front());
+    if (words.size() != 2 || !address || address->port != 0) {
       return Fail(Code::kInvalidArgument, "line {} of {} is not a host and a rack", number, path);
     }
-    table[absl::AsciiStrToLower(words[0])] = AsRackPath(words[1]);
+    const std::string rack = AsRackPath(words.back());
+    if (table.try_emplace(address->host, rack).first->second != rack) {
+      return Fail(Code::kInvalidArgument, "line {} of {} puts {} in a second rack", number, path,
+                  address->host);
+    }
   }
   return table;
 }

@@ -50,6 +50,19 @@ TEST_F(RackMapTest, TableMayComeFromWindows) {
   EXPECT_EQ(racks->RackOfClient("127.0.1.1"), "/a");
 }
 
+TEST_F(RackMapTest, SlashesMakeNoOtherRack) {
+  const auto racks = Must(WithTable("host1 /dc//a/\nHOST1 dc/a\n::1 /b\n"));
+  EXPECT_EQ(Must(racks->RackOfDataNode("127.0.1.1", "host1")), "/dc/a");
+  EXPECT_EQ(racks->RackOfClient("::1"), "/b");
+}
+
+TEST_F(RackMapTest, ALineThatWouldQuietlyMisplaceItsHostIsRefused) {
+  for (const char* line : {"host2, /a", "/a host2", "host2:9866 /a", "\"host2\" /a", "host1 /b"}) {
+    EXPECT_FAILS(WithTable(fmt::format("host1 /a\n{}\n", line)), Code::kInvalidArgument,
+                 "line 2 of");
+  }
+}
+
 TEST_F(RackMapTest, BadSettingsAreNamed) {
   Must(config_.Set("net.topology.script.file.name", dir_ / "absent"));
   EXPECT_FAILS(RackMap::From(config_), Code::kNotFound, "net.topology.script.file.name");
