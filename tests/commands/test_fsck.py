@@ -1,12 +1,15 @@
 """hdfs fsck. tests/interop compares its report with Apache's."""
 
+import json
 import random
 import re
+import signal
 import socket
 
 import pytest
 
 from peer.cluster import wait_until
+from tests.commands.test_data_nodes import JSON_HOSTS
 from tests.damage import GIVES_UP_SOON, await_report, await_whole, block_ids, flip, replica_files
 
 MIB = 1 << 20
@@ -199,6 +202,53 @@ def test_a_leaving_datanode_shows_in_the_report_and_the_exit_code(start_cluster)
     assert re.search(r"Live_repl=0  \[\S+\(DECOMMISSIONING\)\]\n", report)
     assert "\n DecommissioningReplicas:\t1\n" in report
     assert hdfs.fails("fsck", "-blockId", f"blk_{block_ids(hdfs, '/file')[0]}").returncode == 3
+
+
+def test_the_exit_code_follows_the_state_of_a_blocks_datanode(start_cluster, tmp_path):
+    stale = {"dfs.heartbeat.interval": "100ms", "dfs.namenode.stale.datanode.interval": "4s"}
+    hdfs = start_cluster(datanodes=2, settings=stale)
+    cluster, hosts = hdfs.cluster, tmp_path / "hosts.json"
+    put(hdfs, "/file")
+    block = block_ids(hdfs, "/file")[0]
+    (replica,) = replica_files(cluster, block)
+    first = holder(replica)
+    (other,) = set(cluster.datanodes) - {first}
+
+    def await_code(code):
+        words = ("fsck", "-blockId", f"blk_{block}", "-maintenance")
+        wait_until(lambda: hdfs.run(*words).returncode == code, f"exit code {code}", 60)
+
+    def set_states(states):
+        ports = {name: cluster.address(name, "data").split(":")[1] for name in states}
+        entries = [
+            {"hostName": "127.0.0.1", "port": ports[name], "adminState": state}
+            for name, state in states.items()
+        ]
+        hosts.write_text(json.dumps(entries))
+        hdfs("dfsadmin", "-refreshNodes")
+
+    cluster.signal(first, signal.SIGSTOP)
+    await_code(6)
+    cluster.signal(first, signal.SIGCONT)
+
+    provider = {"dfs.namenode.hosts.provider.classname": JSON_HOSTS}
+    cluster.configure("nn0", provider | {"dfs.hosts": str(hosts)})
+    set_states({first: "IN_MAINTENANCE", other: "IN_MAINTENANCE"})
+    await_code(5)
+    report = hdfs("fsck", "/file", "-files", "-blocks", "-replicaDetails", "-maintenance")
+    assert "(ENTERING MAINTENANCE)]\n" in report
+    assert "\n EnteringMaintenanceReplicas:\t1\n" in report
+
+    # The code is that of the replica that is listed last, so the copy's DataNode has to go.
+    for state, code, total in [
+        ("IN_MAINTENANCE", 4, "InMaintenanceReplicas"),
+        ("DECOMMISSIONED", 2, "DecommissionedReplicas"),
+    ]:
+        set_states({first: state})
+        await_report(hdfs, "/file", lambda text, total=total: f"\n {total}:\t1\n" in text)
+        cluster.kill(other)
+        await_code(code)
+        cluster.start(other)
 
 
 def test_namenodes_on_one_host_need_no_http_addresses_but_keep_to_those_given(start_cluster):

@@ -205,7 +205,7 @@ class BlockManagerImpl final : public BlockManager {
   }
 
   Result<void> RefreshNodes(const Config& config) override { return admin_.Refresh(config); }
-  bool AnyOutOfService() const override { return !parts_.roster.OutOfService().empty(); }
+  bool AnyOutOfService() const override { return parts_.roster.AnyOutOfService(); }
 
   Result<ClusterStats> Stats() override {
     ASSIGN_OR_RETURN(const CensusCounts blocks, upkeep_.Counts());

@@ -33,7 +33,7 @@ struct BlockInspection {
   bool low_redundancy = false;
   /// It is whole, and moving a piece would spread it better over nodes or racks.
   bool badly_placed = false;
-  /// How many more racks it should be on.
+  /// How many more racks it should be on; none if it is missing.
   int racks_wanted = 0;
 };
 

@@ -181,6 +181,7 @@ void Roster::Heartbeat(const std::string& uuid, const Registration& by,
     hadoop::StorageType_Parse(usage.storage_type(), &disk.type);
   }
   node->active_transfers = beat.active_transfers();
+  node->repair_limit = beat.repair_limit();
   node->contact_at = clock_.Now();
   node->stale_from = node->contact_at + settings_.stale_interval;
   node->live_until = std::max(node->stale_from, node->contact_at + settings_.dead_interval);
@@ -275,6 +276,11 @@ std::vector<DiskNumber> Roster::TakeRetiredDisks() {
   return std::exchange(retired_, {});
 }
 
+Instant Roster::RetiredDiskSeenAt() const {
+  const std::lock_guard lock(mutex_);
+  return retired_disk_seen_at_;
+}
+
 std::optional<RosterNode> Roster::CopyIfCurrent(const std::string& uuid,
                                                 const Registration& by) const {
   const auto found = nodes_.find(uuid);
@@ -307,6 +313,7 @@ void Roster::RetireDisks(const RosterNode& old, const RosterNode& successor) {
     if (successor.FindDisk(disk.number) != nullptr) continue;
     owners_.erase(disk.number);
     retired_.push_back(disk.number);
+    retired_disk_seen_at_ = std::max(retired_disk_seen_at_, old.contact_at);
   }
 }
 

@@ -76,6 +76,7 @@ class Roster {
   std::shared_ptr<const HostRules> rules() const;
   /// The nodes that are leaving or have been released, in order of uuid.
   std::vector<NodeRef> OutOfService() const;
+  bool AnyOutOfService() const;
   /// Makes the node DECOMMISSIONED or IN_MAINTENANCE, unless its revision has changed since.
   void Release(const RosterNode& judged);
   /// A new block's targets were chosen before its edit committed, and may have left since.
@@ -83,6 +84,8 @@ class Roster {
 
   /// The disks, since the last call, that no node has any more. Their rows are to be removed.
   std::vector<DiskNumber> TakeRetiredDisks();
+  /// The latest time at which any such disk was still in service.
+  Instant RetiredDiskSeenAt() const;
 
  private:
   static void ForgetStream(RosterNode& node);
@@ -111,6 +114,7 @@ class Roster {
   std::unordered_map<DiskNumber, NodeRef> owners_;
   std::unordered_map<std::string, std::string> racks_by_ip_;
   std::vector<DiskNumber> retired_;
+  Instant retired_disk_seen_at_ = Instant::min();
   DiskNumber last_disk_;
   Instant reports_stall_at_;
 };

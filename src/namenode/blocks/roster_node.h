@@ -40,6 +40,7 @@ struct RosterNode {
   /// From when its blocks are rebuilt, if it is not live.
   Instant given_up_at;
   std::uint32_t active_transfers = 0;
+  std::uint64_t repair_limit = 0;  ///< In bytes a second; 0 is none.
   std::int64_t heartbeat_unix_ms = 0;
   std::int64_t report_unix_ms = 0;
 

@@ -101,7 +101,6 @@ Result<BlockHealth> BlockHealth::Of(const BlockManager& blocks, const BlockRow& 
                              .stale_disk = !holder.reported});
   }
   health.pieces = CountDistinct(row, health.copies);
-  if (health.lost()) return health;
   health.racks_lacking = std::max(inspection.racks_wanted, inspection.badly_placed ? 1 : 0);
   return health;
 }

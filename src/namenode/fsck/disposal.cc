@@ -1,5 +1,7 @@
 #include "namenode/fsck/disposal.h"
 
+#include <algorithm>
+
 #include "common/log.h"
 #include "namenode/blocks/replica.h"
 #include "namenode/fsck/block_health.h"
@@ -25,11 +27,13 @@ Result<Path> Revisit(View& view, const Path& found) {
   return path;
 }
 
-/// As Revisit, and only if it still has lost blocks.
-Result<Path> RevisitLost(View& view, const Path& found) {
-  ASSIGN_OR_RETURN(Path path, Revisit(view, found));
+/// As Revisit, and only if the same blocks are lost: a copy would lack one that has come back.
+Result<Path> RevisitLost(View& view, const LostFile& found) {
+  ASSIGN_OR_RETURN(Path path, Revisit(view, found.path));
   ASSIGN_OR_RETURN(const std::vector<BlockRow> lost, LostBlocks(view, path.last()));
-  if (lost.empty()) return Fail(Code::kIo, "its blocks have come back");
+  if (!std::ranges::equal(lost, found.blocks, {}, &BlockRow::id, &BlockRow::id)) {
+    return Fail(Code::kIo, "blocks of it have come back or been lost since it was checked");
+  }
   return path;
 }
 
@@ -79,15 +83,16 @@ Result<std::unique_ptr<Disposal>> Disposal::Open(const Errand& errand, const Opt
       new Disposal(errand, options, std::move(fs), std::move(transfers)));
 }
 
-Result<void> Disposal::Take(const Path& file) const {
+Result<void> Disposal::Take(const LostFile& lost) const {
+  const Path& file = lost.path;
   RETURN_IF_ERROR(errand_.Read([&](View& view) -> Result<void> {
-    RETURN_IF_ERROR(RevisitLost(view, file));
+    RETURN_IF_ERROR(RevisitLost(view, lost));
     return {};
   }));
   RETURN_IF_ERROR(options_.move ? Move(file) : RequireUnreadable(file));
   if (!options_.remove) return {};
-  RETURN_IF_ERROR(errand_.Write("delete", [file](Edit& edit) -> Result<void> {
-    ASSIGN_OR_RETURN(Path path, RevisitLost(edit, file));
+  RETURN_IF_ERROR(errand_.Write("delete", [lost](Edit& edit) -> Result<void> {
+    ASSIGN_OR_RETURN(Path path, RevisitLost(edit, lost));
     RETURN_IF_ERROR(RequireMayRemove(edit, path));
     return Unlink(edit, path);
   }));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <vector>
 
 #include "common/address.h"
 #include "namenode/fsck/options.h"
@@ -10,6 +10,12 @@
 
 namespace weft::namenode::fsck {
 
+/// A closed file, and the blocks of it that were found to be lost.
+struct LostFile {
+  Path path;
+  std::vector<BlockRow> blocks;
+};
+
 /// Carries out -move and -delete, with the rights of the errand's caller.
 class Disposal {
  public:
@@ -17,9 +23,8 @@ class Disposal {
   static Result<std::unique_ptr<Disposal>> Open(const Errand& errand, const Options& options,
                                                 Config config, const Address& self);
 
-  /// For a closed file that was found to have lost blocks. It fails, and the file stays, unless the
-  /// loss is certain and the file is still as it was.
-  Result<void> Take(const Path& file) const;
+  /// It fails, and the file stays, unless the loss is certain and the file is still as it was.
+  Result<void> Take(const LostFile& lost) const;
 
  private:
   Disposal(const Errand& errand, const Options& options, FileSystem fs,

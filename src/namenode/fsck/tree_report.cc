@@ -51,15 +51,17 @@ class TreeReport {
     }
     Totals& totals = inode.row.file().ec_policy_id() == 0 ? replicated_ : striped_;
     ASSIGN_OR_RETURN(const bool lost, CheckFile(view, path, options_, totals, out_));
-    if (lost && disposal_ != nullptr && !inode.is_open()) condemned_ = path;
+    if (!lost || disposal_ == nullptr || inode.is_open()) return true;
+    ASSIGN_OR_RETURN(std::vector<BlockRow> blocks, LostBlocks(view, inode));
+    if (!blocks.empty()) condemned_ = {.path = path, .blocks = std::move(blocks)};
     return !condemned_;
   }
 
-  Result<void> Dispose(const Path& file) {
+  Result<void> Dispose(const LostFile& file) {
     const Result<void> disposed = disposal_->Take(file);
     if (disposed) return {};
     ++spared_;
-    out_.Print("\n{}: left in place: {}\n", Printable(file.Text()),
+    out_.Print("\n{}: left in place: {}\n", Printable(file.path.Text()),
                Printable(disposed.error().message()));
     return errand_.keep_going()();
   }
@@ -84,7 +86,7 @@ class TreeReport {
   std::uint64_t directories_ = 0;
   Totals replicated_;
   Totals striped_;
-  std::optional<Path> condemned_;  // Ends the slice.
+  std::optional<LostFile> condemned_;  // Ends the slice.
   std::uint64_t spared_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include <absl/strings/str_split.h>
 
+#include <fstream>
+
 #include "hadoop/corrupt_files.pb.h"
 #include "namenode/fsck/output.h"
 #include "namenode/fsck/service.h"
@@ -81,6 +83,20 @@ class Fsck : public NamespaceFixture {
       node.replicas.clear();
       node.ReportAll();
     }
+  }
+
+  void ListHosts(std::string_view key, std::string_view hosts) {
+    std::ofstream(dir_ / "hosts") << hosts;
+    Must(config_.Set(key, dir_ / "hosts"));
+    Must(names_->blocks().RefreshNodes(config_));
+  }
+
+  void ExpectKeptForTheDeadInterval(std::string_view reason) {
+    EXPECT_THAT(Report("delete=1"), AllOf(HasSubstr("/f: left in place: "), HasSubstr(reason)));
+    EXPECT_TRUE(Exists("/f"));
+    clock_.Advance(kPastTheDeadInterval);
+    EXPECT_THAT(Report("delete=1"), EndsWith("is CORRUPT"));
+    EXPECT_FALSE(Exists("/f"));
   }
 
   Result<hadoop::ListCorruptFileBlocksResponse> ListCorrupt(const std::string& cookie) {
@@ -202,6 +218,63 @@ TEST_F(Fsck, NothingIsTakenWhileItsDataNodesMayComeBack) {
 
   for (const FakeDataNode& node : nodes_) node.ReportAll();
   EXPECT_THAT(Report("delete=1"), EndsWith("is HEALTHY"));
+}
+
+TEST_F(Fsck, NothingIsTakenWhileALeavingDataNodeRestarts) {
+  Put("/f", {10});
+  Pass(kPastTheDeadInterval);
+  ListHosts("dfs.hosts.exclude", "127.0.1.0 127.0.1.1 127.0.1.2");
+  for (FakeDataNode& node : nodes_) node.Disconnect();
+  ExpectKeptForTheDeadInterval("is away");
+}
+
+TEST_F(Fsck, NothingIsTakenJustAfterAHostsFileHasShutItsDataNodesOut) {
+  Put("/f", {10});
+  Pass(kPastTheDeadInterval);
+  ListHosts("dfs.hosts", "127.0.1.9");
+  ExpectKeptForTheDeadInterval("is away");
+}
+
+TEST_F(Fsck, NothingIsTakenJustAfterItsDisksHaveLeft) {
+  Put("/f", {10});
+  Pass(kPastTheDeadInterval);
+  for (FakeDataNode& node : nodes_) {
+    node.heartbeat.mutable_disks(0)->set_disk_id(node.disk_id() + "-other");
+    node.Beat();
+  }
+  LoseAllReplicas();
+  ExpectKeptForTheDeadInterval("a disk has only just left");
+}
+
+TEST_F(Fsck, AFileOfWhichOneBlockComesBackAfterItsCheckIsKept) {
+  Put("/f", {kBlockBytes, 10});
+  const proto::ReportedReplica first = nodes_[0].replicas.begin()->second;
+  LoseAllReplicas();
+  Pass(kPastTheDeadInterval);
+  ReportReader reader;
+  reader.on_piece = [&] {
+    if (reader.text.find("MISSING") != std::string::npos) nodes_[0].Change(first);
+  };
+  ASSERT_OK(Serve("delete=1", reader));
+  EXPECT_THAT(reader.text, HasSubstr("/f: left in place: blocks of it have come back"));
+  EXPECT_TRUE(Exists("/f"));
+}
+
+TEST_F(Fsck, ABlockInOneRackIsNamedWithItsRacksAndQueuedByReplicate) {
+  std::ofstream(dir_ / "racks") << "host0 /a\nhost1 /a\nhost2 /a\nhost3 /b\n";
+  ASSERT_OK(config_.Set("net.topology.table.file.name", dir_ / "racks"));
+  RestartWith("net.topology.node.switch.mapping.impl", "org.apache.hadoop.net.TableMapping");
+  Put("/f", {10});
+  FakeDataNode& newcomer = nodes_.emplace_back(3);
+  newcomer.Join(names_->blocks());
+  names_->blocks().CatchUp();
+  EXPECT_THAT(Report("files=1&blocks=1&racks=1"),
+              AllOf(HasSubstr("/a/127.0.1.0:9866"), HasSubstr("Number of racks:\t\t2\n"),
+                    HasSubstr("replicated on 1 more rack(s). Total number of racks in the "
+                              "cluster: 2\n"),
+                    HasSubstr("Mis-replicated blocks:\t\t1 (100.0 %)\n"),
+                    HasSubstr("queued for replication:\t0\n"), EndsWith("is HEALTHY")));
+  EXPECT_THAT(Report("replicate=1"), HasSubstr("queued for replication:\t1\n"));
 }
 
 TEST_F(Fsck, DeleteTakesOnlyClosedFilesThatAreLostAndTheCallersToDelete) {

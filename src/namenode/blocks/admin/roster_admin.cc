@@ -53,6 +53,11 @@ std::vector<NodeRef> Roster::OutOfService() const {
   return nodes;
 }
 
+bool Roster::AnyOutOfService() const {
+  const std::lock_guard lock(mutex_);
+  return !out_of_service_.empty();
+}
+
 void Roster::Release(const RosterNode& judged) {
   const std::lock_guard lock(mutex_);
   const auto found = nodes_.find(judged.hello.uuid());

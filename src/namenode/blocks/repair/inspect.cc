@@ -16,7 +16,7 @@ Result<BlockInspection> InspectBlock(const BlockParts& parts, const BlockRow& ro
     inspection.missing = assessment.missing;
     inspection.low_redundancy = assessment.low_redundancy;
     inspection.badly_placed = assessment.badly_placed;
-    inspection.racks_wanted = parts.assessor.RacksWanted(row, holders);
+    if (!assessment.missing) inspection.racks_wanted = parts.assessor.RacksWanted(row, holders);
     if (assessment.has_surplus) {
       surplus = SurplusOf(row, holders, now, parts.settings.min_replication);
     }
@@ -54,14 +54,23 @@ Result<void> RequireAllReports(const BlockParts& parts, Instant opened) {
   for (const NodeRef& node : parts.roster.All()) {
     const std::string name = fmt::format("{}:{}", node->hello.ip(), node->hello.transfer_port());
     if (!node->LiveAt(now)) {
-      if (now >= node->given_up_at) continue;
+      // Repair gives up at once on one that is leaving or shut out, but it may only be restarting.
+      const Instant until =
+          std::max(node->given_up_at, node->contact_at + parts.settings.dead_interval);
+      if (now >= until) continue;
       return Fail(Code::kRetryLater, "DataNode {} is away, and has {} s more to return", name,
-                  seconds_until(node->given_up_at));
+                  seconds_until(until));
     }
     if (node->registration->rows_lag() ||
         !std::ranges::all_of(node->disks, &RosterDisk::caught_up)) {
       return Fail(Code::kRetryLater, "DataNode {} has yet to report all its blocks", name);
     }
+  }
+  // It may only have been unmounted, or left out of a DataNode's settings.
+  if (const Instant until = parts.roster.RetiredDiskSeenAt() + parts.settings.dead_interval;
+      now < until) {
+    return Fail(Code::kRetryLater, "a disk has only just left service, and has {} s more to return",
+                seconds_until(until));
   }
   return {};
 }
