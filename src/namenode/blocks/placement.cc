@@ -14,6 +14,7 @@ namespace weft::namenode {
 namespace {
 
 constexpr std::size_t kUsualDisks = 24;
+constexpr int kFullNodesBeforeSifting = 8;
 
 /// Spreads load over equally good choices.
 template <typename Choices>
@@ -123,12 +124,19 @@ class Placer {
     candidates_.erase(candidate);
     const RosterDisk* disk = DiskWithRoom(node, request_.block_bytes, context_.held);
     if (disk == nullptr) {
-      ++full_;
+      if (++full_ == kFullNodesBeforeSifting) SiftOutFull();
       return false;
     }
     chosen_.push_back({.node_uuid = node.hello.uuid(), .disk_id = disk->usage.disk_id()});
     CountIn(node);
     return true;
+  }
+
+  // Finding them one search at a time would take the square of their number.
+  void SiftOutFull() {
+    full_ += static_cast<int>(std::erase_if(candidates_, [&](const RosterNode* node) {
+      return DiskWithRoom(*node, request_.block_bytes, context_.held) == nullptr;
+    }));
   }
 
   void CountIn(const RosterNode& node) {

@@ -41,6 +41,13 @@ void Reclaimer::Suspect(std::span<const BlockId> row_ids) {
   suspects_.insert(row_ids.begin(), row_ids.end());
 }
 
+void Reclaimer::SuspectBlocksOf(std::span<const Replica> replicas) {
+  std::vector<BlockId> row_ids;
+  row_ids.reserve(replicas.size());
+  for (const Replica& replica : replicas) row_ids.push_back(RowIdOf(replica.id));
+  Suspect(row_ids);
+}
+
 void Reclaimer::SuspectAll() {
   const std::lock_guard lock(mutex_);
   wants_census_ = true;

@@ -40,6 +40,7 @@ class Reclaimer {
 
   // Thread-safe.
   void Suspect(std::span<const BlockId> row_ids);
+  void SuspectBlocksOf(std::span<const Replica> replicas);
   /// Any block may be affected.
   void SuspectAll();
 

@@ -21,7 +21,7 @@ struct Replica {
   std::optional<std::uint32_t> crc;
   /// A reader found a checksum error in it.
   bool accused = false;
-  /// A DataNode has confirmed that, or found the error itself. It is then accused too.
+  /// Its DataNode has confirmed that, or found the error itself. It is then accused too.
   bool damaged = false;
 
   bool operator==(const Replica&) const = default;

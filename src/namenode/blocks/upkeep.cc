@@ -40,6 +40,7 @@ void Upkeep::Assume(const ClusterIdentity& identity) {
   if (!std::exchange(begun_, true)) startup_.Begin();
   parts_.reclaimer.Forget();
   repairer_.Forget();
+  sweep_.Forget();
   ResetCensus();
   parts_.leading = identity.epoch != Epoch();
   scan_.Assume(parts_.leading);
@@ -116,10 +117,7 @@ bool Upkeep::Step() {
   if (!begun_) return false;
   Logged(RebuildIfDamaged());
   Logged(startup_.Observe());
-  if (watch_.SeesChange() && parts_.leading) {
-    parts_.reclaimer.SuspectAll();
-    repairer_.Reconsider();
-  }
+  if (watch_.SeesChange() && parts_.leading) FollowChange();
   const bool worked = parts_.leading && StepAsActive();
   const bool retired = Logged(StepRetirement());
   std::vector<LearntCrcs> learnt = findings_.TakeCrcs();
@@ -129,6 +127,14 @@ bool Upkeep::Step() {
   return worked || retired;
 }
 
+void Upkeep::FollowChange() {
+  parts_.reclaimer.SuspectAll();
+  repairer_.Reconsider();
+  const std::lock_guard lock(mutex_);
+  if (!counts_) return;
+  for (const NodeRef& node : watch_.ailing()) sweep_.Add(*node, counts_->rows);
+}
+
 bool Upkeep::StepAsActive() {
   if (const Instant now = parts_.clock.Now(); now >= next_expiry_) {
     next_expiry_ = now + kExpiryPeriod;
@@ -136,10 +142,11 @@ bool Upkeep::StepAsActive() {
     parts_.reclaimer.RetryFailures();
   }
   const bool counted = Logged(StepCensus());
+  const bool swept = Logged(sweep_.Step());
   const bool reclaimed = parts_.reclaimer.Step(repairer_);
   const bool repaired = repairer_.Step();
   const bool scanned = repairer_.MayWork() && Logged(scan_.Step());
-  return counted || reclaimed || repaired || scanned;
+  return counted || swept || reclaimed || repaired || scanned;
 }
 
 void Upkeep::CatchUp() {
@@ -217,12 +224,8 @@ Result<bool> Upkeep::StepRetirement() {
   }
   RETURN_IF_ERROR(parts_.table->Replace(disk, retired_through_, slice.back().id, {}));
   retired_through_ = slice.back().id;
-  if (!parts_.leading) return true;
   // In a large namespace a census would take minutes to come to them.
-  std::vector<BlockId> row_ids;
-  row_ids.reserve(slice.size());
-  for (const Replica& lost : slice) row_ids.push_back(RowIdOf(lost.id));
-  parts_.reclaimer.Suspect(row_ids);
+  if (parts_.leading) parts_.reclaimer.SuspectBlocksOf(slice);
   return true;
 }
 

@@ -14,6 +14,7 @@
 #include "namenode/blocks/repair/cluster_watch.h"
 #include "namenode/blocks/repair/parity_scan.h"
 #include "namenode/blocks/repair/repairer.h"
+#include "namenode/blocks/repair/sweep.h"
 #include "namenode/blocks/startup.h"
 
 namespace weft::namenode {
@@ -69,6 +70,7 @@ class Upkeep {
 
   // These need stepping_.
   void ResetCensus();
+  void FollowChange();
   bool StepAsActive();
   void BeginCensus(bool requested);
   Result<bool> StepCensus();
@@ -90,6 +92,7 @@ class Upkeep {
   CrcRecorder record_crcs_;
   Findings findings_{parts_};
   ClusterWatch watch_{parts_};
+  Sweep sweep_{parts_};
   Repairer repairer_{parts_, watch_, findings_, [this] { Wake(); }};
   ParityScan scan_{parts_, findings_, [this] { Wake(); }};
   std::optional<Census> census_;

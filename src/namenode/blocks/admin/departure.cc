@@ -46,8 +46,9 @@ Result<Departure::Progress> Departure::StepWalk() {
   }
   walk.needy += needy.size();
   walk_ = std::move(walk);
-  if (watched_.size() < kMaxWatchedBlocks)
+  if (watched_.size() < kMaxWatchedBlocks) {
     watched_.insert(watched_.end(), needy.begin(), needy.end());
+  }
   return Progress::kMore;
 }
 
@@ -112,18 +113,9 @@ Result<Departure::Progress> Departure::StepWatch() {
 Result<std::optional<std::string_view>> Departure::NeedOf(BlockId id) const {
   ASSIGN_OR_RETURN(const auto row, parts_.catalog.FindBlock(id));
   if (!row) return std::nullopt;
-  if (row->state == BlockState::kComplete) {
-    ASSIGN_OR_RETURN(const bool safe, parts_.assessor.MayLeave(*row, *node_));
-    if (safe) return std::nullopt;
-    return "has too few copies elsewhere";
-  }
-  // A node that its pipeline has dropped is left with an older stamp.
-  ASSIGN_OR_RETURN(const auto replicas, parts_.table->OfBlock(id));
-  const auto is_own = [&](const Replica& replica) {
-    return replica.stamp >= row->stamp && node_->FindDisk(replica.disk) != nullptr;
-  };
-  if (!IsTargetOf(*row) && std::ranges::none_of(replicas, is_own)) return std::nullopt;
-  return "is being written";
+  ASSIGN_OR_RETURN(const bool safe, parts_.assessor.MayLeave(*row, *node_));
+  if (safe) return std::nullopt;
+  return row->state == BlockState::kComplete ? "has too few copies elsewhere" : "is being written";
 }
 
 bool Departure::IsTargetOf(const BlockRow& row) const {

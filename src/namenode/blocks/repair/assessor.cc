@@ -16,6 +16,7 @@ Presence PresenceOn(const RosterNode& node, Instant now) {
   return node.StaleAt(now) ? Presence::kStale : Presence::kInService;
 }
 
+// A node that its pipeline has dropped is left with an older stamp.
 bool IsWrittenTo(const BlockRow& row, std::span<const ReplicaHolder> holders,
                  const std::string& uuid) {
   return std::ranges::count(row.targets, uuid, &BlockTarget::node_uuid) > 0 ||
@@ -133,6 +134,8 @@ class Assessor::Examination {
   bool IsBadlyPlaced() const {
     if (shape_.nodes <= spread_.nodes() || whole_ < 2) return false;
     if (spread_.nodes() < whole_) return true;
+    // Most blocks would gain nothing from any rack, and a census should not try each.
+    if (!spread_.GainsByMoveTo({}, row_.layout)) return false;
     return std::ranges::any_of(shape_.nodes_by_rack, [&](const auto& entry) {
       const auto& [rack, nodes] = entry;
       return nodes > spread_.InRack(rack) && spread_.GainsByMoveTo(rack, row_.layout);

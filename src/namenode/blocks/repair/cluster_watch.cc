@@ -2,6 +2,8 @@
 
 #include <absl/hash/hash.h>
 
+#include <algorithm>
+
 #include "namenode/blocks/placement.h"
 
 namespace weft::namenode {
@@ -24,15 +26,22 @@ bool ClusterWatch::SeesChange() {
   if (now < next_look_) return false;
   const std::vector<NodeRef> nodes = parts_.roster.All();
   next_look_ = now + (kWatchRestPerNode * std::ssize(nodes));
-  std::size_t print = 0;
+  std::vector<std::size_t> prints;
+  prints.reserve(nodes.size());
+  ailing_.clear();
   for (const NodeRef& node : nodes) {
-    print = absl::HashOf(print, FingerprintOf(*node, now));
+    prints.push_back(FingerprintOf(*node, now));
+    if (!node->TakesWrites(now) && !std::ranges::binary_search(fingerprints_, prints.back())) {
+      ailing_.push_back(node);
+    }
     if (node->registration && node->live_until && !Responds(*node, now)) {
       node->registration->CancelTasks(
           Fail(Code::kTimeout, "DataNode {} has fallen silent", node->hello.uuid()));
     }
   }
-  const bool changed = std::exchange(fingerprint_, print) != print;
+  std::ranges::sort(prints);
+  const bool changed = prints != fingerprints_;
+  fingerprints_ = std::move(prints);
   if (changed) parts_.assessor.Refresh();
   return HasRoomAppeared() || changed;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "namenode/blocks/parts.h"
 
@@ -17,6 +18,8 @@ class ClusterWatch {
 
   /// Since the last call. Cheap enough for every slice: it looks less often at more nodes.
   bool SeesChange();
+  /// The nodes that the last look found changed, and that take no writes.
+  const std::vector<NodeRef>& ailing() const { return ailing_; }
   /// The next call looks, however soon it comes.
   void LookAgain() { next_look_ = Instant::min(); }
 
@@ -28,7 +31,8 @@ class ClusterWatch {
 
   BlockParts& parts_;
   Instant next_look_ = Instant::min();
-  std::size_t fingerprint_ = 0;
+  std::vector<std::size_t> fingerprints_;  // Of each node, sorted.
+  std::vector<NodeRef> ailing_;
   std::map<std::string, std::uint64_t> awaited_room_;  // By uuid.
 };
 

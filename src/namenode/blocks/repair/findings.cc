@@ -27,9 +27,10 @@ Result<void> Findings::Note(const BlockRow& row, const proto::TaskResult& result
     if (disk == nullptr) continue;
     const BlockId id =
         row.layout.policy ? ec::InternalBlockId(row.id, static_cast<int>(place.index())) : row.id;
-    LogWarning("blk_{} on DataNode {}:{} was found to be damaged", id, node->hello.ip(),
+    LogWarning("a task reports blk_{} as corrupt on DataNode {}:{}", id, node->hello.ip(),
                node->hello.transfer_port());
-    RETURN_IF_ERROR(parts_.table->SetDamaged(disk->number, id, row.stamp, true));
+    // The fault may lie in the network or with the runner, and only the holder tells all NameNodes.
+    RETURN_IF_ERROR(parts_.table->Accuse(disk->number, id, row.stamp));
   }
   return {};
 }

@@ -32,7 +32,8 @@ class Findings {
  public:
   explicit Findings(BlockParts& parts) : parts_(parts) {}
 
-  /// Takes the damage and the CRCs that a restore, or a group's verification, has come upon.
+  /// Takes the CRCs that a restore, or a group's verification, has come upon. Its word on damage
+  /// counts as a reader's.
   Result<void> Note(const BlockRow& row, const proto::TaskResult& result);
   /// CRCs that DataNodes reported too late for the row.
   void NoteReported(const BlockRow& row, BlockCrcs crcs);

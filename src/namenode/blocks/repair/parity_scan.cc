@@ -87,13 +87,7 @@ Result<bool> ParityScan::Step() {
     if (auto taken = Finish(check.mapped(), outcome); !taken) finished = std::move(taken);
   }
   RETURN_IF_ERROR(finished);
-  const Instant now = parts_.clock.Now();
-  // Tickets rise with time, so the first is the oldest.
-  if (!checks_.empty() && now >= checks_.begin()->second.deadline) {
-    const Check& oldest = checks_.begin()->second;
-    oldest.runner->registration->CancelTask(oldest.task_id,
-                                            Fail(Code::kTimeout, "it has taken too long"));
-  }
+  CancelOverdue();
 
   int started = 0;
   for (; started < kScanSliceGroups && !due_.empty(); ++started) {
@@ -106,6 +100,17 @@ Result<bool> ParityScan::Step() {
     stretch_.reset();
   }
   return started > 0 || !arrived.empty();
+}
+
+void ParityScan::CancelOverdue() {
+  const Instant now = parts_.clock.Now();
+  if (now < next_overdue_check_) return;
+  next_overdue_check_ = now + kOverdueCheckPeriod;
+  for (auto& [ticket, check] : checks_) {
+    if (!check.patience.HasRunOut(parts_.roster, *check.runner, check.row, now)) continue;
+    check.runner->registration->CancelTask(check.task_id,
+                                           Fail(Code::kTimeout, "it has taken too long"));
+  }
 }
 
 Result<bool> ParityScan::Start(const Due& due) {
@@ -135,7 +140,7 @@ Result<bool> ParityScan::Start(const Due& due) {
                                 .row = *std::move(row),
                                 .runner = idle->node,
                                 .task_id = task_id,
-                                .deadline = now + kScanPatience});
+                                .patience = Patience(now + kScanPatience)});
   return true;
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "namenode/blocks/repair/findings.h"
+#include "namenode/blocks/repair/patience.h"
 
 namespace weft::namenode {
 
@@ -43,7 +44,7 @@ class ParityScan {
     BlockRow row;
     NodeRef runner;
     std::uint64_t task_id = 0;
-    Instant deadline;
+    Patience patience;
   };
   /// In milliseconds since 1970.
   struct Stretch {
@@ -51,6 +52,7 @@ class ParityScan {
     std::int64_t until = 0;
   };
 
+  void CancelOverdue();
   /// False if all its holders are busy.
   Result<bool> Start(const Due& due);
   Result<void> Finish(const Check& check, const Result<proto::TaskResult>& outcome);
@@ -68,6 +70,7 @@ class ParityScan {
   std::map<Outcomes::Ticket, Check> checks_;
   std::set<std::string> busy_nodes_;
   Outcomes::Ticket last_ticket_ = 0;
+  Instant next_overdue_check_;
 };
 
 }  // namespace weft::namenode

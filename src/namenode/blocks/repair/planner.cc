@@ -24,10 +24,11 @@ class RestorePlanner {
     indices = indices.first(std::min(indices.size(), kMaxTargetsPerTask));
     std::vector<NodeRef> staying;
     for (const ReplicaHolder& holder : holders_) {
-      const bool replaced = row_.layout.policy && std::ranges::count(indices, IndexOf(holder)) > 0;
-      if (!replaced && PresenceOf(row_, holder, now_) < Presence::kLeaving) {
-        staying.push_back(holder.node);
-      }
+      // A new replica may be standing in for any that is not in service.
+      const Presence presence = PresenceOf(row_, holder, now_);
+      const bool replaced = row_.layout.policy ? std::ranges::count(indices, IndexOf(holder)) > 0
+                                               : presence != Presence::kInService;
+      if (!replaced && presence < Presence::kLeaving) staying.push_back(holder.node);
     }
     std::vector<int> homeless;
     for (const int index : indices) {
@@ -38,7 +39,15 @@ class RestorePlanner {
       }
     }
     for (const Target& target : targets_) staying.push_back(target.node);
-    Place(homeless, std::move(staying));
+    if (homeless.empty()) return Finish();
+    const int count = static_cast<int>(homeless.size());
+    auto placed = Place(context_.targets.SampleFor(row_.id), staying, count, context_.shunned);
+    if (placed.size() < homeless.size()) placed = Place(all_, staying, count, context_.shunned);
+    if (placed.empty() && targets_.empty() && !context_.shunned.empty()) {
+      placed = Place(all_, staying, count, {});
+    }
+    if (placed.size() < homeless.size()) AwaitRoom();
+    for (std::size_t i = 0; i < placed.size(); ++i) Take(placed[i], homeless[i]);
     return Finish();
   }
 
@@ -58,12 +67,19 @@ class RestorePlanner {
     std::vector<NodeRef> staying;
     staying.reserve(pieces.size());
     for (const ReplicaHolder* piece : pieces) staying.push_back(piece->node);
-    Place({IndexOf(*crowded)}, std::move(staying));
     const bool shares_node = row_.layout.policy && spread.nodes() < spread.pieces();
-    if (!targets_.empty() && !shares_node &&
-        !spread.GainsByMoveTo(targets_.front().node->rack, row_.layout)) {
+    const auto gains_among = [&](const PlacementContext& nodes,
+                                 std::span<const std::string> shunned) {
+      const std::vector<BlockTarget> placed = Place(nodes, staying, 1, shunned);
+      if (placed.empty()) return false;
+      const NodeRef node = context_.targets.Find(placed.front().node_uuid);
+      if (!shares_node && !spread.GainsByMoveTo(node->rack, row_.layout)) return false;
+      Take(placed.front(), IndexOf(*crowded));
+      return true;
+    };
+    if (!gains_among(context_.targets.SampleFor(row_.id), context_.shunned) &&
+        !gains_among(all_, {})) {
       AwaitRoom();
-      return std::nullopt;
     }
     return Finish();
   }
@@ -97,55 +113,41 @@ class RestorePlanner {
     return uuids;
   }
 
-  // Null unless it can be a target.
-  NodeRef FindTarget(const std::string& uuid) const {
-    const std::vector<NodeRef>& nodes = context_.placement.nodes;
-    const auto found = std::ranges::lower_bound(
-        nodes, uuid, {},
-        [](const NodeRef& node) -> const std::string& { return node->hello.uuid(); });
-    return found != nodes.end() && (*found)->hello.uuid() == uuid ? *found : nullptr;
-  }
-
   std::optional<Target> InPlace(int index) const {
     for (const ReplicaHolder& holder : holders_) {
       if (IndexOf(holder) != index || !IsWorthless(row_, holder.replica)) continue;
       const std::string& uuid = holder.node->hello.uuid();
-      const NodeRef node = FindTarget(uuid);
+      const NodeRef node = context_.targets.Find(uuid);
       if (!node || IsShunned(*node) || std::ranges::count(OccupiedNodes(), uuid) > 0) continue;
-      if (const RosterDisk* disk = DiskWithRoom(*node, piece_bytes_, context_.placement.held)) {
+      if (const RosterDisk* disk = DiskWithRoom(*node, piece_bytes_, all_.held)) {
         return Target{.node = node, .disk_id = disk->usage.disk_id(), .index = index};
       }
     }
     return std::nullopt;
   }
 
-  void Place(const std::vector<int>& indices, std::vector<NodeRef> staying) {
-    if (indices.empty()) return;
-    const Addition addition{.existing = std::move(staying),
-                            .count = static_cast<int>(indices.size()),
-                            .load = [&](const RosterNode& node) {
-                              return context_.loads.Rank(node, Loads::Role::kTarget);
-                            }};
-    const auto place = [&](std::span<const std::string> shunned) {
-      PlacementRequest request{
-          .layout = row_.layout, .block_bytes = piece_bytes_, .excluded_uuids = OccupiedNodes()};
-      request.excluded_uuids.insert(request.excluded_uuids.end(), shunned.begin(), shunned.end());
-      auto placed = PlaceMore(request, context_.placement, addition);
-      return placed ? *std::move(placed) : std::vector<BlockTarget>();
-    };
-    std::vector<BlockTarget> placed = place(context_.shunned);
-    if (placed.empty() && targets_.empty() && !context_.shunned.empty()) placed = place({});
-    for (std::size_t i = 0; i < placed.size(); ++i) {
-      targets_.push_back({.node = FindTarget(placed[i].node_uuid),
-                          .disk_id = placed[i].disk_id,
-                          .index = indices[i]});
-    }
-    if (placed.size() < indices.size()) AwaitRoom();
+  std::vector<BlockTarget> Place(const PlacementContext& among, const std::vector<NodeRef>& staying,
+                                 int count, std::span<const std::string> shunned) const {
+    const Addition addition{
+        .existing = staying, .count = count, .load = [&](const RosterNode& node) {
+          return context_.loads.Rank(node, Loads::Role::kTarget);
+        }};
+    PlacementRequest request{
+        .layout = row_.layout, .block_bytes = piece_bytes_, .excluded_uuids = OccupiedNodes()};
+    request.excluded_uuids.insert(request.excluded_uuids.end(), shunned.begin(), shunned.end());
+    auto placed = PlaceMore(request, among, addition);
+    return placed ? *std::move(placed) : std::vector<BlockTarget>();
+  }
+
+  void Take(const BlockTarget& placed, int index) {
+    targets_.push_back({.node = context_.targets.Find(placed.node_uuid),
+                        .disk_id = placed.disk_id,
+                        .index = index});
   }
 
   void AwaitRoom() const {
-    for (const NodeRef& node : context_.placement.nodes) {
-      if (DiskWithRoom(*node, piece_bytes_, context_.placement.held) == nullptr) {
+    for (const NodeRef& node : all_.nodes) {
+      if (DiskWithRoom(*node, piece_bytes_, all_.held) == nullptr) {
         context_.watch.AwaitRoom(*node, piece_bytes_);
       }
     }
@@ -250,7 +252,8 @@ class RestorePlanner {
   const BlockRow& row_;
   const std::span<const ReplicaHolder> holders_;
   const PlanningContext& context_;
-  const Instant now_ = context_.placement.now;
+  const PlacementContext& all_ = context_.targets.all();
+  const Instant now_ = all_.now;
   const std::uint64_t piece_bytes_ = BytesAtIndex(row_, 0);
   std::vector<Target> targets_;
 };
@@ -262,7 +265,7 @@ std::optional<RepairPlan> PlanVerification(const BlockRow& row,
                                            const PlanningContext& context) {
   const ReplicaHolder* accused = nullptr;
   for (const ReplicaHolder& holder : holders) {
-    if (!AwaitsVerification(row, holder, context.placement.now)) continue;
+    if (!AwaitsVerification(row, holder, context.targets.all().now)) continue;
     accused = &holder;
     if (std::ranges::count(context.shunned, holder.node->hello.uuid()) == 0) break;
   }

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "namenode/blocks/placement.h"
 #include "namenode/blocks/repair/cluster_watch.h"
 #include "namenode/blocks/repair/loads.h"
+#include "namenode/blocks/repair/target_pool.h"
 
 namespace weft::namenode {
 
@@ -20,8 +20,7 @@ struct RepairPlan {
 };
 
 struct PlanningContext {
-  /// With only the nodes that can be targets.
-  const PlacementContext& placement;
+  const TargetPool& targets;
   Loads& loads;
   ClusterWatch& watch;
   /// The uuids of nodes that have failed this block lately. They are a last resort.

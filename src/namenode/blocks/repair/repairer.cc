@@ -10,7 +10,6 @@ namespace {
 
 constexpr int kRepairSliceBlocks = 64;
 constexpr std::size_t kMaxNamedBlocks = 10'000;
-constexpr std::chrono::seconds kOverdueCheckPeriod{10};
 constexpr std::chrono::seconds kRepairWarningPeriod{1};
 
 bool IsSamePlace(const proto::PiecePlace& one, const proto::PiecePlace& other) {
@@ -95,42 +94,33 @@ void Repairer::CancelOverdue() {
   const Instant now = parts_.clock.Now();
   if (now < next_overdue_check_) return;
   next_overdue_check_ = now + kOverdueCheckPeriod;
-  for (const auto& [ticket, flight] : flights_) {
-    if (now < flight.deadline) continue;
+  for (auto& [ticket, flight] : flights_) {
+    if (!flight.patience.HasRunOut(parts_.roster, *flight.plan.runner, flight.row, now)) continue;
     flight.plan.runner->registration->CancelTask(flight.task_id,
                                                  Fail(Code::kTimeout, "it has taken too long"));
   }
 }
 
 bool Repairer::DispatchSlice() {
-  std::optional<PlacementContext> targets;
+  std::optional<TargetPool> targets;
   std::optional<RepairQueue::Entry> entry;
   Senders senders;
-  for (int taken = 0; taken < kRepairSliceBlocks; ++taken) {
+  for (int taken = 0; taken < kRepairSliceBlocks && flights_.size() < kMaxRepairTasks; ++taken) {
     entry = queue_.Take(entry, [&](Gate gate) { return loads_.IsOpen(gate); });
     if (!entry) break;
-    if (!targets) targets.emplace(Targets());
+    if (!targets) targets.emplace(parts_);
     if (const auto dispatched = Dispatch(entry->id, *targets, senders); !dispatched) {
       NoteFailure(entry->id, dispatched.error());
-      setbacks_.Rest(entry->id, entry->urgency, {}, targets->now);
+      setbacks_.Rest(entry->id, entry->urgency, {}, targets->all().now);
     }
   }
   for (const auto& registration : senders) registration->SendTasks();
   return targets.has_value();
 }
 
-PlacementContext Repairer::Targets() const {
-  PlacementContext context{
-      .nodes = parts_.roster.All(), .now = parts_.clock.Now(), .held = parts_.held_room};
-  // Until its rows are up to date, a node may hold a piece of any block.
-  std::erase_if(context.nodes, [&](const NodeRef& node) {
-    return !node->TakesWrites(context.now) || node->registration->rows_lag() ||
-           !std::ranges::all_of(node->disks, &RosterDisk::caught_up);
-  });
-  return context;
-}
-
-Result<void> Repairer::Dispatch(BlockId row_id, const PlacementContext& targets, Senders& senders) {
+Result<void> Repairer::Dispatch(BlockId row_id, const TargetPool& targets, Senders& senders) {
+  // A rest may end after something more urgent has cut it short.
+  if (IsWorkingOn(row_id)) return {};
   ASSIGN_OR_RETURN(auto row, parts_.catalog.FindBlock(row_id));
   if (!row || row->state != BlockState::kComplete) {
     setbacks_.Forget(row_id);
@@ -140,7 +130,7 @@ Result<void> Repairer::Dispatch(BlockId row_id, const PlacementContext& targets,
   const Assessment assessment = parts_.assessor.Assess(*row, holders);
   const Setbacks::Setback& setback = setbacks_.Of(row_id);
   const PlanningContext context{
-      .placement = targets, .loads = loads_, .watch = watch_, .shunned = setback.shunned};
+      .targets = targets, .loads = loads_, .watch = watch_, .shunned = setback.shunned};
   // A reader may be wrong, so its word is checked first; but not by the same node again and again.
   std::optional<RepairPlan> plan = PlanVerification(*row, holders, context);
   if (!plan || setback.count % 2 == 1) {
@@ -162,7 +152,7 @@ Result<void> Repairer::Dispatch(BlockId row_id, const PlacementContext& targets,
           .urgency = *assessment.urgency,
           .salvages = assessment.salvageable && plan->task.has_restore(),
           .plan = *std::move(plan),
-          .deadline = targets.now + ((setback.count + 1) * kTaskPatience)});
+          .patience = Patience(targets.all().now + ((setback.count + 1) * kTaskPatience))});
   return {};
 }
 
@@ -195,7 +185,12 @@ void Repairer::Land(const Flight& flight, Result<proto::TaskResult> outcome) {
   };
   const Result<bool> shows = take();
   if (shows && *shows) {
-    setbacks_.Forget(row_id);
+    if (flight.plan.task.has_restore()) {
+      setbacks_.Forget(row_id);
+    } else {
+      // Its setbacks stay until it needs nothing, as a restore may blame a sound source every time.
+      queue_.Add({.urgency = flight.urgency, .id = row_id});
+    }
     parts_.reclaimer.Suspect({&row_id, 1});
     return;
   }
@@ -214,8 +209,9 @@ void Repairer::Land(const Flight& flight, Result<proto::TaskResult> outcome) {
   // The same damaged pieces would give the same result.
   const bool hopeless = flight.salvages && !shows && outcome && outcome->unreachable().empty();
   const auto since = hopeless ? std::nullopt : std::optional(parts_.clock.Now());
-  if (setbacks_.Rest(row_id, flight.urgency, culprits, since))
+  if (setbacks_.Rest(row_id, flight.urgency, culprits, since)) {
     parts_.reclaimer.Suspect({&row_id, 1});
+  }
 }
 
 Result<void> Repairer::TakeVerdict(const Flight& flight, const proto::TaskResult& result) const {

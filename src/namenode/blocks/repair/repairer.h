@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "namenode/blocks/repair/findings.h"
+#include "namenode/blocks/repair/patience.h"
 #include "namenode/blocks/repair/planner.h"
 #include "namenode/blocks/repair/setbacks.h"
 
@@ -18,6 +19,8 @@ namespace weft::namenode {
 
 /// Past this many blocks that wait for repair, a census finds the least urgent again.
 inline constexpr std::size_t kMaxQueuedRepairs = 500'000;
+/// The most tasks under way in all, since each takes a few KiB.
+inline constexpr std::size_t kMaxRepairTasks = 20'000;
 /// A task that takes longer is cancelled, and gets this much more the next time.
 inline constexpr std::chrono::minutes kTaskPatience{15};
 
@@ -54,15 +57,14 @@ class Repairer {
     bool salvages = false;
     RepairPlan plan;
     std::uint64_t task_id = 0;
-    Instant deadline;
+    Patience patience;
   };
   using Senders = std::set<std::shared_ptr<Registration>>;
 
   void TakeNamed();
   void CancelOverdue();
   bool DispatchSlice();
-  PlacementContext Targets() const;
-  Result<void> Dispatch(BlockId row_id, const PlacementContext& targets, Senders& senders);
+  Result<void> Dispatch(BlockId row_id, const TargetPool& targets, Senders& senders);
   void Launch(Flight flight);
 
   void Land(const Flight& flight, Result<proto::TaskResult> outcome);

@@ -110,6 +110,7 @@ TEST_F(DamageTest, LastCopyIsKeptAndOfferedAndVerifiedAgainAfterAFullReport) {
   EXPECT_THAT(DoomedOn(0), IsEmpty());
   EXPECT_THAT(UuidsIn(Locate(row)), ElementsAre("dn0"));
   EXPECT_EQ(Stats().fs.missing_blocks(), 1);
+  EXPECT_EQ(weft::test::Must(manager_->Inspect(row)).racks_wanted, 0);
   nodes_[0].Join(*manager_);
   EXPECT_EQ(Heal(), 1);
   EXPECT_EQ(Stats().fs.missing_blocks(), 0);
@@ -147,7 +148,29 @@ TEST_F(DamageTest, SourceThatARestoreFindsDamagedIsReplacedToo) {
   const Job job = OnlyJob();
   nodes_[2].Store(row, 0, CrcAt(0));
   Answer(job, Blaming(0, 0));
+  const Job check = OnlyJob();
+  ASSERT_TRUE(check.task.has_verify_replica());
+  Answer(check, Blaming(0, 0));
   EXPECT_THAT(OnlyJob().targets(), ElementsAre(Pair(0, 0)));
+}
+
+TEST_F(DamageTest, LastCopyThatIsGarbledOnItsWayIsStillCopiedAfterLongerAndLongerRests) {
+  Begin(2);
+  const BlockRow row = Held({.replication = 2}, {0});
+  for (const int rest : {1, 2, 4}) {
+    proto::TaskResult garbled = Blaming(0, 0);
+    garbled.set_failure("a chunk does not match its checksum");
+    Answer(OnlyJob(), garbled);
+    ASSERT_THAT(Jobs(), IsEmpty());
+    Wait(seconds(rest) - std::chrono::milliseconds(1));
+    ASSERT_THAT(Jobs(), IsEmpty());
+    Wait(std::chrono::milliseconds(1));
+    const Job check = OnlyJob();
+    ASSERT_TRUE(check.task.has_verify_replica());
+    Answer(check);
+  }
+  EXPECT_EQ(Heal(), 1);
+  EXPECT_THAT(HoldersOf(row), ElementsAre(0, 1));
 }
 
 TEST_F(DamageTest, FollowerForgetsDamageOnceAFreshCopyIsReported) {
@@ -200,6 +223,20 @@ TEST_F(DamageTest, WrongParityIsFoundByTheScanAndReplaced) {
   EXPECT_THAT(OnlyJob().targets(), ElementsAre(Pair(4, 4)));
   EXPECT_EQ(Heal(), 1);
   EXPECT_EQ(nodes_[4].replicas.at(ec::InternalBlockId(row.id, 4)).crc32c(), CrcAt(4));
+}
+
+TEST_F(DamageTest, ScanThatNeverEndsIsGivenOutAgainOnceNoLimitExplainsIt) {
+  using std::chrono::hours;
+  Set("dfs.datanode.scan.period.hours", "20s");
+  Begin(5);
+  for (FakeDataNode& node : nodes_) node.heartbeat.set_repair_limit(kMiB);
+  Held(Rs32(), {0, 1, 2, 3, 4});
+  Wait(seconds(20));
+  const std::uint64_t first = OnlyJob().task.id();
+  Wait(hours(7));
+  EXPECT_EQ(OnlyJob().task.id(), first);
+  Wait(minutes(30));
+  EXPECT_NE(OnlyJob().task.id(), first);
 }
 
 TEST_F(DamageTest, EachGroupIsScannedOnceAPeriodAcrossRestartsAndFailovers) {

@@ -37,6 +37,12 @@ class FakeCatalog final : public BlockCatalog {
     unreadable_ = unreadable;
   }
 
+  /// No census gets any further.
+  void FailScans() {
+    const std::lock_guard lock(mutex_);
+    unscannable_ = true;
+  }
+
   Result<std::optional<BlockRow>> FindBlock(BlockId id) const override {
     const std::lock_guard lock(mutex_);
     ++lookups_;
@@ -49,6 +55,7 @@ class FakeCatalog final : public BlockCatalog {
   Result<std::vector<BlockRow>> ScanBlocks(std::optional<BlockId> after,
                                            std::size_t limit) const override {
     const std::lock_guard lock(mutex_);
+    if (unscannable_) return Fail(Code::kIo, "the namespace cannot be scanned");
     std::vector<BlockRow> slice;
     auto row = after ? rows_.upper_bound(*after) : rows_.begin();
     for (; row != rows_.end() && slice.size() < limit; ++row) slice.push_back(row->second);
@@ -86,6 +93,7 @@ class FakeCatalog final : public BlockCatalog {
   std::map<BlockId, BlockRow> rows_;
   IssuedIds issued_;
   bool unreadable_ = false;
+  bool unscannable_ = false;
   mutable std::size_t lookups_ = 0;
   mutable std::size_t rows_scanned_ = 0;
 };

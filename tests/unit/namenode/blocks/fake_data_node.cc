@@ -24,6 +24,11 @@ std::vector<proto::FromNameNode> RecordingLink::sent() const {
   return sent_;
 }
 
+std::vector<proto::FromNameNode> RecordingLink::TakeSent() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(sent_, {});
+}
+
 proto::ReportedReplica Finalized(BlockId id, GenerationStamp stamp, std::uint64_t length,
                                  std::optional<std::uint32_t> crc) {
   proto::ReportedReplica replica;

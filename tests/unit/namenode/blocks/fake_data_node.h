@@ -23,6 +23,8 @@ class RecordingLink final : public DataNodeLink {
 
   /// Without the requests for slices.
   std::vector<proto::FromNameNode> sent() const;
+  /// The same, which it then forgets.
+  std::vector<proto::FromNameNode> TakeSent();
   int slices_asked_for() const { return slices_asked_for_; }
   /// The last that the NameNode has named in a welcome or a promotion.
   std::uint64_t epoch() const { return epoch_; }

@@ -1,3 +1,5 @@
+#include "namenode/blocks/placement.h"
+
 #include <set>
 
 #include "blocks_fixture.h"
@@ -57,6 +59,19 @@ TEST_F(PlacementTest, GroupSpreadsEvenlyOverUnevenRacks) {
     EXPECT_THAT(used, ElementsAre("/a", "/a", "/b", "/b", "/c"));
   }
   EXPECT_THAT(ever_chosen, SizeIs(9));
+}
+
+TEST_F(PlacementTest, FullNodesDoNotCostTheSquareOfTheirNumber) {
+  constexpr int kNodes = 1000;
+  const HeldRoom held(clock_);
+  PlacementContext context{.now = clock_.Now(), .held = held};
+  for (int number = 0; number < kNodes; ++number) {
+    context.nodes.push_back(std::make_shared<RosterNode>(RosterNode{.live_until = Instant::max()}));
+  }
+  int looks = 0;
+  const Addition addition{.load = [&](const RosterNode& /*node*/) { return ++looks; }};
+  EXPECT_FAILS(PlaceMore({}, context, addition), Code::kIo, "1000 full");
+  EXPECT_LT(looks, 10 * kNodes);
 }
 
 TEST_F(PlacementTest, SmallClusterGivesWhatItHas) {

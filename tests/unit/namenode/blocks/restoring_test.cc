@@ -53,6 +53,20 @@ TEST_F(RestoringTest, BlockWithNoRedundancyLeftDoesNotWait) {
   EXPECT_NE(HoldersOf(group, 0), HoldersOf(group, 4));
 }
 
+TEST_F(RestoringTest, BlocksOfANodeThatGoesOrLeavesDoNotWaitForACensus) {
+  Begin(5);
+  for (int i = 0; i < 100; ++i) Held({.replication = 1}, {4});
+  const BlockRow bereft = Held({.replication = 2}, {0, 1});
+  const BlockRow leaving = Held({.replication = 1}, {2});
+  Wait(minutes(1));
+  catalog_.FailScans();
+  nodes_[0].Disconnect();
+  const Job job = OnlyJob();
+  EXPECT_EQ(job.row_id(), bereft.id);
+  Decommission({2});
+  EXPECT_EQ(std::ranges::count(Jobs(), leaving.id, &Job::row_id), 1);
+}
+
 TEST_F(RestoringTest, WipedNodeGetsItsPiecesBackAtOnce) {
   Begin(5);
   const BlockRow row = Held(Rs32(), {0, 1, 2, 3, 4});
@@ -205,6 +219,30 @@ TEST_F(RestoringTest, TaskThatNeverEndsIsGivenToAnother) {
   EXPECT_EQ(OnlyJob().node, stuck);
   Wait(minutes(2));
   EXPECT_EQ(OnlyJob().node, 3 - stuck);
+}
+
+TEST_F(RestoringTest, TaskGetsTheTimeThatItsNodesBandwidthLimitTakes) {
+  Begin(2);
+  nodes_[1].heartbeat.set_repair_limit(kMiB);
+  Held({.replication = 2}, {0}, kLargeBlock);
+  const std::uint64_t first = OnlyJob().task.id();
+  Wait(kTaskPatience + minutes(10));
+  nodes_[1].heartbeat.set_repair_limit(0);
+  Wait(minutes(10));
+  EXPECT_EQ(OnlyJob().task.id(), first);
+  Wait(minutes(16));
+  EXPECT_NE(OnlyJob().task.id(), first);
+}
+
+TEST_F(RestoringTest, RestThatEndsDuringAMoreUrgentTaskBringsNoSecondOne) {
+  Begin(6);
+  const BlockRow row = Held({.replication = 3}, {0, 1});
+  Refuse(OnlyJob());
+  ASSERT_THAT(Jobs(), IsEmpty());
+  ReportDamage(row, 1);
+  ASSERT_THAT(Jobs(), SizeIs(1));
+  Wait(seconds(5));
+  EXPECT_THAT(Jobs(), SizeIs(1));
 }
 
 TEST_F(RestoringTest, ResultThatOvertakesAnotherTargetsReportBringsNoSecondCopy) {
