@@ -160,6 +160,13 @@ TEST_F(Chaos, NoByteChangesWhateverHappensToDataNodes) {
   EXPECT_OK(workload.Finish());
   EXPECT_OK(AwaitFullRedundancy(cluster, {}));
   EXPECT_OK(AwaitEqualDigests(cluster));
+  for (const char* deed : {"kill dn", "pause dn", "wipe dn", "flip a bit"}) {
+    EXPECT_TRUE(nemesis.deeds().contains(deed)) << deed;
+  }
+  for (const char* deed :
+       {"append replicated", "append striped", "read replicated", "read striped"}) {
+    EXPECT_TRUE(workload.deeds().contains(deed)) << deed;
+  }
   LogInfo("chaos: {}; {}", absl::StrJoin(workload.deeds(), ", ", absl::PairFormatter(": ")),
           absl::StrJoin(nemesis.deeds(), ", ", absl::PairFormatter(": ")));
 }

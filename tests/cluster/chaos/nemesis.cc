@@ -147,7 +147,14 @@ void Nemesis::Rot(const std::string& name) {
 }
 
 void Nemesis::Befall(Mishap mishap) {
-  const std::string name = AnyOf(Unharmed("dn"));
+  MiniCluster::Names names = Unharmed("dn");
+  if (mishap == Mishap::kRot) {
+    // One that has been wiped may still be empty.
+    std::erase_if(names, [this](const std::string& name) {
+      return FilesOfReplicas(cluster_.HomeOf(name) + "/disk0").empty();
+    });
+  }
+  const std::string name = AnyOf(names);
   if (mishap == Mishap::kRot) {
     Rot(name);
   } else if (mishap == Mishap::kPause) {

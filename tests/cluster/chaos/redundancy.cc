@@ -133,6 +133,8 @@ Result<void> CheckDisk(const std::string& disk, const std::string& pool, const P
   return CheckReplicas(*store, pool, pieces);
 }
 
+}  // namespace
+
 Result<void> CheckRedundancy(const MiniCluster& cluster,
                              const std::map<std::string, std::string>& files) {
   ASSIGN_OR_RETURN(PiecesByAddress expected, AskNameNode(cluster.fs(), files));
@@ -144,8 +146,6 @@ Result<void> CheckRedundancy(const MiniCluster& cluster,
   }
   return {};
 }
-
-}  // namespace
 
 Result<void> AwaitFullRedundancy(const MiniCluster& cluster,
                                  const std::map<std::string, std::string>& files) {

@@ -8,7 +8,20 @@ namespace {
 
 constexpr std::uint32_t kSmallCell = 1024;
 
-class EveryLoss : public testing::TestWithParam<const char*> {
+// Each set of up to m of the stored indices. HADOOP-19180: parity is listed before data.
+std::vector<std::vector<int>> LossesOf(const TestGroup& group, const EcPolicy& policy) {
+  std::vector<std::vector<int>> losses;
+  for (unsigned set = 1; set < 1U << group.stored().size(); ++set) {
+    if (std::popcount(set) > policy.parity_units) continue;
+    std::vector<int>& lost = losses.emplace_back();
+    for (std::size_t i = group.stored().size(); i-- > 0;) {
+      if (((set >> i) & 1U) != 0) lost.push_back(group.stored()[i]);
+    }
+  }
+  return losses;
+}
+
+class EveryLoss : public WorkerFixture, public testing::WithParamInterface<const char*> {
  protected:
   // Rebuilds in windows that are neither whole cells nor whole chunks.
   testing::AssertionResult Rebuilds(TestGroup& group, const proto::BlockFacts& facts,
@@ -39,19 +52,47 @@ TEST_P(EveryLoss, OfUpToMBlocksIsRebuiltByteForByte) {
   for (const std::size_t length :
        {1UL, kSmallCell + 5UL, policy.stripe_bytes() + kSmallCell + 77, policy.stripe_bytes()}) {
     TestGroup group(length, policy);
-    for (unsigned set = 1; set < 1U << group.stored().size(); ++set) {
-      if (std::popcount(set) > policy.parity_units) continue;
-      // HADOOP-19180: parity is listed before data.
-      std::vector<int> lost;
+    for (const std::vector<int>& lost : LossesOf(group, policy)) {
       proto::BlockFacts never_written = group.facts();
-      for (std::size_t i = group.stored().size(); i-- > 0;) {
-        if (((set >> i) & 1U) == 0) continue;
-        lost.push_back(group.stored()[i]);
-        never_written.mutable_crcs()->erase(lost.back());
-      }
+      for (const int index : lost) never_written.mutable_crcs()->erase(index);
       const std::string loss = fmt::format("{} bytes without {}", length, fmt::join(lost, ", "));
       ASSERT_TRUE(Rebuilds(group, group.facts(), lost)) << loss;
       ASSERT_TRUE(Rebuilds(group, never_written, lost)) << loss << ", never written";
+    }
+  }
+}
+
+// The whole way, from the task to a reader of each target. Each loss is that of another group.
+TEST_P(EveryLoss, OfUpToMBlocksIsStoredOnItsTargets) {
+  constexpr std::size_t kTasksAtOnce = 128;
+  const EcPolicy policy = WithCell(GetParam(), kSmallCell);
+  TestGroup group(policy.stripe_bytes() + kSmallCell + 77, policy);
+  Configure("dfs.datanode.ec.reconstruction.stripedread.timeout.millis", "50s");
+  const Nodes nodes = StartNodes(policy.parity_units);
+  Places places;
+  for (int node = 0; node < policy.parity_units; ++node) places.push_back(PlaceOn(node));
+  const auto id_of = [](std::size_t loss) {
+    return -ec::kMaxWidth * static_cast<std::int64_t>(loss + 1);
+  };
+
+  const std::vector<std::vector<int>> losses = LossesOf(group, policy);
+  for (std::size_t loss = 0; loss < losses.size(); ++loss) {
+    Places targets(places.begin(), places.begin() + std::ssize(losses[loss]));
+    for (std::size_t i = 0; i < targets.size(); ++i) targets[i].set_index(losses[loss][i]);
+    group.facts().set_block_id(id_of(loss));
+    Give(0, RestoreOf(group.facts(), group.SourcesWithout(losses[loss]), targets));
+    if (loss % kTasksAtOnce != 0 && loss + 1 < losses.size()) continue;
+    ASSERT_TRUE(test::Eventually([&] { return Heard(0).results.size() > loss; }));
+  }
+  for (const auto& [id, result] : Heard(0).results) ASSERT_EQ(result.failure(), "");
+  for (std::size_t loss = 0; loss < losses.size(); ++loss) {
+    for (std::size_t i = 0; i < losses[loss].size(); ++i) {
+      const int index = losses[loss][i];
+      const std::string& bytes = group.internal_block(index);
+      const hadoop::ExtendedBlock piece =
+          TestBlock(id_of(loss) + index, group.facts().generation_stamp());
+      ASSERT_TRUE(ReadStart(nodes[i], piece, bytes.size()) == bytes)
+          << fmt::format("index {} of {}", index, fmt::join(losses[loss], ", "));
     }
   }
 }

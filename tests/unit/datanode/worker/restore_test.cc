@@ -103,9 +103,30 @@ TEST_F(GroupRestores, SwitchInMidBlockFromSourcesThatDieOrRot) {
 TEST_F(GroupRestores, NeverUseWhatASourceSendsAfterItWasGivenUp) {
   Configure("dfs.datanode.ec.reconstruction.stripedread.timeout.millis", "200");
   group_.node(1).Behave({.stalls_at = 5 * kCell});
-  EXPECT_THAT(ExpectRestores({0}).damaged(), IsEmpty());
-  group_.facts().mutable_crcs()->erase(3);
-  EXPECT_THAT(ExpectRestores({3}).damaged(), IsEmpty());
+  // Had the late bytes spoilt the first try, the search for the culprit would name their source.
+  const proto::TaskResult result = ExpectRestores({0});
+  EXPECT_THAT(result.damaged(), IsEmpty());
+  EXPECT_THAT(result.unreachable(), IsEmpty());
+  EXPECT_GT(group_.node(1).requests(), 0);
+  EXPECT_GT(group_.node(7).requests(), 0);
+}
+
+// HDFS-16566, HDFS-14768 and HDFS-15186: an index that is missing from the sources, because its
+// holder is busy, is not thereby wanted.
+TEST_F(GroupRestores, MakeTheNamedIndicesWhicheverSourcesAreLeftOut) {
+  proto::Task lost = TaskFor(group_, {6});
+  lost.mutable_restore()->mutable_sources()->DeleteSubrange(0, 1);
+  ExpectMakes(group_, lost);
+
+  proto::Task leaving = TaskFor(group_, {8, 3});
+  leaving.mutable_restore()->mutable_sources()->DeleteSubrange(0, 1);
+  for (const int index : {3, 8}) {
+    *leaving.mutable_restore()->add_sources() = PlaceAt(group_.node(index).info(), index);
+  }
+  leaving.mutable_restore()->set_decode(true);
+  ExpectMakes(group_, leaving);
+  EXPECT_EQ(group_.node(0).requests(), 0);
+  EXPECT_FAILS(VisibleLength(0, group_.Piece(0)), Code::kReplicaNotFound, "");
 }
 
 TEST_F(GroupRestores, FindAndNameASourceThatIsWrongUnderGoodChecksums) {
