@@ -28,10 +28,10 @@ target_sources(datanode_test PRIVATE unit/client/fake_data_node.cc unit/client/s
 
 weft_test(cluster_test cluster weft_cli)
 
-weft_test(power_test power weft_namenode weft_datanode)
+weft_test(power_test power weft_namenode weft_datanode weft_journalnode)
 # These calls, RocksDB's too, go to support/power/wrapped_calls.cc.
 foreach(call fsync fdatasync sync_file_range write pwrite open mkdir link rename renameat2 unlink
-    ftruncate statvfs)
+    ftruncate statvfs usleep)
   target_link_options(power_test PRIVATE LINKER:--wrap=${call})
 endforeach()
 

@@ -1,7 +1,6 @@
 #include "daemon/rocks.h"
 
 #include <rocksdb/cache.h>
-#include <rocksdb/file_system.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/table.h>
@@ -15,6 +14,7 @@
 
 #include "common/bytes.h"
 #include "common/pace.h"
+#include "daemon/rocks_files.h"
 
 namespace weft {
 namespace {
@@ -67,35 +67,6 @@ class WorkInBackground final : public rocksdb::EventListener {
     GiveWayToCalls();
   }
 };
-
-// RocksDB renames CURRENT into place before it syncs the names of the files that CURRENT leads to.
-// A file system that kept only the rename would leave a database that cannot be opened.
-class NamesBeforeCurrent final : public rocksdb::FileSystemWrapper {
- public:
-  NamesBeforeCurrent() : FileSystemWrapper(FileSystem::Default()) {}
-
-  const char* Name() const override { return "NamesBeforeCurrent"; }
-
-  rocksdb::IOStatus RenameFile(const std::string& from, const std::string& to,
-                               const rocksdb::IOOptions& options,
-                               rocksdb::IODebugContext* debug) override {
-    if (to.ends_with("/CURRENT")) {
-      std::unique_ptr<rocksdb::FSDirectory> directory;
-      rocksdb::IOStatus status =
-          NewDirectory(to.substr(0, to.rfind('/')), options, &directory, debug);
-      if (status.ok()) status = directory->Fsync(options, debug);
-      if (!status.ok()) return status;
-    }
-    return target()->RenameFile(from, to, options, debug);
-  }
-};
-
-// Never destroyed, as a database on a disk that hangs is left open.
-rocksdb::Env* OrderlyEnv() {
-  static rocksdb::Env* const env =
-      rocksdb::NewCompositeEnv(std::make_shared<NamesBeforeCurrent>()).release();
-  return env;
-}
 
 // Resumes after a full disk.
 //
@@ -216,7 +187,7 @@ Result<void> FromRocks(const rocksdb::Status& status, std::string_view activity)
 
 rocksdb::Options RocksOptions(std::size_t memory_bytes) {
   rocksdb::Options options;
-  options.env = OrderlyEnv();
+  options.env = RocksEnv(GuardedLogs::kManifest);
   options.create_if_missing = true;
   options.info_log = std::make_shared<NoInfoLog>();
   options.stats_dump_period_sec = 0;

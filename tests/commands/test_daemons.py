@@ -5,6 +5,7 @@ import shlex
 import signal
 import socket
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -309,3 +310,66 @@ def test_a_minicluster_of_several_namenodes_outlives_any_one(bare_hdfs, tmp_path
         assert bare_hdfs(*conf, "dfs", "-cat", "/without-*") == "nn0nn1"
     finally:
         bare_hdfs.run("minicluster", "kill", *place)
+
+
+@contextmanager
+def running(host, *args):
+    """`hdfs` in the foreground, with its errors and log in `host.home / args[0]`."""
+    env = clean_environment() | {key: str(value) for key, value in host.env.items()}
+    with (
+        (host.home / args[0]).open("w") as log,
+        subprocess.Popen([*host.hdfs.command, *args], env=env, stderr=log) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def hang(path):
+    """Whoever opens `path` to read it waits for ever, as on a disk that does not answer."""
+    path.unlink(missing_ok=True)
+    os.mkfifo(path)
+
+
+def test_a_datanode_starts_and_stops_without_a_disk_that_hangs(host):
+    disks = [host.home / "hung", host.home / "sound"]
+    host.configure(
+        {
+            "dfs.datanode.data.dir": ",".join(map(str, disks)),
+            "dfs.datanode.disk.check.timeout": "50s",
+        }
+    )
+    disks[0].mkdir()
+    hang(disks[0] / "identity")
+    with running(host, "datanode") as datanode:
+        log = host.home / "datanode"
+        wait_until(lambda: "datanode started" in log.read_text(), "the DataNode to start")
+        assert f"going on without a disk: disk {disks[0]} is out of service" in log.read_text()
+        datanode.terminate()
+        assert datanode.wait(60) == 0
+
+
+@pytest.mark.parametrize("cause", ["signal", pytest.param("no disk left", marks=pytest.mark.slow)])
+def test_a_datanode_exits_although_a_read_hangs(host, cause):
+    settings = {"dfs.replication": "1", "weft.datanode.drain.timeout": "0"}
+    host.configure(
+        settings | {"dfs.datanode.disk.check.timeout": "10m" if cause == "signal" else "8s"}
+    )
+    host("namenode", "-format")
+    host("--daemon", "start", "namenode")
+    with running(host, "datanode") as datanode:
+        wait_until(lambda: "Live datanodes (1)" in host("dfsadmin", "-report"), "the DataNode")
+        host.hdfs("dfs", "-put", "-", "/file", stdin=bytes(1 << 20), env=host.env)
+        (checksums,) = host.home.glob("data/**/blk_*.meta")
+        hang(checksums)
+        hang(checksums.with_suffix(""))
+        with running(host, "dfs", "-cat", "/file"):
+            # This returns once the read has opened the data, and so is about to hang on the rest.
+            checksums.with_suffix("").open("w").close()
+            if cause == "signal":
+                datanode.terminate()
+            assert datanode.wait(120) == 1
+    log = (host.home / "datanode").read_text()
+    assert "exits without waiting for its disks" in log
+    assert ("no disk is left" in log) == (cause != "signal")

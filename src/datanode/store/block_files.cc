@@ -36,9 +36,10 @@ std::string BlockFiles::DirectoryOf(const BlockKey& block) const {
                      (id >> 8U) % kDirectoryFanout);
 }
 
-std::string BlockFiles::DataPath(const FileKey& key) const {
-  const std::string path = fmt::format("{}/blk_{}", DirectoryOf(key.block), key.block.id);
-  return key.edition == 0 ? path : fmt::format("{}.{}", path, key.edition);
+std::array<std::string, 2> BlockFiles::PathsOf(const FileKey& key) const {
+  std::string path = fmt::format("{}/blk_{}", DirectoryOf(key.block), key.block.id);
+  if (key.edition != 0) path += fmt::format(".{}", key.edition);
+  return {path, path + kMetaSuffix};
 }
 
 Result<void> BlockFiles::PrepareDirectory(const std::string& directory) {
@@ -69,9 +70,9 @@ Result<Regions> BlockFiles::Create(const FileKey& key, ec::ChecksumSpec checksum
 }
 
 Result<Regions> BlockFiles::Open(const FileKey& key, OpenMode mode) {
-  const std::string path = DataPath(key);
-  ASSIGN_OR_RETURN(auto data, disk_.Open(path, mode));
-  ASSIGN_OR_RETURN(auto meta, disk_.Open(path + kMetaSuffix, mode));
+  const auto [data_path, meta_path] = PathsOf(key);
+  ASSIGN_OR_RETURN(auto data, disk_.Open(data_path, mode));
+  ASSIGN_OR_RETURN(auto meta, disk_.Open(meta_path, mode));
   return Regions{.data = {std::move(data), 0}, .sums = {std::move(meta), kMetaHeaderBytes}};
 }
 
@@ -92,8 +93,7 @@ Result<void> BlockFiles::Shorten(const FileKey& key, const Content& content) {
 Result<void> BlockFiles::Remove(const std::vector<FileKey>& keys) {
   std::set<std::string> directories;
   for (const FileKey& key : keys) {
-    RETURN_IF_ERROR(disk_.Remove(DataPath(key)));
-    RETURN_IF_ERROR(disk_.Remove(DataPath(key) + kMetaSuffix));
+    for (const std::string& path : PathsOf(key)) RETURN_IF_ERROR(disk_.Remove(path));
     directories.insert(DirectoryOf(key.block));
   }
   for (const std::string& directory : directories) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <mutex>
 #include <set>
 #include <string>
@@ -26,6 +27,9 @@ class BlockFiles {
   /// Durable on return. Files that are not there are no failure.
   Result<void> Remove(const std::vector<FileKey>& keys);
 
+  /// Of the data and of the checksums.
+  std::array<std::string, 2> PathsOf(const FileKey& key) const;
+
   /// Makes the files hold exactly `content`, after a write that failed or a crash.
   static Result<void> Trim(const Regions& files, const Content& content);
   /// `durable`, and as much more as the files hold with matching checksums.
@@ -33,7 +37,6 @@ class BlockFiles {
 
  private:
   std::string DirectoryOf(const BlockKey& block) const;
-  std::string DataPath(const FileKey& key) const;
   Result<void> PrepareDirectory(const std::string& directory);
 
   Disk& disk_;

@@ -36,7 +36,8 @@ Result<std::unique_ptr<DiskSet>> DiskSet::Open(const Config& config, Disk& disk)
   ASSIGN_OR_RETURN(const auto directories, StorageDirectories(config, kDataDirectoriesKey, "data"));
   ASSIGN_OR_RETURN(const auto settings, StoreSettings::From(config, directories.size()));
   auto disks = std::make_unique<DiskSet>(config, settings, disk);
-  ASSIGN_OR_RETURN(auto candidates, disks->Claim(directories));
+  const bool expendable = settings.RequireEnough(directories.size() - 1, 1).ok();
+  ASSIGN_OR_RETURN(auto candidates, disks->Claim(directories, expendable));
   const Result<void> admitted = disks->Admit(std::move(candidates), directories);
   if (admitted) return disks;
   if (directories.size() == 1) return admitted.error();
@@ -112,7 +113,7 @@ Result<void> DiskSet::SetDirectories(const std::string& value) {
                   kept->path, volume->storage_type(), kept->type);
     }
   }
-  ASSIGN_OR_RETURN(auto candidates, Claim(arriving));
+  ASSIGN_OR_RETURN(auto candidates, Claim(arriving, /*expendable=*/true));
   Result<void> admitted = Admit(std::move(candidates), directories);
   if (!admitted && volumes()->size() <= leaving.size()) {
     return admitted.error().While("no disk would be left, so none is removed");
@@ -127,11 +128,13 @@ Result<void> DiskSet::SetDirectories(const std::string& value) {
   return admitted;
 }
 
-Result<std::vector<Candidate>> DiskSet::Claim(const std::vector<StorageDirectory>& directories) {
+Result<std::vector<Candidate>> DiskSet::Claim(const std::vector<StorageDirectory>& directories,
+                                              bool expendable) {
   std::vector<Candidate> candidates;
   for (const StorageDirectory& directory : directories) {
     ASSIGN_OR_RETURN(const Reserve reserve, Reserve::From(config_, directory));
     const auto health = std::make_shared<DiskHealth>(directory.path, settings_.check_timeout);
+    health->SetKeepsOthersWaiting(expendable);
     candidates.push_back({.disk = std::make_shared<MonitoredDisk>(disk_, health),
                           .storage_type = directory.type,
                           .reserve = reserve});
@@ -148,13 +151,20 @@ Result<std::vector<Candidate>> DiskSet::Claim(const std::vector<StorageDirectory
 Result<void> DiskSet::AwaitClosed(const std::string& directory) {
   const auto opened = std::ranges::find(
       opened_, directory, [](const Opened& each) { return each.health->directory(); });
-  if (opened == opened_.end()) return {};
-  if (!opened->AwaitClosed()) {
-    return Fail(Code::kRetryLater, "{} is still held by a call from when it was last in service",
+  if (opened != opened_.end() ? !opened->AwaitClosed() : HangsInOpening(directory)) {
+    return Fail(Code::kRetryLater, "{} is still held by a call from when it was last in use",
                 directory);
   }
-  opened_.erase(opened);
+  if (opened != opened_.end()) opened_.erase(opened);
   return {};
+}
+
+bool DiskSet::HangsInOpening(const std::string& directory) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(watched_, [&](const std::weak_ptr<DiskHealth>& watched) {
+    const auto health = watched.lock();
+    return health && health->directory() == directory && health->abandoned_errands > 0;
+  });
 }
 
 /// Brings into service those that can be, and fails with the causes of the rest.
@@ -170,6 +180,7 @@ Result<void> DiskSet::Admit(std::vector<Candidate> candidates,
                                candidate.failure->message());
       continue;
     }
+    candidate.disk->health()->SetKeepsOthersWaiting(false);
     opened_.push_back({candidate.volume->health(), candidate.volume->closed()});
     const std::scoped_lock announcing(commons_->listener_mutex);
     {

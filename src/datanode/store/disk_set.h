@@ -50,9 +50,12 @@ class DiskSet {
     bool AwaitClosed() const;
   };
 
-  Result<std::vector<Candidate>> Claim(const std::vector<StorageDirectory>& directories);
+  /// Disks that are `expendable` are given up sooner if they hang while they are being opened.
+  Result<std::vector<Candidate>> Claim(const std::vector<StorageDirectory>& directories,
+                                       bool expendable);
   Result<void> Admit(std::vector<Candidate> candidates, const std::vector<StorageDirectory>& all);
   Result<void> AwaitClosed(const std::string& directory);
+  bool HangsInOpening(const std::string& directory) const;
   void Remove(Volumes leaving);
   void Retire(const std::shared_ptr<Volume>& volume, DiskChange::Kind kind);
   void Patrol();

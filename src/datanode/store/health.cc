@@ -6,6 +6,7 @@ namespace weft::datanode {
 namespace {
 
 constexpr Duration kLongestStallLimit = std::chrono::seconds(2);
+constexpr Duration kShortestOpeningLimit = std::chrono::seconds(5);
 constexpr Duration kProbeGap = 2 * DiskHealth::kTick;
 /// In a row, so that one passing error does not cost a disk.
 constexpr int kFailedProbesToLeave = 4;
@@ -57,6 +58,10 @@ void DiskHealth::Tick() {
   if (oldest_call_ >= timeout_) {
     Leave(fmt::format("a call has hung for {} ms, the dfs.datanode.disk.check.timeout",
                       timeout_ / std::chrono::milliseconds(1)));
+  } else if (keeps_others_waiting_ &&
+             oldest_call_ >= std::max(timeout_ / 10, kShortestOpeningLimit)) {
+    Leave(fmt::format("a call has hung for {} ms while it was being opened",
+                      oldest_call_ / std::chrono::milliseconds(1)));
   }
 }
 

@@ -62,6 +62,9 @@ class DiskHealth {
   Result<void> RequireHope(Patience patience) const;
   Error Stalled() const;
 
+  /// While set, a call may take only a tenth of the timeout: other disks are waiting for this one.
+  void SetKeepsOthersWaiting(bool waiting) { keeps_others_waiting_ = waiting; }
+
   void RequestProbe() { probe_wanted_ = true; }
 
   /// Time is counted in ticks, so that a pause of the process is not held against the disk. One
@@ -87,6 +90,7 @@ class DiskHealth {
   std::atomic<std::size_t> cohort_ = 0;
   Duration oldest_call_{};
   std::atomic<bool> stalling_ = false;
+  std::atomic<bool> keeps_others_waiting_ = false;
 
   std::atomic<bool> probe_wanted_ = false;
   std::atomic<bool> probing_ = false;

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "daemon/rocks.h"
+#include "daemon/rocks_files.h"
 #include "datanode/store/index_keys.h"
 
 namespace weft::datanode {
@@ -221,6 +222,11 @@ class RocksIndex final : public ReplicaIndex {
   }
 
   Result<void> Probe() override {
+    // Rows that stay unreadable can be neither reported nor scanned, and so are never rebuilt.
+    std::unique_lock lock(mutex_);
+    const Read failed = std::exchange(failed_read_, nullptr);
+    lock.unlock();
+    if (failed) RETURN_IF_ERROR(failed());
     IndexBatch batch;
     batch.writes.Put(keys::kProbeKey, "");
     return Write(batch, Durability::kSynced);
@@ -228,6 +234,12 @@ class RocksIndex final : public ReplicaIndex {
 
  private:
   using Visit = std::function<Result<void>(std::string_view key, std::string_view value)>;
+  using Read = std::function<Result<void>()>;
+
+  void RepeatInNextProbe(Read read) {
+    const std::scoped_lock lock(mutex_);
+    failed_read_ = std::move(read);
+  }
 
   Result<std::optional<std::string>> Get(const std::string& key, rocksdb::ReadTier tier) {
     rocksdb::ReadOptions options;
@@ -236,6 +248,12 @@ class RocksIndex final : public ReplicaIndex {
     const rocksdb::Status status = db_->Get(options, key, &value);
     if (status.IsNotFound()) return std::nullopt;
     if (status.ok()) return value;
+    if (tier == rocksdb::kReadAllTier) {
+      RepeatInNextProbe([this, key]() -> Result<void> {
+        RETURN_IF_ERROR(health_->WatchInService([&] { return Get(key, rocksdb::kReadAllTier); }));
+        return {};
+      });
+    }
     return FromRocks(status, "reading " + directory_).error();
   }
 
@@ -249,13 +267,20 @@ class RocksIndex final : public ReplicaIndex {
   Result<void> Scan(std::string_view prefix, std::string_view from, std::size_t limit,
                     const Visit& visit) {
     Result<void> visited;
+    std::size_t left = limit;
     const Result<void> scanned = health_->WatchInService([&] {
       return ScanRocks(*db_, prefix, from, [&](auto key, auto value) {
-        if (limit-- == 0) return false;
+        if (left-- == 0) return false;
         visited = visit(key, value);
         return visited.ok();
       });
     });
+    if (!scanned) {
+      RepeatInNextProbe([this, prefix = std::string(prefix), from = std::string(from), limit] {
+        return Scan(prefix, from, limit,
+                    [](auto /*key*/, auto /*value*/) { return Result<void>(); });
+      });
+    }
     const Result<void>& outcome = scanned ? visited : scanned;
     if (!outcome) return outcome.error().While("scanning " + directory_);
     return {};
@@ -277,8 +302,11 @@ class RocksIndex final : public ReplicaIndex {
     }
     rocksdb::WriteOptions options;
     options.sync = durability == Durability::kSynced;
-    RETURN_IF_ERROR(
-        health_->WatchInService([&] { return WriteRocks(*db_, options, batch.writes); }));
+    const Result<void> written =
+        health_->WatchInService([&] { return WriteRocks(*db_, options, batch.writes); });
+    // Also for want of room, from which RocksDB cannot always resume.
+    if (!written) health_->RequestProbe();
+    RETURN_IF_ERROR(written);
     const std::scoped_lock lock(mutex_);
     for (const auto& [key, delta] : batch.deltas) counters_[key] += delta;
     return {};
@@ -288,8 +316,10 @@ class RocksIndex final : public ReplicaIndex {
   const std::shared_ptr<DiskHealth> health_;
   const BackgroundThreads threads_{*rocksdb::Env::Default()};
   const std::unique_ptr<rocksdb::DB> db_;
-  mutable std::mutex mutex_;  // Guards counters_, the copy of those stored.
+  mutable std::mutex mutex_;  // Guards all below.
+  /// A copy of those stored.
   Counters counters_;
+  Read failed_read_;
 };
 
 /// RocksDB would open without its log, which a cleaner of `*.log` files may have taken.
@@ -311,6 +341,7 @@ Result<std::unique_ptr<ReplicaIndex>> ReplicaIndex::Open(const std::string& dire
   rocksdb::Options options = RocksOptions(memory_bytes);
   options.create_if_missing = is_new;
   // By default the rows after any damage in the log are dropped, and their replicas become garbage.
+  options.env = RocksEnv(GuardedLogs::kManifestAndWriteAhead);
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   if (!is_new) RETURN_IF_ERROR(RequireLog(*options.env, directory));
   // Merges let concurrent commits change a counter without waiting for each other's syncs.

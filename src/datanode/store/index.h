@@ -72,7 +72,7 @@ class ReplicaIndex {
   virtual Result<std::vector<PackMember>> Members(std::uint64_t pack, std::uint64_t offset,
                                                   std::size_t limit) = 0;
 
-  /// Makes a durable change of no meaning, to see whether the index still can.
+  /// Repeats the last read that failed, and makes a durable change of no meaning.
   virtual Result<void> Probe() = 0;
 };
 

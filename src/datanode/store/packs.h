@@ -45,6 +45,7 @@ class Packs {
   /// Adds a record of another pack as it is, so that any damage stays detectable.
   Result<Pending> AddRecord(std::string_view record);
   Result<Regions> Open(const PackPlace& record, const Content& content);
+  std::string PathOf(std::uint64_t pack) const;
 
   /// The packs that are worth compacting, those with the fewest live bytes first. One thread at a
   /// time calls this and the two below.
@@ -62,7 +63,6 @@ class Packs {
     std::weak_ptr<Appendable> appendable;
   };
 
-  std::string PathOf(std::uint64_t pack) const;
   Result<Pending> Reserve(std::uint64_t bytes);
   Result<std::shared_ptr<Appendable>> StartPack();
   std::uint64_t MeasurePack(std::uint64_t pack);

@@ -4,6 +4,7 @@
 
 #include "common/log.h"
 #include "datanode/store/identity.h"
+#include "datanode/store/set_aside.h"
 
 namespace weft::datanode {
 namespace {
@@ -23,6 +24,10 @@ void Reclaimer::Run() {
   if (!marked || !*marked) return parts_.health().RequestProbe();
   parts_.slots.RemoveIdle();
   parts_.ballast.Restore();
+  if (may_have_set_aside_) {
+    const Result<bool> none_left = ExpireSetAside(*parts_.disk);
+    may_have_set_aside_ = !none_left || !*none_left;
+  }
   if (!parts_.has_garbage.exchange(false)) return;
   std::string failure;
   for (const Result<void>& outcome : {SweepLooseFiles(), CompactPacks()}) {

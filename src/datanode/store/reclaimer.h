@@ -32,6 +32,7 @@ class Reclaimer {
   /// that changes, as when repair replaces those replicas.
   std::map<std::uint64_t, std::uint64_t> unreadable_;
   std::atomic<bool> stopping_ = false;
+  bool may_have_set_aside_ = true;
   std::string last_failure_;
   PeriodicTask task_;
 };

@@ -27,9 +27,12 @@ struct ReplicaInfo {
   /// The bytes stored.
   std::uint64_t length = 0;
   ReplicaState state = ReplicaState::kBeingWritten;
-  /// Of the whole content; set once finalized.
+  /// Of the whole content; set once finalized, and always for a reader.
   std::uint32_t crc32c = 0;
 };
+
+/// What cutting a replica does if it cannot vouch for the bytes that it keeps.
+enum class OnDamage : std::uint8_t { kRefuse, kKeep };
 
 struct ReplicaChange {
   std::string pool;

@@ -100,7 +100,8 @@ class LocalReplicaStore final : public ReplicaStore {
     return current;
   }
 
-  Result<ReplicaInfo> Settle(const ReplicaName& name, std::uint64_t length) override {
+  Result<ReplicaInfo> Settle(const ReplicaName& name, std::uint64_t length,
+                             OnDamage on_damage) override {
     RETURN_IF_ERROR(locks_.AwaitUnlessStalling(KeyOfBlock(name)));
     const ReplicaName any_stamp{.pool = name.pool, .id = name.id, .stamp = {}};
     return WithReplica(
@@ -113,7 +114,7 @@ class LocalReplicaStore final : public ReplicaStore {
                         "recovery {} has already settled blk_{} at {} bytes", name.stamp, name.id,
                         found.row.content.length);
           }
-          return found.volume->Settle(found, name.stamp, length);
+          return found.volume->Settle(found, name.stamp, length, on_damage);
         });
   }
 

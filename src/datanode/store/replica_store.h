@@ -103,8 +103,10 @@ class ReplicaStore {
 
   /// Its second round: cuts the replica to `length` and finalizes it under `name.stamp`, which must
   /// be the `recovery` of its latest Fence. Durable on return, and atomic under a crash. kChecksum
-  /// if the chunk to be cut, or the checksums, are damaged. May be repeated.
-  virtual Result<ReplicaInfo> Settle(const ReplicaName& name, std::uint64_t length) = 0;
+  /// if the chunk to be cut, or the checksums, are damaged; with OnDamage::kKeep it is then cut all
+  /// the same, under CRCs that still show the damage. May be repeated.
+  virtual Result<ReplicaInfo> Settle(const ReplicaName& name, std::uint64_t length,
+                                     OnDamage on_damage = OnDamage::kRefuse) = 0;
 
   /// kReplicaNotFound unless the replica is here under `name.stamp` or a newer one.
   virtual Result<std::unique_ptr<ReplicaReader>> Read(const ReplicaName& name) = 0;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::uint64_t kVerifyStepBytes = 256 * kKiB;
 
-enum class Evidence : std::uint8_t { kData, kChecksums };
+enum class Evidence : std::uint8_t { kData, kChecksums, kUncheckedData };
 
 /// Carries the CRC32C `crc` over the bytes from `from`, the start of a chunk, to `to`.
 Result<std::uint32_t> CarryCrc(const ReplicaReader& reader, Evidence evidence, std::uint32_t crc,
@@ -29,7 +29,7 @@ Result<std::uint32_t> CarryCrc(const ReplicaReader& reader, Evidence evidence, s
     }
     const MutableBytes data = data_buffer.Fit(count);
     RETURN_IF_ERROR(reader.Read(at, data));
-    RETURN_IF_ERROR(ec::VerifyChecksums(checksum, data, sums, at));
+    if (evidence == Evidence::kData) RETURN_IF_ERROR(ec::VerifyChecksums(checksum, data, sums, at));
     crc = ec::Crc32c(data, crc);
   }
   return composer ? composer->crc() : crc;
@@ -72,6 +72,34 @@ Result<Content> PrefixOf(const ReplicaReader& reader, const Content& content,
   prefix.crc32c = ec::Crc32c(tail, before);
   prefix.tail_crc = ec::Crc(checksum.type, tail);
   return prefix;
+}
+
+Result<Content> CutTo(const ReplicaReader& reader, const Content& content, std::uint64_t length,
+                      OnDamage on_damage) {
+  Result<Content> proven = PrefixOf(reader, content, length);
+  if (proven) return proven;
+  const ec::ChecksumSpec checksum = content.checksum;
+  Content cut{.checksum = checksum, .length = length};
+  const std::uint64_t start = length - cut.tail_bytes();
+  const std::uint64_t end = std::min(RoundUp(length, checksum.chunk_bytes), content.length);
+  std::vector<std::uint8_t> tail(cut.tail_bytes());
+  RETURN_IF_ERROR(reader.Read(start, tail));
+  ASSIGN_OR_RETURN(const auto before, CarryCrc(reader, Evidence::kUncheckedData, 0, 0, start));
+  cut.crc32c = ec::Crc32c(tail, before);
+  cut.tail_crc = ec::Crc(checksum.type, tail);
+
+  const auto matches = [&](std::uint64_t from, std::uint64_t to) {
+    return CarryCrc(reader, Evidence::kData, 0, from, to).ok();
+  };
+  const bool cut_chunk_matches = matches(start, end);
+  // If every chunk matches, some were replaced along with their checksums, and nothing says which.
+  // A partial last chunk, whose CRC is in the row, fails then too, and so explains nothing.
+  const std::uint64_t whole_chunks_end = content.length - content.tail_bytes();
+  if (cut_chunk_matches && matches(0, start) && !matches(end, whole_chunks_end)) return cut;
+  if (on_damage == OnDamage::kRefuse || proven.error().code() != Code::kChecksum) return proven;
+  cut.crc32c = ~cut.crc32c;
+  if (!cut_chunk_matches) cut.tail_crc = ~cut.tail_crc;
+  return cut;
 }
 
 }  // namespace weft::datanode

@@ -14,4 +14,9 @@ Result<void> RequireIntact(const ReplicaReader& reader, const Content& content);
 /// one chunk only, and damage to the others stays detectable.
 Result<Content> PrefixOf(const ReplicaReader& reader, const Content& content, std::uint64_t length);
 
+/// As PrefixOf, but damage does not count if it is found, and only found, in what is cut off. With
+/// OnDamage::kKeep any other gives a content that its bytes do not match.
+Result<Content> CutTo(const ReplicaReader& reader, const Content& content, std::uint64_t length,
+                      OnDamage on_damage);
+
 }  // namespace weft::datanode

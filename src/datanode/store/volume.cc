@@ -9,9 +9,13 @@
 #include "common/host.h"
 #include "datanode/store/errand.h"
 #include "datanode/store/identity.h"
+#include "datanode/store/set_aside.h"
 
 namespace weft::datanode {
 namespace {
+
+/// More than an index needs to flush its write buffers.
+constexpr std::uint64_t kRoomForAnyIndex = 64 * kMiB;
 
 Result<void> ProbeFiles(MonitoredDisk& disk) {
   const std::string& directory = disk.directory();
@@ -42,6 +46,7 @@ Result<std::shared_ptr<Volume>> Volume::Open(Settings settings, std::unique_ptr<
   for (const char* folder : DiskParts::kFolders) {
     RETURN_IF_ERROR(parts->disk->CreateDirectories(parts->disk->directory() + folder));
   }
+  RETURN_IF_ERROR(SetAsideIfTorn(*parts));
   auto volume = std::make_unique<Volume>(std::move(settings), std::move(parts), std::move(commons));
   RETURN_IF_ERROR(volume->RecoverOwnFiles());
   RETURN_IF_ERROR(volume->RecoverSlots());
@@ -110,12 +115,16 @@ DiskUsage Volume::Usage() const {
 }
 
 Result<void> Volume::Probe() {
-  Result<void> outcome = ProbeFiles(*parts_->disk);
-  if (!outcome && IsProcessShortage(outcome.error())) return {};
-  // After one failed write, RocksDB takes no more, however well the disk does.
-  if (outcome) outcome = parts_->index->Probe();
-  if (!outcome && outcome.error().code() == Code::kNoSpace) return {};
-  return outcome;
+  if (Result<void> files = ProbeFiles(*parts_->disk); !files) {
+    const bool passes = files.error().code() == Code::kNoSpace || IsProcessShortage(files.error());
+    return passes ? Result<void>() : files;
+  }
+  // After one failed write, RocksDB may take no more, however well the disk does.
+  Result<void> index = parts_->index->Probe();
+  if (!index && index.error().code() == Code::kNoSpace && !space().RequireFree(kRoomForAnyIndex)) {
+    return {};
+  }
+  return index;
 }
 
 std::optional<Volume::Found> Volume::FindOpen(const BlockKey& block) {
@@ -164,7 +173,9 @@ Result<std::unique_ptr<ReplicaReader>> Volume::Read(const Found& found) {
   ASSIGN_OR_RETURN(auto view, View(found));
   const ReplicaRow row{
       .stamp = view.second.stamp, .finalized = !found.open, .content = view.second.content};
-  return MakeReplicaReader(std::move(view.first), row.content, row.Info(found.block.id),
+  ReplicaInfo info = row.Info(found.block.id);
+  info.crc32c = row.content.crc32c;
+  return MakeReplicaReader(std::move(view.first), row.content, info,
                            std::min(visible_length, row.content.length),
                            commons_->readers->Enter(found.block.id));
 }

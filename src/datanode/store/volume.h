@@ -76,7 +76,8 @@ class Volume : public std::enable_shared_from_this<Volume> {
   Result<std::unique_ptr<VolumeWriter>> Reopen(const Found& found, Reopening request);
   Result<ReplicaInfo> RecoverClose(const Found& found, const Reopening& request);
   Result<FencedReplica> Fence(const Found& found);
-  Result<ReplicaInfo> Settle(const Found& found, GenerationStamp stamp, std::uint64_t length);
+  Result<ReplicaInfo> Settle(const Found& found, GenerationStamp stamp, std::uint64_t length,
+                             OnDamage on_damage);
   Result<std::unique_ptr<ReplicaReader>> Read(const Found& found);
   /// Each unless its stamp is newer than the one given. The caller holds all their locks.
   Result<void> Delete(const std::map<BlockKey, GenerationStamp>& blocks);

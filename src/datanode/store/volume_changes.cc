@@ -137,8 +137,8 @@ Result<FencedReplica> Volume::Fence(const Found& found) {
   return FencedReplica{disk_id(), found.open->info(), found.open->status().may_lack_flushed_bytes};
 }
 
-Result<ReplicaInfo> Volume::Settle(const Found& found, GenerationStamp stamp,
-                                   std::uint64_t length) {
+Result<ReplicaInfo> Volume::Settle(const Found& found, GenerationStamp stamp, std::uint64_t length,
+                                   OnDamage on_damage) {
   ASSIGN_OR_RETURN(const auto writer, found.open ? Seize(found.open) : nullptr);
   const auto status = found.open ? found.open->status() : OpenReplica::Status();
   const std::uint64_t stored = writer ? writer->length() : found.row.content.length;
@@ -151,7 +151,8 @@ Result<ReplicaInfo> Volume::Settle(const Found& found, GenerationStamp stamp,
   }
 
   ASSIGN_OR_RETURN(const auto view, View(found));
-  ASSIGN_OR_RETURN(const Content kept, PrefixOf(*ReaderOf(view), view.second.content, length));
+  ASSIGN_OR_RETURN(const Content kept,
+                   CutTo(*ReaderOf(view), view.second.content, length, on_damage));
   const ReplicaLabel cut{found.block, stamp, kept};
   // Were the files cut under a reader, an append would give it other bytes, with checksums to
   // match.

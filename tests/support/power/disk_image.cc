@@ -27,8 +27,7 @@ class PowerCut {
   void Restore(Inode inode, const std::string& path) {
     const Node& node = image_.nodes.at(inode);
     if (!node.is_directory) {
-      // A DataNode cannot tell a hole in its index's log from damage, and refuses the disk.
-      const std::string bytes = BytesOf(node, /*in_order=*/path.ends_with(".log"));
+      const std::string bytes = BytesOf(node);
       Must(Must(LocalDisk().Open(path, OpenMode::kCreateNew))->WriteAt(0, AsBytes(bytes)));
       return;
     }
@@ -64,7 +63,7 @@ class PowerCut {
     return names;
   }
 
-  std::string BytesOf(const Node& file, bool in_order) {
+  std::string BytesOf(const Node& file) {
     const std::string& latest = *file.latest.bytes;
     std::string bytes = *file.synced.bytes;
     if (!tears_ || bytes == latest) return bytes;
@@ -73,7 +72,7 @@ class PowerCut {
                                                             latest.size())(random_)};
     bytes.resize(sizes.at(random_() % sizes.size()));
     const std::array shares = {0.0, 0.5, 0.5, 0.95, 1.0};
-    std::bernoulli_distribution is_written(in_order ? 1.0 : shares.at(random_() % shares.size()));
+    std::bernoulli_distribution is_written(shares.at(random_() % shares.size()));
     const std::size_t end = std::min(bytes.size(), latest.size());
     for (std::size_t at = 0; at < end; at += kSectorBytes) {
       if (is_written(random_)) latest.copy(&bytes[at], std::min(kSectorBytes, end - at), at);

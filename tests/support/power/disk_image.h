@@ -25,8 +25,7 @@ struct Node {
 struct DiskImage {
   /// Fills the empty `directory` with what a power cut leaves. With `tear` 0 that is only what was
   /// synced. Any other number keeps an arbitrary part of the rest too: sectors in any order, any
-  /// size between the two, and changes of names in any order, though a rename stays atomic. A
-  /// `.log` file loses only its end.
+  /// size between the two, and changes of names in any order, though a rename stays atomic.
   void Restore(const std::string& directory, std::uint64_t tear) const;
 
   Inode root = 0;

@@ -39,6 +39,7 @@ int __real_renameat2(int from_base, const char* from, int to_base, const char* t
 int __real_unlink(const char* path);
 int __real_ftruncate(int fd, off_t size);
 int __real_statvfs(const char* path, struct statvfs* volume);
+int __real_usleep(useconds_t micros);
 
 // No sync reaches the device, which would only slow the tests.
 int __wrap_fsync(int fd) {
@@ -110,5 +111,8 @@ int __wrap_statvfs(const char* path, struct statvfs* volume) {
   if (is_full) volume->f_bavail = volume->f_bfree = 0;
   return outcome;
 }
+
+// RocksDB rests for a second after each failure of its background work.
+int __wrap_usleep(useconds_t micros) { return __real_usleep(micros / 100); }
 
 }  // extern "C"

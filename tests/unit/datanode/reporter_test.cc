@@ -25,7 +25,8 @@ class MockStore : public ReplicaStore {
   MOCK_METHOD(Result<ReplicaInfo>, RecoverClose, (Reopening), (override));
   MOCK_METHOD(Result<std::optional<FencedReplica>>, Fence, (const ReplicaName&, GenerationStamp),
               (override));
-  MOCK_METHOD(Result<ReplicaInfo>, Settle, (const ReplicaName&, std::uint64_t), (override));
+  MOCK_METHOD(Result<ReplicaInfo>, Settle, (const ReplicaName&, std::uint64_t, OnDamage),
+              (override));
   MOCK_METHOD(Result<std::unique_ptr<ReplicaReader>>, Read, (const ReplicaName&), (override));
   MOCK_METHOD(Result<std::string>, DiskOf, (const ReplicaName&), (override));
   MOCK_METHOD(Result<void>, Delete, (const std::string&, const std::vector<ReplicaName>&),

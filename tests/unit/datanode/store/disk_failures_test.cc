@@ -117,6 +117,30 @@ TEST_F(FailingDisks, OneThatHangsLeavesAndFreesItsBlocksAndTheShutdown) {
   EXPECT_FAILS(stuck.get(), Code::kIo, kCheckTimeout);
 }
 
+TEST_F(FailingDisks, OneThatHangsAtStartUpIsSoonLeftOutAndBarsNoOtherChange) {
+  ASSERT_OK(Open("ab"));
+  PutOn('a', Named(1), "on a");
+  PutOn('b', Named(2), "on b");
+  store.reset();
+  // Late in the opening, by when the directory is locked.
+  HangOn(PathOf('a') + "/slots");
+  ASSERT_OK(Open("ab", {{kCheckTimeout, "80s"}}));
+  EXPECT_EQ(Names(), "b");
+  EXPECT_TRUE(Holds(*store, Named(2), "on b"));
+  EXPECT_FAILS(store->SetDirectories(Directories("abc")), Code::kRetryLater, "still held");
+  EXPECT_EQ(Names(), "bc");
+
+  SetHealth('a', kHealthy);
+  ASSERT_TRUE(Eventually([&] { return store->SetDirectories(Directories("abc")).ok(); }));
+  EXPECT_TRUE(Holds(*store, Named(1), "on a"));
+}
+
+TEST_F(FailingDisks, OneThatHangsAtStartUpIsAwaitedLongerIfItIsNeeded) {
+  SetHealth('a', kHung);
+  EXPECT_FAILS(Open("ab", {{kCheckTimeout, "6s"}, {kTolerated, "0"}}), Code::kIo,
+               "hung for 6000 ms");
+}
+
 TEST_F(FailingDisks, TooManyAreAnnounced) {
   ASSERT_OK(Open("abcd", {{kTolerated, "1"}}));
   SetHealth('a', EIO);

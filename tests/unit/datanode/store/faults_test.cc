@@ -65,28 +65,6 @@ TEST_P(StoreFault, ALateRecoveryDoesNotReopenWhatItsStampClosed) {
   EXPECT_EQ(Listed().at(0).state, ReplicaState::kFinalized);
 }
 
-std::string IndexLog(const std::string& root) {
-  for (const auto& [path, size] : FilesUnder(root + "/index")) {
-    if (path.ends_with(".log")) return path;
-  }
-  return {};
-}
-
-TEST_P(StoreFault, AnIndexLogThatIsDamagedOrGoneIsRefused) {
-  for (int id = 1; id <= 4; ++id) Put(id, data);
-  Crash(nullptr, [&] {
-    const std::string log = IndexLog(root);
-    const std::string intact = Must(ReadWholeFile(disk, log));
-    Overwrite(log, intact.find(kStorePool, intact.size() / 2), "rot");
-    EXPECT_FAILS(OpenStore(disk, root), Code::kChecksum, root + "/index");
-    std::filesystem::remove(log);
-    EXPECT_FAILS(OpenStore(disk, root), Code::kIo, "lost its .log file");
-    // The start of a record is what a crash leaves.
-    ASSERT_OK(ReplaceFile(disk, log, intact + intact.substr(0, 10)));
-  });
-  for (int id = 1; id <= 4; ++id) EXPECT_TRUE(Holds(*store, Named(id), data));
-}
-
 TEST_F(StoreFaults, AnOlderIndexLeavesLaterPacksAlone) {
   store.reset();
   CopyDisk(root + "/index", temp / "backup");

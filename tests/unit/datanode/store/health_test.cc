@@ -48,6 +48,14 @@ TEST_F(DiskHealthTest, CallsThatHangFirstTurnOthersAwayAndThenFailTheDisk) {
   released.count_down();
 }
 
+TEST_F(DiskHealthTest, ADiskThatKeepsOthersWaitingGetsATenthOfTheTime) {
+  health.SetKeepsOthersWaiting(true);
+  ASSERT_OK(health.Watch([&] { return Pass(std::chrono::seconds(5)), Result<void>(); }));
+  EXPECT_TRUE(health.in_service());
+  ASSERT_OK(health.Watch([&] { return Pass(std::chrono::seconds(7)), Result<void>(); }));
+  EXPECT_FAILS(health.RequireService(), Code::kIo, "6000 ms while it was being opened");
+}
+
 TEST_F(DiskHealthTest, OnlyFailedProbesInARowFailTheDisk) {
   const Error broken(Code::kIo, "broken");
   EXPECT_FALSE(health.Watch([] { return Result<void>(Error(Code::kNoSpace, "full")); }));

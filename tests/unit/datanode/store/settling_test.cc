@@ -149,6 +149,41 @@ TEST_F(SettledReplicas, ACutNeverGivesDamageAFreshChecksum) {
   EXPECT_FAILS(ReadVerified(*Must(store->Read(Named(id)))), Code::kChecksum, "");
 }
 
+TEST_F(SettledReplicas, DamageInWhatIsCutOffIsNoObstacle) {
+  const std::string data = Pattern(kLarge);
+  Put(1, data);
+  Overwrite(DataFile(1) + ".meta", 400, "rot");
+  Put(2, data, {ChecksumType::kCrc32, 512});
+  Overwrite(DataFile(2), 6000, "rot");
+  for (const int id : {1, 2}) {
+    ASSERT_OK(Recover(id, 2, 5200));
+    EXPECT_TRUE(Holds(*store, Named(id, 2), data.substr(0, 5200)));
+  }
+
+  // Other bytes, with checksums to match.
+  Put(3, data);
+  Put(4, Pattern(kLarge, 4));
+  for (const char* suffix : {"", ".meta"}) {
+    std::filesystem::rename(DataFile(4) + suffix, DataFile(3) + suffix);
+  }
+  EXPECT_FAILS(Recover(3, 2, 5200), Code::kChecksum, "CRC32C");
+}
+
+TEST_P(SettledReplica, ADamagedChunkIsCutOnRequestAndStaysDamaged) {
+  Put(1, data);
+  const std::string file = GetParam() == kSmall ? root + "/packs/1.pack" : DataFile(1);
+  Overwrite(file, Must(store->Read(Named(1)))->file().offset + 5130, "rot");
+  EXPECT_FAILS(Recover(1, 2, 5200), Code::kChecksum, "CRC32C");
+  const ReplicaInfo kept = Must(store->Settle(Named(1, 2), 5200, OnDamage::kKeep));
+  Restart();
+  const auto reader = Must(store->Read(Named(1, 2)));
+  EXPECT_FAILS(ReadVerified(*reader), Code::kChecksum, "5120");
+  std::string stored(5200, '\0');
+  ASSERT_OK(reader->Read(0, AsMutableBytes(stored)));
+  EXPECT_TRUE(stored.starts_with(data.substr(0, 5120)));
+  EXPECT_NE(kept.crc32c, ec::Crc32c(AsBytes(stored)));
+}
+
 TEST_F(SettledReplicas, BytesThatACrashLeftPastTheCutNeverComeBack) {
   const std::string data = Pattern(kLarge);
   Put(1, data);

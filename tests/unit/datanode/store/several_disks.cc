@@ -33,7 +33,14 @@ Result<void> SeveralDisks::Open(std::string_view names, const Settings& settings
 void SeveralDisks::SetHealth(char name, int health) {
   const std::scoped_lock lock(mutex_);
   health_[name] = health;
+  only_path_.erase(name);
   healed_.notify_all();
+}
+
+void SeveralDisks::HangOn(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  health_[NameOf(path)] = kHung;
+  only_path_[NameOf(path)] = path;
 }
 
 bool SeveralDisks::Hangs(std::string_view part_of_path) {
@@ -45,7 +52,8 @@ bool SeveralDisks::Hangs(std::string_view part_of_path) {
 
 Result<void> SeveralDisks::Admit(const std::string& path) {
   std::unique_lock lock(mutex_);
-  const int& health = health_[path.at(temp.path().size() + 1)];
+  if (!path.starts_with(only_path_[NameOf(path)])) return {};
+  const int& health = health_[NameOf(path)];
   if (health == kHung) hung_paths_ += path;
   healed_.wait(lock, [&] { return health != kHung; });
   if (health == kHealthy) return {};

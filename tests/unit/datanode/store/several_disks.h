@@ -23,6 +23,8 @@ class SeveralDisks : public testing::Test {
   Result<void> Open(std::string_view names, const Settings& settings = {});
   /// Every call to the disk then gives this errno.
   void SetHealth(char name, int health);
+  /// Calls for this path hang, until its disk is given a health.
+  void HangOn(const std::string& path);
   /// Waits for a call to hang on this path.
   [[nodiscard]] bool Hangs(std::string_view part_of_path);
 
@@ -40,11 +42,13 @@ class SeveralDisks : public testing::Test {
   std::unique_ptr<ReplicaStore> store;
 
  private:
+  char NameOf(const std::string& path) const { return path.at(temp.path().size() + 1); }
   Result<void> Admit(const std::string& path);
 
   std::mutex mutex_;  // Guards all below.
   std::condition_variable healed_;
   std::map<char, int> health_;
+  std::map<char, std::string> only_path_;
   std::string hung_paths_;
   std::vector<DiskChange> disk_changes_;
 };

@@ -70,7 +70,7 @@ testing::AssertionResult Holds(ReplicaStore& store, const ReplicaName& name,
     return testing::AssertionFailure() << read->size() << " bytes differ from " << data.size();
   }
   const ReplicaInfo& info = (*reader)->info();
-  if (info.state == ReplicaState::kFinalized && info.crc32c != ec::Crc32c(AsBytes(data))) {
+  if (info.crc32c != ec::Crc32c(AsBytes(data))) {
     return testing::AssertionFailure() << "the CRC32C of the content is wrong";
   }
   return testing::AssertionSuccess();
@@ -94,7 +94,14 @@ std::uint64_t BytesUnder(const std::string& directory) {
 
 void CopyDisk(const std::string& from, const std::string& to) {
   std::filesystem::create_directory(to);
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(from)) {
+  std::vector<std::filesystem::directory_entry> entries(
+      std::filesystem::recursive_directory_iterator(from), {});
+  // A log's mark is never ahead of the log.
+  std::ranges::stable_partition(entries, [](const auto& entry) {
+    std::error_code removed;
+    return entry.is_directory(removed) || entry.path().extension() == ".synced";
+  });
+  for (const auto& entry : entries) {
     // The store may be running, and remove an idle slot between the listing and the copy.
     std::error_code removed;
     const std::string copy = to + entry.path().string().substr(from.size());
