@@ -18,9 +18,9 @@ Config NameNodeIn(const std::string& root) {
   return config;
 }
 
-Result<std::unique_ptr<BareNameNode>> BareNameNode::Start(const std::string& root) {
+Result<std::unique_ptr<BareNameNode>> BareNameNode::Start(const Config& settings) {
   auto node = std::make_unique<BareNameNode>();
-  node->config_ = NameNodeIn(root);
+  node->config_ = settings;
   const auto open_journal = [&config = node->config_](const std::string& cluster_id) {
     return journal::Journal::Open(config, LocalDisk(), SystemClock(), cluster_id);
   };

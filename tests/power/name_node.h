@@ -17,7 +17,10 @@ class BareNameNode {
  public:
   using Names = std::set<std::string>;
 
-  static Result<std::unique_ptr<BareNameNode>> Start(const std::string& root);
+  static Result<std::unique_ptr<BareNameNode>> Start(const std::string& root) {
+    return Start(NameNodeIn(root));
+  }
+  static Result<std::unique_ptr<BareNameNode>> Start(const Config& settings);
 
   Result<void> Mkdir(const std::string& name);
   Result<void> Delete(const std::string& name);

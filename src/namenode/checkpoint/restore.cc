@@ -102,6 +102,19 @@ Result<Config> WithEmbeddedJournal(Config config, const journal::Location& share
   return config;
 }
 
+std::string RetiredPath(const journal::Location& embedded) {
+  return embedded.directory + ".retired";
+}
+
+// Also after an attempt that was cut short, whose rename may not be durable yet.
+Result<void> RemoveRetired(const journal::Location& embedded) {
+  const std::string retired = RetiredPath(embedded);
+  ASSIGN_OR_RETURN(const bool exists, LocalDisk().Exists(retired));
+  if (!exists) return {};
+  RETURN_IF_ERROR(LocalDisk().SyncDirectory(retired.substr(0, retired.rfind('/') + 1)));
+  return LocalDisk().Remove(retired);
+}
+
 Result<void> MoveJournal(const Config& embedded, const Config& shared, const std::string& owner,
                          Store& store) {
   const Result<Epoch> spent = ReplayToEnd(embedded, owner, store);
@@ -109,11 +122,8 @@ Result<void> MoveJournal(const Config& embedded, const Config& shared, const std
   RETURN_IF_ERROR(journal::Format(shared, LocalDisk(), owner, store.applied(), *spent));
   // Left in place, it would let the old settings fork the namespace.
   ASSIGN_OR_RETURN(const journal::Location location, journal::Location::From(embedded));
-  const std::string retired = location.directory + ".retired";
-  RETURN_IF_ERROR(LocalDisk().Remove(retired));
-  RETURN_IF_ERROR(LocalDisk().Rename(location.directory, retired));
-  RETURN_IF_ERROR(LocalDisk().SyncDirectory(location.directory.substr(0, retired.rfind('/') + 1)));
-  return LocalDisk().Remove(retired);
+  RETURN_IF_ERROR(LocalDisk().Rename(location.directory, RetiredPath(location)));
+  return RemoveRetired(location);
 }
 
 // Brings the incoming store and the journal together, and says how.
@@ -161,6 +171,8 @@ Result<std::string> InitializeSharedEdits(const Config& config, bool force) {
   ASSIGN_OR_RETURN(const auto store, Store::Open(node.directory.store_path(), kOfflineStoreBytes));
 
   ASSIGN_OR_RETURN(const Config embedded, WithEmbeddedJournal(config, shared));
+  ASSIGN_OR_RETURN(const journal::Location former, journal::Location::From(embedded));
+  RETURN_IF_ERROR(RemoveRetired(former));
   ASSIGN_OR_RETURN(const bool has_embedded, journal::IsFormatted(embedded, LocalDisk()));
   if (has_embedded) {
     RETURN_IF_ERROR(CheckMayErase(config, force, "the JournalNodes already hold a journal"));

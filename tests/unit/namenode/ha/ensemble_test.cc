@@ -1,11 +1,7 @@
 // NameNodes and JournalNodes in this process, talking over loopback.
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include <filesystem>
 #include <future>
 
-#include "common/fd.h"
 #include "common/host.h"
 #include "hadoop/ha_service.pb.h"
 #include "hadoop/save_namespace.pb.h"
@@ -14,6 +10,7 @@
 #include "namenode/format.h"
 #include "namenode/namenode.h"
 #include "support/eventually.h"
+#include "support/held_port.h"
 #include "support/results.h"
 #include "support/temp_dir.h"
 #include "weft/ha.pb.h"
@@ -27,30 +24,8 @@ namespace {
 using google::protobuf::MessageLite;
 using proto::HaState;
 using weft::test::Eventually;
+using weft::test::HeldPort;
 using weft::test::Must;
-
-/// A port that the system has picked. Bound but not listening, it stays free for a daemon.
-class HeldPort {
- public:
-  HeldPort() {
-    const int on = 1;
-    sockaddr_in bound{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    auto* const generic = reinterpret_cast<sockaddr*>(&bound);
-    socklen_t size = sizeof bound;
-    if (setsockopt(socket_.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        bind(socket_.get(), generic, size) != 0 ||
-        getsockname(socket_.get(), generic, &size) != 0) {
-      throw std::runtime_error("no free port");
-    }
-    address_ = {.host = "127.0.0.1", .port = ntohs(bound.sin_port)};
-  }
-
-  const Address& address() const { return address_; }
-
- private:
-  Fd socket_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  Address address_;
-};
 
 /// nn0 is formatted; nn1 and nn2 start out blank. The one JournalNode is a quorum by itself.
 class Ensembled : public testing::Test {
