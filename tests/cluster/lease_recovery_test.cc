@@ -4,6 +4,7 @@
 
 #include "cluster/client_write_fixture.h"
 #include "cluster/ha_calls.h"
+#include "cluster/rot.h"
 
 namespace weft::test {
 namespace {
@@ -91,7 +92,21 @@ TEST_F(LeaseRecovery, AnAppenderThatDiesLosesNeitherOldNorFlushedBytes) {
   EXPECT_TRUE(HoldsWritten("/f"));
 }
 
-// HDFS-17358.
+TEST_F(LeaseRecovery, TheOldStreamStaysFencedWhenItsOwnClientAppends) {
+  for (const std::size_t length : {0, 1000}) {
+    Begin("/f", length, {.overwrite = true});
+    ASSERT_OK(out->Flush());
+    ASSERT_TRUE(Must(fs().RecoverLease("/f")));
+    const std::unique_ptr<OutputStream> old = std::exchange(out, Must(fs().Append("/f")));
+    ASSERT_OK(old->Write("from the old stream"));
+    EXPECT_FAILS(old->Flush(), Code::kLeaseExpired, "lost its lease");
+    ASSERT_OK(WriteUpTo(2000));
+    ASSERT_OK(out->Close());
+    EXPECT_TRUE(HoldsWritten("/f"));
+  }
+}
+
+// Our writer allocates no group for so little. Java's does; see test_lease_recovery.py.
 TEST_F(LeaseRecovery, AStripedFileWithLessThanAStripeClosesEmpty) {
   Begin("/ec/f", kMiB + 100);
   out.reset();
@@ -133,6 +148,20 @@ TEST_F(LeaseRecovery, AFileIsTruncatedAtAnyLengthAndGrowsAgainFromThere) {
   ASSERT_TRUE(Must(fs().Truncate("/f", written = 600)));
   ASSERT_OK(fs().SetReplication("/f", 5));
   EXPECT_TRUE(ComesToHave("/f", 5));
+}
+
+TEST_F(LeaseRecovery, AnOnlyReplicaIsCutInsideARottenChunkAndKeepsItsSoundOnes) {
+  Begin("/f", 300'000, {.replication = 1});
+  ASSERT_OK(out->Close());
+  ASSERT_EQ(RotUnder(cluster.HomeOf(Holders("/f", {0})[0]), data.substr(5130, 64)), 1);
+  EXPECT_TRUE(Must(fs().Truncate("/f", 5200)));
+
+  const auto in = Must(fs().Open("/f"));
+  EXPECT_EQ(in->length(), 5200);
+  std::string sound(5120, '\0');
+  ASSERT_OK(in->ReadAt(0, AsMutableBytes(sound)));
+  EXPECT_TRUE(data.starts_with(sound));
+  EXPECT_FAILS(in->ReadAt(5120, AsMutableBytes(sound)), Code::kBlockMissing, "/f");
 }
 
 TEST_F(LeaseRecovery, AHolderThatMissedATruncationNeverServesTheOldBytes) {
@@ -227,8 +256,7 @@ TEST(RewritingAcrossFailover, TheNextActiveFinishesATruncationAndAllNameNodesAgr
   ASSERT_TRUE(Eventually([&] { return !Must(cluster.fs().IsFileClosed("/f")); }));
   EXPECT_EQ(Must(cluster.ReadFile("/f")), contents.substr(0, 1234));
   cluster.Kill({active});
-  EXPECT_OK(truncation.get());
-  ASSERT_TRUE(Eventually([&] { return Must(cluster.fs().IsFileClosed("/f")); }));
+  EXPECT_TRUE(Must(truncation.get()));
 
   // The deposed NameNode's tasks arrive now.
   cluster.network().Heal(active);

@@ -123,16 +123,19 @@ Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpWriteBlock& reques
 }
 
 Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpTransferBlock& request) {
-  return TransferBlock(context_, socket, request);
+  return NoteFailedRead(BaseOf(request).block(), TransferBlock(context_, socket, request));
 }
 
 Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpReadBlock& request) {
-  Outcome outcome = ReadBlock(context_, socket, request);
-  if (const auto* failure = std::get_if<Failure>(&outcome)) {
-    const Code code = failure->error.code();
-    if (code == Code::kIo || code == Code::kNotFound || code == Code::kChecksum) {
-      context_.on_failed_read(NameOf(request.header().base_header().block()));
-    }
+  return NoteFailedRead(BaseOf(request).block(), ReadBlock(context_, socket, request));
+}
+
+Outcome Dispatcher::NoteFailedRead(const hadoop::ExtendedBlock& block, Outcome outcome) const {
+  const auto* failure = std::get_if<Failure>(&outcome);
+  if (failure == nullptr || !failure->bad_link.empty()) return outcome;
+  const Code code = failure->error.code();
+  if (code == Code::kIo || code == Code::kNotFound || code == Code::kChecksum) {
+    context_.on_failed_read(NameOf(block));
   }
   return outcome;
 }

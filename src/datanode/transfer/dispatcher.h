@@ -34,6 +34,8 @@ class Dispatcher {
   Outcome Run(wire::Socket& socket, const hadoop::OpReadBlock& request);
   Outcome Run(wire::Socket& socket, const hadoop::OpBlockChecksum& request);
   Outcome Run(wire::Socket& socket, const hadoop::OpBlockGroupChecksum& request);
+  /// Has the replica checked if it may be why the operation failed.
+  Outcome NoteFailedRead(const hadoop::ExtendedBlock& block, Outcome outcome) const;
   void CountWriters(int change);
 
   const OperationContext context_;

@@ -36,15 +36,21 @@ Result<void> SendReplica(const ReplicaReader& replica, client::Pipeline& pipelin
   const std::size_t buffer_bytes = packet_bytes + spec.SumsBytes(packet_bytes);
   ASSIGN_OR_RETURN(const auto share, budget.Take(buffer_bytes, /*nodes_downstream=*/1));
   const AlignedBuffer buffer(buffer_bytes);
-  for (std::uint64_t at = 0; at < length && !pipeline.failure(); at += packet_bytes) {
+  std::uint32_t crc = 0;
+  for (std::uint64_t at = 0; at < length; at += packet_bytes) {
+    if (pipeline.failure()) return {};
     const MutableBytes data = buffer.bytes().first(std::min(packet_bytes, length - at));
     const MutableBytes sums = buffer.bytes().subspan(packet_bytes, spec.SumsBytes(data.size()));
     RETURN_IF_ERROR(replica.Read(at, data));
     if (!sums.empty()) RETURN_IF_ERROR(replica.ReadSums(at, sums));
     RETURN_IF_ERROR(ec::VerifyChecksums(spec, data, sums, at));
+    crc = ec::Crc32c(data, crc);
     pipeline.Send(data);
   }
-  return {};
+  // All that shows rot in a replica without checksums.
+  if (crc == replica.info().crc32c) return {};
+  return Fail(Code::kChecksum, "blk_{} no longer has the CRC32C that it was written with",
+              replica.info().id);
 }
 
 }  // namespace

@@ -32,8 +32,9 @@ proto::TaskResult Fence(ReplicaStore& store, const std::string& pool,
 
 proto::TaskResult Settle(ReplicaStore& store, const std::string& pool,
                          const proto::SettleTask& task) {
-  const auto settled = store.Settle(
-      {pool, BlockId(task.block_id()), GenerationStamp(task.recovery_stamp())}, task.length());
+  const auto settled =
+      store.Settle({pool, BlockId(task.block_id()), GenerationStamp(task.recovery_stamp())},
+                   task.length(), task.keep_damage() ? OnDamage::kKeep : OnDamage::kRefuse);
   proto::TaskResult result;
   if (settled) {
     DescribeForTask(*settled, *result.mutable_replica());

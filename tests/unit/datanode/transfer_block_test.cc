@@ -65,14 +65,24 @@ TEST_F(BlockTransfers, AFailureSaysWhichEndIsAtFault) {
   EXPECT_EQ(Transfer(TestBlock(1), {nodes[1]}).first_bad_link(), LinkOf(nodes[1]));
 }
 
-TEST_F(BlockTransfers, RotIsNotPassedOnUnderFreshChecksums) {
-  RawWriter({nodes[0]}, CreateRequest(TestBlock(1))).PutRest(data);
+TEST_F(BlockTransfers, RotIsReportedAndNotPassedOnUnderFreshChecksums) {
   const std::string root = ConfigOf(0).GetString("dfs.datanode.data.dir", "");
-  test::FlipBit(fmt::format("{}/blocks/{}/0/0/blk_1", root, kTestPool), kMiB);
-  const hadoop::BlockOpResponse response = Transfer(TestBlock(1), {nodes[1]});
-  EXPECT_EQ(response.status(), hadoop::ERROR_CHECKSUM);
-  EXPECT_EQ(response.first_bad_link(), "");
-  EXPECT_FAILS(VisibleLength(1, TestBlock(1)), Code::kReplicaNotFound, "blk_1");
+  std::int64_t id = 0;
+  for (const ChecksumType type : {ChecksumType::kCrc32c, ChecksumType::kNull}) {
+    for (const bool finalized : {true, false}) {
+      SCOPED_TRACE(++id);
+      RawWriter writer({nodes[0]}, CreateRequest(TestBlock(id), {type, 512}));
+      writer.Put({}, data.substr(0, kMiB));
+      if (finalized) writer.PutRest(data, kMiB);
+      test::FlipBit(fmt::format("{}/blocks/{}/0/0/blk_{}", root, kTestPool, id), kMiB / 2);
+      const hadoop::BlockOpResponse response = Transfer(TestBlock(id), {nodes[1]});
+      EXPECT_EQ(response.status(), hadoop::ERROR_CHECKSUM);
+      EXPECT_EQ(response.first_bad_link(), "");
+      EXPECT_FAILS(VisibleLength(1, TestBlock(id)), Code::kReplicaNotFound, "blk_");
+      if (!finalized) writer.PutRest(data, kMiB);
+      EXPECT_TRUE(test::Eventually([&] { return Heard(0).damaged.contains(id); }));
+    }
+  }
 }
 
 TEST_F(BlockTransfers, ACopyCountsOnlyOnceItIsWhole) {
