@@ -12,18 +12,7 @@ class AmongPeers : public NamespaceFixture {
  protected:
   void SetUp() override {
     NamespaceFixture::SetUp();
-    Stop();
-    participation_ = {.has_peers = true, .open_journal = [this](const std::string& /*cluster*/) {
-                        auto journal = std::make_unique<FakeJournal>();
-                        journal_ = journal.get();
-                        return std::unique_ptr<journal::Journal>(std::move(journal));
-                      }};
-    Open();
-    for (FakeDataNode& node : nodes_) node.Join(names_->blocks());
-    ASSERT_TRUE(Eventually([&] {
-      names_->blocks().CatchUp();
-      return !names_->blocks().InSafeMode();
-    }));
+    JoinPeers(journal_);
   }
 
   /// As a prober does that has just heard so.
