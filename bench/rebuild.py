@@ -55,7 +55,10 @@ class Files:
         return self.client.locate(path)[0].holders
 
     def is_whole(self, path: str, without: str = "") -> bool:
-        return len({index for index, name in self.holders(path) if name != without}) == self.pieces
+        """Parses no more than it must, since the last look at each file is on the clock."""
+        ignored = without and self.client.cluster.address(without, "data")
+        places = (place.split("@") for place in self.client("locate", path)[0].split()[3:])
+        return len({index for index, address in places if address != ignored}) == self.pieces
 
     def fullest_node(self) -> tuple[str, list[str]]:
         """Once the cluster is at rest: its name, and the files of which it holds a block."""
