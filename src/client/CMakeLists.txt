@@ -1,5 +1,9 @@
 weft_library(weft_client USES weft_wire weft_proto_checkpoint weft_proto_http)
 target_include_directories(weft_client SYSTEM PRIVATE ${PROTOZERO_HEADERS})
-set_target_properties(weft_client PROPERTIES
-  OUTPUT_NAME weft ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-add_library(weft ALIAS weft_client)
+
+# What applications link. It shows them the public headers only.
+add_library(weft INTERFACE)
+add_library(weft::weft ALIAS weft)
+target_compile_features(weft INTERFACE cxx_std_20)
+target_include_directories(weft INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(weft INTERFACE $<LINK_ONLY:weft_client>)

@@ -1,0 +1,66 @@
+# `cmake --install`. The folders' names are fixed, since `hdfs` finds its other parts from its own
+# path. The component `weft` runs a cluster, and `library` builds programs for one.
+set(packaging ${PROJECT_SOURCE_DIR}/packaging)
+set(staged ${PROJECT_BINARY_DIR}/packaging)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME weft)
+
+get_directory_property(cli_targets DIRECTORY src/cli BUILDSYSTEM_TARGETS)
+foreach(target ${cli_targets})
+  get_target_property(built_in ${target} RUNTIME_OUTPUT_DIRECTORY)
+  if(built_in)
+    cmake_path(GET built_in FILENAME folder)
+    install(TARGETS ${target} DESTINATION ${folder})
+  endif()
+endforeach()
+install(PROGRAMS scripts/start-dfs.sh scripts/stop-dfs.sh DESTINATION sbin)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/weft)
+install(DIRECTORY conf docs examples DESTINATION share/doc/weft)
+
+# Off the PATH, where it would hide Hadoop's own command and with it `hadoop jar`.
+file(MAKE_DIRECTORY ${staged})
+file(CREATE_LINK ../../bin/hdfs ${staged}/hadoop SYMBOLIC)
+install(FILES ${staged}/hadoop DESTINATION libexec/weft)
+
+set(built_hdfs ${CMAKE_COMMAND} -E env --unset=HADOOP_CONF_DIR --unset=HADOOP_HOME $<TARGET_FILE:hdfs>)
+add_custom_command(OUTPUT ${staged}/hdfs ${staged}/_hdfs DEPENDS hdfs WORKING_DIRECTORY ${staged}
+  COMMENT "Writing man pages and completions"
+  COMMAND ${CMAKE_COMMAND} -E rm -rf man1
+  COMMAND ${built_hdfs} manpages man1
+  COMMAND gzip --best --no-name --recursive man1
+  COMMAND ${built_hdfs} completion bash > hdfs
+  COMMAND ${built_hdfs} completion zsh > _hdfs)
+add_custom_target(manuals ALL DEPENDS ${staged}/hdfs ${staged}/_hdfs)
+install(DIRECTORY ${staged}/man1 DESTINATION share/man)
+install(FILES ${staged}/hdfs DESTINATION share/bash-completion/completions)
+install(FILES ${staged}/_hdfs DESTINATION share/zsh/vendor-completions)
+
+install(CODE "set(weft_source [[${PROJECT_SOURCE_DIR}]])\nset(weft_staged [[${staged}]])")
+install(SCRIPT ${packaging}/InstallSite.cmake)
+
+# One archive, of the client and all of Weft's libraries that it uses.
+set(unvisited weft_client)
+while(unvisited)
+  list(POP_FRONT unvisited part)
+  list(APPEND client_objects $<TARGET_OBJECTS:${part}>)
+  get_target_property(uses ${part} LINK_LIBRARIES)
+  list(FILTER uses INCLUDE REGEX "^weft_")
+  list(APPEND unvisited ${uses})
+endwhile()
+list(REMOVE_DUPLICATES client_objects)
+add_library(libweft STATIC ${client_objects})
+set_target_properties(libweft PROPERTIES
+  OUTPUT_NAME weft ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# What that archive needs, by pkg-config's names.
+set(WEFT_REQUIRES "absl_btree absl_flat_hash_map absl_flat_hash_set absl_str_format absl_strings \
+fmt libcrypto libisal protobuf pugixml spdlog")
+configure_file(${packaging}/weft.pc.in ${staged}/weft.pc @ONLY)
+configure_file(${packaging}/weftConfig.cmake.in ${staged}/weftConfig.cmake @ONLY)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(${staged}/weftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+
+install(TARGETS libweft DESTINATION lib COMPONENT library)
+install(DIRECTORY include/ DESTINATION include COMPONENT library)
+install(FILES ${staged}/weft.pc DESTINATION lib/pkgconfig COMPONENT library)
+install(FILES ${staged}/weftConfig.cmake ${staged}/weftConfigVersion.cmake
+  DESTINATION lib/cmake/weft COMPONENT library)

@@ -1,0 +1,41 @@
+# Installs what depends on the prefix, which `cmake --install` may choose: units and site files.
+cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX NORMALIZE OUTPUT_VARIABLE weft_destination)
+string(REGEX REPLACE "/$" "" weft_destination "${weft_destination}")
+set(weft_prefix "${weft_destination}")
+if(DEFINED ENV{WEFT_FINAL_PREFIX})
+  set(weft_prefix "$ENV{WEFT_FINAL_PREFIX}")
+endif()
+# A folder for each run, so that root's leaves nothing that the builder cannot replace.
+string(RANDOM weft_run)
+set(weft_made "${weft_staged}/site-${weft_run}")
+
+foreach(weft_daemon JournalNode NameNode DataNode)
+  string(TOLOWER ${weft_daemon} weft_role)
+  set(weft_unit "${weft_made}/weft-${weft_role}.service")
+  configure_file("${weft_source}/packaging/daemon.service.in" "${weft_unit}" @ONLY)
+  file(INSTALL "${weft_unit}" DESTINATION "${weft_destination}/lib/systemd/system")
+  # Each starts after those before it, and so stops before them.
+  string(APPEND weft_earlier_units " weft-${weft_role}.service")
+endforeach()
+
+set(weft_site "${weft_destination}/etc/hadoop")
+if(weft_prefix STREQUAL "/usr")
+  cmake_path(SET weft_site NORMALIZE "${weft_destination}/../etc/weft")
+endif()
+file(GLOB weft_samples RELATIVE "${weft_source}/conf" "${weft_source}/conf/*")
+foreach(weft_sample ${weft_samples})
+  if(EXISTS "$ENV{DESTDIR}${weft_site}/${weft_sample}"
+      OR IS_SYMLINK "$ENV{DESTDIR}${weft_site}/${weft_sample}")
+    message(STATUS "Keeping: $ENV{DESTDIR}${weft_site}/${weft_sample}")
+    continue()
+  endif()
+  file(READ "${weft_source}/conf/${weft_sample}" weft_text)
+  if(weft_prefix STREQUAL "/usr")
+    string(REPLACE [[${user.home}/weft]] /var/lib/weft weft_text "${weft_text}")
+  endif()
+  file(WRITE "${weft_made}/${weft_sample}" "${weft_text}")
+  file(INSTALL "${weft_made}/${weft_sample}" DESTINATION "${weft_site}")
+  # The manifest is what people remove to uninstall, and this file is now theirs.
+  list(POP_BACK CMAKE_INSTALL_MANIFEST_FILES)
+endforeach()
+file(REMOVE_RECURSE "${weft_made}")

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Starts the cluster that the site files describe. stop-dfs.sh shares control_cluster.
+set -euo pipefail
+
+# control_cluster start|stop "ROLE..." [--config DIR]
+# Goes on past a failure, so that one dead host holds up no other, and then fails.
+control_cluster() {
+  local action=$1 roles=$2 root hdfs role hosts doing=Starting status=0
+  shift 2
+  if (($#)) && ! [[ $# == 2 && $1 == --config ]]; then
+    local usage="Usage: $action-dfs.sh [--config DIR]
+Runs 'hdfs --daemon $action' for each NameNode and JournalNode in the site files, and for
+a DataNode on each host in the workers file beside them."
+    [[ $1 != --help && $1 != -h ]] || { echo "$usage" && return 0; }
+    printf 'ERROR: %s-dfs.sh does not take %s\n%s\n' "$action" "$*" "$usage" >&2
+    return 1
+  fi
+  [[ $action == start ]] || doing=Stopping
+
+  # This is in sbin/ once installed, and in scripts/ in a checkout.
+  root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/..
+  hdfs=$root/bin/hdfs
+  [[ -x $hdfs ]] || hdfs=$(cd "$root" && readlink -m "${WEFT_BUILD_DIR:-build}/bin/hdfs")
+
+  local -A hosts_of=([datanode]="")
+  hosts_of[namenode]=$("$hdfs" "$@" getconf -namenodes)
+  hosts_of[journalnode]=$("$hdfs" "$@" getconf -journalNodes)
+  for role in $roles; do
+    hosts=${hosts_of[$role]}
+    [[ $hosts || $role != journalnode ]] || continue
+    echo "$doing ${role/journal/journal }s${hosts:+ on [$hosts]}"
+    "$hdfs" "$@" --workers ${hosts:+--hostnames "$hosts"} --daemon "$action" "$role" || status=1
+  done
+  return $status
+}
+
+[[ ${BASH_SOURCE[0]} != "$0" ]] || control_cluster start "journalnode namenode datanode" "$@"
