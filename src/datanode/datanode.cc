@@ -68,6 +68,7 @@ class DataNode final : public Daemon {
     store_->SetDiskListener([this](const DiskChange& change) {
       for (Outbox& outbox : outboxes_) outbox.NoteDisk(change.disk_id);
       scanner_.NoteDisk(change);
+      tasks_.NoteDisk(change);
       if (change.too_many_failed && exit_) exit_->Fail(*change.too_many_failed);
     });
   }

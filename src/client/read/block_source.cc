@@ -9,6 +9,11 @@ namespace {
 constexpr std::size_t kMinSharedBytes = 512 * kKiB;
 /// A stop cannot cut a connection attempt short.
 constexpr Duration kMaxStoppableConnectWait = std::chrono::seconds(2);
+/// The slowest source takes up all the waiting, however little slower it is. Above 4 MiB/s, that is
+/// not worth a change.
+constexpr Duration kFairWaitPerKiB = std::chrono::microseconds(244);
+/// A laggard takes this many times as long as all the others.
+constexpr int kLaggardFactor = 4;
 
 }  // namespace
 
@@ -17,6 +22,11 @@ void BlockSource::AddHolder(const hadoop::DatanodeInfo& node, const hadoop::Toke
 }
 
 void BlockSource::FetchAll(std::span<Fetch> fetches, const CorruptionHandler& on_corruption) {
+  const bool compare = fetches.size() > 1 && fetches.front().source->terms_.must_keep_up;
+  // A delay that all share falls to the one that is read first, so a suspect goes last.
+  if (compare) {
+    std::ranges::sort(fetches, {}, [](const Fetch& fetch) { return fetch.source->lag_; });
+  }
   RequestAll(fetches);
   const auto receive = [fetches](std::size_t i) {
     fetches[i].succeeded = fetches[i].source->Receive(fetches[i]);
@@ -29,6 +39,23 @@ void BlockSource::FetchAll(std::span<Fetch> fetches, const CorruptionHandler& on
     for (std::size_t i = 0; i < fetches.size(); ++i) receive(i);
   }
   for (const Fetch& fetch : fetches) fetch.source->ReportCorruption(on_corruption);
+  if (compare && std::ranges::all_of(fetches, &Fetch::succeeded)) StrikeLaggards(fetches);
+}
+
+void BlockSource::StrikeLaggards(std::span<const Fetch> fetches) {
+  Duration all{};
+  for (const Fetch& fetch : fetches) all += fetch.source->last_wait_;
+  for (const Fetch& fetch : fetches) {
+    BlockSource& source = *fetch.source;
+    const Duration fair = (kFairWaitPerKiB * static_cast<int>(fetch.into.size() / kKiB)) +
+                          (kLaggardFactor * (all - source.last_wait_));
+    source.lag_ = std::max(source.lag_ + source.last_wait_ - fair, Duration::zero());
+    if (source.lag_ <= source.patience_) continue;
+    source.lag_ = {};
+    // A longer wait has had its strike.
+    if (source.last_wait_ > source.patience_) continue;
+    source.context_->slow_nodes.Strike(source.holders_[source.current_].address);
+  }
 }
 
 void BlockSource::RequestAll(std::span<Fetch> fetches) {
@@ -123,8 +150,9 @@ bool BlockSource::Receive(const Fetch& fetch) {
   Holder& holder = holders_[current_];
   holder.hung_up = false;
   holder.waited = {};
+  last_wait_ = context_->clock.Now() - start;
   // A node that trickles never times out.
-  if (context_->clock.Now() - start > patience_) context_->slow_nodes.Strike(holder.address);
+  if (last_wait_ > patience_) context_->slow_nodes.Strike(holder.address);
   return true;
 }
 

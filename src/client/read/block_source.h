@@ -34,6 +34,9 @@ struct SourceTerms {
   int preference = 0;
   /// Even the slowest other source comes first.
   bool last_resort = false;
+  /// It also counts as slow if it keeps lagging behind those that are fetched with it. Only for a
+  /// context without spare cores, and for all the sources of a group alike.
+  bool must_keep_up = false;
 };
 
 /// A replicated or internal block, the DataNodes that hold it, and how they have behaved.
@@ -52,7 +55,8 @@ class BlockSource {
   void AddHolder(const hadoop::DatanodeInfo& node, const hadoop::Token& token);
 
   /// Tries each fetch once, side by side, on its source's best holder. The sources must be usable
-  /// and distinct. Each failure counts against the holder, so trying again comes to an end.
+  /// and distinct. Each failure counts against the holder, so trying again comes to an end. The
+  /// fetches of sources that must keep up may be reordered.
   static void FetchAll(std::span<Fetch> fetches, const CorruptionHandler& on_corruption);
 
   /// The first half of that: sends every request that is needed, and awaits no reply.
@@ -85,6 +89,7 @@ class BlockSource {
     Duration waited{};
   };
 
+  static void StrikeLaggards(std::span<const Fetch> fetches);
   int RankOf(const Holder& holder) const;
   void ChooseHolder();
   void Request(Result<wire::Socket> socket, const Fetch& fetch);
@@ -101,6 +106,8 @@ class BlockSource {
   std::vector<Holder> holders_;
   std::size_t current_ = 0;
   Duration patience_{};                // With the current holder.
+  Duration last_wait_{};               // For the last fetch.
+  Duration lag_{};                     // The waiting that neither size nor other sources explain.
   std::optional<BlockStream> stream_;  // From the current holder.
 };
 

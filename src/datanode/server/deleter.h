@@ -3,12 +3,13 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <list>
 #include <map>
 #include <mutex>
 #include <string>
 #include <vector>
 
-#include "datanode/server/disk_threads.h"
+#include "datanode/store/disk_threads.h"
 #include "datanode/store/replica_store.h"
 
 namespace weft::datanode {
@@ -27,6 +28,9 @@ class Deleter {
   /// comes. Fails, with nothing queued, for an unknown disk or one with too many waiting.
   Result<void> Submit(const std::string& disk_id, Epoch epoch, std::vector<ReplicaName> names);
 
+  /// Whether a deletion of the block, on any disk, is waiting or under way.
+  bool Threatens(const std::string& pool, BlockId id) const;
+
   /// Both only rise. A deletion is over once Finished has reached what Submitted was after it.
   std::uint64_t Submitted(const std::string& disk_id) const { return CountsOf(disk_id).submitted; }
   std::uint64_t Finished(const std::string& disk_id) const { return CountsOf(disk_id).finished; }
@@ -43,7 +47,8 @@ class Deleter {
 
   ReplicaStore& store_;
   std::atomic<bool> stopping_ = false;
-  mutable std::mutex mutex_;  // Guards counts_, and keeps them in the order of the jobs.
+  mutable std::mutex mutex_;  // Guards the next two, and keeps counts in the order of the jobs.
+  std::list<std::vector<ReplicaName>> unfinished_;
   std::map<std::string, Counts> counts_;
   DiskThreads threads_{"delete", kMaxWaitingReplicas};
 };

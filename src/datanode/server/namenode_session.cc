@@ -163,7 +163,7 @@ class GrpcSession final : public NameNodeSession {
       outbox_.AllowNextSlice();
     } else if (command.has_tasks()) {
       proto::Tasks& given = *command.mutable_tasks();
-      for (proto::Task& task : *given.mutable_tasks()) tasks.Submit(std::move(task));
+      for (proto::Task& task : *given.mutable_tasks()) Submit(std::move(task), pool, tasks);
       for (const std::uint64_t id : given.cancelled_ids()) tasks.Cancel(id);
     } else if (command.has_delete_replicas()) {
       Delete(command.delete_replicas(), pool);
@@ -175,6 +175,18 @@ class GrpcSession final : public NameNodeSession {
     } else {
       outbox_.Close();  // Joining again tries again, and logs the cause.
     }
+  }
+
+  // A verified replica is one that the NameNode may count on, whatever it has asked for before.
+  void Submit(proto::Task task, const std::string& pool, TaskRunner::Stream& tasks) {
+    const BlockId id(task.verify_replica().block_id());
+    if (!task.has_verify_replica() || !context_.deleter.Threatens(pool, id)) {
+      return tasks.Submit(std::move(task));
+    }
+    proto::TaskResult result;
+    result.set_id(task.id());
+    result.set_failure(fmt::format("blk_{} is waiting to be deleted", id));
+    outbox_.AddResult(std::move(result));
   }
 
   void Delete(const proto::DeleteReplicas& command, const std::string& pool) {

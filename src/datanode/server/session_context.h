@@ -7,7 +7,7 @@
 
 #include "common/clock.h"
 #include "datanode/server/deleter.h"
-#include "datanode/server/disk_threads.h"
+#include "datanode/store/disk_threads.h"
 #include "datanode/store/replica_store.h"
 
 namespace weft::datanode {

@@ -110,6 +110,25 @@ void TaskRunner::NoteEpoch(const std::string& pool, Epoch epoch) {
   RaiseEpoch(pool, epoch);
 }
 
+void TaskRunner::NoteDisk(const DiskChange& change) {
+  if (change.kind == DiskChange::Kind::kJoined) return;
+  const std::string reason = fmt::format("disk {} has left service", change.disk_id);
+  const std::scoped_lock lock(mutex_);
+  for (auto entry = unanswered_.begin(); entry != unanswered_.end();) {
+    const std::shared_ptr<Job> job = (entry++)->second;
+    if (!job->begun) continue;
+    const auto& targets = job->task.restore().targets();
+    const auto target = std::ranges::find(targets, change.disk_id, &proto::PiecePlace::disk_id);
+    // A verification does not name its disk, and is cheap to repeat.
+    if (target == targets.end() && !job->task.has_verify_replica()) continue;
+    Stop(job, reason);
+    proto::TaskResult result = FailedResult(job->task.id(), reason);
+    if (target != targets.end()) *result.add_unreachable() = *target;
+    Finish(*job, std::move(result));
+  }
+  StartWaiting();
+}
+
 void TaskRunner::StopAll() {
   const std::scoped_lock lock(mutex_);
   stopping_ = true;

@@ -51,6 +51,9 @@ class TaskRunner {
 
   /// Stops the pool's tasks of earlier epochs.
   void NoteEpoch(const std::string& pool, Epoch epoch);
+  /// Answers at once the tasks that may hang in a disk that has left service. Fit to be the store's
+  /// listener.
+  void NoteDisk(const DiskChange& change);
   /// Stops all tasks, and refuses more.
   void StopAll();
 

@@ -37,7 +37,8 @@ std::vector<client::BlockSource> PieceMaker::MakeSources(client::TransferContext
         peers, subject_.Piece(index),
         client::SourceTerms{.stop = stop,
                             .preference = static_cast<int>(position),
-                            .last_resort = std::ranges::count(recipe_.spared, index) > 0});
+                            .last_resort = std::ranges::count(recipe_.spared, index) > 0,
+                            .must_keep_up = true});
   }
   for (const proto::PiecePlace& place : places) {
     sources[place.index()].AddHolder(NodeAt(place), wire::EmptyToken());

@@ -119,18 +119,29 @@ void Scanner::NoteChange(const ReplicaChange& change) {
 }
 
 bool Scanner::CheckSoon(const ReplicaName& name) {
-  return suspects_.TrySubmit([this, name] {
-    // The checker announces damage.
-    const auto finding =
-        context_.checker.Check(name, [this](std::size_t /*bytes*/) -> Result<void> {
-          if (stopping_) return Stopped();
-          right_of_way_.Yield();
-          return {};
-        });
-    if (!finding && finding.error().code() == Code::kRetryLater) return;
-    const std::scoped_lock lock(mutex_);
-    unjudged_.erase({name.pool, name.id});
+  return locating_.TrySubmit([this, name] {
+    if (stopping_) return;
+    const Result<std::string> disk_id = context_.store.DiskOf(name);
+    const bool pending = disk_id ? checking_.TrySubmit(*disk_id, [this, name] { Check(name); })
+                                 : disk_id.error().code() == Code::kRetryLater;
+    if (!pending) Dismiss(name);
   });
+}
+
+void Scanner::Check(const ReplicaName& name) {
+  if (stopping_) return;
+  // The checker announces damage.
+  const auto finding = context_.checker.Check(name, [this](std::size_t /*bytes*/) -> Result<void> {
+    if (stopping_) return Stopped();
+    right_of_way_.Yield();
+    return {};
+  });
+  if (finding || finding.error().code() != Code::kRetryLater) Dismiss(name);
+}
+
+void Scanner::Dismiss(const ReplicaName& name) {
+  const std::scoped_lock lock(mutex_);
+  unjudged_.erase({name.pool, name.id});
 }
 
 }  // namespace weft::datanode

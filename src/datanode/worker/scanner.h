@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "common/thread_pool.h"
+#include "datanode/store/disk_threads.h"
 #include "datanode/worker/disk_scan.h"
 #include "datanode/worker/right_of_way.h"
 
@@ -37,7 +38,10 @@ class Scanner {
   void NoteChange(const ReplicaChange& change);
 
  private:
+  /// To be located, and then for each disk.
   static constexpr std::size_t kMaxWaitingSuspects = 256;
+  /// Each may wait some seconds for a disk that stalls.
+  static constexpr std::size_t kLocatingThreads = 16;
 
   struct Scan {
     std::string pool;
@@ -57,6 +61,8 @@ class Scanner {
   void Start(const std::string& pool, const std::string& disk_id);
   /// Needs mutex_. False if too many are waiting.
   bool CheckSoon(const ReplicaName& name);
+  void Check(const ReplicaName& name);
+  void Dismiss(const ReplicaName& name);
   void Run(Scan& scan, const std::stop_token& stop);
 
   const RightOfWay& right_of_way_;
@@ -69,7 +75,8 @@ class Scanner {
   std::set<std::pair<std::string, BlockId>> unjudged_;  // Suspects, by pool and id.
 
   std::atomic<bool> stopping_ = false;
-  ThreadPool suspects_{"suspects", 2, kMaxWaitingSuspects};
+  DiskThreads checking_{"suspects", kMaxWaitingSuspects};
+  ThreadPool locating_{"locate-suspect", kLocatingThreads, kMaxWaitingSuspects};
 };
 
 }  // namespace weft::datanode

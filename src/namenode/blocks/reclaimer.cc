@@ -112,6 +112,9 @@ void Reclaimer::RetryFailures() {
   for (const NodeRef& node : roster_.All()) {
     // Sending a silent node more would only pile commands up.
     if (!Responds(*node, now)) continue;
+    // What was overdue last time, and has not been sent again, is no longer surplus.
+    node->registration->RecallDeletions(now - kDeletionPatience, now,
+                                        [this](BlockId row_id) { Suspect({&row_id, 1}); });
     for (const Replica& overdue : node->registration->OverdueDeletions(now - kDeletionPatience)) {
       if (const auto retried = Retry(*node->registration, overdue); !retried) {
         NoteFailure(retried.error());

@@ -3,6 +3,11 @@
 #include "ec/geometry.h"
 
 namespace weft::namenode {
+namespace {
+
+constexpr std::size_t kMaxUnansweredRecalls = 64;
+
+}  // namespace
 
 Result<void> Registration::WhileCurrent(const std::function<Result<void>()>& apply) {
   const std::lock_guard lock(applying_);
@@ -179,6 +184,41 @@ std::vector<Replica> Registration::OverdueDeletions(Instant cutoff) {
     overdue.push_back({.id = key.first, .disk = key.second, .stamp = deletion.stamp});
   }
   return overdue;
+}
+
+void Registration::RecallDeletions(Instant cutoff, Instant now,
+                                   const std::function<void(BlockId)>& on_kept) {
+  std::vector<Replica> asked;
+  std::unique_lock lock(mutex_);
+  if (!unsent_.empty()) return;  // The question must not overtake a deletion.
+  for (auto& [key, deletion] : deletions_) {
+    if (recalls_ >= kMaxUnansweredRecalls) break;
+    if (deletion.garbage || !deletion.overdue || deletion.recalled >= cutoff) continue;
+    deletion.recalled = now;
+    ++recalls_;
+    asked.push_back({.id = key.first, .disk = key.second, .stamp = deletion.stamp});
+  }
+  lock.unlock();
+  for (const Replica& replica : asked) {
+    proto::Task task;
+    task.mutable_verify_replica()->set_block_id(replica.id.value());
+    task.mutable_verify_replica()->set_generation_stamp(replica.stamp.value());
+    QueueTask(std::move(task), [this, replica, now, on_kept](const Result<proto::TaskResult>& got) {
+      --recalls_;
+      if (got && got->failure().empty() && ForgetRecalled(replica, now)) {
+        on_kept(RowIdOf(replica.id));
+      }
+    });
+  }
+  if (!asked.empty()) SendTasks();
+}
+
+bool Registration::ForgetRecalled(const Replica& replica, Instant recalled) {
+  const std::lock_guard lock(mutex_);
+  const auto deletion = deletions_.find({replica.id, replica.disk});
+  if (deletion == deletions_.end() || deletion->second.recalled != recalled) return false;
+  Forget(deletion);
+  return true;
 }
 
 Registration::Deletions::iterator Registration::Forget(Deletions::iterator deletion) {

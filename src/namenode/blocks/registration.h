@@ -69,6 +69,10 @@ class Registration {
   /// Lets those queued before `cutoff` be queued again. They still count as under way, since a
   /// stalled disk may yet come to them.
   std::vector<Replica> OverdueDeletions(Instant cutoff);
+  /// Has some of the replicas verified whose deletions are overdue and were not queued again,
+  /// unless that was asked since `cutoff`. A DataNode refuses while it may still delete one, so a
+  /// success ends the deletion, and `on_kept` gets the row id.
+  void RecallDeletions(Instant cutoff, Instant now, const std::function<void(BlockId)>& on_kept);
 
   struct Unanswered {
     std::size_t replicated = 0;
@@ -84,17 +88,21 @@ class Registration {
     bool garbage = false;
     bool overdue = false;
     bool repeated = false;
+    Instant recalled = Instant::min();
   };
 
   using Deletions = std::map<std::pair<BlockId, DiskNumber>, Deletion>;
 
   /// Needs mutex_. Returns the next.
   Deletions::iterator Forget(Deletions::iterator deletion);
+  /// False if it has been answered or queued again since it was `recalled`.
+  bool ForgetRecalled(const Replica& replica, Instant recalled);
   void Cancel(const std::map<std::uint64_t, TaskDone>& tasks, const Error& cause);
 
   const std::shared_ptr<DataNodeLink> link_;
   std::atomic<bool> rows_lag_ = false;
   std::atomic<std::size_t> deletions_in_use_ = 0;  // Those not of garbage. Changes under mutex_.
+  std::atomic<std::size_t> recalls_ = 0;           // Unanswered.
 
   std::mutex applying_;  // Guards ended_, and is held while a message is applied.
   bool ended_ = false;

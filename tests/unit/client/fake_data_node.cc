@@ -63,6 +63,7 @@ Result<void> FakeDataNode::SendRange(wire::Socket& socket, std::uint64_t begin, 
   for (; header.offset < end; header.offset += header.data_bytes, ++header.seqno) {
     std::string data =
         block_.substr(header.offset, std::min(behaviour.packet_bytes, end - header.offset));
+    if (behaviour.packet_delay.count() > 0) socket.WaitReadable(behaviour.packet_delay);
     if (behaviour.stalls_at - header.offset < data.size()) {
       socket.WaitReadable(std::chrono::hours(1));
       data.assign(data.size(), '?');

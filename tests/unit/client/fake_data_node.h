@@ -19,6 +19,8 @@ class FakeDataNode {
     std::size_t packet_bytes = 64 * kKiB;
     /// Before each reply, unless the reader hangs up first.
     std::chrono::milliseconds delay{};
+    /// Likewise before each packet.
+    std::chrono::milliseconds packet_delay{};
     /// This byte is flipped after its checksum has been computed.
     std::uint64_t corrupt_at = UINT64_MAX;
     /// Hangs up in place of the packet that holds this byte.

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "datanode/server/reporter.h"
+#include "support/eventually.h"
 #include "support/results.h"
 #include "support/temp_dir.h"
 
@@ -43,6 +44,14 @@ TEST_F(StalledDeletion, BoundsTheBacklog) {
   EXPECT_OK(Submit(Deleter::kMaxWaitingReplicas - 1));
   EXPECT_FAILS(Submit(1), Code::kRetryLater, "already waiting");
   EXPECT_FAILS(deleter_.Submit("DS-other", Epoch(1), {}), Code::kNotFound, "DS-other");
+}
+
+TEST_F(StalledDeletion, ThreatensOnlyItsBlockAndOnlyUntilItIsOver) {
+  EXPECT_TRUE(deleter_.Threatens("BP-1", BlockId(1)));
+  EXPECT_FALSE(deleter_.Threatens("BP-1", BlockId(2)));
+  EXPECT_FALSE(deleter_.Threatens("BP-2", BlockId(1)));
+  Release();
+  EXPECT_TRUE(test::Eventually([this] { return !deleter_.Threatens("BP-1", BlockId(1)); }));
 }
 
 TEST_F(StalledDeletion, HoldsBackTheDisksReportButNotHeartbeats) {

@@ -111,6 +111,16 @@ TEST_F(GroupRestores, NeverUseWhatASourceSendsAfterItWasGivenUp) {
   EXPECT_GT(group_.node(7).requests(), 0);
 }
 
+// No one window of its 256 KiB takes as long as the timeout.
+TEST_F(GroupRestores, ReplaceASourceThatTricklesWhileTheOthersAreFast) {
+  Configure("dfs.datanode.ec.reconstruction.stripedread.timeout.millis", "2s");
+  TestGroup group(3 * (4 * kMiB), WithCell("RS-3-2-1024k", kCell));
+  group.node(1).Behave({.packet_delay = std::chrono::milliseconds(300)});
+  const proto::TaskResult result = ExpectMakes(group, TaskFor(group, {0}));
+  EXPECT_THAT(result.unreachable(), IsEmpty());
+  EXPECT_GT(group.node(4).requests(), 0);
+}
+
 // HDFS-16566, HDFS-14768 and HDFS-15186: an index that is missing from the sources, because its
 // holder is busy, is not thereby wanted.
 TEST_F(GroupRestores, MakeTheNamedIndicesWhicheverSourcesAreLeftOut) {

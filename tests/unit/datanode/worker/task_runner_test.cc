@@ -143,6 +143,38 @@ TEST(TaskRunners, GiveThePlaceOfACancelledTaskThatHangsToTheNext) {
   EXPECT_TRUE(test::Eventually([&] { return answered == 1; }));
 }
 
+TEST(TaskRunners, AnswerAndReplaceOnlyTasksThatMayHangInADiskThatLeaves) {
+  for (const bool restores : {true, false}) {
+    HangingWorker worker;
+    TaskRunner runner(worker, /*restore_threads=*/1);
+    std::atomic<int> failed = 0;
+    std::atomic<int> done = 0;
+    TaskRunner::Stream stream(runner, "BP-1", [&](const proto::TaskResult& result) {
+      ++(result.failure().empty() ? done : failed);
+    });
+    proto::Task task;
+    task.set_epoch(1);
+    task.set_id(1);
+    task.mutable_restore()->mutable_block()->set_length(kMiB);
+    task.mutable_restore()->add_targets()->set_disk_id("DS-a");
+    if (!restores) task.mutable_verify_replica();
+    stream.Submit(task);
+    ASSERT_TRUE(test::Eventually([&] { return worker.hangs.load(); }));
+    runner.NoteDisk({.kind = DiskChange::Kind::kJoined, .disk_id = "DS-a"});
+    if (restores) {
+      task.set_id(2);
+      stream.Submit(task);
+      runner.NoteDisk({.kind = DiskChange::Kind::kFailed, .disk_id = "DS-b"});
+    }
+    EXPECT_EQ(failed + done, 0);
+    runner.NoteDisk({.kind = DiskChange::Kind::kFailed, .disk_id = "DS-a"});
+    EXPECT_EQ(failed, 1);
+    EXPECT_TRUE(!restores || test::Eventually([&] { return done == 1; }));
+    worker.hangs = false;
+    worker.hangs.notify_all();
+  }
+}
+
 using AHungDisk = WorkerFixture;
 
 // The smallest budget has room for one such restore at a time.
@@ -161,6 +193,44 @@ TEST_F(AHungDisk, KeepsNoRepairMemoryFromOthersOnceItsRestoreIsCancelled) {
   Give(0, RestoreOf(group.facts(), group.SourcesWithout({2}), {PlaceOn(1, 2)}));
   EXPECT_TRUE(ReportsFinalized(1, group.Piece(2), group.internal_block(2)));
   disk(0).SetSyncsStall(false);
+}
+
+TEST_F(AHungDisk, FailsItsRestoreOnLeavingService) {
+  Configure("dfs.datanode.disk.check.timeout", "4s");
+  StartNode(0);
+  const std::string data = test::Pattern(kMiB);
+  const client::FakeDataNode source(data);
+  proto::PiecePlace target = PlaceOn(0);
+  target.set_disk_id(Heard(0).heartbeat.disks(0).disk_id());
+  disk(0).SetSyncsStall(true);
+  const std::uint64_t id =
+      Give(0, RestoreOf(FactsOf(1, data), {PlaceAt(source.info(), 0)}, {target}));
+  EXPECT_TRUE(test::Eventually([&] { return Heard(0).results.contains(id); }));
+  disk(0).SetSyncsStall(false);
+  const proto::TaskResult result = Await(0, id);
+  EXPECT_THAT(result.failure(), HasSubstr("has left service"));
+  EXPECT_EQ(result.unreachable_size(), 1);
+  // A disk that hung closes after its DataNode has gone.
+  StopNode(0);
+  EXPECT_TRUE(test::Eventually([&] { return LockDirectory(LocalDisk(), DirectoryOf(0)).ok(); }));
+}
+
+TEST_F(AHungDisk, KeepsItsDataNodeFromVouchingForAReplicaThatItHasYetToDelete) {
+  const Nodes nodes = StartNodes(1);
+  for (const int id : {1, 2, 3}) {
+    RawWriter(nodes, CreateRequest(TestBlock(id))).PutRest(test::Pattern(kMiB, id));
+  }
+  const auto verify = [this](int id) {
+    proto::Task task;
+    task.mutable_verify_replica()->set_block_id(id);
+    task.mutable_verify_replica()->set_generation_stamp(1);
+    return Perform(0, task).failure();
+  };
+  disk(0).SetSyncsStall(true);
+  for (const int id : {1, 2}) Command(0, Deletion(1, id, 1));
+  EXPECT_THAT(verify(2), HasSubstr("waiting to be deleted"));
+  disk(0).SetSyncsStall(false);
+  EXPECT_EQ(verify(3), "");
 }
 
 using Bandwidth = WorkerFixture;

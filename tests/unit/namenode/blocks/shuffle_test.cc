@@ -62,6 +62,9 @@ class RepairShuffle : public RepairFixture, public testing::WithParamInterface<i
     } else {
       proto::TaskResult result;
       const BlockId id(job.task.verify_replica().block_id());
+      // A DataNode does not vouch for a replica that it has yet to delete.
+      Obey(job.node);
+      if (!nodes_[job.node].replicas.contains(id)) return Refuse(job);
       if (spoilt_.contains({job.node, id})) result.add_damaged();
       Answer(job, result);
     }

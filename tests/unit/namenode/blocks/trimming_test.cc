@@ -20,6 +20,13 @@ class TrimmingTest : public RepairFixture {
     }
     return nodes;
   }
+
+  Job Verification() {
+    std::vector<Job> jobs = Jobs();
+    std::erase_if(jobs, [](const Job& job) { return !job.task.has_verify_replica(); });
+    EXPECT_THAT(jobs, SizeIs(1));
+    return jobs.at(0);
+  }
 };
 
 TEST_F(TrimmingTest, ExcessGoesFromTheFullestNodeThatLeavesTwoRacks) {
@@ -54,7 +61,53 @@ TEST_F(TrimmingTest, LateDeletionIsNotRepeatedForWhatHasBecomeTheLastCopy) {
   OutwaitDeadInterval();
   EXPECT_THAT(DoomedOn(0), SizeIs(1));
   EXPECT_THAT(UuidsIn(Locate(row)), ElementsAre("dn0"));
+  Refuse(Verification());
   EXPECT_THAT(OnlyJob().targets(), ElementsAre(Pair(0, 2)));
+}
+
+// Node 0 has not answered the deletion of a replica that is wanted again.
+class RecallingTest : public TrimmingTest {
+ protected:
+  RecallingTest() {
+    Begin(2);
+    SetRoom(0, kGiB);
+    row_ = Held({.replication = 1}, {0, 1});
+    EXPECT_THAT(Deleting(), ElementsAre(0));
+    Replicate(2);
+    Wait(std::chrono::minutes(8));
+  }
+
+  void Replicate(int replication) {
+    row_.layout.replication = replication;
+    Commit(row_);
+    manager_->CatchUp();
+  }
+  bool IsWhole() {
+    manager_->CatchUp();
+    return !Must(manager_->Inspect(row_)).low_redundancy;
+  }
+
+  BlockRow row_;
+};
+
+TEST_F(RecallingTest, ReplicaCountsAgainOnceItsDataNodeVouchesForIt) {
+  Refuse(Verification());
+  EXPECT_FALSE(IsWhole());
+  EXPECT_THAT(Jobs(), IsEmpty());
+  Wait(std::chrono::minutes(7));
+  Answer(Verification());
+  EXPECT_TRUE(IsWhole());
+  EXPECT_EQ(Stats().fs.pending_deletion_blocks(), 0);
+  EXPECT_THAT(DoomedOn(0), SizeIs(1));
+}
+
+TEST_F(RecallingTest, AnswerSaysNothingOfALaterDeletion) {
+  const Job question = Verification();
+  Replicate(1);
+  EXPECT_THAT(DoomedOn(0), SizeIs(2));
+  Replicate(2);
+  Answer(question);
+  EXPECT_FALSE(IsWhole());
 }
 
 TEST_F(TrimmingTest, OnlyFreshReportsOfNodesInServiceMakeAReplicaExcess) {
