@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "common/bytes.h"
+#include "common/config_names.h"
 #include "common/host.h"
 #include "common/result.h"
 #include "common/site_file.h"
@@ -19,25 +20,6 @@ namespace {
 
 constexpr int kMaxExpansions = 1000;
 constexpr std::size_t kMaxValueBytes = kMiB;
-
-/// Old names that site files still carry. Ignoring one would put data in a default directory.
-std::string_view CurrentName(std::string_view key) {
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kRenamed = {{
-      {"fs.default.name", "fs.defaultFS"},
-      {"dfs.name.dir", "dfs.namenode.name.dir"},
-      {"dfs.name.edits.dir", "dfs.namenode.edits.dir"},
-      {"dfs.data.dir", "dfs.datanode.data.dir"},
-      {"dfs.block.size", "dfs.blocksize"},
-      {"dfs.permissions", "dfs.permissions.enabled"},
-      {"dfs.umaskmode", "fs.permissions.umask-mode"},
-      {"dfs.datanode.max.xcievers", "dfs.datanode.max.transfer.threads"},
-      {"topology.script.file.name", "net.topology.script.file.name"},
-  }};
-  for (const auto& [old_name, name] : kRenamed) {
-    if (key == old_name) return name;
-  }
-  return key;
-}
 
 /// What a name stands for when no site file sets it.
 std::optional<std::string> BuiltInValue(std::string_view name) {
@@ -88,9 +70,11 @@ Result<void> Config::AddFile(const std::string& path) {
   ASSIGN_OR_RETURN(std::vector<SiteProperty> properties, ReadSiteFile(path));
   Config next = *this;
   for (SiteProperty& property : properties) {
-    Entry& entry = next.entries_[std::string(CurrentName(property.name))];
-    if (!entry.is_final)
-      entry = {.value = std::move(property.value), .is_final = property.is_final};
+    Entry& entry = next.entries_[std::string(CurrentKeyName(property.name))];
+    if (entry.is_final) continue;
+    entry.is_final = property.is_final;
+    // As in Hadoop, an empty value leaves the earlier one in force.
+    if (!property.value.empty()) entry.value = std::move(property.value);
   }
   if (const Result<void> sound = next.CheckExpansions(); !sound) return sound.error().While(path);
   *this = std::move(next);
@@ -99,7 +83,7 @@ Result<void> Config::AddFile(const std::string& path) {
 
 Result<void> Config::Set(std::string_view key, std::string_view value) {
   Config next = *this;
-  next.entries_[std::string(CurrentName(key))].value = value;
+  next.entries_[std::string(CurrentKeyName(key))].value = value;
   RETURN_IF_ERROR(next.CheckExpansions());
   *this = std::move(next);
   return {};
@@ -112,21 +96,22 @@ Result<void> Config::CheckExpansions() const {
 
 Result<std::string> Config::Expand(std::string_view key) const {
   const auto raw_value = [this](std::string_view name) -> std::optional<std::string> {
-    const auto entry = entries_.find(CurrentName(name));
+    const auto entry = entries_.find(CurrentKeyName(name));
     if (entry == entries_.end() || entry->second.value.empty()) return BuiltInValue(name);
     return entry->second.value;
   };
   std::string value = raw_value(key).value_or("");
   int expansions = 0;
   // The first closing brace ends the innermost variable. An unknown one stays as it is written, as
-  // does one that names its own key, which Hadoop's own files use for a Java property.
+  // does one whose value names it, which YARN's files use for a Java property.
   for (std::size_t done = 0, close = 0; (close = value.find('}', done)) != std::string::npos;) {
     const std::size_t open = value.rfind("${", close);
     std::optional<std::string> replacement;
     if (open != std::string::npos && open >= done) {
       const std::string_view name = std::string_view(value).substr(open + 2, close - open - 2);
-      if (name != key || expansions > 0) replacement = raw_value(name);
-      if (replacement == value.substr(open, close - open + 1)) replacement.reset();
+      replacement = raw_value(name);
+      const std::string variable = value.substr(open, close - open + 1);
+      if (replacement && replacement->find(variable) != std::string::npos) replacement.reset();
     }
     if (!replacement) {
       done = close + 1;
@@ -153,9 +138,13 @@ std::string Config::GetString(std::string_view key, std::string_view fallback) c
 }
 
 std::vector<std::string> Config::GetList(std::string_view key, std::string_view fallback) const {
-  std::vector<std::string> items =
-      absl::StrSplit(GetString(key, fallback), absl::ByAnyChar(",\n"), absl::SkipWhitespace());
-  for (std::string& item : items) absl::StripAsciiWhitespace(&item);
+  const std::string text = GetString(key, fallback);
+  std::vector<std::string> items;
+  for (const auto piece : absl::StrSplit(text, absl::ByAnyChar(",\n"), absl::SkipWhitespace())) {
+    // A long qjournal:// URI may be wrapped after a semicolon.
+    if (items.empty() || !items.back().ends_with(';')) items.emplace_back();
+    items.back() += std::string(absl::StripAsciiWhitespace(piece));
+  }
   return items;
 }
 

@@ -37,7 +37,10 @@ class SiteFileReader {
   Result<void> Read(int depth) {
     ASSIGN_OR_RETURN(contents_, ReadWholeFile(LocalDisk(), path_));
     pugi::xml_document document;
-    const pugi::xml_parse_result parsed = document.load_buffer(contents_.data(), contents_.size());
+    const pugi::xml_parse_result parsed = document.load_buffer(
+        contents_.data(), contents_.size(), pugi::parse_default | pugi::parse_doctype);
+    wide_ =
+        parsed.encoding == pugi::encoding_utf16_le || parsed.encoding == pugi::encoding_utf16_be;
     if (!parsed) return ErrorAt(parsed.offset, parsed.description());
     return ReadChildren(document.root(), depth);
   }
@@ -45,6 +48,10 @@ class SiteFileReader {
  private:
   Result<void> ReadChildren(pugi::xml_node parent, int depth) {
     for (const pugi::xml_node child : parent) {
+      // The parser leaves them as text, which would drop whatever settings they stand for.
+      if (child.type() == pugi::node_doctype && absl::StrContains(child.value(), "<!ENTITY")) {
+        return ErrorAt(child.offset_debug(), "entities are not supported; use <xi:include> or ${}");
+      }
       if (child.type() == pugi::node_element) RETURN_IF_ERROR(ReadElement(child, depth));
     }
     return {};
@@ -97,13 +104,15 @@ class SiteFileReader {
   }
 
   Error ErrorAt(std::ptrdiff_t offset, std::string_view cause) const {
-    const auto line = 1 + std::ranges::count(std::string_view(contents_).substr(0, offset), '\n');
+    const std::string_view before = std::string_view(contents_).substr(0, offset * (wide_ ? 2 : 1));
+    const auto line = 1 + std::ranges::count(before, '\n');
     return Fail(Code::kInvalidArgument, "{}, line {}: {}", path_, line, cause);
   }
 
   const std::string path_;
   std::vector<SiteProperty>& properties_;
   std::string contents_;
+  bool wide_ = false;  // The parser's offsets then count pairs of bytes.
 };
 
 }  // namespace
