@@ -6,6 +6,7 @@
 #include "common/log.h"
 #include "datanode/server/admin_service.h"
 #include "datanode/server/client_service.h"
+#include "datanode/server/control_service.h"
 #include "datanode/server/namenode_session.h"
 #include "datanode/server/process_exit.h"
 #include "datanode/server/server_settings.h"
@@ -91,6 +92,8 @@ class DataNode final : public Daemon {
         admin_, AdminService::Open(config, std::move(reread), *store_, limits_, scanner_, clock));
     wire::IpcProtocol for_clients = ClientService(*store_, gate_, clock);
     admin_->AddTo(for_clients);
+    ServeControl({*admin_, dispatcher_, settings_.namenodes, outboxes_, exit_ != nullptr},
+                 for_clients);
     ASSIGN_OR_RETURN(
         transfers_, wire::TransferServer::Start(settings_.transfer_server,
                                                 std::bind_front(&Dispatcher::Serve, &dispatcher_)));

@@ -10,6 +10,8 @@
 #include "namenode/server/data_node_admin.h"
 #include "namenode/server/ha_protocols.h"
 #include "namenode/server/http_service.h"
+#include "namenode/server/user_protocols.h"
+#include "wire/clock_probe.h"
 #include "wire/ipc_server.h"
 
 namespace weft::namenode {
@@ -47,6 +49,7 @@ Result<std::vector<wire::IpcProtocol>> ProtocolsOf(RunningNameNode& node) {
   Namespace& names = *node.names;
   wire::IpcProtocol for_clients = ClientProtocol(names);
   ServeDataNodeAdmin(names, node.reread, for_clients);
+  wire::ServeClock(SystemClock(), for_clients);
   RETURN_IF_ERROR(fsck::ServeListCorruptFileBlocks(node.config, names, for_clients));
   ASSIGN_OR_RETURN(node.http, ServeHttp(node.config, node.ensemble, names, for_clients));
   ASSIGN_OR_RETURN(wire::IpcProtocol checkpoints,
@@ -57,8 +60,9 @@ Result<std::vector<wire::IpcProtocol>> ProtocolsOf(RunningNameNode& node) {
                                        .clock = SystemClock(),
                                        .identity = [&names] { return names.identity(); }},
                                       for_clients));
-  return std::vector{std::move(for_clients), std::move(checkpoints), node.ha->Hadoop(),
-                     node.ha->Weft()};
+  return std::vector{std::move(for_clients),   std::move(checkpoints),
+                     node.ha->Hadoop(),        node.ha->Weft(),
+                     GetGroupsProtocol(names), RefreshGroupsProtocol(names)};
 }
 
 Result<void> Listen(RunningNameNode& node, std::size_t handler_threads) {

@@ -1,1 +1,1 @@
-weft_library(weft_wire USES weft_ec weft_proto_hadoop)
+weft_library(weft_wire USES weft_ec weft_proto_hadoop weft_proto_clock)

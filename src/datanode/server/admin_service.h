@@ -23,11 +23,12 @@ class AdminService {
   /// This must outlive the protocol's server.
   void AddTo(wire::IpcProtocol& protocol);
 
+  Result<void> RequireSuperuser(const std::string& user) const;
+
  private:
   AdminService(const Config& config, ConfigSource reread, ReplicaStore& store, RepairLimits& limits,
                Scanner& scanner, const Clock& clock);
 
-  Result<void> RequireSuperuser(const std::string& user) const;
   hadoop::VolumeReport Volumes() const;
 
   ReplicaStore& store_;

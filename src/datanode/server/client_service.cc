@@ -4,6 +4,7 @@
 
 #include "common/version.h"
 #include "hadoop/client_datanode.pb.h"
+#include "wire/clock_probe.h"
 
 namespace weft::datanode {
 namespace {
@@ -42,10 +43,11 @@ wire::IpcProtocol ClientService(ReplicaStore& store, const Gate& gate, const Clo
       [&clock, started = clock.Now()](const wire::IpcCaller&, const hadoop::Empty&) {
         return LocalInfo(clock.Now() - started);
       });
+  wire::ServeClock(clock, protocol);
   for (const std::string_view method :
-       {"cancelDiskBalancerPlan", "deleteBlockPool", "evictWriters", "getBalancerBandwidth",
+       {"cancelDiskBalancerPlan", "deleteBlockPool", "getBalancerBandwidth",
         "getBlockLocalPathInfo", "getDiskBalancerSetting", "queryDiskBalancerPlan",
-        "refreshNamenodes", "shutdownDatanode", "submitDiskBalancerPlan", "triggerBlockReport"}) {
+        "refreshNamenodes", "submitDiskBalancerPlan"}) {
     protocol.Refuse(method);
   }
   return protocol;

@@ -116,9 +116,9 @@ Outcome Dispatcher::AdmitAndRun(wire::Socket& socket, std::string& subject) {
 }
 
 Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpWriteBlock& request) {
-  CountWriters(1);
+  NoteWriter(socket, true);
   Outcome outcome = WriteBlock(context_, socket, request);
-  CountWriters(-1);
+  NoteWriter(socket, false);
   return outcome;
 }
 
@@ -148,15 +148,24 @@ Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpBlockGroupChecksum
   return RespondWithChecksum(socket, BlockGroupChecksum(context_, request));
 }
 
-void Dispatcher::CountWriters(int change) {
+void Dispatcher::NoteWriter(const wire::Socket& socket, bool writing) {
   const std::scoped_lock lock(mutex_);
-  writers_ += change;
+  if (writing) {
+    writers_.insert(&socket);
+  } else {
+    writers_.erase(&socket);
+  }
   writers_changed_.notify_all();
+}
+
+void Dispatcher::EvictWriters() {
+  const std::scoped_lock lock(mutex_);
+  for (const wire::Socket* socket : writers_) socket->Shutdown();
 }
 
 void Dispatcher::AwaitWriters(Duration patience) {
   std::unique_lock lock(mutex_);
-  writers_changed_.wait_for(lock, patience, [this] { return writers_ == 0; });
+  writers_changed_.wait_for(lock, patience, [this] { return writers_.empty(); });
 }
 
 }  // namespace weft::datanode

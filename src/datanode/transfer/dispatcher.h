@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "datanode/transfer/gate.h"
@@ -22,6 +23,8 @@ class Dispatcher {
 
   /// Returns once no block is being written, or after `patience`.
   void AwaitWriters(Duration patience);
+  /// Breaks the connections on which blocks are being written, so that writers go elsewhere.
+  void EvictWriters();
 
  private:
   /// Sets `subject` to what the operation is about, as far as that is known.
@@ -36,14 +39,14 @@ class Dispatcher {
   Outcome Run(wire::Socket& socket, const hadoop::OpBlockGroupChecksum& request);
   /// Has the replica checked if it may be why the operation failed.
   Outcome NoteFailedRead(const hadoop::ExtendedBlock& block, Outcome outcome) const;
-  void CountWriters(int change);
+  void NoteWriter(const wire::Socket& socket, bool writing);
 
   const OperationContext context_;
   const Gate& gate_;
 
   std::mutex mutex_;  // Guards writers_.
   std::condition_variable writers_changed_;
-  int writers_ = 0;
+  std::set<const wire::Socket*> writers_;
 };
 
 }  // namespace weft::datanode

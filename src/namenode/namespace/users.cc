@@ -26,6 +26,12 @@ Caller Users::Identify(const std::string& user, const std::string& ip) {
   return caller;
 }
 
+void Users::ForgetGroups() {
+  const std::lock_guard lock(mutex_);
+  remembered_.clear();
+  forgotten_ = clock_.Now();
+}
+
 std::vector<std::string> Users::FindGroups(const std::string& user) {
   if (const auto fixed = overrides_.find(user); fixed != overrides_.end()) return fixed->second;
   const Instant now = clock_.Now();
@@ -36,6 +42,7 @@ std::vector<std::string> Users::FindGroups(const std::string& user) {
   }
   std::vector<std::string> groups = GroupsOf(user);
   const std::lock_guard lock(mutex_);
+  if (now <= forgotten_) return groups;  // They may be from before the change that was meant.
   if (remembered_.size() >= kMaxRememberedUsers) remembered_.erase(remembered_.begin());
   remembered_[user] = {.groups = groups, .until = now + lifetime_};
   return groups;

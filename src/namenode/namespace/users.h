@@ -38,6 +38,8 @@ class Users {
 
   /// May wait for the system's user database.
   Caller Identify(const std::string& user, const std::string& ip);
+  /// Has every user's groups looked up afresh.
+  void ForgetGroups();
 
  private:
   struct Remembered {
@@ -54,7 +56,8 @@ class Users {
   std::chrono::milliseconds lifetime_{};
   std::map<std::string, std::vector<std::string>> overrides_;
 
-  std::mutex mutex_;  // Guards remembered_.
+  std::mutex mutex_;  // Guards all below.
+  Instant forgotten_ = Instant::min();
   std::unordered_map<std::string, Remembered> remembered_;
 };
 

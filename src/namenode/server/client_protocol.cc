@@ -4,6 +4,7 @@
 
 #include "hadoop/ha_service.pb.h"
 #include "namenode/namespace/operations.h"
+#include "namenode/namespace/ops/list_open_files.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/retry_cache.h"
 
@@ -18,7 +19,7 @@ constexpr const char* kRefusedMethods =
     "getLinkTarget getQuotaUsage getSnapshotDiffReport "
     "getSnapshotDiffReportListing getSnapshotListing getSnapshottableDirListing "
     "getStoragePolicies getStoragePolicy getXAttrs listCacheDirectives listCachePools "
-    "listEncryptionZones listOpenFiles listReencryptionStatus listXAttrs "
+    "listEncryptionZones listReencryptionStatus listXAttrs "
     "metaSave modifyAclEntries modifyCacheDirective modifyCachePool "
     "reencryptEncryptionZone removeAcl removeAclEntries removeCacheDirective "
     "removeCachePool removeDefaultAcl removeXAttr renameSnapshot renewDelegationToken "
@@ -236,6 +237,7 @@ wire::IpcProtocol ClientProtocol(Namespace& names) {
   table.Add("getFsStats", ops::GetFsStats, ServedBy::kActive);
   table.Add("getFsReplicatedBlockStats", ops::GetReplicatedBlockStats, ServedBy::kActive);
   table.Add("getFsECBlockGroupStats", ops::GetBlockGroupStats, ServedBy::kActive);
+  table.Add("listOpenFiles", ops::ListOpenFiles, ServedBy::kActive);
   table.Add("reportBadBlocks", ops::ReportBadBlocks, ServedBy::kActive);
 
   table.Add("create", ops::Create);

@@ -73,8 +73,8 @@ TEST_F(BlockReads, IpcGivesLengthsAndNodeInfoAndRefusesTheRest) {
   hadoop::GetDatanodeInfoResponse info;
   ASSERT_OK(CallIpc(0, "getDatanodeInfo", hadoop::Empty(), info));
   EXPECT_THAT(info.local_info().software_version(), testing::ContainsRegex("[0-9]\\.[0-9]"));
-  EXPECT_FAILS(CallIpc(0, "evictWriters", hadoop::Empty(), info), Code::kUnsupported,
-               "evictWriters");
+  EXPECT_FAILS(CallIpc(0, "deleteBlockPool", hadoop::Empty(), info), Code::kUnsupported,
+               "deleteBlockPool");
 }
 
 }  // namespace

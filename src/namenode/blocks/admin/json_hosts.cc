@@ -1,7 +1,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
-#include <boost/json/src.hpp>
+#include <boost/json.hpp>
 
 #include "common/text.h"
 #include "namenode/blocks/admin/host_entry.h"

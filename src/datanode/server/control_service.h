@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "common/address.h"
+#include "datanode/server/admin_service.h"
+#include "datanode/server/outbox.h"
+#include "datanode/transfer/dispatcher.h"
+#include "wire/ipc_protocol.h"
+
+namespace weft::datanode {
+
+/// All of it must outlive the protocol's server.
+struct ControlledParts {
+  const AdminService& admin;
+  Dispatcher& dispatcher;
+  std::span<const Address> name_nodes;
+  /// One for each NameNode.
+  std::span<Outbox> outboxes;
+  bool owns_process = false;
+};
+
+/// Adds triggerBlockReport, evictWriters and shutdownDatanode to ClientDatanodeProtocol.
+void ServeControl(const ControlledParts& parts, wire::IpcProtocol& protocol);
+
+}  // namespace weft::datanode

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "namenode/namespace/namespace.h"
+#include "wire/ipc_protocol.h"
+
+// A NameNode serves these in any role. `names` must outlive the results.
+namespace weft::namenode {
+
+/// For `hdfs groups`.
+wire::IpcProtocol GetGroupsProtocol(Namespace& names);
+/// For `hdfs dfsadmin -refreshUserToGroupsMappings`.
+wire::IpcProtocol RefreshGroupsProtocol(Namespace& names);
+
+}  // namespace weft::namenode
