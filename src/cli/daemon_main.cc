@@ -1,23 +1,24 @@
 // The program to which `hdfs` hands its daemons.
 
-#include <absl/strings/ascii.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 
 #include <csignal>
 
+#include "cli/inspect/inspect.h"
 #include "cli/launch/daemon_control.h"
 #include "cli/launch/heap_size.h"
 #include "cli/launch/invocation.h"
+#include "cli/launch/log_rotation.h"
 #include "cli/launch/namenode_options.h"
 #include "common/bytes.h"
-#include "common/disk.h"
 #include "common/host.h"
 #include "common/nameservice.h"
-#include "common/site_file.h"
 #include "common/text.h"
 #include "common/version.h"
+#include "daemon/security.h"
 #include "datanode/datanode.h"
 #include "journal/location.h"
 #include "journalnode/journalnode.h"
@@ -57,22 +58,6 @@ Result<std::unique_ptr<Daemon>> StartRole(const Invocation& invocation, const Co
   return Fail(Code::kInvalidArgument, "no daemon is named \"{}\"", role);
 }
 
-/// A site that asks for protection must not be served without it.
-Result<void> RefuseUnbuiltSecurity(const Config& config) {
-  constexpr std::string_view kAuthentication = "hadoop.security.authentication";
-  if (const std::string method = config.GetString(kAuthentication, "simple");
-      absl::AsciiStrToLower(method) != "simple") {
-    return Fail(Code::kUnsupported, "{} is {}; Weft supports only simple so far", kAuthentication,
-                method);
-  }
-  for (const std::string_view key : {"hadoop.security.authorization", "dfs.encrypt.data.transfer",
-                                     "dfs.block.access.token.enable"}) {
-    ASSIGN_OR_RETURN(const bool wanted, config.GetBool(key, false));
-    if (wanted) return Fail(Code::kUnsupported, "{} is true; Weft does not support it yet", key);
-  }
-  return {};
-}
-
 void RaiseDescriptorLimit() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
@@ -80,11 +65,8 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-Result<void> SetMemoryBudget(const Invocation& invocation, Config& config) {
-  const std::string& role = invocation.command;
-  const std::optional<std::string> site_directory =
-      invocation.config_directory ? invocation.config_directory : SiteDirectoryFromEnvironment();
-  ASSIGN_OR_RETURN(const auto asked, HeapSizeOf(role, site_directory));
+Result<void> SetMemoryBudget(const std::string& role, Config& config) {
+  ASSIGN_OR_RETURN(const auto asked, HeapSizeOf(role));
   ASSIGN_OR_RETURN(const HostMemory host, HostMemory::Read());
   ASSIGN_OR_RETURN(const MemoryBudget budget, ChooseMemoryBudget(role, asked, config, host));
   LogInfo("memory budget: {} MiB ({})", budget.bytes / kMiB, budget.source);
@@ -117,7 +99,6 @@ Result<void> ServeUntilSignalled(const Invocation& invocation, Config config,
                                  const NameNodeOptions& options, StartReport& report) {
   const std::string& role = invocation.command;
   RETURN_IF_ERROR(RefuseUnbuiltSecurity(config));
-  RETURN_IF_ERROR(SetMemoryBudget(invocation, config));
   // Before any thread starts, so that all inherit the mask.
   sigset_t stop_signals;
   sigemptyset(&stop_signals);
@@ -126,14 +107,19 @@ Result<void> ServeUntilSignalled(const Invocation& invocation, Config config,
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   RaiseDescriptorLimit();
 
-  const DaemonFiles files = DaemonFiles::FromEnvironment(role);
-  RETURN_IF_ERROR(LocalDisk().CreateDirectories(files.pid_directory));
-  ASSIGN_OR_RETURN(const auto pid_file, PidFile::Claim(files.pid_file()));
+  ASSIGN_OR_RETURN(const auto pid_file, DaemonFiles::FromEnvironment(role).ClaimPidFile());
+  // Only now, since the log is the pid file's holder's to rotate.
+  std::unique_ptr<PeriodicTask> log_rotation;
+  if (const auto log = EnvironmentVariable(std::string(kLogFileVariable))) {
+    ASSIGN_OR_RETURN(log_rotation, KeepRotatingLog(*log, config));
+  }
+  RETURN_IF_ERROR(SetMemoryBudget(role, config));
   umask(S_IRWXG | S_IRWXO);
   RETURN_IF_ERROR(PrepareNameNode(options, config));
   ASSIGN_OR_RETURN(const auto daemon, StartRole(invocation, config));
   LogInfo("Weft {} {} started", Version(), role);
   report.Send(kReady);
+  sd_notify(0, "READY=1");
 
   int signal = 0;
   sigwait(&stop_signals, &signal);
@@ -144,7 +130,6 @@ Result<void> ServeUntilSignalled(const Invocation& invocation, Config config,
 /// For the options that do not serve. Returns what there is to print.
 Result<std::string> RunOffline(const NameNodeOptions& options, const Config& config) {
   using enum NameNodeOptions::Action;
-  if (options.action == kHelp) return NameNodeOptions::Usage();
   umask(S_IRWXG | S_IRWXO);
   if (options.action == kBootstrapStandby) return namenode::BootstrapStandby(config, options.force);
   if (options.action == kInitializeSharedEdits) {
@@ -193,10 +178,11 @@ int main(int argc, char** argv) {
   // Both are reported by the failing call instead.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  if (const std::optional<int> exit_code = weft::cli::RunIfInspector(words)) return *exit_code;
   weft::cli::StartReport report;
   weft::cli::NameNodeOptions options;
-  const weft::Result<void> outcome =
-      weft::cli::RunDaemonProgram(std::vector<std::string>(argv + 1, argv + argc), options, report);
+  const weft::Result<void> outcome = weft::cli::RunDaemonProgram(words, options, report);
   if (outcome) return 0;
   report.Send(outcome.error().message());
   weft::cli::ReportFailure(outcome.error());

@@ -46,6 +46,7 @@ const Subcommand kRecoverLease = {
     .help =
         "Takes a file from its writer, and closes it with all that was flushed.\n"
         "-retries  How often to try in all, 5 s apart; by default once.",
+    .examples = "hdfs debug recoverLease -path /logs/app.log -retries 3",
     .syntax = {.valued = "-path -retries", .required = "-path", .max_operands = 0},
     .run = RunRecoverLease,
 };

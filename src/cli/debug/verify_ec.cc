@@ -60,6 +60,7 @@ const Subcommand kVerifyEc = {
         "Reads every block of a striped file, and checks its parity against its data.\n"
         "-blockId            Only this group.\n"
         "-skipFailureBlocks  Go on after a group that fails.",
+    .examples = "hdfs debug verifyEC -file /data/big.tar",
     .syntax = {.flags = "-skipFailureBlocks",
                .valued = "-file -blockId",
                .required = "-file",

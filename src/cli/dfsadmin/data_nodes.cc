@@ -3,31 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/dfsadmin/data_node_calls.h"
 #include "cli/dfsadmin/subcommands.h"
 #include "cli/shell/format.h"
-#include "common/host.h"
-#include "common/site.h"
+#include "cli/shell/json.h"
 #include "common/text.h"
-#include "common/thread_pool.h"
 #include "hadoop/datanode_admin.pb.h"
-#include "wire/ipc.h"
-#include "wire/ipc_client.h"
 
 namespace weft::cli {
 namespace {
-
-constexpr std::size_t kDataNodesAtOnce = 16;
-
-template <typename Response>
-Result<Response> AskDataNode(const std::string& address, std::string_view method) {
-  ASSIGN_OR_RETURN(const Address server, Address::Parse(address, kDataNodeIpcPort));
-  wire::IpcClient client({.server = server,
-                          .protocol = std::string(wire::kClientDatanodeProtocol),
-                          .user = HadoopUserName()});
-  Response response;
-  RETURN_IF_ERROR(client.Call(method, hadoop::Empty(), response));
-  return response;
-}
 
 Result<std::string> StartReconfiguration(const std::string& address) {
   RETURN_IF_ERROR(AskDataNode<hadoop::Empty>(address, "startReconfiguration"));
@@ -85,13 +69,7 @@ constexpr std::array<ReconfigOperation, 3> kReconfigOperations = {{
 std::size_t RunOnDataNodes(const ReconfigOperation& operation,
                            const std::vector<std::string>& addresses) {
   std::vector<Result<std::string>> outcomes(addresses.size(), std::string());
-  {
-    ThreadPool callers("reconfig", kDataNodesAtOnce, addresses.size());
-    for (std::size_t i = 0; i < addresses.size(); ++i) {
-      const auto call = [&, i] { outcomes[i] = operation.run(addresses[i]); };
-      if (!callers.TrySubmit(call)) call();
-    }
-  }
+  SideBySide(addresses.size(), [&](std::size_t i) { outcomes[i] = operation.run(addresses[i]); });
   std::size_t failures = 0;
   for (std::size_t i = 0; i < addresses.size(); ++i) {
     if (outcomes[i]) {
@@ -136,9 +114,26 @@ Result<void> RunReconfig(Shell& shell, const Options& options) {
   return {};
 }
 
+json::object VolumesAsJson(const hadoop::VolumeReport& report) {
+  json::array volumes;
+  for (const auto& volume : report.volumes()) {
+    volumes.push_back({{"directory", volume.path()},
+                       {"storage_type", hadoop::StorageType_Name(volume.storage_type())},
+                       {"used_bytes", volume.used()},
+                       {"remaining_bytes", volume.free()},
+                       {"reserved_bytes", volume.reserved()},
+                       {"blocks", volume.blocks()}});
+  }
+  return {{"volumes", std::move(volumes)}};
+}
+
 Result<void> RunGetVolumeReport(Shell& /*shell*/, const Options& options) {
   ASSIGN_OR_RETURN(const auto report,
                    AskDataNode<hadoop::VolumeReport>(options.operands()[0], "getVolumeReport"));
+  if (options.Has("--json")) {
+    PrintJson(VolumesAsJson(report));
+    return {};
+  }
   const auto print_bytes = [](std::string_view label, std::uint64_t bytes) {
     std::string amount = DescribeBytes(bytes);
     PrintLine("{}: {}", label, amount.erase(amount.find(' '), 1));
@@ -165,15 +160,19 @@ const Subcommand kReconfig = {
         "start       Have the DataNode read its site files again, and apply what can change live.\n"
         "status      Print what became of each change.\n"
         "properties  List the keys that can change live.",
+    .examples =
+        "hdfs dfsadmin -reconfig datanode dn1.example.com:9867 start\n"
+        "hdfs dfsadmin -reconfig datanode livenodes status",
     .syntax = {.min_operands = 3, .max_operands = 3},
     .run = RunReconfig,
 };
 
 const Subcommand kGetVolumeReport = {
     .name = "-getVolumeReport",
-    .synopsis = "<host:ipc_port>",
+    .synopsis = "<host:ipc_port> [--json]",
     .help = "Print the disks that a DataNode has in service.",
-    .syntax = {.min_operands = 1, .max_operands = 1},
+    .examples = "hdfs dfsadmin -getVolumeReport dn1.example.com:9867",
+    .syntax = {.flags = "--json", .min_operands = 1, .max_operands = 1},
     .run = RunGetVolumeReport,
 };
 

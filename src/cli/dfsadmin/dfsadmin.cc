@@ -4,25 +4,55 @@
 #include "cli/dfsadmin/subcommands.h"
 
 namespace weft::cli {
+namespace {
+
+constexpr std::array kDfsAdminSubcommands = {&kReport,
+                                             &kSafeMode,
+                                             &kSaveNamespace,
+                                             &kFetchImage,
+                                             &kRollEdits,
+                                             &kListOpenFiles,
+                                             &kRefreshNodes,
+                                             &kRefreshUserToGroupsMappings,
+                                             &kPrintTopology,
+                                             &kReconfig,
+                                             &kGetVolumeReport,
+                                             &kGetDatanodeInfo,
+                                             &kTriggerBlockReport,
+                                             &kEvictWriters,
+                                             &kShutdownDatanode};
+
+constexpr auto kDfsAdminAbsences = std::to_array<Absence>({
+    {"-setQuota -clrQuota -setSpaceQuota -clrSpaceQuota", "Weft does not support quotas yet"},
+    {"-allowSnapshot -disallowSnapshot -provisionSnapshotTrash",
+     "Weft does not support snapshots yet"},
+    {"-setBalancerBandwidth -getBalancerBandwidth", "Weft does not support the balancer yet"},
+    {"-rollingUpgrade -upgrade -finalizeUpgrade", "Weft does not support managed upgrades yet"},
+    {"-refreshServiceAcl", "Weft does not support service-level authorization yet"},
+    {"-refreshSuperUserGroupsConfiguration", "Weft does not support rules for proxy users yet"},
+    {"-refreshNamenodes",
+     "Weft does not support this command; restart a DataNode to give it other NameNodes"},
+    {"-deleteBlockPool", "Weft does not support this command; a cluster has one block pool"},
+    {"-metasave",
+     "not needed with Weft, and no file is written: `hdfs dfsadmin -report` counts the blocks "
+     "that await repair or deletion, and `hdfs fsck / -files -blocks` names the damaged ones"},
+    {"-refresh", "not needed with Weft, which has no plug-ins to refresh"},
+    {"-refreshCallQueue", "not needed with Weft, whose call queue has no settings", false},
+    {"-restoreFailedStorage",
+     "not needed with Weft: a NameNode has one name directory, and no spare to bring back", false},
+});
+
+}  // namespace
+
+const Tool kDfsAdminTool = {.name = "dfsadmin",
+                            .subcommands = kDfsAdminSubcommands,
+                            .absences = kDfsAdminAbsences,
+                            .usage_exit_code = kExitMinusOne,
+                            .failure_exit_code = kExitMinusOne,
+                            .options_anywhere = true};
 
 int RunDfsAdmin(const Config& config, Arguments arguments) {
-  static constexpr std::array kSubcommands = {&kReport,        &kSafeMode,  &kSaveNamespace,
-                                              &kFetchImage,    &kRollEdits, &kRefreshNodes,
-                                              &kPrintTopology, &kReconfig,  &kGetVolumeReport};
-  return RunTool(
-      {.name = "dfsadmin",
-       .subcommands = kSubcommands,
-       .unsupported =
-           "-allowSnapshot -clrQuota -clrSpaceQuota -deleteBlockPool -disallowSnapshot "
-           "-evictWriters -finalizeUpgrade -getBalancerBandwidth -getDatanodeInfo "
-           "-listOpenFiles -metasave -provisionSnapshotTrash "
-           "-refresh -refreshCallQueue -refreshNamenodes "
-           "-refreshServiceAcl -refreshSuperUserGroupsConfiguration -refreshUserToGroupsMappings "
-           "-restoreFailedStorage -rollingUpgrade -setBalancerBandwidth "
-           "-setQuota -setSpaceQuota -shutdownDatanode -triggerBlockReport -upgrade",
-       .usage_exit_code = kExitMinusOne,
-       .failure_exit_code = kExitMinusOne},
-      config, arguments);
+  return RunTool(kDfsAdminTool, config, arguments);
 }
 
 }  // namespace weft::cli

@@ -4,9 +4,7 @@
 #include "wire/socket_address.h"
 
 namespace weft::cli {
-namespace {
 
-// `host/ip:port`, as Java writes a socket address.
 std::string JavaSocketAddress(const std::string& text) {
   const Result<Address> address = Address::Parse(text, kNameNodePort);
   if (!address) return text;
@@ -15,8 +13,6 @@ std::string JavaSocketAddress(const std::string& text) {
   const Address numeric = resolved->Numeric();
   return fmt::format("{}/{}", numeric == *address ? "" : address->host, numeric.ToString());
 }
-
-}  // namespace
 
 Result<void> ForEachNameNode(
     Shell& shell, const std::function<Result<void>(const Admin&, const std::string& name)>& visit) {

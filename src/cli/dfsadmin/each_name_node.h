@@ -7,6 +7,9 @@
 
 namespace weft::cli {
 
+/// `host/ip:port`, as Java writes a socket address.
+std::string JavaSocketAddress(const std::string& text);
+
 /// Visits each NameNode of `fs.defaultFS`, going on past failures, which the shell reports. `name`
 /// is the NameNode as Hadoop prints it, or empty if it is the only one.
 Result<void> ForEachNameNode(

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cli/dfsadmin/each_name_node.h"
+#include "cli/dfsadmin/report_json.h"
 #include "cli/dfsadmin/subcommands.h"
 #include "common/text.h"
 
@@ -21,12 +22,16 @@ Result<void> RunRefreshNodes(Shell& shell, const Options& /*options*/) {
   });
 }
 
-Result<void> RunPrintTopology(Shell& shell, const Options& /*options*/) {
+Result<void> RunPrintTopology(Shell& shell, const Options& options) {
   // By AdminState. Hadoop words them otherwise in -report.
   static constexpr std::array kStates = {"In Service", "Decommission In Progress", "Decommissioned",
                                          "Entering Maintenance", "In Maintenance"};
   ASSIGN_OR_RETURN(const Admin admin, shell.DefaultAdmin());
   ASSIGN_OR_RETURN(const auto nodes, admin.ListDataNodes(DataNodeFilter::kAll));
+  if (options.Has("--json")) {
+    PrintJson({{"datanodes", DataNodesAsJson(nodes)}});
+    return {};
+  }
   std::map<std::string, std::string> by_rack;
   for (const DataNodeReport& node : nodes) {
     by_rack[node.rack] += fmt::format("   {} ({}) {}\n", node.address, Printable(node.host_name),
@@ -43,14 +48,17 @@ const Subcommand kRefreshNodes = {
     .help =
         "Have each NameNode read its dfs.hosts and dfs.hosts.exclude again, and its rack table.\n"
         "That begins and ends decommission and maintenance. A bad file changes nothing.",
+    .examples = "hdfs dfsadmin -refreshNodes",
     .syntax = {.max_operands = 0},
     .run = RunRefreshNodes,
 };
 
 const Subcommand kPrintTopology = {
     .name = "-printTopology",
+    .synopsis = "[--json]",
     .help = "Print each rack with its DataNodes.",
-    .syntax = {.max_operands = 0},
+    .examples = "hdfs dfsadmin -printTopology",
+    .syntax = {.flags = "--json", .max_operands = 0},
     .run = RunPrintTopology,
 };
 

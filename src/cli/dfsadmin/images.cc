@@ -70,6 +70,7 @@ const Subcommand kSaveNamespace = {
         "Have each NameNode write an image of its namespace into images/ in its name directory.\n"
         "Safe mode is not needed.\n"
         "-beforeShutdown  Not if it has a recent one.",
+    .examples = "hdfs dfsadmin -saveNamespace",
     .syntax = {.flags = "-beforeShutdown", .max_operands = 0},
     .run = RunSaveNamespace,
 };
@@ -80,6 +81,7 @@ const Subcommand kFetchImage = {
     .help =
         "Back up the namespace as it is now into one file, fsimage_<txid>, and print its path.\n"
         "`hdfs namenode -importCheckpoint` restores it.",
+    .examples = "hdfs dfsadmin -fetchImage /backup/hdfs",
     .syntax = {.min_operands = 1, .max_operands = 1},
     .run = RunFetchImage,
 };
@@ -87,6 +89,7 @@ const Subcommand kFetchImage = {
 const Subcommand kRollEdits = {
     .name = "-rollEdits",
     .help = "Print the txid of the next edit. Weft's journal needs no rolling.",
+    .examples = "hdfs dfsadmin -rollEdits",
     .syntax = {.max_operands = 0},
     .run = RunRollEdits,
 };

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/dfsadmin/report_json.h"
 #include "cli/dfsadmin/subcommands.h"
 #include "cli/shell/format.h"
 
@@ -117,9 +118,23 @@ void PrintDataNode(const DataNodeReport& node) {
   PrintLine("Num of Blocks: {}\n\n", node.blocks);
 }
 
-Result<void> PrintDataNodes(const Admin& admin, const Options& options) {
-  const bool all = std::ranges::none_of(
+bool WantsAllSections(const Options& options) {
+  return std::ranges::none_of(
       kReportSections, [&](const ReportSection& section) { return options.Has(section.flag); });
+}
+
+Result<json::object> SectionsAsJson(const Admin& admin, const Options& options) {
+  json::object sections;
+  for (const ReportSection& section : kReportSections) {
+    if (!WantsAllSections(options) && !options.Has(section.flag)) continue;
+    ASSIGN_OR_RETURN(const auto nodes, admin.ListDataNodes(section.filter));
+    sections[section.flag.substr(1)] = DataNodesAsJson(nodes);
+  }
+  return sections;
+}
+
+Result<void> PrintDataNodes(const Admin& admin, const Options& options) {
+  const bool all = WantsAllSections(options);
   for (const ReportSection& section : kReportSections) {
     if (!all && !options.Has(section.flag)) continue;
     ASSIGN_OR_RETURN(const auto nodes, admin.ListDataNodes(section.filter));
@@ -136,6 +151,17 @@ Result<void> RunReport(Shell& shell, const Options& options) {
   ASSIGN_OR_RETURN(const BlockStats replicated, admin.GetReplicatedBlockStats());
   ASSIGN_OR_RETURN(const BlockStats groups, admin.GetBlockGroupStats());
   ASSIGN_OR_RETURN(const bool safe_mode, admin.SafeMode(SafeModeAction::kGet));
+  if (options.Has("--json")) {
+    ASSIGN_OR_RETURN(json::object sections, SectionsAsJson(admin, options));
+    PrintJson({{"safe_mode", safe_mode},
+               {"capacity_bytes", stats.capacity_bytes},
+               {"used_bytes", stats.used_bytes},
+               {"remaining_bytes", stats.remaining_bytes},
+               {"replicated_blocks", BlockStatsAsJson(replicated)},
+               {"block_groups", BlockStatsAsJson(groups)},
+               {"datanodes", std::move(sections)}});
+    return {};
+  }
   if (safe_mode) PrintSafeModeNotice(replicated.bytes_in_future + groups.bytes_in_future);
   PrintCapacity(stats);
   PrintBlockCounts(replicated, groups);
@@ -147,11 +173,15 @@ Result<void> RunReport(Shell& shell, const Options& options) {
 
 const Subcommand kReport = {
     .name = "-report",
-    .synopsis = "[-live] [-dead] [-decommissioning] [-enteringmaintenance] [-inmaintenance]",
+    .synopsis =
+        "[-live] [-dead] [-decommissioning] [-enteringmaintenance] [-inmaintenance] [--json]",
     .help =
         "Prints the cluster's space and the health of its blocks, then its DataNodes: all, or\n"
         "those in the states given.",
-    .syntax = {.flags = "-live -dead -decommissioning -enteringmaintenance -inmaintenance",
+    .examples =
+        "hdfs dfsadmin -report -dead\n"
+        "hdfs dfsadmin -report --json",
+    .syntax = {.flags = "-live -dead -decommissioning -enteringmaintenance -inmaintenance --json",
                .unsupported = "-slownodes",
                .max_operands = 0},
     .run = RunReport,

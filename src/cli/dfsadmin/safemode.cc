@@ -49,6 +49,9 @@ const Subcommand kSafeMode = {
         "In safe mode a NameNode takes no changes. This addresses each of them.\n"
         "wait       Return once it has left safe mode.\n"
         "forceExit  Leave even if DataNodes hold blocks newer than the namespace. Those are lost.",
+    .examples =
+        "hdfs dfsadmin -safemode get\n"
+        "hdfs dfsadmin -safemode wait",
     .syntax = {.min_operands = 1, .max_operands = 1},
     .run = RunSafeMode,
 };

@@ -7,14 +7,20 @@ namespace weft::cli {
 /// How Java prints a Date.
 inline constexpr const char* kJavaDatePattern = "%a %b %d %H:%M:%S %Z %Y";
 
+extern const Subcommand kEvictWriters;
 extern const Subcommand kFetchImage;
+extern const Subcommand kGetDatanodeInfo;
 extern const Subcommand kGetVolumeReport;
+extern const Subcommand kListOpenFiles;
 extern const Subcommand kPrintTopology;
 extern const Subcommand kReconfig;
 extern const Subcommand kRefreshNodes;
+extern const Subcommand kRefreshUserToGroupsMappings;
 extern const Subcommand kReport;
 extern const Subcommand kRollEdits;
 extern const Subcommand kSafeMode;
 extern const Subcommand kSaveNamespace;
+extern const Subcommand kShutdownDatanode;
+extern const Subcommand kTriggerBlockReport;
 
 }  // namespace weft::cli

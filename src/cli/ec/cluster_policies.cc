@@ -3,6 +3,7 @@
 #include "cli/ec/policy_file.h"
 #include "cli/ec/subcommands.h"
 #include "cli/files/local_store.h"
+#include "cli/shell/json.h"
 
 namespace weft::cli {
 namespace {
@@ -15,9 +16,27 @@ std::string_view StateName(EcPolicyState state) {
   return state == EcPolicyState::kEnabled ? "ENABLED" : "DISABLED";
 }
 
-Result<void> RunListPolicies(Shell& shell, const Options& /*options*/) {
+json::object PoliciesAsJson(const std::vector<EcPolicyInfo>& policies) {
+  json::array list;
+  for (const auto& [policy, state] : policies) {
+    list.push_back({{"name", policy.name},
+                    {"id", policy.id},
+                    {"codec", policy.codec},
+                    {"data_units", policy.data_units},
+                    {"parity_units", policy.parity_units},
+                    {"cell_bytes", policy.cell_bytes},
+                    {"state", StateName(state)}});
+  }
+  return {{"policies", std::move(list)}};
+}
+
+Result<void> RunListPolicies(Shell& shell, const Options& options) {
   ASSIGN_OR_RETURN(const Admin admin, shell.DefaultAdmin());
   ASSIGN_OR_RETURN(const auto policies, admin.ListEcPolicies());
+  if (options.Has("--json")) {
+    PrintJson(PoliciesAsJson(policies));
+    return {};
+  }
   PrintLine("Erasure Coding Policies:");
   for (const auto& [policy, state] : policies) {
     std::string extras;
@@ -105,8 +124,12 @@ Result<void> RunVerifyClusterSetup(Shell& shell, const Options& options) {
 
 const Subcommand kListPolicies = {
     .name = "-listPolicies",
+    .synopsis = "[--json]",
     .help = "Lists every policy, with its state.",
-    .syntax = {.max_operands = 0},
+    .examples =
+        "hdfs ec -listPolicies\n"
+        "hdfs ec -listPolicies --json",
+    .syntax = {.flags = "--json", .max_operands = 0},
     .run = RunListPolicies,
 };
 
@@ -114,6 +137,7 @@ const Subcommand kAddPolicies = {
     .name = "-addPolicies",
     .synopsis = "-policyFile <file>",
     .help = "Adds the policies of a file such as conf/user_ec_policies.xml. They start disabled.",
+    .examples = "hdfs ec -addPolicies -policyFile user_ec_policies.xml",
     .syntax = {.valued = "-policyFile", .required = "-policyFile", .max_operands = 0},
     .run = RunAddPolicies,
 };
@@ -122,6 +146,7 @@ const Subcommand kRemovePolicy = {
     .name = "-removePolicy",
     .synopsis = "-policy <policy>",
     .help = "Removes a policy that was added. Files that use it stay readable.",
+    .examples = "hdfs ec -removePolicy -policy RS-12-4-128k",
     .syntax = kOnePolicy,
     .run = RunRemovePolicy,
 };
@@ -130,6 +155,7 @@ const Subcommand kEnablePolicy = {
     .name = "-enablePolicy",
     .synopsis = "-policy <policy>",
     .help = "Lets a policy be set on directories. Warns if the cluster is too small for it.",
+    .examples = "hdfs ec -enablePolicy -policy RS-3-2-1024k",
     .syntax = kOnePolicy,
     .run = RunEnablePolicy,
 };
@@ -138,6 +164,7 @@ const Subcommand kDisablePolicy = {
     .name = "-disablePolicy",
     .synopsis = "-policy <policy>",
     .help = "Keeps a policy from being set on directories. Files that use it stay readable.",
+    .examples = "hdfs ec -disablePolicy -policy RS-6-3-1024k",
     .syntax = kOnePolicy,
     .run = RunDisablePolicy,
 };
@@ -145,6 +172,7 @@ const Subcommand kDisablePolicy = {
 const Subcommand kListCodecs = {
     .name = "-listCodecs",
     .help = "Lists the codecs that a policy may use, each with its implementations.",
+    .examples = "hdfs ec -listCodecs",
     .syntax = {.max_operands = 0},
     .run = RunListCodecs,
 };
@@ -155,6 +183,9 @@ const Subcommand kVerifyClusterSetup = {
     .help =
         "Checks that there are DataNodes and racks enough for the policies, by default for all\n"
         "that are enabled. Exits with 2 if there are not.",
+    .examples =
+        "hdfs ec -verifyClusterSetup\n"
+        "hdfs ec -verifyClusterSetup -policy RS-10-4-1024k",
     .syntax = {.flags = "-policy"},
     .run = RunVerifyClusterSetup,
     .failure_exit_code = kExitMinusOne,

@@ -66,6 +66,7 @@ const Subcommand kGetPolicy = {
     .name = "-getPolicy",
     .synopsis = "-path <path>",
     .help = "Prints the policy of a file, or the one that a directory gives to new files.",
+    .examples = "hdfs ec -getPolicy -path /data",
     .syntax = kOnePath,
     .run = RunGetPolicy,
 };
@@ -77,6 +78,9 @@ const Subcommand kSetPolicy = {
         "Sets the policy for files created below a directory from now on; without options, the\n"
         "cluster's default policy.\n"
         "-replicate  Store replicas here, whatever the parent's policy.",
+    .examples =
+        "hdfs ec -setPolicy -path /data -policy RS-6-3-1024k\n"
+        "hdfs ec -setPolicy -path /data/logs -replicate",
     .syntax = {.flags = "-replicate",
                .valued = "-path -policy",
                .required = "-path",
@@ -89,6 +93,7 @@ const Subcommand kUnsetPolicy = {
     .name = "-unsetPolicy",
     .synopsis = "-path <path>",
     .help = "Removes a directory's own policy, so that it follows its parent's again.",
+    .examples = "hdfs ec -unsetPolicy -path /data/logs",
     .syntax = kOnePath,
     .run = RunUnsetPolicy,
 };

@@ -1,8 +1,9 @@
 #include <array>
 #include <cstdio>
 
+#include "cli/commands.h"
 #include "cli/fsck/question.h"
-#include "cli/shell/tool.h"
+#include "cli/fsck/summary.h"
 
 namespace weft::cli {
 namespace {
@@ -31,6 +32,20 @@ Result<int> PrintFsckReport(const FsckQuestion& question) {
     exit_code = FsckExitCode(line);
   }));
   return exit_code;
+}
+
+Result<int> PrintFsckTotals(const FsckQuestion& question) {
+  FsckSummary summary;
+  std::string last_line;
+  std::string line_before;
+  RETURN_IF_ERROR(question.Ask([&](std::string_view line) {
+    summary.Take(line);
+    if (!line.empty()) line_before = std::exchange(last_line, line);
+  }));
+  if (last_line.ends_with("FAILED")) return Error(Code::kIo, line_before);
+  if (summary.totals().empty()) return Error(Code::kNotFound, last_line);
+  PrintJson(summary.totals());
+  return FsckExitCode(last_line);
 }
 
 /// One answer to -list-corruptfileblocks.
@@ -81,10 +96,15 @@ Result<int> PrintCorruptBlocks(FsckQuestion question) {
   return count == 0 ? 0 : kExitMinusOne;
 }
 
-Result<int> AskFsck(Shell& shell, FsckQuestion question) {
+Result<int> AskFsck(Shell& shell, FsckQuestion question, bool as_json) {
+  if (as_json && (question.lists_corrupt_blocks() || question.describes_blocks())) {
+    return Fail(Code::kInvalidArgument,
+                "--json does not go with -list-corruptfileblocks or -blockId");
+  }
   RETURN_IF_ERROR(question.Direct(shell));
-  Result<int> exit_code = question.lists_corrupt_blocks() ? PrintCorruptBlocks(std::move(question))
-                                                          : PrintFsckReport(question);
+  const auto print = as_json ? PrintFsckTotals : PrintFsckReport;
+  Result<int> exit_code =
+      question.lists_corrupt_blocks() ? PrintCorruptBlocks(std::move(question)) : print(question);
   if (exit_code && std::fflush(stdout) != 0) {
     return Fail(Code::kIo, "Unable to write to standard output");
   }
@@ -94,18 +114,16 @@ Result<int> AskFsck(Shell& shell, FsckQuestion question) {
 }  // namespace
 
 int RunFsck(const Config& config, Arguments arguments) {
-  if (arguments.size() == 1 && IsAmong(arguments.front(), "-h -help --help")) {
-    Print(kFsckUsage);
-    return 0;
-  }
+  std::vector<std::string> words(arguments.begin(), arguments.end());
+  const bool as_json = std::erase(words, "--json") > 0;
   Shell shell(config, "fsck", kExitMinusOne);
-  Result<FsckQuestion> question = FsckQuestion::Parse(arguments);
+  Result<FsckQuestion> question = FsckQuestion::Parse(words);
   if (!question || arguments.empty()) {
     if (!question) shell.Report(question.error());
-    PrintToStderr(kFsckUsage);
+    PrintToStderr("Usage: hdfs " + HelpOf(kFsckPage));
     return kExitMinusOne;
   }
-  const Result<int> exit_code = AskFsck(shell, *std::move(question));
+  const Result<int> exit_code = AskFsck(shell, *std::move(question), as_json);
   if (exit_code) return *exit_code;
   shell.Report(exit_code.error());
   return shell.exit_code();

@@ -12,23 +12,6 @@
 
 namespace weft::cli {
 
-inline constexpr std::string_view kFsckUsage =
-    R"(Usage: hdfs fsck [-conf <file>] [-D <key>=<value>] [-fs <uri>] <path> [<option> ...]
-  -files                   a line for each file and directory
-  -files -blocks           and for each block, which any of the next four adds to:
-    -locations             its DataNodes and disks
-    -racks                 its racks
-    -replicaDetails        the state of each replica
-    -upgradedomains        the upgrade domain of each DataNode
-  -openforwrite            check open files too
-  -maintenance             tell of DataNodes in maintenance
-  -list-corruptfileblocks  only list the blocks that cannot be read, and their files
-  -blockId <blk_Id> ...    only describe these blocks
-  -move                    copy what is left of corrupt files to /lost+found
-  -delete                  delete corrupt files; with -move, once they are copied
-  -replicate               have badly placed blocks looked at now
-)";
-
 /// What `hdfs fsck` asks of the active NameNode, which writes the report.
 class FsckQuestion {
  public:
@@ -40,6 +23,7 @@ class FsckQuestion {
   Result<void> Ask(const std::function<void(std::string_view)>& take) const;
 
   bool lists_corrupt_blocks() const { return target_.query.contains("listcorruptfileblocks"); }
+  bool describes_blocks() const { return target_.query.contains("blockId"); }
   void ContinueAfter(std::string_view cookie) { target_.query["startblockafter"] = cookie; }
   /// As it was typed.
   const std::string& path() const { return path_; }

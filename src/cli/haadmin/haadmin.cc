@@ -1,18 +1,27 @@
-#include <algorithm>
 #include <array>
-#include <iterator>
 
 #include "cli/command.h"
 #include "cli/haadmin/subcommands.h"
 #include "cli/haadmin/targets.h"
 
 namespace weft::cli {
+namespace {
+
+constexpr std::array kHaAdminSubcommands = {
+    &kGetServiceState,    &kGetAllServiceState,  &kCheckHealth,          &kFailover,
+    &kTransitionToActive, &kTransitionToStandby, &kTransitionToObserver, &kGetDigest,
+    &kGetJournalNodes,    &kAddJournalNode,      &kRemoveJournalNode};
+
+}  // namespace
+
+const Tool kHaAdminTool = {.name = "haadmin",
+                           .options = "[-ns <nameserviceId>]",
+                           .subcommands = kHaAdminSubcommands,
+                           .usage_exit_code = kExitMinusOne,
+                           .failure_exit_code = kExitMinusOne,
+                           .options_anywhere = true};
 
 int RunHaAdmin(const Config& config, Arguments arguments) {
-  static constexpr std::array kSubcommands = {
-      &kGetServiceState,    &kGetAllServiceState,  &kCheckHealth,          &kFailover,
-      &kTransitionToActive, &kTransitionToStandby, &kTransitionToObserver, &kGetDigest,
-      &kGetJournalNodes,    &kAddJournalNode,      &kRemoveJournalNode};
   Config chosen = config;
   if (!arguments.empty() && arguments.front() == "-ns") {
     const Result<void> named = arguments.size() > 1
@@ -24,16 +33,7 @@ int RunHaAdmin(const Config& config, Arguments arguments) {
     }
     arguments = arguments.subspan(2);
   }
-  // Hadoop takes this tool's flags after the operands too.
-  const auto dashed = [](const std::string& word) { return word.starts_with('-'); };
-  std::vector<std::string> words;
-  std::ranges::copy_if(arguments, std::back_inserter(words), dashed);
-  std::ranges::remove_copy_if(arguments, std::back_inserter(words), dashed);
-  return RunTool({.name = "haadmin [-ns <nameserviceId>]",
-                  .subcommands = kSubcommands,
-                  .usage_exit_code = kExitMinusOne,
-                  .failure_exit_code = kExitMinusOne},
-                 chosen, words);
+  return RunTool(kHaAdminTool, chosen, arguments);
 }
 
 }  // namespace weft::cli

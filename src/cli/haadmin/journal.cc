@@ -2,6 +2,7 @@
 
 #include "cli/haadmin/subcommands.h"
 #include "cli/haadmin/targets.h"
+#include "cli/shell/json.h"
 #include "common/site.h"
 #include "common/text.h"
 #include "weft/ha.pb.h"
@@ -18,11 +19,24 @@ Result<void> RunGetDigest(Shell& shell, const Options& options) {
   return {};
 }
 
-Result<void> RunGetJournalNodes(Shell& shell, const Options& /*options*/) {
+json::object JournalNodesAsJson(const proto::JournalNodeList& list) {
+  json::array members;
+  for (const proto::JournalNodeList::Member& member : list.members()) {
+    members.push_back({{"address", member.address()},
+                       {"voting", member.votes()},
+                       {"synced_txid", member.synced_txid()},
+                       {"fault", member.fault()}});
+  }
+  return {{"journalnodes", std::move(members)}};
+}
+
+Result<void> RunGetJournalNodes(Shell& shell, const Options& options) {
   ASSIGN_OR_RETURN(const HaTarget active, ActiveHaTarget(shell.config()));
-  proto::JournalNodeList list;
-  RETURN_IF_ERROR(
-      active.Command(wire::kWeftHaProtocol, "listJournalNodes", CurrentHaRequest(), list));
+  ASSIGN_OR_RETURN(const proto::JournalNodeList list, active.JournalNodes());
+  if (options.Has("--json")) {
+    PrintJson(JournalNodesAsJson(list));
+    return {};
+  }
   for (const proto::JournalNodeList::Member& member : list.members()) {
     PrintLine("{:<50} {:<10} {}{}{}", Printable(member.address()),
               member.votes() ? "voting" : "syncing", member.synced_txid(),
@@ -51,16 +65,19 @@ const Subcommand kGetDigest = {
     .help =
         "Print the NameNode's last transaction id and a digest of its namespace.\n"
         "NameNodes with equal ids have equal digests.",
+    .examples = "hdfs haadmin -getDigest nn1",
     .syntax = {.min_operands = 1, .max_operands = 1},
     .run = RunGetDigest,
 };
 
 const Subcommand kGetJournalNodes = {
     .name = "-getJournalNodes",
+    .synopsis = "[--json]",
     .help =
         "Print each JournalNode's address, whether it is voting or syncing, the last\n"
         "transaction id on its disk, and its fault if it has one.",
-    .syntax = {.max_operands = 0},
+    .examples = "hdfs haadmin -getJournalNodes",
+    .syntax = {.flags = "--json", .max_operands = 0},
     .run = RunGetJournalNodes,
 };
 
@@ -68,6 +85,7 @@ const Subcommand kAddJournalNode = {
     .name = "-addJournalNode",
     .synopsis = "<host:port>",
     .help = "Add a running, empty JournalNode to the journal, and return once it votes.",
+    .examples = "hdfs haadmin -addJournalNode jn4.example.com:8485",
     .syntax = {.min_operands = 1, .max_operands = 1},
     .run = RunChangeOfMembers<kAddJournalNode>,
 };
@@ -76,6 +94,7 @@ const Subcommand kRemoveJournalNode = {
     .name = "-removeJournalNode",
     .synopsis = "<host:port>",
     .help = "Take a JournalNode, running or not, out of the journal.",
+    .examples = "hdfs haadmin -removeJournalNode jn1.example.com:8485",
     .syntax = {.min_operands = 1, .max_operands = 1},
     .run = RunChangeOfMembers<kRemoveJournalNode>,
 };

@@ -4,6 +4,7 @@
 
 #include "cli/haadmin/subcommands.h"
 #include "cli/haadmin/targets.h"
+#include "cli/shell/json.h"
 #include "common/text.h"
 #include "hadoop/ha_service.pb.h"
 #include "wire/ha_protocols.h"
@@ -28,13 +29,22 @@ Result<void> RunGetServiceState(Shell& shell, const Options& options) {
   return {};
 }
 
-Result<void> RunGetAllServiceState(Shell& shell, const Options& /*options*/) {
+Result<void> RunGetAllServiceState(Shell& shell, const Options& options) {
   ASSIGN_OR_RETURN(const std::vector<HaTarget> targets, AllHaTargets(shell.config()));
+  json::array list;
   for (const HaTarget& target : targets) {
     const Result<std::string> role = RoleOf(target);
+    if (options.Has("--json")) {
+      list.push_back({{"id", target.entry.id},
+                      {"address", target.entry.address.ToString()},
+                      {"state", role ? *role : "unreachable"},
+                      {"fault", role ? "" : role.error().message()}});
+      continue;
+    }
     PrintLine("{:<50} {:<10}", target.entry.address.ToString(),
               role ? *role : "Failed to connect: " + Printable(role.error().message()));
   }
+  if (options.Has("--json")) PrintJson({{"namenodes", std::move(list)}});
   return {};
 }
 
@@ -110,14 +120,19 @@ const Subcommand kGetServiceState = {
     .name = "-getServiceState",
     .synopsis = "<serviceId>",
     .help = "Print the NameNode's role: active, standby, observer or initializing.",
+    .examples = "hdfs haadmin -getServiceState nn1",
     .syntax = kOneNameNode,
     .run = RunGetServiceState,
 };
 
 const Subcommand kGetAllServiceState = {
     .name = "-getAllServiceState",
+    .synopsis = "[--json]",
     .help = "Print each NameNode's address and role.",
-    .syntax = {.max_operands = 0},
+    .examples =
+        "hdfs haadmin -getAllServiceState\n"
+        "hdfs haadmin -getAllServiceState --json",
+    .syntax = {.flags = "--json", .max_operands = 0},
     .run = RunGetAllServiceState,
 };
 
@@ -125,6 +140,7 @@ const Subcommand kCheckHealth = {
     .name = "-checkHealth",
     .synopsis = "<serviceId>",
     .help = "Fail, with the reason, if the NameNode could not serve as the active one.",
+    .examples = "hdfs haadmin -checkHealth nn1",
     .syntax = kOneNameNode,
     .run = RunCheckHealth,
 };
@@ -133,6 +149,7 @@ const Subcommand kFailover = {
     .name = "-failover",
     .synopsis = "<serviceId> <serviceId>",
     .help = "Make the second NameNode active in place of the first, or of whichever is active.",
+    .examples = "hdfs haadmin -failover nn1 nn2",
     .syntax = {.flags = kForceFlags, .min_operands = 2, .max_operands = 2},
     .run = RunFailover,
 };
@@ -141,6 +158,7 @@ const Subcommand kTransitionToActive = {
     .name = "-transitionToActive",
     .synopsis = "<serviceId>",
     .help = "Have the active NameNode hand over to this one, and return once it serves.",
+    .examples = "hdfs haadmin -transitionToActive nn2",
     .syntax = kOneTransition,
     .run = RunTransitionToActive,
 };
@@ -149,6 +167,7 @@ const Subcommand kTransitionToStandby = {
     .name = "-transitionToStandby",
     .synopsis = "<serviceId>",
     .help = "Make the NameNode a standby. With automatic failover, another becomes active.",
+    .examples = "hdfs haadmin -transitionToStandby nn1",
     .syntax = kOneTransition,
     .run = RunTransition<kTransitionToStandby>,
 };
@@ -157,6 +176,7 @@ const Subcommand kTransitionToObserver = {
     .name = "-transitionToObserver",
     .synopsis = "<serviceId>",
     .help = "Make a standby an observer, which serves reads and is never elected.",
+    .examples = "hdfs haadmin -transitionToObserver nn3",
     .syntax = kOneTransition,
     .run = RunTransition<kTransitionToObserver>,
 };

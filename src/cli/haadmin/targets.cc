@@ -63,6 +63,12 @@ Result<hadoop::HaServiceState> HaTarget::State() const {
   return status.state();
 }
 
+Result<proto::JournalNodeList> HaTarget::JournalNodes() const {
+  proto::JournalNodeList list;
+  RETURN_IF_ERROR(Command(wire::kWeftHaProtocol, "listJournalNodes", CurrentHaRequest(), list));
+  return list;
+}
+
 proto::HaRequest CurrentHaRequest() {
   proto::HaRequest request;
   request.set_version(proto::HA_VERSION_CURRENT);

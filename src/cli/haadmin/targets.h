@@ -26,6 +26,8 @@ struct HaTarget {
   Result<void> Command(std::string_view protocol, std::string_view method, const Message& request,
                        Message& response) const;
   Result<hadoop::HaServiceState> State() const;
+  /// Only of an active one.
+  Result<proto::JournalNodeList> JournalNodes() const;
 
   NameNodeEntry entry;
   Duration check_timeout;

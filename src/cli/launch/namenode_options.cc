@@ -25,7 +25,6 @@ constexpr auto kNameNodeForms = std::to_array<NameNodeForm>({
     {"-bootstrapStandby", kBootstrapStandby, " [-force] [-nonInteractive] [-skipSharedEditsCheck]"},
     {"-initializeSharedEdits", kInitializeSharedEdits, " [-force] [-nonInteractive]"},
     {"-importCheckpoint", kImportCheckpoint, " [PATH] [-force] [-discardEdits] [-nonInteractive]"},
-    {"-help", kHelp},
 });
 
 Result<NameNodeOptions> ParseForm(const NameNodeForm& form, Arguments words) {
@@ -55,21 +54,12 @@ Result<NameNodeOptions> ParseForm(const NameNodeForm& form, Arguments words) {
 Result<NameNodeOptions> NameNodeOptions::Parse(Arguments arguments) {
   if (arguments.empty()) return NameNodeOptions();
   const std::string& first = arguments.front();
-  const std::string_view name = IsAmong(first, "-h --help") ? "-help" : std::string_view(first);
   for (const NameNodeForm& form : kNameNodeForms) {
-    if (absl::EqualsIgnoreCase(std::string(name), std::string(form.name))) {
+    if (absl::EqualsIgnoreCase(first, std::string(form.name))) {
       return ParseForm(form, arguments.subspan(1));
     }
   }
   return Fail(Code::kUnsupported, "hdfs namenode does not take {}; see hdfs namenode -help", first);
-}
-
-std::string NameNodeOptions::Usage() {
-  std::string text = "Usage: hdfs namenode [-conf FILE] [-D KEY=VALUE]";
-  for (const NameNodeForm& form : kNameNodeForms) {
-    text += fmt::format("\n\t[{}{}]", form.name, form.synopsis);
-  }
-  return text;
 }
 
 }  // namespace weft::cli

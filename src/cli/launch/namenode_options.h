@@ -18,11 +18,9 @@ struct NameNodeOptions {
     kFormat,
     kBootstrapStandby,
     kInitializeSharedEdits,
-    kHelp,
   };
 
   static Result<NameNodeOptions> Parse(Arguments arguments);
-  static std::string Usage();
 
   bool serves() const {
     return action == Action::kRegular || action == Action::kObserver ||

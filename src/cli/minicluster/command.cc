@@ -88,35 +88,25 @@ int RunMiniCluster(const Invocation& invocation) {
         {Code::kInvalidArgument, "a minicluster takes settings by --set KEY=VALUE"});
   }
   MiniClusterRequest request;
-  CLI::App app("Runs a cluster of real processes on loopback, in one directory.",
-               "hdfs minicluster");
-  app.footer(
-      "Examples:\n  eval \"$(hdfs minicluster start)\"\n  hdfs minicluster kill dn0 dn1 dn2");
-  app.add_option("action", request.action, "stop and kill (-9) keep the data")
+  CLI::App app("", "hdfs minicluster");
+  app.set_help_flag();
+  app.add_option("action", request.action)
       ->required()
       ->check(CLI::IsMember({"start", "stop", "status", "kill"}));
-  app.add_option("daemons", request.names, "Such as nn0, jn0 or dn0; by default all");
-  app.add_option("--dir", request.directory, "The cluster's directory")->capture_default_str();
+  app.add_option("daemons", request.names);
+  app.add_option("--dir", request.directory);
   CLI::App& shape = *app.add_option_group("For a new cluster");
-  shape.add_option("--namenodes", request.shape.namenodes)
-      ->check(CLI::Range(1, kMaxMiniNameNodes))
-      ->capture_default_str();
-  shape.add_option("--datanodes", request.shape.datanodes)
-      ->check(CLI::Range(0, kMaxMiniDataNodes))
-      ->capture_default_str();
-  shape
-      .add_option("--journalnodes", request.shape.journalnodes,
-                  "By default 3 for several NameNodes; a lone one embeds its journal")
+  shape.add_option("--namenodes", request.shape.namenodes)->check(CLI::Range(1, kMaxMiniNameNodes));
+  shape.add_option("--datanodes", request.shape.datanodes)->check(CLI::Range(0, kMaxMiniDataNodes));
+  shape.add_option("--journalnodes", request.shape.journalnodes)
       ->check(CLI::IsMember({0, 1, 3, 5}));
-  shape.add_option("--disks", request.shape.disks, "Of each DataNode")
-      ->check(CLI::Range(1, kMaxMiniDisks))
-      ->capture_default_str();
-  shape.add_option("--set", request.settings, "KEY=VALUE for the site files")
-      ->allow_extra_args(false);
+  shape.add_option("--disks", request.shape.disks)->check(CLI::Range(1, kMaxMiniDisks));
+  shape.add_option("--set", request.settings)->allow_extra_args(false);
   try {
     app.parse(std::vector(invocation.arguments.rbegin(), invocation.arguments.rend()));
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 1;
+    return ReportFailure(
+        Fail(Code::kInvalidArgument, "{}; see hdfs minicluster --help", error.what()));
   }
   request.shape_given = shape.count_all() > 0;
   if (request.shape.namenodes > 1 && shape.count("--journalnodes") == 0) {

@@ -6,34 +6,22 @@
 namespace weft::cli {
 namespace {
 
-const Subcommand* FindSubcommand(const Tool& tool, std::string_view name) {
-  for (const Subcommand* command : tool.subcommands) {
-    if (command->name == name || IsAmong(name, command->alias)) return command;
+std::string Indented(std::string_view lines, std::string_view margin) {
+  std::string text(margin);
+  for (const char c : lines) {
+    text += c;
+    if (c == '\n') text += margin;
   }
-  return nullptr;
-}
-
-std::string Synopsis(const Subcommand& command) {
-  return fmt::format("{}{}{}", command.name, command.synopsis.empty() ? "" : " ", command.synopsis);
+  return text + '\n';
 }
 
 std::string UsageOf(const Tool& tool, const Subcommand& command) {
-  return fmt::format("Usage: hdfs {} {}\n", tool.name, Synopsis(command));
-}
-
-std::string HelpOf(const Subcommand& command) {
-  std::string text = Synopsis(command) + "\n  ";
-  for (const char c : command.help) {
-    text += c;
-    if (c == '\n') text += "  ";
-  }
-  if (!command.alias.empty()) text += fmt::format("\n  Also called {}.", command.alias);
-  return text + "\n\n";
+  return fmt::format("Usage: hdfs {} {}\n", NameWithOptions(tool), Synopsis(command));
 }
 
 std::string UsageOf(const Tool& tool) {
-  std::string text =
-      fmt::format("Usage: hdfs {} [-conf <file>] [-D <key>=<value>] [-fs <uri>]\n", tool.name);
+  std::string text = fmt::format("Usage: hdfs {} [-conf <file>] [-D <key>=<value>] [-fs <uri>]\n",
+                                 NameWithOptions(tool));
   for (const Subcommand* command : tool.subcommands) {
     text += fmt::format("\t[{}]\n", Synopsis(*command));
   }
@@ -41,6 +29,11 @@ std::string UsageOf(const Tool& tool) {
 }
 
 int RefuseSubcommand(const Tool& tool, const std::string& name) {
+  for (const Absence& absence : tool.absences) {
+    if (!IsAmong(name, absence.names)) continue;
+    Warn(fmt::format("{}: {}", name, absence.reason));
+    return absence.fails ? tool.usage_exit_code : 0;
+  }
   if (IsAmong(name, tool.unsupported)) {
     Warn(name + ": Weft does not support this command");
   } else {
@@ -67,11 +60,15 @@ int Explain(const Tool& tool, Arguments names, bool in_full) {
 }
 
 int Dispatch(const Tool& tool, const Config& config, const std::string& name, Arguments rest) {
-  if (IsAmong(name, "-help --help -usage")) return Explain(tool, rest, name != "-usage");
+  if (IsAmong(name, "-h -help --help -usage")) return Explain(tool, rest, name != "-usage");
   const Subcommand* command = FindSubcommand(tool, name);
   if (command == nullptr) return RefuseSubcommand(tool, name);
+  if (rest.size() == 1 && rest.front() == "--help") return Explain(tool, {&name, 1}, true);
 
-  const Result<Options> options = Options::Parse(command->syntax, rest);
+  const Result<Options> options =
+      tool.options_anywhere
+          ? Options::Parse(command->syntax, WithOptionsFirst(command->syntax, rest))
+          : Options::Parse(command->syntax, rest);
   if (!options) {
     Warn(options.error().While(name).message());
     PrintToStderr(UsageOf(tool, *command));
@@ -82,6 +79,12 @@ int Dispatch(const Tool& tool, const Config& config, const std::string& name, Ar
   return shell.exit_code();
 }
 
+int UnlessOutputFailed(int exit_code, std::string_view name, int failure_exit_code) {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return exit_code;
+  Warn(fmt::format("{}: Unable to write to standard output", name));
+  return failure_exit_code;
+}
+
 }  // namespace
 
 int RunTool(const Tool& tool, const Config& config, Arguments arguments) {
@@ -89,12 +92,56 @@ int RunTool(const Tool& tool, const Config& config, Arguments arguments) {
     PrintToStderr(UsageOf(tool));
     return tool.usage_exit_code;
   }
-  const int exit_code = Dispatch(tool, config, arguments.front(), arguments.subspan(1));
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-    Warn(fmt::format("{}: Unable to write to standard output", tool.name));
-    return tool.failure_exit_code;
+  return UnlessOutputFailed(Dispatch(tool, config, arguments.front(), arguments.subspan(1)),
+                            tool.name, tool.failure_exit_code);
+}
+
+int RunPlainCommand(const Subcommand& command, const Config& config, Arguments arguments) {
+  return RunPlainCommand(command, command.run, config, arguments);
+}
+
+int RunPlainCommand(const Subcommand& command,
+                    const std::function<Result<void>(Shell&, const Options&)>& run,
+                    const Config& config, Arguments arguments) {
+  Shell shell(config, command.name, kExitMinusOne);
+  const Result<Options> options = Options::Parse(command.syntax, arguments);
+  shell.Report(options ? run(shell, *options) : options.error());
+  if (!options) PrintToStderr(fmt::format("Usage: hdfs {}\n", Synopsis(command)));
+  return UnlessOutputFailed(shell.exit_code(), command.name, kExitMinusOne);
+}
+
+std::string NameWithOptions(const Tool& tool) {
+  return fmt::format("{}{}{}", tool.name, tool.options.empty() ? "" : " ", tool.options);
+}
+
+std::string Synopsis(const Subcommand& command) {
+  return fmt::format("{}{}{}", command.name, command.synopsis.empty() ? "" : " ", command.synopsis);
+}
+
+std::string HelpOf(const Subcommand& command) {
+  std::string text = Synopsis(command) + '\n' + Indented(command.help, "  ");
+  if (!command.alias.empty()) text += fmt::format("  Also called {}.\n", command.alias);
+  return text + "  Examples:\n" + Indented(command.examples, "    ") + '\n';
+}
+
+const Subcommand* FindSubcommand(const Tool& tool, std::string_view name) {
+  for (const Subcommand* command : tool.subcommands) {
+    if (command->name == name || IsAmong(name, command->alias)) return command;
   }
-  return exit_code;
+  return nullptr;
+}
+
+std::vector<std::string> WithOptionsFirst(const Syntax& syntax, Arguments arguments) {
+  std::vector<std::string> words;
+  std::vector<std::string> operands;
+  bool is_value = false;
+  for (const std::string& word : arguments) {
+    (is_value || word.starts_with('-') ? words : operands).push_back(word);
+    is_value = !is_value && IsAmong(word, syntax.valued);
+  }
+  // An option that lacks its value must not take an operand for it.
+  if (!is_value) words.insert(words.end(), operands.begin(), operands.end());
+  return words;
 }
 
 }  // namespace weft::cli

@@ -1,0 +1,1 @@
+weft_library(weft_inspect USES weft_cli weft_namenode weft_datanode weft_journalnode)

@@ -1,0 +1,22 @@
+#include "daemon/security.h"
+
+#include <absl/strings/ascii.h>
+
+namespace weft {
+
+Result<void> RefuseUnbuiltSecurity(const Config& config) {
+  constexpr std::string_view kAuthentication = "hadoop.security.authentication";
+  if (const std::string method = config.GetString(kAuthentication, "simple");
+      absl::AsciiStrToLower(method) != "simple") {
+    return Fail(Code::kUnsupported, "{} is {}; Weft supports only simple so far", kAuthentication,
+                method);
+  }
+  for (const std::string_view key : {"hadoop.security.authorization", "dfs.encrypt.data.transfer",
+                                     "dfs.block.access.token.enable"}) {
+    ASSIGN_OR_RETURN(const bool wanted, config.GetBool(key, false));
+    if (wanted) return Fail(Code::kUnsupported, "{} is true; Weft does not support it yet", key);
+  }
+  return {};
+}
+
+}  // namespace weft
