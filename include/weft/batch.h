@@ -49,6 +49,7 @@ class Batch {
   void CreateEmpty(std::string_view path, Done<void> done = {}, const CreateOptions& options = {});
   void Rename(std::string_view from, std::string_view to, Done<void> done = {},
               bool overwrite = false);
+  void RenameToTrash(std::string_view from, std::string_view to, Done<void> done = {});
   void Delete(std::string_view path, Done<void> done = {}, bool recursive = false);
 
   /// Finishes every call. Returns the first failure, since the last Wait, of one without a `done`.

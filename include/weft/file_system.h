@@ -22,7 +22,20 @@ struct ConnectOptions {
   std::string uri{};
   /// By default `$HADOOP_USER_NAME`, or else the system user.
   std::string user{};
+  /// False lets reads return damaged bytes unnoticed, to salvage a file that has no sound replica.
+  bool verify_checksums = true;
 };
+
+/// What a path holds, and what it may hold.
+struct Usage {
+  ContentSummary summary;
+  std::optional<std::uint64_t> name_quota;
+  std::optional<std::uint64_t> space_quota_bytes;
+  /// `Replicated` for such a file, and empty for a directory without a policy.
+  std::string policy_name;
+};
+
+enum class Access : std::uint8_t { kExecute = 1, kWrite = 2, kRead = 4 };
 
 /// A Weft or Apache HDFS cluster, as one user sees it. Thread-safe; copies share their connections.
 ///
@@ -60,6 +73,9 @@ class FileSystem {
   /// A directory's entries in the NameNode's order, or a file's own status.
   Result<std::vector<FileStatus>> List(std::string_view path) const;
   Result<ContentSummary> Summarize(std::string_view path) const;
+  Result<Usage> GetUsage(std::string_view path) const;
+  /// kPermissionDenied unless this user has that right.
+  Result<void> CheckAccess(std::string_view path, Access access) const;
 
   /// Succeeds if the directory exists. `mode` is before `fs.permissions.umask-mode`.
   Result<void> Mkdirs(std::string_view path, std::uint16_t mode = 0777,

@@ -174,6 +174,11 @@ void Batch::Rename(std::string_view from, std::string_view to, Done<void> done, 
   window_->Add<client::RenameOperation>(std::move(done), from, to, overwrite);
 }
 
+void Batch::RenameToTrash(std::string_view from, std::string_view to, Done<void> done) {
+  window_->Add<client::RenameOperation>(std::move(done), from, to, /*overwrite=*/false,
+                                        /*to_trash=*/true);
+}
+
 void Batch::Delete(std::string_view path, Done<void> done, bool recursive) {
   window_->Add<client::DeleteOperation>(std::move(done), path, recursive);
 }

@@ -22,6 +22,12 @@ std::uint64_t TimeOrUnchanged(std::optional<FileTime> time) {
   return static_cast<std::uint64_t>(time ? time->time_since_epoch().count() : -1);
 }
 
+std::optional<std::uint64_t> QuotaIfSet(std::uint64_t quota) {
+  // Java's -1.
+  if (quota > INT64_MAX) return std::nullopt;
+  return quota;
+}
+
 BlockLocation LocationFrom(const hadoop::LocatedBlock& from) {
   BlockLocation block{.block_id = static_cast<std::int64_t>(from.b().block_id()),
                       .generation_stamp = from.b().generation_stamp(),
@@ -53,6 +59,7 @@ Result<FileSystem> FileSystem::Connect(const Config& config, const ConnectOption
   ASSIGN_OR_RETURN(const auto failover, client::NameNodeSettings::From(config, nameservice));
   ASSIGN_OR_RETURN(auto settings, client::FileSettings::From(config));
   ASSIGN_OR_RETURN(auto transfer, client::MakeTransferContext(config, "weft_" + RandomUuid()));
+  transfer->verifies_checksums = options.verify_checksums;
   return FileSystem(std::make_shared<client::Session>(
       std::move(transfer), std::move(settings), "hdfs://" + authority, nameservice.Addresses(),
       failover, options.user.empty() ? HadoopUserName() : options.user));
@@ -78,14 +85,29 @@ Result<std::vector<FileStatus>> FileSystem::List(std::string_view path) const {
 }
 
 Result<ContentSummary> FileSystem::Summarize(std::string_view path) const {
+  ASSIGN_OR_RETURN(const Usage usage, GetUsage(path));
+  return usage.summary;
+}
+
+Result<Usage> FileSystem::GetUsage(std::string_view path) const {
   ASSIGN_OR_RETURN(const auto request, session_->RequestFor<hadoop::PathRequest>(path));
   ASSIGN_OR_RETURN(const auto response, session_->namenode.Call<hadoop::GetContentSummaryResponse>(
                                             "getContentSummary", request, CallKind::kRead));
   const hadoop::ContentSummary& summary = response.summary();
-  return ContentSummary{.length = summary.length(),
-                        .files = summary.file_count(),
-                        .directories = summary.directory_count(),
-                        .stored_bytes = summary.space_consumed()};
+  return Usage{.summary = {.length = summary.length(),
+                           .files = summary.file_count(),
+                           .directories = summary.directory_count(),
+                           .stored_bytes = summary.space_consumed()},
+               .name_quota = QuotaIfSet(summary.quota()),
+               .space_quota_bytes = QuotaIfSet(summary.space_quota()),
+               .policy_name = summary.erasure_coding_policy()};
+}
+
+Result<void> FileSystem::CheckAccess(std::string_view path, Access access) const {
+  hadoop::CheckAccessRequest request;
+  ASSIGN_OR_RETURN(*request.mutable_path(), Resolve(path));
+  request.set_mode(static_cast<hadoop::CheckAccessRequest::FsAction>(access));
+  return session_->namenode.Run("checkAccess", request, CallKind::kRead);
 }
 
 Result<void> FileSystem::Mkdirs(std::string_view path, std::uint16_t mode,

@@ -27,6 +27,8 @@ class TransferContext {
   const Clock& clock;
   const TransferSettings settings;
   const std::string client_name;
+  /// Changed, if at all, before the context is shared.
+  bool verifies_checksums = true;
   ConnectionPool connections;
   SlowNodes slow_nodes;
   /// For copying, checking and decoding; with the caller, no more than the cores.

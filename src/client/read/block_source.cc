@@ -124,6 +124,7 @@ void BlockSource::Request(Result<wire::Socket> socket, const Fetch& fetch) {
              : socket.error();
   if (stream) {
     stream_.emplace(*std::move(stream));
+    if (!context_->verifies_checksums) stream_->SkipVerification();
   } else {
     Blame(stream.error());
   }

@@ -46,7 +46,7 @@ Result<void> BlockStream::Read(std::uint64_t offset, MutableBytes into, Duration
 }
 
 std::optional<wire::Socket> BlockStream::Finish() {
-  if (received_ != packet_end_) return std::nullopt;
+  if (received_ != packet_end_ || !verifies_) return std::nullopt;
   const Result<wire::PacketHeader> trailer = wire::ReceivePacketHeader(socket_);
   if (!trailer || !trailer->last || trailer->data_bytes + trailer->checksum_bytes != 0) {
     return std::nullopt;
@@ -122,7 +122,7 @@ Result<void> BlockStream::ReceiveChunks(MutableBytes into) {
       *spec_, into,
       sums.subspan(spec_->SumsBytes(received_ - packet_begin_), spec_->SumsBytes(into.size())),
       received_);
-  if (!verdict) return verdict.error().While(socket_.peer().ToString());
+  if (!verdict && verifies_) return verdict.error().While(socket_.peer().ToString());
   received_ += into.size();
   return {};
 }

@@ -25,6 +25,9 @@ class BlockStream {
   /// Fills `into` with verified bytes. Fails if nothing arrives for `patience`.
   Result<void> Read(std::uint64_t offset, MutableBytes into, Duration patience);
 
+  /// From now on Read also gives bytes that fail their checksum.
+  void SkipVerification() { verifies_ = false; }
+
   /// Makes a Read on another thread fail at once.
   void Interrupt() const { socket_.Shutdown(); }
 
@@ -46,6 +49,7 @@ class BlockStream {
   Result<void> ReceiveChunks(MutableBytes into);
 
   wire::Socket socket_;
+  bool verifies_ = true;
   Duration patience_{};
   std::uint64_t position_;  // Of the next byte for the caller.
   std::uint64_t end_;
