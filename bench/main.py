@@ -12,7 +12,7 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from bench import failover, flushing, measure, metadata, rebuild, scale
+from bench import failover, flushing, measure, metadata, rebuild, scale, shell
 from bench.measure import CONTENDERS, GIB, MIB
 from bench.report import Results
 from bench.rig import Rig
@@ -68,6 +68,7 @@ def parse_options() -> argparse.Namespace:
     add("--calls", action="store_true", help="time calls on an HA cluster instead of the rows")
     add("--failover", action="store_true", help="time failovers instead of the rows")
     add("--rebuild", action="store_true", help="time repair and decommission instead of the rows")
+    add("--shell", action="store_true", help="time hdfs dfs on small files instead of the rows")
     add("--soak", type=int, metavar="SECONDS", help="instead, count failovers under saturation")
     add("--scale", type=int, metavar="FILES", help="instead, measure a NameNode with so many")
     add("--scale-dir", type=Path, help="keeps those files for later runs, which may add more")
@@ -102,14 +103,11 @@ def main() -> None:
     # As an interrupt, so that the clusters are still removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     options, results = parse_options(), Results()
-    if options.calls:
-        with Rig(options.systems, options.size, options.tmpfs, options.disk) as rig:
-            print(metadata.run(rig, options.rounds), end="")
-        return
-    if options.rebuild:
-        with Rig(options.systems, options.size, options.tmpfs, options.disk) as rig:
-            print(rebuild.run(rig, options.rounds), end="")
-        return
+    for option, run in {"calls": metadata.run, "rebuild": rebuild.run, "shell": shell.run}.items():
+        if getattr(options, option):
+            with Rig(options.systems, options.size, options.tmpfs, options.disk) as rig:
+                print(run(rig, options.rounds), end="")
+            return
     if options.scale:
         scale.report(options.scale, options.disk, options.scale_dir)
         return

@@ -27,6 +27,7 @@ public final class Driver {
     new DataCommands().register(commands);
     new StreamCommands().register(commands);
     NamespaceCommands.register(commands);
+    ShellCommands.register(commands);
   }
 
   public static void main(String[] settings) throws IOException {

@@ -99,8 +99,8 @@ def test_rm_needs_r_for_a_directory_and_f_for_nothing(hdfs, tree):
     done = hdfs.fails("dfs", "-rm", f"{tree}/*", f"{tree}/z*")
     assert (done.returncode, done.stdout) == (1, f"Deleted {tree}/a\nDeleted {tree}/b\n")
     assert done.stderr.splitlines() == [
-        f"rm: `{tree}/d': Is a directory",
         f"rm: `{tree}/z*': No such file or directory",
+        f"rm: `{tree}/d': Is a directory",
     ]
     hdfs("dfs", "-rm", "-r", "-f", f"{tree}/d", f"{tree}/z", f"{tree}/z*")
     assert below(hdfs, tree) == []

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from bench import shell
 from bench.measure import Sample, compare
 from bench.report import Results
 from bench.rows import ROWS
@@ -35,6 +36,13 @@ def test_apache_is_timed_only_once_it_has_stopped_rising():
     assert medians == {"apache": Sample(405)}
 
 
+def test_a_command_is_judged_by_its_share_of_hadoops_time():
+    ours = {"-ls": 0.021, "-put": 9.9, "-get": 1.1}
+    text = shell.markdown(10, {"command": ours, "apache": {"-ls": 1, "-put": 100, "-get": 10}})
+    verdicts = [line.split("|")[-2].strip() for line in text.splitlines()[2:]]
+    assert verdicts == ["**missed**", "met", "**missed**", "-"]
+
+
 def run_bench(*options):
     return subprocess.check_output([ROOT / "bench" / "run", *options], text=True)
 
@@ -64,6 +72,13 @@ def test_calls_are_measured_on_weft(tmp_path):
     tables = run_bench(*options, "--disk", tmp_path)
     for title in ("mkdir", "create", "stat", "list 10", "rename", "delete"):
         assert tables.count(f"| {title} |") == 3
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_the_shell_is_measured_on_weft(tmp_path):
+    options = ["--shell", "--systems", "command", "--size", "16m", "--rounds", "1"]
+    assert "| `-rm` of 156 files |" in run_bench(*options, "--tmpfs", tmp_path)
     assert not list(tmp_path.iterdir())
 
 

@@ -43,11 +43,12 @@ Result<std::vector<Entry>> FindAppendSources(Arguments operands) {
 
 Result<void> AppendSources(const std::vector<Entry>& files, OutputStream& stream) {
   AppendingSink sink(stream);
-  AlignedBuffer buffer;
-  if (files.empty()) return Pump(*StandardInput(), sink, buffer);
+  Progress progress;
+  if (files.empty()) return Pump(*StandardInput(), sink, &progress);
   for (const Entry& file : files) {
     ASSIGN_OR_RETURN(const auto source, OpenLocalFile(file));
-    RETURN_IF_ERROR(Pump(*source, sink, buffer));
+    RETURN_IF_ERROR(Pump(*source, sink, &progress));
+    progress.AddFiles(1);
   }
   return {};
 }
@@ -81,6 +82,7 @@ const Subcommand kAppendToFile = {
         "Adds files of this host to the end of a file, which is created if it is missing.\n"
         "The source - is standard input. After a failure, what was added stays.\n"
         "-n  Start a new block.",
+    .examples = "hdfs dfs -appendToFile today.log /logs/all.log",
     .syntax = {.flags = "-n"},
     .run = RunAppendToFile,
 };

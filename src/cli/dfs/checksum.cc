@@ -31,6 +31,7 @@ const Subcommand kChecksum = {
         "Prints each file's checksum, which the DataNodes compute. To compare files of different\n"
         "block sizes or policies, add -D dfs.checksum.combine.mode=COMPOSITE_CRC.\n"
         "-v  Also print the block size.",
+    .examples = "hdfs dfs -checksum /data/a /backup/a",
     .syntax = {.flags = "-v", .min_operands = 1},
     .run = RunChecksum,
 };

@@ -25,13 +25,13 @@ Result<void> RunConcat(Shell& shell, const Options& options) {
   const Item& target = files.front();
   if (!IsExistingFile(target.entry)) {
     return Fail(Code::kNotFound, "Target path {} does not exist or is not file.",
-                target.store.Qualify(target.entry.path));
+                target.store->Qualify(target.entry.path));
   }
   std::vector<std::string> sources;
   for (const Item& source : std::span(files).subspan(1)) {
     if (!IsExistingFile(source.entry)) {
       return Fail(Code::kNotFound, "{} does not exist or is not file.",
-                  source.store.Qualify(source.entry.path));
+                  source.store->Qualify(source.entry.path));
     }
     if (source.fs().uri() != target.fs().uri()) {
       return Fail(Code::kInvalidArgument, "`{}': Does not match target filesystem",
@@ -51,6 +51,7 @@ const Subcommand kConcat = {
         "Moves the sources' blocks to the end of the target, in one step, and removes the "
         "sources.\n"
         "All must be in one directory.",
+    .examples = "hdfs dfs -concat /logs/all /logs/monday /logs/tuesday",
     .run = RunConcat,
 };
 

@@ -4,21 +4,32 @@
 #include "cli/dfs/subcommands.h"
 
 namespace weft::cli {
+namespace {
+
+constexpr std::array kDfsSubcommands = {
+    &kAppendToFile, &kCat,      &kChecksum, &kChgrp, &kChmod, &kChown,   &kConcat,
+    &kCount,        &kCp,       &kDf,       &kDu,    &kDus,   &kExpunge, &kFind,
+    &kGet,          &kGetmerge, &kHead,     &kLs,    &kLsr,   &kMkdir,   &kMoveFromLocal,
+    &kMoveToLocal,  &kMv,       &kPut,      &kRm,    &kRmdir, &kRmr,     &kSetrep,
+    &kStat,         &kTail,     &kTest,     &kText,  &kTouch, &kTouchz,  &kTruncate};
+
+constexpr auto kDfsAbsences = std::to_array<Absence>({
+    {.names = "-getfacl -setfacl",
+     .reason = "Weft has no ACLs. -ls shows permissions, and -chmod and -chown change them"},
+    {.names = "-getfattr -setfattr", .reason = "Weft has no extended attributes"},
+    {.names = "-createSnapshot -deleteSnapshot -renameSnapshot", .reason = "Weft has no snapshots"},
+});
+
+}  // namespace
+
+const Tool kDfsTool = {.name = "dfs",
+                       .subcommands = kDfsSubcommands,
+                       .absences = kDfsAbsences,
+                       .usage_exit_code = kExitMinusOne,
+                       .failure_exit_code = 1};
 
 int RunDfs(const Config& config, Arguments arguments) {
-  static constexpr std::array kSubcommands = {
-      &kAppendToFile, &kCat, &kChecksum, &kConcat, &kDu,   &kGet,  &kLs,      &kMkdir,
-      &kMv,           &kPut, &kRm,       &kSetrep, &kStat, &kTail, &kTruncate};
-  return RunTool(
-      {.name = "dfs",
-       .subcommands = kSubcommands,
-       .unsupported = "-chgrp -chmod -chown -count -cp -createSnapshot "
-                      "-deleteSnapshot -df -dus -expunge -find -getfacl -getfattr -getmerge -head "
-                      "-lsr -moveFromLocal -moveToLocal -renameSnapshot -rmdir -rmr -setfacl "
-                      "-setfattr -test -text -touch -touchz",
-       .usage_exit_code = kExitMinusOne,
-       .failure_exit_code = 1},
-      config, arguments);
+  return RunTool(kDfsTool, config, arguments);
 }
 
 }  // namespace weft::cli

@@ -23,8 +23,8 @@ std::string TextColumn(const std::string& text, std::size_t width) {
 
 class Lister {
  public:
-  Lister(Shell& shell, const Options& options)
-      : shell_(shell), options_(options), recursive_(options.Has("-R") && !options.Has("-d")) {}
+  Lister(Shell& shell, const Options& options, bool recursive)
+      : shell_(shell), options_(options), recursive_(recursive && !options.Has("-d")) {}
 
   Result<void> List(const Item& item) {
     if (item.entry.is_directory() && !options_.Has("-d")) return ListDirectory(item);
@@ -108,12 +108,23 @@ class Lister {
   std::size_t policy_width_ = 0;
 };
 
-Result<void> RunLs(Shell& shell, const Options& options) {
-  Lister lister(shell, options);
-  ForEachExisting(shell, ExpandOperands(shell, options.operands()),
+Result<void> ListOperands(Shell& shell, const Options& options, bool recursive) {
+  Lister lister(shell, options, recursive);
+  ForEachExisting(shell, ExpandOperands(shell, options.operands(), Reach::kAlsoLocal),
                   [&](const Item& item) { return lister.List(item); });
   return {};
 }
+
+Result<void> RunLs(Shell& shell, const Options& options) {
+  return ListOperands(shell, options, options.Has("-R"));
+}
+
+Result<void> RunLsr(Shell& shell, const Options& options) {
+  Warn("lsr: DEPRECATED: Please use 'ls -R' instead.");
+  return ListOperands(shell, options, /*recursive=*/true);
+}
+
+constexpr Syntax kLsSyntax = {.flags = "-C -d -h -q -R -t -S -r -u -e"};
 
 }  // namespace
 
@@ -133,8 +144,18 @@ const Subcommand kLs = {
         "-r  In reverse order.\n"
         "-u  The time of access, in place of that of modification.\n"
         "-e  A column for the erasure-coding policy.",
-    .syntax = {.flags = "-C -d -h -q -R -t -S -r -u -e"},
+    .examples = "hdfs dfs -ls -h /data\nhdfs dfs -ls -C -t '/logs/*.gz'",
+    .syntax = kLsSyntax,
     .run = RunLs,
+};
+
+const Subcommand kLsr = {
+    .name = "-lsr",
+    .synopsis = "[<path> ...]",
+    .help = "An old name for -ls -R.",
+    .examples = "hdfs dfs -lsr /data",
+    .syntax = kLsSyntax,
+    .run = RunLsr,
 };
 
 }  // namespace weft::cli

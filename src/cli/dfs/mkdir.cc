@@ -11,7 +11,7 @@ Result<void> MakeDirectoryAt(const Item& item, bool with_parents) {
   if (entry.exists) return {};
   Result<void> made = item.fs().Mkdirs(entry.path, 0777, with_parents);
   if (!made && made.error().code() == Code::kNotFound) {
-    return PathError(Code::kNotFound, {.shown = item.store.Qualify(ParentPath(entry.path))});
+    return PathError(Code::kNotFound, {.shown = item.store->Qualify(ParentPath(entry.path))});
   }
   return made;
 }
@@ -31,6 +31,7 @@ const Subcommand kMkdir = {
     .help =
         "Creates directories.\n"
         "-p  Create missing parents, and accept a directory that exists.",
+    .examples = "hdfs dfs -mkdir -p /user/alice/input",
     .syntax = {.flags = "-p", .min_operands = 1},
     .run = RunMkdir,
 };

@@ -1,6 +1,6 @@
 #include "cli/dfs/operands.h"
 #include "cli/dfs/subcommands.h"
-#include "cli/files/copy.h"
+#include "cli/files/destination.h"
 
 namespace weft::cli {
 namespace {
@@ -10,15 +10,8 @@ Result<void> MoveItem(const Item& source, const Item& destination) {
   if (source.fs().uri() != destination.fs().uri()) {
     return Fail(Code::kInvalidArgument, "`{}': Does not match target filesystem", from.shown);
   }
-  ASSIGN_OR_RETURN(const Entry to, TargetOf(destination.store, from, destination.entry));
-  if (from.is_directory() && to.path == from.path) {
-    return Fail(Code::kInvalidArgument, "`{}' to `{}': are identical", from.shown,
-                destination.store.Qualify(to.path));
-  }
-  if (from.is_directory() && IsWithin(to.path, from.path)) {
-    return Fail(Code::kInvalidArgument, "`{}' to `{}': is a subdirectory of itself", from.shown,
-                to.shown);
-  }
+  ASSIGN_OR_RETURN(const Entry to, TargetOf(*destination.store, from, destination.entry));
+  RETURN_IF_ERROR(CheckNotIntoItself(*source.store, from, *destination.store, to));
   if (to.exists) return PathError(Code::kAlreadyExists, to);
   return source.fs().Rename(from.path, to.path);
 }
@@ -28,7 +21,7 @@ Result<void> RunMv(Shell& shell, const Options& options) {
   ASSIGN_OR_RETURN(const Item destination, ExpandDestination(shell, operands.back()));
   const std::vector<Item> sources = ExpandOperands(shell, operands.first(operands.size() - 1));
   RETURN_IF_ERROR(
-      CheckDestination(destination.store, destination.entry, sources.size(), /*overwrite=*/false));
+      CheckDestination(*destination.store, destination.entry, sources.size(), /*overwrite=*/false));
   ForEachExisting(shell, sources,
                   [&](const Item& source) { return MoveItem(source, destination); });
   return {};
@@ -40,6 +33,7 @@ const Subcommand kMv = {
     .name = "-mv",
     .synopsis = "<src> ... <dst>",
     .help = "Renames a path, or moves several into a directory. Never replaces anything.",
+    .examples = "hdfs dfs -mv '/incoming/*.csv' /data",
     .syntax = {.min_operands = 2},
     .run = RunMv,
 };

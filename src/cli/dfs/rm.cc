@@ -1,14 +1,21 @@
+// -rm, -rmdir and -expunge.
+
 #include <absl/strings/ascii.h>
 
 #include <array>
 #include <cstdio>
+#include <span>
 
 #include "cli/dfs/operands.h"
 #include "cli/dfs/subcommands.h"
 #include "cli/dfs/trash.h"
+#include "cli/shell/progress.h"
+#include "weft/batch.h"
 
 namespace weft::cli {
 namespace {
+
+constexpr std::size_t kMaxRemovalsTogether = 2048;
 
 // End of input counts as no.
 bool Confirm(const std::string& question) {
@@ -29,43 +36,189 @@ Result<bool> IsSafeToDelete(const Config& config, const Item& item) {
   return false;
 }
 
-Result<void> RemoveItem(const Config& config, const Options& options, const Item& item) {
-  const bool recursive = options.Has("-r") || options.Has("-R");
-  if (!item.entry.exists) return PathError(Code::kNotFound, item.entry);
-  if (!recursive) RETURN_IF_ERROR(RequireFile(item.entry));
-  if (!options.Has("-skipTrash")) {
-    const Result<bool> moved = MoveToTrash(config, item);
-    if (!moved) {
-      return Fail(Code::kIo, "{}. Consider using -skipTrash option", moved.error().message());
+/// How many of the first items may be removed in any order: those of one directory, but not the
+/// trash along with what goes into it.
+std::size_t CountIndependent(std::span<const Item> items) {
+  const Item& first = items.front();
+  const std::string parent = ParentPath(first.entry.path);
+  std::size_t count = 0;
+  for (const Item& item : items.first(std::min(items.size(), kMaxRemovalsTogether))) {
+    if (BaseName(item.entry.path) == kTrashName || item.fs().uri() != first.fs().uri() ||
+        ParentPath(item.entry.path) != parent) {
+      break;
     }
-    if (*moved) return {};
+    ++count;
   }
-  if (options.Has("-safely")) {
-    ASSIGN_OR_RETURN(const bool safe, IsSafeToDelete(config, item));
-    if (!safe) return {};
+  return std::max<std::size_t>(count, 1);
+}
+
+class Remover {
+ public:
+  Remover(Shell& shell, const Options& options, bool recursive)
+      : shell_(shell), options_(options), recursive_(recursive) {}
+
+  Result<void> Run() {
+    for (const std::string& operand : options_.operands()) {
+      RETURN_IF_ERROR(RequireNamedCluster(shell_.config(), operand));
+    }
+    std::vector<Item> items;
+    for (const std::string& operand : options_.operands()) {
+      if (Result<std::vector<Item>> matches = ExpandOperand(shell_, operand)) {
+        std::ranges::move(*matches, std::back_inserter(items));
+      } else {
+        Report(matches.error());
+      }
+    }
+    // A bar would draw over the question.
+    const bool asks = options_.Has("-safely");
+    std::optional<Progress> progress;
+    if (!asks) progress.emplace().Expect({.files = items.size()});
+    for (std::span<const Item> rest = items; !rest.empty();) {
+      const std::size_t count = asks ? 1 : CountIndependent(rest);
+      RemoveTogether(rest.first(count));
+      if (progress) progress->AddFiles(count);
+      rest = rest.subspan(count);
+    }
+    return {};
   }
-  RETURN_IF_ERROR(item.fs().Delete(item.entry.path, recursive));
-  PrintLine("Deleted {}", item.entry.shown);
+
+ private:
+  struct Removal {
+    const Item* item = nullptr;
+    std::string trash_path{};  // Empty for a deletion.
+    bool declined = false;
+    Result<void> outcome{};
+  };
+
+  void RemoveTogether(std::span<const Item> items) {
+    trash_.reset();
+    trash_place_.reset();
+    std::vector<Removal> removals(items.size());
+    Batch batch(items.front().fs());
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      Removal& removal = removals[i];
+      removal.item = &items[i];
+      if (const Result<void> begun = Begin(removal, batch); !begun) removal.outcome = begun;
+    }
+    Report(batch.Wait());
+    for (Removal& removal : removals) Report(Conclude(removal));
+  }
+
+  Result<void> Begin(Removal& removal, Batch& batch) {
+    const Item& item = *removal.item;
+    if (!item.entry.exists) return PathError(Code::kNotFound, item.entry);
+    if (!recursive_) RETURN_IF_ERROR(RequireFile(item.entry));
+    const auto note = [&removal](Result<void> outcome) { removal.outcome = std::move(outcome); };
+    const Result<std::string> trash_path = TrashPathOf(item);
+    if (!trash_path) return WithTrashAdvice(trash_path.error());
+    if (!trash_path->empty()) {
+      removal.trash_path = *trash_path;
+      batch.RenameToTrash(item.entry.path, removal.trash_path, note);
+      return {};
+    }
+    if (options_.Has("-safely")) {
+      ASSIGN_OR_RETURN(const bool safe, IsSafeToDelete(shell_.config(), item));
+      removal.declined = !safe;
+    }
+    if (!removal.declined) batch.Delete(item.entry.path, note, recursive_);
+    return {};
+  }
+
+  /// Empty if the item is to be deleted.
+  Result<std::string> TrashPathOf(const Item& item) {
+    if (options_.Has("-skipTrash")) return "";
+    if (!trash_) {
+      ASSIGN_OR_RETURN(trash_, Trash::Of(shell_.config(), item.fs()));
+    }
+    ASSIGN_OR_RETURN(const bool taken, trash_->Takes(item.entry.path));
+    if (!taken) return "";
+    if (!trash_place_) {
+      const Result<std::string> place = trash_->MakePlaceFor(ParentPath(item.entry.path));
+      if (!place) return NotMoved(item, place.error());
+      trash_place_ = *place;
+    }
+    return JoinPath(*trash_place_, BaseName(item.entry.path));
+  }
+
+  Result<void> Conclude(Removal& removal) const {
+    const Item& item = *removal.item;
+    const auto failed_with = [&](Code code) {
+      return !removal.outcome && removal.outcome.error().code() == code;
+    };
+    if (removal.trash_path.empty()) {
+      if (failed_with(Code::kNotFound)) return PathError(Code::kNotFound, item.entry);
+      if (removal.outcome && !removal.declined) PrintLine("Deleted {}", item.entry.shown);
+      return removal.outcome;
+    }
+    // It may be the place in the trash that has gone, and -f must not hide that.
+    if (failed_with(Code::kNotFound)) {
+      ASSIGN_OR_RETURN(const Entry now, item.store->Lookup(item.entry.shown, item.entry.path));
+      if (!now.exists) return PathError(Code::kNotFound, now);
+    }
+    Result<std::string> moved = removal.trash_path;
+    if (failed_with(Code::kAlreadyExists)) {
+      moved = trash_->MoveBeside(item.entry.path, removal.trash_path);
+    } else if (!removal.outcome) {
+      moved = removal.outcome.error();
+    }
+    if (!moved) return WithTrashAdvice(NotMoved(item, moved.error()));
+    Warn(fmt::format("Moved: '{}' to trash at: {}", item.store->Qualify(item.entry.path),
+                     item.store->Qualify(*moved)));
+    return {};
+  }
+
+  static Error NotMoved(const Item& item, const Error& cause) {
+    return cause.While("Failed to move to trash: " + item.store->Qualify(item.entry.path));
+  }
+
+  static Error WithTrashAdvice(const Error& error) {
+    return Fail(Code::kIo, "{}. Consider using -skipTrash option", error.message());
+  }
+
+  void Report(const Result<void>& outcome) {
+    const bool missing = !outcome && outcome.error().code() == Code::kNotFound;
+    if (!missing || !options_.Has("-f")) shell_.Report(outcome);
+  }
+
+  Shell& shell_;
+  const Options& options_;
+  bool recursive_;
+  // Of the items that are being removed together:
+  std::optional<Trash> trash_;
+  std::optional<std::string> trash_place_;
+};
+
+Result<void> RunRm(Shell& shell, const Options& options) {
+  return Remover(shell, options, options.Has("-r") || options.Has("-R")).Run();
+}
+
+Result<void> RunRmr(Shell& shell, const Options& options) {
+  Warn("rmr: DEPRECATED: Please use '-rm -r' instead.");
+  return Remover(shell, options, /*recursive=*/true).Run();
+}
+
+Result<void> RunRmdir(Shell& shell, const Options& options) {
+  ForEachExisting(shell, ExpandOperands(shell, options.operands()),
+                  [&](const Item& item) -> Result<void> {
+                    if (!item.entry.is_directory())
+                      return PathError(Code::kNotDirectory, item.entry);
+                    ASSIGN_OR_RETURN(const auto children, ChildrenOf(item));
+                    if (children.empty()) return item.fs().Delete(item.entry.path);
+                    if (options.Has("--ignore-fail-on-non-empty")) return {};
+                    return Fail(Code::kNotEmpty, "`{}': Directory is not empty", item.entry.shown);
+                  });
   return {};
 }
 
-Result<void> RunRm(Shell& shell, const Options& options) {
-  for (const std::string& operand : options.operands()) {
-    RETURN_IF_ERROR(RequireNamedCluster(shell.config(), operand));
-  }
-  const auto report = [&](const Result<void>& outcome) {
-    const bool missing = !outcome && outcome.error().code() == Code::kNotFound;
-    if (!missing || !options.Has("-f")) shell.Report(outcome);
-  };
-  for (const std::string& operand : options.operands()) {
-    if (const Result<std::vector<Item>> items = ExpandOperand(shell, operand)) {
-      for (const Item& item : *items) report(RemoveItem(shell.config(), options, item));
-    } else {
-      report(items.error());
-    }
-  }
-  return {};
+Result<void> RunExpunge(Shell& shell, const Options& options) {
+  const std::string place = options.Has("-fs") ? options.Value("-fs") : "/";
+  RETURN_IF_ERROR(RequireNamedCluster(shell.config(), place));
+  ASSIGN_OR_RETURN(const Location location, shell.Locate(place));
+  ASSIGN_OR_RETURN(const Trash trash, Trash::Of(shell.config(), *location.fs));
+  return trash.Expunge(options.Has("-immediate"));
 }
+
+constexpr Syntax kRmSyntax = {.flags = "-f -r -R -skipTrash -safely", .min_operands = 1};
 
 }  // namespace
 
@@ -80,8 +233,42 @@ const Subcommand kRm = {
         "-skipTrash  Delete at once.\n"
         "-safely     Ask before deleting more files than\n"
         "            hadoop.shell.safely.delete.limit.num.files (100).",
-    .syntax = {.flags = "-f -r -R -skipTrash -safely", .min_operands = 1},
+    .examples = "hdfs dfs -rm '/logs/2024-*.gz'\nhdfs dfs -rm -r -f -skipTrash /scratch/job-42",
+    .syntax = kRmSyntax,
     .run = RunRm,
+};
+
+const Subcommand kRmr = {
+    .name = "-rmr",
+    .synopsis = "[-f] [-skipTrash] [-safely] <src> ...",
+    .help = "An old name for -rm -r.",
+    .examples = "hdfs dfs -rmr /scratch/job-42",
+    .syntax = kRmSyntax,
+    .run = RunRmr,
+};
+
+const Subcommand kRmdir = {
+    .name = "-rmdir",
+    .synopsis = "[--ignore-fail-on-non-empty] <dir> ...",
+    .help =
+        "Deletes empty directories.\n"
+        "--ignore-fail-on-non-empty  Leave the others without an error.",
+    .examples = "hdfs dfs -rmdir /scratch/job-42",
+    .syntax = {.flags = "--ignore-fail-on-non-empty", .min_operands = 1},
+    .run = RunRmdir,
+};
+
+const Subcommand kExpunge = {
+    .name = "-expunge",
+    .synopsis = "[-immediate] [-fs <uri>]",
+    .help =
+        "Deletes the checkpoints in your trash that are older than fs.trash.interval, and makes\n"
+        "what was removed since the last one a new checkpoint.\n"
+        "-immediate  Delete all of it now.\n"
+        "-fs         The trash of that cluster.",
+    .examples = "hdfs dfs -expunge\nhdfs dfs -expunge -immediate",
+    .syntax = {.flags = "-immediate", .valued = "-fs", .max_operands = 0},
+    .run = RunExpunge,
 };
 
 }  // namespace weft::cli

@@ -38,19 +38,18 @@ Result<void> AwaitReplication(const Item& file, int replication) {
 
 Result<void> RunSetrep(Shell& shell, const Options& options) {
   const auto replication = ParseInteger<std::int16_t>(options.operands().front());
-  if (!replication || *replication < 1) {
+  if (!replication) {
     shell.set_exit_code(kExitMinusOne);
-    return Error(Code::kInvalidArgument, replication
-                                             ? "replication must be >= 1"
-                                             : "Illegal replication, a positive integer expected");
+    return Error(Code::kInvalidArgument, "Illegal replication, a positive integer expected");
+  }
+  if (*replication < 1) {
+    return shell.Misuse(Error(Code::kInvalidArgument, "replication must be >= 1"));
   }
   std::vector<Item> awaited;
   const Visit visit = [&](const Item& item) -> Result<void> {
     const Entry& entry = item.entry;
-    if (entry.is_directory()) {
-      ASSIGN_OR_RETURN(const auto children, ChildrenOf(item));
-      ForEachExisting(shell, children, visit);
-    } else if (entry.status.ec_policy) {
+    if (entry.is_directory()) return {};
+    if (entry.status.ec_policy) {
       PrintLine("Did not set replication for: {}, because it's an erasure coded file.",
                 entry.shown);
     } else {
@@ -60,7 +59,8 @@ Result<void> RunSetrep(Shell& shell, const Options& options) {
     }
     return {};
   };
-  ForEachExisting(shell, ExpandOperands(shell, options.operands().subspan(1)), visit);
+  ForEachInTrees(shell, ExpandOperands(shell, options.operands().subspan(1)), /*recursive=*/true,
+                 visit);
   for (const Item& file : awaited) shell.Report(AwaitReplication(file, *replication));
   return {};
 }
@@ -74,6 +74,7 @@ const Subcommand kSetrep = {
         "Sets the number of replicas of a file, or of every replicated file below a directory.\n"
         "-w  Wait until each block has that many, which takes as many DataNodes.\n"
         "-R  Changes nothing.",
+    .examples = "hdfs dfs -setrep -w 2 /scratch",
     .syntax = {.flags = "-R -w", .min_operands = 2},
     .run = RunSetrep,
 };

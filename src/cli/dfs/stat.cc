@@ -61,17 +61,14 @@ Result<void> RunStat(Shell& shell, const Options& options) {
     paths = paths.subspan(1);
   }
   if (paths.empty()) {
-    shell.set_exit_code(kExitMinusOne);
-    return Fail(Code::kInvalidArgument, "Not enough arguments: a path must follow the format");
+    return shell.Misuse(
+        Error(Code::kInvalidArgument, "Not enough arguments: expected 1 but got 0"));
   }
   const Visit visit = [&](const Item& item) -> Result<void> {
     PrintStat(format, item.entry.status);
-    if (!options.Has("-R") || !item.entry.is_directory()) return {};
-    ASSIGN_OR_RETURN(const auto children, ChildrenOf(item));
-    ForEachExisting(shell, children, visit);
     return {};
   };
-  ForEachExisting(shell, ExpandOperands(shell, paths), visit);
+  ForEachInTrees(shell, ExpandOperands(shell, paths), options.Has("-R"), visit);
   return {};
 }
 
@@ -87,6 +84,7 @@ const Subcommand kStat = {
         "%y, %x  Time of modification, of access, in the local zone.\n"
         "%Y, %X  The same in milliseconds since 1970.\n"
         "-R      All that a directory holds, too.",
+    .examples = "hdfs dfs -stat '%b %y %n' /data/report.csv",
     .syntax = {.flags = "-R", .min_operands = 1},
     .run = RunStat,
 };

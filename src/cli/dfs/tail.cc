@@ -34,21 +34,15 @@ Result<std::uint64_t> PrintRest(const FileSystem& fs, const std::string& path,
 Result<void> RunTail(Shell& shell, const Options& options) {
   const auto millis = ParseInteger<std::int32_t>(options.Has("-s") ? options.Value("-s") : "0");
   if (!millis) {
-    shell.set_exit_code(kExitMinusOne);
-    return Fail(Code::kInvalidArgument, "-s takes a number of milliseconds");
+    return shell.Misuse(Error(Code::kInvalidArgument, "-s takes a number of milliseconds"));
   }
   const auto pause = *millis > 0 ? std::chrono::milliseconds(*millis) : kDefaultFollowPause;
 
   // Hadoop's takes no wildcards either.
-  const std::string& operand = options.operands().front();
-  ASSIGN_OR_RETURN(const Location location, shell.Locate(operand));
-  ASSIGN_OR_RETURN(const std::string path, location.fs->Resolve(location.path));
-  ASSIGN_OR_RETURN(const Entry file, HdfsStore(*location.fs).Lookup(operand, path));
-  if (!file.exists) return PathError(Code::kNotFound, file);
-  RETURN_IF_ERROR(RequireFile(file));
+  ASSIGN_OR_RETURN(const Item file, LookupFile(shell, options.operands().front()));
 
   for (std::optional<std::uint64_t> end;; std::this_thread::sleep_for(pause)) {
-    ASSIGN_OR_RETURN(end, PrintRest(*location.fs, path, end));
+    ASSIGN_OR_RETURN(end, PrintRest(file.fs(), file.entry.path, end));
     if (!options.Has("-f")) return {};
   }
 }
@@ -62,6 +56,7 @@ const Subcommand kTail = {
         "Writes the last 1,024 bytes of a file to standard output.\n"
         "-f  Go on with what is flushed or appended.\n"
         "-s  The milliseconds between looks, by default 5000.",
+    .examples = "hdfs dfs -tail -f /logs/app.log",
     .syntax = {.flags = "-f", .valued = "-s", .min_operands = 1, .max_operands = 1},
     .run = RunTail,
 };

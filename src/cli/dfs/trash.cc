@@ -1,75 +1,118 @@
 #include "cli/dfs/trash.h"
 
+#include <algorithm>
 #include <filesystem>
 
+#include "cli/files/hdfs_store.h"
+#include "cli/shell/format.h"
 #include "common/clock.h"
 
 namespace weft::cli {
 namespace {
 
 constexpr std::uint16_t kTrashMode = 0700;
-constexpr int kMaxTrashNameAttempts = 100;
-
-Result<bool> IsTrashOn(const Config& config, const FileSystem& fs) {
-  ASSIGN_OR_RETURN(const double minutes, config.GetDouble("fs.trash.interval", 0));
-  if (minutes > 0) return true;
-  ASSIGN_OR_RETURN(const ServerDefaults defaults, fs.GetServerDefaults());
-  return defaults.trash_interval.count() > 0;
-}
+constexpr int kMaxTrashNameAttempts = 1000;
+constexpr double kMaxTrashMinutes = 1e9;
+constexpr std::string_view kCurrentTrash = "Current";
+constexpr const char* kCheckpointPattern = "%y%m%d%H%M%S";
+constexpr const char* kOldCheckpointPattern = "%y%m%d%H%M";
 
 // Hadoop's way to tell a name from one that was deleted earlier.
 std::string Stamped(const std::string& path, int attempt = 0) {
   return path + std::to_string(SystemClock().UnixMillis() + attempt);
 }
 
-// Creates `directory` below `current`. Where a deleted file has taken one of its names, it goes on
-// under a stamped name.
-Result<std::string> MakeTrashDirectory(const HdfsStore& store, const std::string& current,
-                                       const std::filesystem::path& directory) {
-  std::string path = JoinPath(current, directory.relative_path().native());
-  if (store.fs().Mkdirs(path, kTrashMode)) return path;
-  path = current;
-  for (const auto& name : directory.relative_path()) {
-    path = JoinPath(path, name.native());
-    ASSIGN_OR_RETURN(const Entry entry, store.Lookup(path, path));
-    if (entry.exists && !entry.is_directory()) path = Stamped(path);
-  }
-  RETURN_IF_ERROR(store.fs().Mkdirs(path, kTrashMode));
-  return path;
+std::optional<FileTime> CheckpointTime(const std::string& name) {
+  const std::string digits = name.substr(0, name.find('-'));
+  const std::optional<FileTime> time = ParseTime(digits, kCheckpointPattern);
+  return time ? time : ParseTime(digits, kOldCheckpointPattern);
 }
 
-Result<std::string> RenameIntoTrash(const Item& item, const std::string& trash) {
-  const std::string& path = item.entry.path;
-  // First and alone, since a directory that is made as a parent does not get the mode.
-  RETURN_IF_ERROR(item.fs().Mkdirs(trash, kTrashMode));
-  ASSIGN_OR_RETURN(const std::string directory,
-                   MakeTrashDirectory(item.store, JoinPath(trash, "Current"), ParentPath(path)));
-  const std::string plain = JoinPath(directory, BaseName(path));
+/// Tries names until one is free.
+Result<std::string> RenameToFreeName(
+    const std::function<std::string(int)>& name,
+    const std::function<Result<void>(const std::string&)>& rename) {
   for (int attempt = 0;; ++attempt) {
-    std::string target = attempt == 0 ? plain : Stamped(plain, attempt);
-    ASSIGN_OR_RETURN(const Entry taken, item.store.Lookup(target, target));
-    if (taken.exists && attempt < kMaxTrashNameAttempts) continue;
-    RETURN_IF_ERROR(item.fs().RenameToTrash(path, target));
-    return target;
+    std::string target = name(attempt);
+    const Result<void> renamed = rename(target);
+    if (renamed) return target;
+    if (renamed.error().code() != Code::kAlreadyExists || attempt == kMaxTrashNameAttempts) {
+      return renamed.error();
+    }
   }
 }
 
 }  // namespace
 
-Result<bool> MoveToTrash(const Config& config, const Item& item) {
-  const std::string trash = JoinPath(item.fs().home_directory(), ".Trash");
-  ASSIGN_OR_RETURN(const bool on, IsTrashOn(config, item.fs()));
-  if (!on || IsWithin(item.entry.path, trash)) return false;
+Result<Trash> Trash::Of(const Config& config, const FileSystem& fs) {
+  ASSIGN_OR_RETURN(const double own, config.GetDouble("fs.trash.interval", 0));
+  ASSIGN_OR_RETURN(const ServerDefaults defaults, fs.GetServerDefaults());
+  const std::chrono::duration<double, std::ratio<60>> minutes(
+      own > 0 ? std::min(own, kMaxTrashMinutes) : 0);
+  return Trash(
+      fs, std::max<std::chrono::milliseconds>(std::chrono::ceil<std::chrono::milliseconds>(minutes),
+                                              defaults.trash_interval));
+}
 
-  const std::string uri = item.store.Qualify(item.entry.path);
-  if (IsWithin(trash, item.entry.path)) {
-    return Fail(Code::kInvalidArgument, "Cannot move \"{}\" to the trash, as it contains the trash",
-                uri);
+Result<bool> Trash::Takes(const std::string& path) const {
+  if (interval_.count() == 0 || IsWithin(path, root_)) return false;
+  if (!IsWithin(root_, path)) return true;
+  return Fail(Code::kInvalidArgument, "Cannot move \"{}{}\" to the trash, as it contains the trash",
+              fs_.uri(), path);
+}
+
+Result<std::string> Trash::MakePlaceFor(const std::string& directory) const {
+  // First and alone, since a directory that is made as a parent does not get the mode.
+  RETURN_IF_ERROR(fs_.Mkdirs(root_, kTrashMode));
+  const std::filesystem::path below = std::filesystem::path(directory).relative_path();
+  const std::string current = JoinPath(root_, kCurrentTrash);
+  std::string path = JoinPath(current, below.native());
+  if (fs_.Mkdirs(path, kTrashMode)) return path;
+  // Where a deleted file has taken one of the names, go on under a stamped one.
+  path = current;
+  for (const auto& name : below) {
+    path = JoinPath(path, name.native());
+    ASSIGN_OR_RETURN(const Entry entry, HdfsStore(fs_).Lookup(path, path));
+    if (entry.exists && !entry.is_directory()) path = Stamped(path);
   }
-  const Result<std::string> target = RenameIntoTrash(item, trash);
-  if (!target) return target.error().While("Failed to move to trash: " + uri);
-  Warn(fmt::format("Moved: '{}' to trash at: {}", uri, item.store.Qualify(*target)));
-  return true;
+  RETURN_IF_ERROR(fs_.Mkdirs(path, kTrashMode));
+  return path;
+}
+
+Result<std::string> Trash::MoveBeside(const std::string& path, const std::string& target) const {
+  return RenameToFreeName([&](int attempt) { return Stamped(target, attempt); },
+                          [&](const std::string& to) { return fs_.RenameToTrash(path, to); });
+}
+
+Result<void> Trash::Expunge(bool everything) const {
+  const Result<std::vector<FileStatus>> entries = fs_.List(root_);
+  if (!entries && entries.error().code() == Code::kNotFound) return {};
+  RETURN_IF_ERROR(entries);
+  const FileTime now(std::chrono::milliseconds(SystemClock().UnixMillis()));
+  for (const FileStatus& entry : *entries) {
+    const std::string name = BaseName(entry.path);
+    const std::optional<FileTime> made = CheckpointTime(name);
+    if (name == kCurrentTrash && !everything) {
+      RETURN_IF_ERROR(MakeCheckpoint(now));
+    } else if (name != kCurrentTrash && !made) {
+      Warn(fmt::format("Left {}, which is not a trash checkpoint", entry.path));
+    } else if (everything || *made + interval_ < now) {
+      RETURN_IF_ERROR(fs_.Delete(entry.path, /*recursive=*/true));
+      Warn("Deleted trash checkpoint: " + entry.path);
+    }
+  }
+  return {};
+}
+
+Result<void> Trash::MakeCheckpoint(FileTime now) const {
+  const std::string plain = JoinPath(root_, FormatTime(now, kCheckpointPattern));
+  ASSIGN_OR_RETURN(
+      const std::string checkpoint,
+      RenameToFreeName(
+          [&](int attempt) { return attempt == 0 ? plain : fmt::format("{}-{}", plain, attempt); },
+          [&](const std::string& to) { return fs_.Rename(JoinPath(root_, kCurrentTrash), to); }));
+  Warn("Created trash checkpoint: " + checkpoint);
+  return {};
 }
 
 }  // namespace weft::cli

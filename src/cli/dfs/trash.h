@@ -1,12 +1,41 @@
 #pragma once
 
+#include <chrono>
+#include <string>
+
 #include "cli/dfs/operands.h"
 #include "weft/config.h"
 
 namespace weft::cli {
 
-/// Moves the item to its own path below `.Trash/Current` in the user's home directory, replacing
-/// nothing there. False, with nothing done, if the trash is off or the item is already in it.
-Result<bool> MoveToTrash(const Config& config, const Item& item);
+inline constexpr std::string_view kTrashName = ".Trash";
+
+/// The user's trash in one cluster. What is removed keeps its own path, below `.Trash/Current` in
+/// the home directory.
+class Trash {
+ public:
+  static Result<Trash> Of(const Config& config, const FileSystem& fs);
+
+  /// False if the trash is off or the path is already in it. Fails if the path holds the trash.
+  Result<bool> Takes(const std::string& path) const;
+  /// Creates the directory that takes what is removed from `directory`.
+  Result<std::string> MakePlaceFor(const std::string& directory) const;
+  /// For when `target` is taken: renames `path` to that with a timestamp, and returns the name.
+  Result<std::string> MoveBeside(const std::string& path, const std::string& target) const;
+
+  /// Deletes the checkpoints that have been kept for the trash interval, and makes `Current` a new
+  /// one. With `everything`, deletes them all.
+  Result<void> Expunge(bool everything) const;
+
+ private:
+  Trash(const FileSystem& fs, std::chrono::milliseconds interval)
+      : fs_(fs), root_(JoinPath(fs.home_directory(), kTrashName)), interval_(interval) {}
+
+  Result<void> MakeCheckpoint(FileTime now) const;
+
+  FileSystem fs_;
+  std::string root_;
+  std::chrono::milliseconds interval_;
+};
 
 }  // namespace weft::cli

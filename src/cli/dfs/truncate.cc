@@ -33,10 +33,10 @@ Result<void> RunTruncate(Shell& shell, const Options& options) {
     const Entry& file = item.entry;
     RETURN_IF_ERROR(RequireFile(file));
     if (*length > file.status.length) {
-      shell.set_exit_code(kExitMinusOne);
-      return Fail(Code::kInvalidArgument,
-                  "Cannot truncate to a larger file size. Current size: {}, truncate size: {}.",
-                  file.status.length, *length);
+      return shell.Misuse(
+          Fail(Code::kInvalidArgument,
+               "Cannot truncate to a larger file size. Current size: {}, truncate size: {}.",
+               file.status.length, *length));
     }
     ASSIGN_OR_RETURN(const bool done, item.fs().Truncate(file.path, *length));
     if (done) {
@@ -63,6 +63,7 @@ const Subcommand kTruncate = {
     .help =
         "Cuts replicated files down to that many bytes.\n"
         "-w  Wait until DataNodes have cut the last block, and the file can be written again.",
+    .examples = "hdfs dfs -truncate -w 1048576 /logs/app.log",
     .syntax = {.flags = "-w", .min_operands = 2},
     .run = RunTruncate,
 };

@@ -1,103 +1,244 @@
 #include "cli/files/copy.h"
 
 #include <algorithm>
+#include <thread>
+#include <unordered_set>
+#include <vector>
 
+#include "cli/files/crc_file.h"
+#include "cli/files/destination.h"
 #include "cli/files/interruption.h"
+#include "cli/files/local_store.h"
+#include "cli/files/ordered_work.h"
 
 namespace weft::cli {
+namespace {
 
-Result<void> Pump(Source& source, Sink& sink, AlignedBuffer& buffer) {
+using Lane = OrderedWork::Lane;
+
+constexpr std::size_t kSmallFilesAtOnce = 32;
+constexpr std::size_t kLargeFilesAtOnce = 4;
+constexpr std::uint64_t kLargeFileBytes = 2 * kMiB;
+constexpr std::size_t kMaxUnsettled = 10'000;
+
+Result<void> WriteFile(Source& source, const Store& to, const Entry& target,
+                       const CopyOptions& options, Progress& progress) {
+  if (target.exists && (target.is_directory() || !options.sink.overwrite)) {
+    return PathError(Code::kAlreadyExists, target);
+  }
+  ASSIGN_OR_RETURN(auto sink, to.Create(target, options.sink));
+  if (options.crc_files) {
+    ASSIGN_OR_RETURN(sink, WithCrcFile(std::move(sink), to, target, options.sink));
+  }
+  RETURN_IF_ERROR(Pump(source, *sink, &progress));
+  return sink->Commit();
+}
+
+void AddUpTree(const Store& store, const Entry& entry, const std::stop_token& stop, Amount& total) {
+  if (!entry.exists || stop.stop_requested()) return;
+  if (!entry.is_directory()) {
+    ++total.files;
+    total.bytes += entry.status.length;
+  } else if (const auto children = store.Children(entry)) {
+    for (const Entry& child : *children) AddUpTree(store, child, stop, total);
+  }
+}
+
+/// Walks the sources and makes directories on the calling thread, and leaves files to others.
+class Copier {
+ public:
+  Copier(Shell& shell, const Store& to, const CopyOptions& options)
+      : shell_(shell),
+        to_(to),
+        options_(options),
+        work_(options.threads > 0 ? options.threads : kSmallFilesAtOnce, kLargeFilesAtOnce,
+              options.max_queued) {}
+
+  void Run(std::span<const Item> sources, const Entry& destination) {
+    std::jthread surveyor;
+    if (progress_.on_terminal()) {
+      surveyor = std::jthread([this, sources](const std::stop_token& stop) {
+        Amount total;
+        for (const Item& source : sources) AddUpTree(*source.store, source.entry, stop, total);
+        if (!sources.empty() && !sources.front().entry.is_special) progress_.Expect(total);
+      });
+    }
+    std::unordered_set<std::string> names;
+    for (const Item& source : sources) {
+      Step step{.from = source.store.get(), .source = source.entry, .removes = options_.move};
+      const std::string name =
+          LandsInside(source.entry, destination) ? BaseName(source.entry.path) : "";
+      step.target = Below(destination, name);
+      // The later of two copies to one name must meet the earlier's result. Contents that land in
+      // the destination itself may have any name.
+      if (!names.insert(name).second || names.contains("")) {
+        work_.Finish();
+        // Otherwise a move would lose the earlier source altogether.
+        if (options_.move && &source != sources.data()) {
+          options_.sink.overwrite = false;
+        }
+      }
+      Take(std::move(step));
+    }
+    Settle();
+    shell_.Report(CheckNotInterrupted());
+  }
+
+ private:
+  struct Step {
+    const Store* from = nullptr;
+    Entry source;
+    Entry target{};          // Not looked up.
+    bool is_vacant = false;  // The target is in a directory that this copy made.
+    bool removes = false;
+  };
+
+  static Entry Below(const Entry& directory, std::string_view name) {
+    return {.shown = JoinPath(directory.shown, name), .path = JoinPath(directory.path, name)};
+  }
+
+  Result<Entry> LookupTarget(const Step& step) const {
+    if (step.is_vacant) return step.target;
+    return to_.Lookup(step.target.shown, step.target.path);
+  }
+
+  void Take(Step step) {
+    if (!CheckNotInterrupted()) return;
+    if (unsettled_.size() >= kMaxUnsettled) Settle();
+    if (step.source.exists && !step.source.is_directory()) return StartFile(std::move(step));
+    Result<void> outcome =
+        step.source.exists ? WalkDirectory(step) : PathError(Code::kNotFound, step.source);
+    Start(Lane::kHere, std::move(step), [outcome](const Step&) { return outcome; });
+  }
+
+  void StartFile(Step step) {
+    const bool large = options_.threads == 0 && step.source.status.length >= kLargeFileBytes;
+    Lane lane = large ? Lane::kHeavy : Lane::kLight;
+    // Only this thread's read of a silent pipe is ended by a signal. And a name with that suffix
+    // may be the one under which another file is being written.
+    if (step.source.is_special || step.target.path.ends_with(kCopyingSuffix)) {
+      work_.Finish();
+      lane = Lane::kHere;
+    }
+    Start(lane, std::move(step), [this](const Step& file) {
+      Result<void> outcome = CopyFile(file);
+      progress_.AddFiles(1);
+      return outcome;
+    });
+  }
+
+  void Start(Lane lane, Step step, std::function<Result<void>(const Step&)> job) {
+    const auto shared = std::make_shared<const Step>(std::move(step));
+    work_.Start(
+        lane, [shared, job = std::move(job)] { return job(*shared); },
+        [this, shared](const Result<void>& outcome) {
+          Report(outcome);
+          const bool has_more = shared->removes || shared->source.is_directory();
+          if (outcome && has_more) unsettled_.push_back(shared);
+        });
+  }
+
+  Result<void> CopyFile(const Step& step) {
+    RETURN_IF_ERROR(CheckNotInterrupted());
+    ASSIGN_OR_RETURN(const Entry target, LookupTarget(step));
+    CopyOptions options = options_;
+    // It would be emptied before it is read.
+    if (options.sink.direct && options.sink.overwrite && AreIdentical(step.source, target)) {
+      return IdenticalError(to_, step.source, target);
+    }
+    // No more open to others during the copy than after it.
+    if (options.preserve.mode) options.sink.mode = step.source.status.mode | 0600U;
+    ASSIGN_OR_RETURN(const auto stream, step.from->Open(step.source));
+    RETURN_IF_ERROR(WriteFile(*stream, to_, target, options, progress_));
+    return to_.SetAttributes(target, step.source.status, options.preserve);
+  }
+
+  Result<void> WalkDirectory(const Step& step) {
+    const Entry& source = step.source;
+    if (std::ranges::count(open_directories_, source.status.inode_id) > 0) {
+      return Fail(Code::kInvalidPath, "`{}': Links to a directory that contains it", source.shown);
+    }
+    ASSIGN_OR_RETURN(const Entry target, LookupTarget(step));
+    if (open_directories_.empty()) {
+      RETURN_IF_ERROR(CheckNotIntoItself(*step.from, source, to_, target));
+    }
+    if (target.exists && !target.is_directory()) return PathError(Code::kNotDirectory, target);
+    ASSIGN_OR_RETURN(std::vector<Entry> children, step.from->Children(source));
+    // No more open to others during the copy than after it.
+    const std::uint16_t mode = options_.preserve.mode ? source.status.mode | 0700U : 0777U;
+    if (!target.exists) RETURN_IF_ERROR(to_.MakeDirectory(target, mode));
+
+    // Moving a link takes nothing from the directory that it leads to.
+    const bool removes = step.removes && !IsLocalLink(source);
+    open_directories_.push_back(source.status.inode_id);
+    for (Entry& child : children) {
+      Step below{.from = step.from, .source = std::move(child), .is_vacant = !target.exists};
+      below.target = Below(target, BaseName(below.source.shown));
+      below.removes = removes;
+      TakeChild(std::move(below));
+    }
+    open_directories_.pop_back();
+    return {};
+  }
+
+  void TakeChild(Step step) {
+    if (!step.source.is_special) return Take(std::move(step));
+    // A pipe or device is read only if it is named: met in a tree, it might never end.
+    Start(Lane::kHere, std::move(step), [](const Step& special) {
+      return Fail(Code::kInvalidArgument, "`{}': Not a regular file", special.source.shown);
+    });
+  }
+
+  /// Does what had to wait for the copies so far: a directory's attributes, and removals.
+  void Settle() {
+    work_.Finish();
+    for (const auto& step : std::exchange(unsettled_, {})) {
+      if (step->source.is_directory()) {
+        Report(to_.SetAttributes(step->target, step->source.status, options_.preserve));
+      }
+      if (step->removes && CheckNotInterrupted()) Report(RemoveLocalIfUnchanged(step->source));
+    }
+  }
+
+  /// An interruption is reported once, not for each file that it cut short.
+  void Report(const Result<void>& outcome) {
+    if (CheckNotInterrupted()) shell_.Report(outcome);
+  }
+
+  Shell& shell_;
+  const Store& to_;
+  CopyOptions options_;  // Changed only while no job runs.
+  const DeferredInterruption interruption_;
+  Progress progress_;
+  std::vector<std::uint64_t> open_directories_;  // Inode ids, by which a loop of links shows.
+  std::vector<std::shared_ptr<const Step>> unsettled_;
+  OrderedWork work_;
+};
+
+}  // namespace
+
+Result<void> Pump(Source& source, Sink& sink, Progress* progress) {
+  thread_local AlignedBuffer buffer;
   const MutableBytes bytes = buffer.Fit(std::max(source.preferred_bytes(), sink.preferred_bytes()));
   for (std::size_t count = bytes.size(); count == bytes.size();) {
     ASSIGN_OR_RETURN(count, source.Read(bytes));
     // After the read: a Ctrl-C that ends a pipe's writer too must not pass for the end of the data.
     RETURN_IF_ERROR(CheckNotInterrupted());
     RETURN_IF_ERROR(sink.Write(bytes.first(count)));
+    if (progress != nullptr) progress->AddBytes(count);
   }
-  return sink.Commit();
+  return {};
 }
 
-Result<void> CheckDestination(const Store& store, const Entry& destination,
-                              std::size_t source_count, bool overwrite) {
-  if (destination.is_directory()) return {};
-  if (source_count > 1) {
-    return PathError(destination.exists ? Code::kNotDirectory : Code::kNotFound, destination);
-  }
-  if (destination.exists) {
-    if (overwrite) return {};
-    return PathError(Code::kAlreadyExists, destination);
-  }
-  if (!MeansDirectory(destination)) {
-    const std::string parent_path = ParentPath(destination.path);
-    ASSIGN_OR_RETURN(const Entry parent, store.Lookup(parent_path, parent_path));
-    if (parent.exists) return {};
-  }
-  return Fail(Code::kNotFound, "{}: `{}'", PathError(Code::kNotFound, destination).message(),
-              store.Qualify(destination.path));
+void CopyAll(Shell& shell, std::span<const Item> sources, const Item& destination,
+             const CopyOptions& options) {
+  Copier(shell, *destination.store, options).Run(sources, destination.entry);
 }
 
-Result<Entry> TargetOf(const Store& store, const Entry& source, const Entry& destination) {
-  const std::string name = BaseName(source.path);
-  // As with cp, `dir/.` and `dir/..` stand for their contents, and never lead out of the target.
-  if (!destination.is_directory() || name == "." || name == "..") return destination;
-  return store.LookupChild(destination, name);
-}
-
-Result<void> Copier::Copy(const Store& from, const Entry& source, const Entry& destination) {
-  ASSIGN_OR_RETURN(const Entry target, TargetOf(to_, source, destination));
-  return CopyEntry(from, source, target);
-}
-
-Result<void> Copier::CopyStream(Source& source, const Entry& target, std::uint16_t mode) {
-  if (target.exists && (target.is_directory() || !options_.overwrite)) {
-    return PathError(Code::kAlreadyExists, target);
-  }
+Result<void> CopyStream(Source& source, const Item& target, const CopyOptions& options) {
   const DeferredInterruption interruption;
-  ASSIGN_OR_RETURN(const auto sink, to_.Create(target, {.overwrite = options_.overwrite,
-                                                        .direct = options_.direct,
-                                                        .mode = mode}));
-  return Pump(source, *sink, buffer_);
-}
-
-Result<void> Copier::CopyEntry(const Store& from, const Entry& source, const Entry& target) {
-  if (!source.exists) return PathError(Code::kNotFound, source);
-  RETURN_IF_ERROR(source.is_directory() ? CopyDirectory(from, source, target)
-                                        : CopyFile(from, source, target));
-  if (options_.preserve) return to_.SetAttributes(target, source.status);
-  return {};
-}
-
-Result<void> Copier::CopyFile(const Store& from, const Entry& source, const Entry& target) {
-  ASSIGN_OR_RETURN(const auto stream, from.Open(source));
-  if (!options_.preserve) return CopyStream(*stream, target);
-  // No more open to others during the copy than after it.
-  return CopyStream(*stream, target, source.status.mode | 0600U);
-}
-
-Result<void> Copier::CopyDirectory(const Store& from, const Entry& source, const Entry& target) {
-  if (std::ranges::count(open_directories_, source.status.inode_id) > 0) {
-    return Fail(Code::kInvalidPath, "`{}': Links to a directory that contains it", source.shown);
-  }
-  if (target.exists && !target.is_directory()) return PathError(Code::kNotDirectory, target);
-  ASSIGN_OR_RETURN(const std::vector<Entry> children, from.Children(source));
-  // No more open to others during the copy than after it.
-  const std::uint16_t mode = options_.preserve ? source.status.mode | 0700U : 0777U;
-  if (!target.exists) RETURN_IF_ERROR(to_.MakeDirectory(target, mode));
-
-  open_directories_.push_back(source.status.inode_id);
-  for (const Entry& child : children) shell_.Report(CopyChild(from, child, target));
-  open_directories_.pop_back();
-  return {};
-}
-
-Result<void> Copier::CopyChild(const Store& from, const Entry& child,
-                               const Entry& target_directory) {
-  // A pipe or device is read only if it is named: met in a tree, it might never end.
-  if (child.is_special) {
-    return Fail(Code::kInvalidArgument, "`{}': Not a regular file", child.shown);
-  }
-  ASSIGN_OR_RETURN(const Entry target, to_.LookupChild(target_directory, BaseName(child.shown)));
-  return CopyEntry(from, child, target);
+  Progress progress;
+  return WriteFile(source, *target.store, target.entry, options, progress);
 }
 
 }  // namespace weft::cli

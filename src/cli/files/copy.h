@@ -1,51 +1,37 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <span>
-#include <vector>
 
 #include "cli/files/store.h"
+#include "cli/shell/progress.h"
 #include "cli/shell/shell.h"
 
 namespace weft::cli {
 
-/// Moves all of `source` into `sink`, through `buffer` alone, and commits it.
-Result<void> Pump(Source& source, Sink& sink, AlignedBuffer& buffer);
+/// Moves all of `source` into `sink`, and does not commit it.
+Result<void> Pump(Source& source, Sink& sink, Progress* progress = nullptr);
 
-/// Whether that many sources may be copied or moved to `destination`, by Hadoop's rules.
-Result<void> CheckDestination(const Store& store, const Entry& destination,
-                              std::size_t source_count, bool overwrite);
-
-/// Where `source` lands: inside `destination` if that is a directory, or else at it.
-Result<Entry> TargetOf(const Store& store, const Entry& source, const Entry& destination);
+inline constexpr std::size_t kMaxCopyThreads = 64;
+inline constexpr std::size_t kMaxQueuedCopies = 65'536;
 
 struct CopyOptions {
-  bool overwrite = false;
-  bool direct = false;    ///< See SinkOptions.
-  bool preserve = false;  ///< Times, mode, owner and group.
+  SinkOptions sink{};
+  Attributes preserve{};
+  bool crc_files = false;  ///< See WithCrcFile.
+  /// Removes each source, which must be local, once its copy is whole.
+  bool move = false;
+  /// How many files at once. With 0, many small ones and a few large ones.
+  std::size_t threads = 0;
+  std::size_t max_queued = 1024;
 };
 
-/// Copies files and trees into one store. A failure inside a directory is reported to the Shell and
-/// the rest is still copied.
-class Copier {
- public:
-  Copier(Shell& shell, const Store& to, CopyOptions options)
-      : shell_(shell), to_(to), options_(options) {}
+/// Copies files and trees, many files at once, to a destination that CheckDestination has passed.
+/// Failures are reported in the order of the sources, and the rest is still copied.
+void CopyAll(Shell& shell, std::span<const Item> sources, const Item& destination,
+             const CopyOptions& options);
 
-  Result<void> Copy(const Store& from, const Entry& source, const Entry& destination);
-  Result<void> CopyStream(Source& source, const Entry& target, std::uint16_t mode = 0666);
-
- private:
-  Result<void> CopyEntry(const Store& from, const Entry& source, const Entry& target);
-  Result<void> CopyFile(const Store& from, const Entry& source, const Entry& target);
-  Result<void> CopyDirectory(const Store& from, const Entry& source, const Entry& target);
-  Result<void> CopyChild(const Store& from, const Entry& child, const Entry& target_directory);
-
-  Shell& shell_;
-  const Store& to_;
-  CopyOptions options_;
-  AlignedBuffer buffer_;
-  std::vector<std::uint64_t> open_directories_;  // Inode ids, by which a loop of links shows.
-};
+/// Makes `target` of all that `source` gives.
+Result<void> CopyStream(Source& source, const Item& target, const CopyOptions& options);
 
 }  // namespace weft::cli

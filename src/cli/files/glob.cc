@@ -109,20 +109,14 @@ Result<std::vector<Entry>> KeepExisting(const Store& store, std::vector<Entry> c
 
 Result<std::vector<Entry>> MatchChildren(const Store& store, const std::vector<Entry>& parents,
                                          std::string_view component) {
-  ASSIGN_OR_RETURN(const auto alternatives, ExpandGroups(component, Groups::kAll));
-  const Utf8Locale utf8;
+  ASSIGN_OR_RETURN(const NamePattern pattern, NamePattern::Parse(component));
   std::vector<Entry> matches;
   for (const Entry& parent : parents) {
     if (!parent.is_directory()) continue;
     ASSIGN_OR_RETURN(std::vector<Entry> children, store.Children(parent));
     for (Entry& child : children) {
-      const std::string name = BaseName(child.path);
-      const auto fits = [&](const std::string& alternative) {
-        return ::fnmatch(alternative.c_str(), name.c_str(), 0) == 0;
-      };
-      if (child.exists && std::ranges::any_of(alternatives, fits)) {
+      if (child.exists && pattern.Matches(BaseName(child.path)))
         matches.push_back(std::move(child));
-      }
     }
   }
   return matches;
@@ -163,12 +157,33 @@ Result<std::vector<Entry>> MatchPattern(const Store& store, const std::string& b
   return matches;
 }
 
+Error IllegalPattern(std::string_view pattern, const Error& cause) {
+  return cause.While(fmt::format("Illegal file pattern `{}'", pattern));
+}
+
 }  // namespace
+
+Result<NamePattern> NamePattern::Parse(std::string_view pattern, bool any_case) {
+  if (const Result<bool> wild = HasWildcards(pattern); !wild) {
+    return IllegalPattern(pattern, wild.error());
+  }
+  NamePattern parsed;
+  ASSIGN_OR_RETURN(parsed.alternatives_, ExpandGroups(pattern, Groups::kAll));
+  parsed.any_case_ = any_case;
+  return parsed;
+}
+
+bool NamePattern::Matches(const std::string& name) const {
+  const Utf8Locale utf8;
+  return std::ranges::any_of(alternatives_, [&](const std::string& alternative) {
+    return ::fnmatch(alternative.c_str(), name.c_str(), any_case_ ? FNM_CASEFOLD : 0) == 0;
+  });
+}
 
 Result<std::vector<Entry>> Glob(const Store& store, const std::string& base,
                                 std::string_view pattern) {
   const Result<bool> wild = HasWildcards(pattern);
-  if (!wild) return wild.error().While(fmt::format("Illegal file pattern `{}'", pattern));
+  if (!wild) return IllegalPattern(pattern, wild.error());
   const bool absolute = pattern.starts_with('/');
   std::vector<Entry> matches(1);
   if (*wild) {

@@ -12,6 +12,18 @@ namespace weft::cli {
 /// The most alternatives that the braces of one pattern may stand for.
 inline constexpr std::size_t kMaxGlobAlternatives = 100'000;
 
+/// A pattern, as for Glob, that one name is matched against.
+class NamePattern {
+ public:
+  static Result<NamePattern> Parse(std::string_view pattern, bool any_case = false);
+
+  bool Matches(const std::string& name) const;
+
+ private:
+  std::vector<std::string> alternatives_;
+  bool any_case_ = false;
+};
+
 /// What a pattern of Hadoop's matches: `*`, `?`, `[a-c]`, `[^a]` or `[!a]`, `{a,b/c}`, and `\` to
 /// take the next character literally. A relative pattern starts from the directory `base`.
 ///

@@ -107,7 +107,8 @@ Result<std::unique_ptr<Source>> HdfsStore::Open(const Entry& file) const {
 Result<std::unique_ptr<Sink>> HdfsStore::Create(const Entry& file,
                                                 const SinkOptions& options) const {
   const auto create = [&](const std::string& temporary) -> Result<std::unique_ptr<Sink>> {
-    const CreateOptions how{.overwrite = options.direct && options.overwrite, .mode = options.mode};
+    CreateOptions how{.overwrite = options.direct && options.overwrite, .mode = options.mode};
+    if (options.single_replica) how.replication = 1;
     ASSIGN_OR_RETURN(
         auto stream,
         NamingIfInvalid(file, fs_.Create(options.direct ? file.path : temporary, how)));
@@ -129,10 +130,12 @@ Result<std::unique_ptr<Sink>> HdfsStore::Create(const Entry& file,
   return create(JoinPath(ParentPath(file.path), RandomUuid() + std::string(kCopyingSuffix)));
 }
 
-Result<void> HdfsStore::SetAttributes(const Entry& entry, const FileStatus& like) const {
-  RETURN_IF_ERROR(fs_.SetTimes(entry.path, like.modified, like.accessed));
-  RETURN_IF_ERROR(fs_.SetPermission(entry.path, like.mode));
-  return fs_.SetOwner(entry.path, like.owner, like.group);
+Result<void> HdfsStore::SetAttributes(const Entry& entry, const FileStatus& like,
+                                      Attributes chosen) const {
+  if (chosen.times) RETURN_IF_ERROR(fs_.SetTimes(entry.path, like.modified, like.accessed));
+  if (chosen.mode) RETURN_IF_ERROR(fs_.SetPermission(entry.path, like.mode));
+  if (chosen.owner) return fs_.SetOwner(entry.path, like.owner, like.group);
+  return {};
 }
 
 }  // namespace weft::cli

@@ -17,9 +17,9 @@ class HdfsStore final : public Store {
   Result<std::unique_ptr<Source>> Open(const Entry& file) const override;
   Result<std::unique_ptr<Sink>> Create(const Entry& file,
                                        const SinkOptions& options) const override;
-  Result<void> SetAttributes(const Entry& entry, const FileStatus& like) const override;
-
-  const FileSystem& fs() const { return fs_; }
+  Result<void> SetAttributes(const Entry& entry, const FileStatus& like,
+                             Attributes chosen) const override;
+  const FileSystem* cluster() const override { return &fs_; }
 
  private:
   FileSystem fs_;

@@ -9,9 +9,12 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
+#include <mutex>
 #include <utility>
 
+#include "cli/files/destination.h"
 #include "cli/files/local_streams.h"
 #include "common/address.h"
 
@@ -28,8 +31,11 @@ timespec ToTimespec(FileTime time) {
           .tv_nsec = std::chrono::nanoseconds(time - seconds).count()};
 }
 
-// NOLINTBEGIN(concurrency-mt-unsafe): only the command's main thread looks up owners.
+constinit std::mutex user_database_mutex;
+
+// NOLINTBEGIN(concurrency-mt-unsafe): under that mutex.
 void NameOwners(const struct stat& info, FileStatus& status) {
+  const std::scoped_lock lock(user_database_mutex);
   const passwd* user = ::getpwuid(info.st_uid);
   status.owner = user != nullptr ? user->pw_name : std::to_string(info.st_uid);
   const group* team = ::getgrgid(info.st_gid);
@@ -37,6 +43,7 @@ void NameOwners(const struct stat& info, FileStatus& status) {
 }
 
 Result<void> SetLocalOwners(const Entry& entry, const FileStatus& like) {
+  const std::scoped_lock lock(user_database_mutex);
   const passwd* user = ::getpwnam(like.owner.c_str());
   const group* team = ::getgrnam(like.group.c_str());
   constexpr auto kUnchanged = static_cast<id_t>(-1);
@@ -81,6 +88,7 @@ Result<Entry> LocalStore::Lookup(std::string shown, std::string path) const {
                   .mode = static_cast<std::uint16_t>(info.st_mode & (ACCESSPERMS | S_ISVTX)),
                   .modified = FromTimespec(info.st_mtim),
                   .accessed = FromTimespec(info.st_atim),
+                  .replication = 1,
                   // Inode numbers repeat from one mount to the next.
                   .inode_id = (info.st_dev << 44U) ^ info.st_ino};
   if (name_owners_) NameOwners(info, entry.status);
@@ -122,13 +130,35 @@ Result<std::unique_ptr<Sink>> LocalStore::Create(const Entry& file,
   return CreateLocalFile(file, options);
 }
 
-Result<void> LocalStore::SetAttributes(const Entry& entry, const FileStatus& like) const {
+Result<void> LocalStore::SetAttributes(const Entry& entry, const FileStatus& like,
+                                       Attributes chosen) const {
   const std::array times = {ToTimespec(like.accessed), ToTimespec(like.modified)};
-  if (::utimensat(AT_FDCWD, entry.path.c_str(), times.data(), 0) != 0 ||
-      ::chmod(entry.path.c_str(), like.mode) != 0) {
+  if ((chosen.times && ::utimensat(AT_FDCWD, entry.path.c_str(), times.data(), 0) != 0) ||
+      (chosen.mode && ::chmod(entry.path.c_str(), like.mode) != 0)) {
     return LocalError(errno, entry.shown);
   }
-  return SetLocalOwners(entry, like);
+  if (chosen.owner) return SetLocalOwners(entry, like);
+  return {};
+}
+
+bool IsLocalLink(const Entry& entry) {
+  std::error_code ignored;
+  // A final slash would have the link followed.
+  const std::string path = JoinPath(ParentPath(entry.path), BaseName(entry.path));
+  return std::filesystem::is_symlink(path, ignored);
+}
+
+Result<void> RemoveLocalIfUnchanged(const Entry& entry) {
+  if (entry.is_special) return {};
+  if (!entry.is_directory() && !IsLocalLink(entry)) {
+    ASSIGN_OR_RETURN(const Entry now, LocalStore().Lookup(entry.shown, entry.path));
+    if (!now.exists) return {};
+    if (now.status.length != entry.status.length || !AreIdentical(now, entry)) {
+      return Fail(Code::kIo, "`{}': Changed during the copy, so it was not removed", entry.shown);
+    }
+  }
+  if (std::remove(entry.path.c_str()) != 0) return LocalError(errno, entry.shown);
+  return {};
 }
 
 }  // namespace weft::cli

@@ -20,11 +20,17 @@ class LocalStore final : public Store {
   Result<std::unique_ptr<Source>> Open(const Entry& file) const override;
   Result<std::unique_ptr<Sink>> Create(const Entry& file,
                                        const SinkOptions& options) const override;
-  Result<void> SetAttributes(const Entry& entry, const FileStatus& like) const override;
+  Result<void> SetAttributes(const Entry& entry, const FileStatus& like,
+                             Attributes chosen) const override;
 
  private:
   bool name_owners_;
 };
+
+bool IsLocalLink(const Entry& entry);
+/// Removes a link, an empty directory, or a file that is still as `entry` says. Leaves pipes and
+/// devices.
+Result<void> RemoveLocalIfUnchanged(const Entry& entry);
 
 /// The path of a `file:` URI, or the text itself. Refuses the URI of anything else.
 Result<std::string> LocalPath(const std::string& text);

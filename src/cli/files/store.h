@@ -10,6 +10,7 @@
 #include "cli/files/entry.h"
 #include "common/bytes.h"
 #include "common/result.h"
+#include "weft/file_system.h"
 
 namespace weft::cli {
 
@@ -40,10 +41,17 @@ struct SinkOptions {
   bool overwrite = false;
   /// Writes under the final name from the start, so Sink's promises do not hold. HDFS only.
   bool direct = false;
-  std::uint16_t mode = 0666;  ///< Before the umask.
+  bool single_replica = false;  ///< HDFS only.
+  std::uint16_t mode = 0666;    ///< Before the umask.
 };
 
-/// A tree of files that a copy reads or writes: the local one, or a cluster's.
+struct Attributes {
+  bool times = false;
+  bool owner = false;  ///< And the group.
+  bool mode = false;
+};
+
+/// A tree of files that a copy reads or writes: the local one, or a cluster's. Thread-safe.
 class Store {
  public:
   virtual ~Store() = default;
@@ -58,11 +66,25 @@ class Store {
   virtual Result<std::unique_ptr<Source>> Open(const Entry& file) const = 0;
   virtual Result<std::unique_ptr<Sink>> Create(const Entry& file,
                                                const SinkOptions& options) const = 0;
-  /// Sets the times, the mode, then the owner and group.
-  virtual Result<void> SetAttributes(const Entry& entry, const FileStatus& like) const = 0;
+  /// Of those chosen, sets the times, the mode, then the owner and group.
+  virtual Result<void> SetAttributes(const Entry& entry, const FileStatus& like,
+                                     Attributes chosen) const = 0;
+  /// Null for the local store.
+  virtual const FileSystem* cluster() const { return nullptr; }
 
   Result<Entry> LookupChild(const Entry& directory, std::string_view name) const {
     return Lookup(JoinPath(directory.shown, name), JoinPath(directory.path, name));
+  }
+};
+
+/// An entry, with the store that it is in.
+struct Item {
+  std::shared_ptr<const Store> store;
+  Entry entry;
+
+  const FileSystem& fs() const {
+    INVARIANT(store->cluster() != nullptr, "{} is not in a cluster", entry.shown);
+    return *store->cluster();
   }
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <ctime>
@@ -54,6 +55,26 @@ std::string FormatPercent(std::uint64_t part, std::uint64_t whole, int if_empty)
   return Decimal(percent, 2) + '%';
 }
 
+std::string FormatColumns(const std::vector<std::vector<std::string>>& rows,
+                          std::string_view alignments) {
+  std::vector<std::size_t> widths(alignments.size());
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - row[i].size(), ' ');
+      const bool last = i + 1 == row.size();
+      if (alignments[i] == '>') text += padding;
+      text += row[i];
+      if (alignments[i] == '<' && !last) text += padding;
+      text += last ? "\n" : "  ";
+    }
+  }
+  return text;
+}
+
 std::string FormatMode(std::uint16_t mode) {
   std::string text = "rwxrwxrwx";
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -70,6 +91,15 @@ std::string FormatTime(FileTime time, const char* pattern) {
   ::localtime_r(&seconds, &local);
   std::array<char, 64> text{};
   return {text.data(), std::strftime(text.data(), text.size(), pattern, &local)};
+}
+
+std::optional<FileTime> ParseTime(const std::string& text, const char* pattern) {
+  std::tm local{.tm_isdst = -1};
+  if (::strptime(text.c_str(), pattern, &local) != text.c_str() + text.size()) return std::nullopt;
+  const FileTime time(std::chrono::seconds(std::mktime(&local)));
+  // The C library takes one digit for two, and the 31st of a short month.
+  if (FormatTime(time, pattern) != text) return std::nullopt;
+  return time;
 }
 
 std::string HideUnprintable(std::string_view text) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "weft/types.h"
 
@@ -18,11 +20,18 @@ std::string DescribeBytes(std::uint64_t bytes);
 /// `12.50%`; `if_empty` is the percentage when `whole` is zero.
 std::string FormatPercent(std::uint64_t part, std::uint64_t whole, int if_empty);
 
+/// Lines of cells, two spaces apart. `alignments` has a `<` or `>` for each column.
+std::string FormatColumns(const std::vector<std::vector<std::string>>& rows,
+                          std::string_view alignments);
+
 /// `rwxr-xr-t`.
 std::string FormatMode(std::uint16_t mode);
 
 /// In the local time zone, by a pattern of strftime.
 std::string FormatTime(FileTime time, const char* pattern);
+
+/// The reverse, if the whole text fits the pattern.
+std::optional<FileTime> ParseTime(const std::string& text, const char* pattern);
 
 /// With `?` for each character that a terminal would not simply show.
 std::string HideUnprintable(std::string_view text);

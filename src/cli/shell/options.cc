@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace weft::cli {
 
@@ -36,11 +37,19 @@ Result<Options> Options::Parse(const Syntax& syntax, Arguments arguments) {
       }
     } else if (IsAmong(option, syntax.unsupported)) {
       return Fail(Code::kUnsupported, "Weft does not support option {}", option);
+    } else if (IsAmong(option, syntax.maybe_valued)) {
+      const bool given =
+          std::cmp_greater(arguments.end() - next, syntax.min_operands) && !next->starts_with('-');
+      options.values_.insert_or_assign(option, given ? *next++ : "");
+    } else if (const std::string head = option.substr(0, 2); IsAmong(head, syntax.joined)) {
+      options.values_.insert_or_assign(head, option.substr(head.size()));
+    } else if (syntax.dashed_operands) {
+      options.operands_.push_back(option);
     } else {
       return Fail(Code::kInvalidArgument, "Illegal option {}", option);
     }
   }
-  options.operands_.assign(next, arguments.end());
+  options.operands_.insert(options.operands_.end(), next, arguments.end());
   RETURN_IF_ERROR(options.CheckComplete(syntax));
   return options;
 }

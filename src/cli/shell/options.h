@@ -21,6 +21,12 @@ struct Syntax {
   std::string_view required{};
   /// Hadoop's options that Weft lacks.
   std::string_view unsupported{};
+  /// Options that take the next word as their value, unless it is an option or the last operand.
+  std::string_view maybe_valued{};
+  /// Options whose value, if any, is the rest of their word.
+  std::string_view joined{};
+  /// Whether a word with a dash that is no option counts as an operand, as the mode `-w` does.
+  bool dashed_operands = false;
   std::size_t min_operands = 0;
   std::size_t max_operands = SIZE_MAX;
 };

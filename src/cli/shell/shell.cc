@@ -3,15 +3,42 @@
 #include <absl/strings/str_replace.h>
 
 #include <cstdio>
+#include <mutex>
 
+#include "cli/shell/tool.h"
 #include "common/address.h"
 #include "common/text.h"
 
 namespace weft::cli {
+namespace {
 
-void Print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+constexpr const char* kWipeRestOfLine = "\x1b[K";
+
+constinit std::mutex terminal_mutex;  // Guards status_line_shown, and keeps writes apart.
+constinit bool status_line_shown = false;
+
+std::unique_lock<std::mutex> TakeClearTerminal() {
+  std::unique_lock lock(terminal_mutex);
+  if (std::exchange(status_line_shown, false)) std::fputs(kWipeRestOfLine, stderr);
+  return lock;
+}
+
+}  // namespace
+
+void ShowStatusLine(std::string_view text) {
+  const std::scoped_lock lock(terminal_mutex);
+  if (!std::exchange(status_line_shown, !text.empty()) && text.empty()) return;
+  // The cursor goes back, so that whatever comes next starts its own line.
+  std::fputs(fmt::format("{}{}\r", text, kWipeRestOfLine).c_str(), stderr);
+}
+
+void Print(std::string_view text) {
+  const auto lock = TakeClearTerminal();
+  std::fwrite(text.data(), 1, text.size(), stdout);
+}
 
 void PrintToStderr(std::string_view text) {
+  const auto lock = TakeClearTerminal();
   std::fflush(stdout);
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
@@ -28,7 +55,8 @@ Result<Location> Shell::Locate(std::string_view text) {
   auto known = by_authority_.find(uri.authority);
   if (known == by_authority_.end()) {
     ASSIGN_OR_RETURN(FileSystem fs,
-                     FileSystem::Connect(config_, {.uri = uri.authority.empty() ? "" : prefix}));
+                     FileSystem::Connect(config_, {.uri = uri.authority.empty() ? "" : prefix,
+                                                   .verify_checksums = verify_checksums_}));
     known = by_authority_.emplace(uri.authority, std::move(fs)).first;
   }
   if (uri.path.empty()) uri.path = known->second.home_directory();
@@ -45,6 +73,12 @@ void Shell::Report(const Result<void>& outcome) {
   // Apache HDFS starts a new line for each sentence.
   Warn(absl::StrReplaceAll(outcome.error().While(name_).message(), {{".\n", ". "}}));
   if (exit_code_ == 0) exit_code_ = failure_exit_code_;
+}
+
+Error Shell::Misuse(Error error) {
+  if (!name_.starts_with('-')) name_ = fmt::format("-{}", name_);
+  exit_code_ = kExitMinusOne;
+  return error;
 }
 
 }  // namespace weft::cli

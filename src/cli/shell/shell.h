@@ -28,6 +28,10 @@ void PrintToStderr(std::string_view text);
 /// One line on standard error, with control characters escaped.
 void Warn(std::string_view message);
 
+/// Draws `text` on the terminal's last line, from which all other output first wipes it. Empty text
+/// only wipes.
+void ShowStatusLine(std::string_view text);
+
 /// A path as the user typed it, split from the cluster that it is in.
 struct Location {
   const FileSystem* fs = nullptr;
@@ -53,12 +57,18 @@ class Shell {
 
   /// Shows a failure, if it is one, and makes the run end with the failure code.
   void Report(const Result<void>& outcome);
+  /// Marks `error`, which must end the run, as a mistake in the command line of `hdfs dfs`.
+  Error Misuse(Error error);
+
+  /// Reads will not check checksums. Call it before Locate.
+  void IgnoreChecksums() { verify_checksums_ = false; }
 
  private:
   const Config& config_;
   std::string name_;
   int failure_exit_code_;
   int exit_code_ = 0;
+  bool verify_checksums_ = true;
   std::map<std::string, FileSystem, std::less<>> by_authority_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "cli/files/destination.h"
 #include "common/disk.h"
 #include "local_tree.h"
 
@@ -28,8 +29,15 @@ class TwoStepSource final : public Source {
 
 class Copying : public LocalTree {
  protected:
-  Result<void> Copy(std::string_view source, std::string_view destination) {
-    return copier.Copy(store, At(source), At(destination));
+  Item ItemAt(std::string_view name) const { return {std::make_shared<LocalStore>(), At(name)}; }
+  /// Returns what it reported.
+  std::string Copy(const std::vector<std::string>& names, std::string_view destination) {
+    std::vector<Item> sources;
+    sources.reserve(names.size());
+    for (const std::string& name : names) sources.push_back(ItemAt(name));
+    testing::internal::CaptureStderr();
+    CopyAll(shell, sources, ItemAt(destination), options);
+    return testing::internal::GetCapturedStderr();
   }
   std::string Contents(std::string_view name) const {
     return test::Must(ReadWholeFile(LocalDisk(), root / name));
@@ -40,13 +48,13 @@ class Copying : public LocalTree {
 
   Config config;
   Shell shell{config, "copy", 1};
-  Copier copier{shell, store, {.overwrite = true}};
+  CopyOptions options{.sink = {.overwrite = true}};
 };
 
 TEST_F(Copying, EveryLengthAroundTheBufferArrivesWhole) {
   for (const std::size_t length : {0, 1, 4095, 4096, 4097, 8192}) {
     Put("from", std::string(length, 'x'));
-    ASSERT_OK(Copy("from", "to"));
+    ASSERT_EQ(Copy({"from"}, "to"), "");
     EXPECT_EQ(Contents("to"), Contents("from"));
   }
 }
@@ -54,7 +62,7 @@ TEST_F(Copying, EveryLengthAroundTheBufferArrivesWhole) {
 TEST_F(Copying, AFailedReadLeavesTheOldFileAndNothingElse) {
   Put("out/file", "old");
   TwoStepSource source([] { return Error(Code::kBlockMissing, "gone"); });
-  EXPECT_FAILS(copier.CopyStream(source, At("out/file")), Code::kBlockMissing, "gone");
+  EXPECT_FAILS(CopyStream(source, ItemAt("out/file"), options), Code::kBlockMissing, "gone");
   EXPECT_EQ(Contents("out/file"), "old");
   EXPECT_THAT(Names("out"), testing::ElementsAre("file"));
 }
@@ -64,7 +72,7 @@ TEST_F(Copying, AFileThatAppearsMeanwhileIsKept) {
     Put("file", "theirs");
     return std::size_t{0};
   });
-  EXPECT_FAILS(copier.CopyStream(source, At("file")), Code::kAlreadyExists, "File exists");
+  EXPECT_FAILS(CopyStream(source, ItemAt("file"), options), Code::kAlreadyExists, "File exists");
   EXPECT_EQ(Contents("file"), "theirs");
 }
 
@@ -72,7 +80,7 @@ TEST_F(Copying, ReplacingKeepsALinkAndAPrivateMode) {
   Put("from", "new");
   std::filesystem::permissions(Put("private", "old"), std::filesystem::perms(0600));
   std::filesystem::create_symlink("private", root / "link");
-  ASSERT_OK(Copy("from", "link"));
+  ASSERT_EQ(Copy({"from"}, "link"), "");
   EXPECT_EQ(Contents("private"), "new");
   EXPECT_EQ(At("private").status.mode, 0600);
 }
@@ -80,13 +88,13 @@ TEST_F(Copying, ReplacingKeepsALinkAndAPrivateMode) {
 TEST_F(Copying, APipeIsNotReplacedByAFile) {
   Put("from");
   ASSERT_EQ(::mkfifo((root / "pipe").c_str(), 0600), 0);
-  EXPECT_FAILS(Copy("from", "pipe"), Code::kInvalidArgument, "Not a regular file");
+  EXPECT_THAT(Copy({"from"}, "pipe"), testing::HasSubstr("Not a regular file"));
 }
 
 TEST_F(Copying, TheLongestNameFits) {
   Put("from", "bytes");
   const std::string name(255, 'n');
-  ASSERT_OK(Copy("from", name));
+  ASSERT_EQ(Copy({"from"}, name), "");
   EXPECT_EQ(Contents(name), "bytes");
 }
 
@@ -96,7 +104,8 @@ TEST_F(Copying, WhatCannotBeCopiedFailsAloneAndFailsTheRun) {
   std::filesystem::create_symlink("nowhere", root / "tree/dangling");
   std::filesystem::create_symlink("self", root / "tree/self");
   std::filesystem::create_symlink(".", root / "tree/loop");
-  ASSERT_OK(Copy("tree", "copy"));
+  const std::string reported = Copy({"tree"}, "copy");
+  EXPECT_THAT(reported, testing::MatchesRegex(".*dangling.*loop.*pipe.*self.*"));
   EXPECT_THAT(Names("copy"), testing::ElementsAre("z"));
   EXPECT_EQ(shell.exit_code(), 1);
 }
@@ -104,9 +113,58 @@ TEST_F(Copying, WhatCannotBeCopiedFailsAloneAndFailsTheRun) {
 TEST_F(Copying, DotDotDoesNotLeadOutOfTheDestination) {
   Put("tree/sub/file");
   std::filesystem::create_directories(root / "out/in");
-  ASSERT_OK(Copy("tree/sub/..", "out/in"));
+  ASSERT_EQ(Copy({"tree/sub/.."}, "out/in"), "");
   EXPECT_THAT(Names("out"), testing::ElementsAre("in"));
   EXPECT_THAT(Names("out/in"), testing::ElementsAre("sub"));
+}
+
+TEST_F(Copying, OfManySourcesWithOneNameTheLastWins) {
+  std::vector<std::string> sources;
+  for (int i = 0; i < 50; ++i) {
+    sources.push_back(fmt::format("{}/file", i));
+    Put(sources.back(), i < 49 ? std::string(100'000, 'x') : "last");
+  }
+  Put("out/other");
+  ASSERT_EQ(Copy(sources, "out"), "");
+  EXPECT_EQ(Contents("out/file"), "last");
+}
+
+TEST_F(Copying, ADirectoryIsNotCopiedIntoItself) {
+  Put("tree/sub/file");
+  EXPECT_THAT(Copy({"tree"}, "tree/sub"), testing::HasSubstr("is a subdirectory of itself"));
+  EXPECT_THAT(Copy({"tree/sub"}, "tree"), testing::HasSubstr("are identical"));
+  EXPECT_THAT(Names("tree/sub"), testing::ElementsAre("file"));
+}
+
+TEST_F(Copying, AMoveRemovesOnlyWhatItCopiedAndNothingBehindALink) {
+  options.move = true;
+  Put("elsewhere/kept", "kept");
+  Put("tree/a", "a");
+  Put("tree/blocked", "blocked");
+  Put("out/tree/blocked/directory");
+  std::filesystem::create_symlink("../elsewhere", root / "tree/link");
+  std::filesystem::create_symlink("a", root / "tree/z");
+  EXPECT_THAT(Copy({"tree"}, "out"), testing::HasSubstr("blocked': File exists"));
+  EXPECT_THAT(Names("tree"), testing::ElementsAre("blocked"));
+  EXPECT_EQ(Contents("elsewhere/kept"), "kept");
+  EXPECT_EQ(Contents("out/tree/link/kept") + Contents("out/tree/z"), "kepta");
+}
+
+TEST_F(Copying, AMoveDoesNotLetOneSourceReplaceAnother) {
+  options.move = true;
+  Put("a/file", "first");
+  Put("b/file", "second");
+  Put("out/file", "old");
+  EXPECT_THAT(Copy({"a/file", "b/file"}, "out"), testing::HasSubstr("File exists"));
+  EXPECT_EQ(Contents("out/file") + Contents("b/file"), "firstsecond");
+}
+
+TEST_F(Copying, AFileThatGrewIsNotRemoved) {
+  Put("log", "one");
+  const Entry before = At("log");
+  Put("log", "one two");
+  EXPECT_FAILS(RemoveLocalIfUnchanged(before), Code::kIo, "Changed during the copy");
+  EXPECT_EQ(Contents("log"), "one two");
 }
 
 TEST_F(Copying, TheDestinationMustSuitTheSources) {
