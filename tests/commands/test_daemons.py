@@ -3,66 +3,14 @@
 import os
 import shlex
 import signal
-import socket
 import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from peer.cluster import has_threads, kill_all, wait_until, write_site_files
+from peer.cluster import has_threads, kill_all, wait_until
 from peer.scratch import BUILD, ROOT, clean_environment, scratch_directory
-
-
-def free_address():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"127.0.0.1:{probe.getsockname()[1]}"
-
-
-class Host:
-    """One machine's site files, pid and log directories."""
-
-    def __init__(self, hdfs, home):
-        self.hdfs, self.home = hdfs, home
-        self.env = {
-            "HADOOP_CONF_DIR": home / "conf",
-            "HADOOP_PID_DIR": home / "pid",
-            "HADOOP_LOG_DIR": home / "logs",
-            "HADOOP_IDENT_STRING": "operator",
-        }
-        self.settings = {
-            "fs.defaultFS": f"hdfs://{free_address()}",
-            "hadoop.tmp.dir": f"{home}/data",
-            "dfs.namenode.http-address": "127.0.0.1:0",
-            "dfs.datanode.address": "127.0.0.1:0",
-            "dfs.datanode.ipc.address": "127.0.0.1:0",
-            "dfs.journalnode.rpc-address": "127.0.0.1:0",
-            "dfs.journalnode.edits.dir": f"{home}/edits",
-        }
-        self.configure({})
-
-    def configure(self, more):
-        write_site_files(self.home / "conf", self.settings | more)
-
-    def __call__(self, *args):
-        return self.hdfs(*args, env=self.env)
-
-    def status(self, role):
-        return self.hdfs.run("--daemon", "status", role, env=self.env).returncode
-
-    def error(self, *args):
-        return self.hdfs.fails(*args, env=self.env).stderr
-
-    def pid_file(self, role):
-        return self.home / f"pid/hadoop-operator-{role}.pid"
-
-
-@pytest.fixture
-def host(bare_hdfs):
-    with scratch_directory() as home:
-        yield Host(bare_hdfs, home)
-        kill_all(home, "pid/*.pid")
+from tests.commands.host import running
 
 
 @pytest.mark.parametrize("role", ["namenode", "datanode", "journalnode"])
@@ -215,14 +163,6 @@ def test_a_budget_that_makes_no_sense_is_named(host, env_file, cause):
     assert cause in host.error("--daemon", "start", "namenode")
 
 
-def test_a_busy_port_is_named(host):
-    with socket.create_server(("127.0.0.1", 0)) as squatter:
-        address = f"127.0.0.1:{squatter.getsockname()[1]}"
-        host.configure({"dfs.datanode.address": address, "dfs.journalnode.rpc-address": address})
-        assert address in host.error("--daemon", "start", "datanode")
-        assert address in host.error("--daemon", "start", "journalnode")
-
-
 def test_a_malformed_site_file_is_named_with_its_line(host):
     (host.home / "conf/hdfs-site.xml").write_text("<configuration>\n<property>\n</configuration>\n")
     assert "hdfs-site.xml, line 3" in host.error("--daemon", "start", "datanode")
@@ -310,20 +250,6 @@ def test_a_minicluster_of_several_namenodes_outlives_any_one(bare_hdfs, tmp_path
         assert bare_hdfs(*conf, "dfs", "-cat", "/without-*") == "nn0nn1"
     finally:
         bare_hdfs.run("minicluster", "kill", *place)
-
-
-@contextmanager
-def running(host, *args):
-    """`hdfs` in the foreground, with its errors and log in `host.home / args[0]`."""
-    env = clean_environment() | {key: str(value) for key, value in host.env.items()}
-    with (
-        (host.home / args[0]).open("w") as log,
-        subprocess.Popen([*host.hdfs.command, *args], env=env, stderr=log) as process,
-    ):
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 def hang(path):

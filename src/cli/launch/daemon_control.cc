@@ -7,8 +7,8 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <filesystem>
 
+#include "cli/launch/log_rotation.h"
 #include "cli/shell/shell.h"
 #include "common/disk.h"
 #include "common/host.h"
@@ -30,6 +30,7 @@ std::vector<std::string> DaemonCommandLine(const Invocation& invocation) {
 std::vector<std::string> DaemonEnvironment(const DaemonFiles& files) {
   std::vector<std::string> variables = {"HADOOP_PID_DIR=" + files.pid_directory,
                                         "HADOOP_IDENT_STRING=" + files.identity,
+                                        fmt::format("{}={}", kLogFileVariable, files.log_file()),
                                         fmt::format("{}={}", kReadyFdVariable, kReadyFd)};
   for (char** variable = environ; *variable != nullptr; ++variable) {
     const std::string_view inherited = *variable;
@@ -69,11 +70,10 @@ Result<void> StartInBackground(const Invocation& invocation, const DaemonFiles& 
 }  // namespace
 
 DaemonFiles DaemonFiles::FromEnvironment(std::string role) {
-  const std::string home = EnvironmentVariable("HADOOP_HOME").value_or(InstallationDirectory());
   return {.role = std::move(role),
           .identity = EnvironmentVariable("HADOOP_IDENT_STRING").value_or(SystemUserName()),
           .pid_directory = EnvironmentVariable("HADOOP_PID_DIR").value_or("/tmp"),
-          .log_directory = EnvironmentVariable("HADOOP_LOG_DIR").value_or(home + "/logs")};
+          .log_directory = EnvironmentVariable("HADOOP_LOG_DIR").value_or(DefaultLogDirectory())};
 }
 
 std::string DaemonFiles::pid_file() const {
@@ -84,9 +84,20 @@ std::string DaemonFiles::log_file() const {
   return fmt::format("{}/hadoop-{}-{}-{}.log", log_directory, identity, role, HostName());
 }
 
-std::string InstallationDirectory() {
-  std::error_code unknown;
-  return std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path().parent_path();
+Result<std::unique_ptr<PidFile>> DaemonFiles::ClaimPidFile() const {
+  const Result<void> made = LocalDisk().CreateDirectories(pid_directory);
+  Result<std::unique_ptr<PidFile>> claimed = made ? PidFile::Claim(pid_file()) : made.error();
+  if (claimed || claimed.error().code() == Code::kAlreadyExists) return claimed;
+  return claimed.error().While(
+      fmt::format("cannot use the pid directory {} (HADOOP_PID_DIR)", pid_directory));
+}
+
+Result<Fd> DaemonFiles::OpenLogFile() const {
+  const Result<void> made = LocalDisk().CreateDirectories(log_directory);
+  Result<Fd> log = made ? OpenLog(log_file()) : made.error();
+  if (log) return log;
+  return log.error().While(
+      fmt::format("cannot use the log directory {} (HADOOP_LOG_DIR)", log_directory));
 }
 
 Error RunInForeground(const Invocation& invocation) {
@@ -98,10 +109,7 @@ Error RunInForeground(const Invocation& invocation) {
 
 Result<StartingDaemon> StartingDaemon::Spawn(const Invocation& invocation,
                                              const DaemonFiles& files) {
-  RETURN_IF_ERROR(LocalDisk().CreateDirectories(files.log_directory));
-  const std::string log_file = files.log_file();
-  const Fd log(open(log_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640));
-  if (!log.valid()) return SystemError(errno, "writing the log " + log_file);
+  ASSIGN_OR_RETURN(const Fd log, files.OpenLogFile());
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return SystemError(errno, "making a pipe");
   Fd report(ends[0]);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "cli/launch/installation.h"
 #include "cli/launch/invocation.h"
 #include "cli/launch/pid_file.h"
 #include "common/fd.h"
@@ -16,6 +17,8 @@ namespace weft::cli {
 /// Names the descriptor on which a starting daemon writes kReady, or why it failed.
 inline constexpr std::string_view kReadyFdVariable = "WEFT_READY_FD";
 inline constexpr std::string_view kReady = "ready";
+/// Names the file that is a background daemon's standard error, and which it must rotate.
+inline constexpr std::string_view kLogFileVariable = "WEFT_LOG_FILE";
 
 /// The exit codes of `--daemon status`, which Hadoop takes from the Linux Standard Base.
 inline constexpr int kStatusDead = 1;
@@ -33,10 +36,11 @@ struct DaemonFiles {
 
   std::string pid_file() const;
   std::string log_file() const;
-};
 
-/// The folder that holds this program's `bin` and `libexec`.
-std::string InstallationDirectory();
+  // Each creates its directory if need be. A failure names it, and the variable that chooses it.
+  Result<std::unique_ptr<PidFile>> ClaimPidFile() const;
+  Result<Fd> OpenLogFile() const;
+};
 
 /// Replaces this process with the daemon program. Returns only on failure.
 Error RunInForeground(const Invocation& invocation);

@@ -45,6 +45,13 @@ Result<void> TakeShellOptions(Arguments& words, Invocation& invocation) {
       ASSIGN_OR_RETURN(invocation.config_directory, TakeFlagValue(words));
     } else if (words.front() == "--daemon") {
       ASSIGN_OR_RETURN(invocation.daemon_action, TakeFlagValue(words));
+    } else if (words.front() == "--workers") {
+      invocation.on_workers = true;
+      words = words.subspan(1);
+    } else if (words.front() == "--hosts") {
+      ASSIGN_OR_RETURN(invocation.hosts_file, TakeFlagValue(words));
+    } else if (words.front() == "--hostnames") {
+      ASSIGN_OR_RETURN(invocation.host_names, TakeFlagValue(words));
     } else if (words.front() == "--loglevel") {
       ASSIGN_OR_RETURN(const std::string name, TakeFlagValue(words));
       ASSIGN_OR_RETURN(invocation.log_level, ParseLogLevel(name));
@@ -76,6 +83,13 @@ Result<void> TakeGenericOptions(Arguments& words, Invocation& invocation) {
 Result<Invocation> Invocation::Parse(Arguments words) {
   Invocation invocation;
   RETURN_IF_ERROR(TakeShellOptions(words, invocation));
+  // Ignoring them would stop this host's daemon in place of another's.
+  if ((invocation.hosts_file || invocation.host_names) && !invocation.on_workers) {
+    return Fail(Code::kInvalidArgument, "--hosts and --hostnames need --workers");
+  }
+  if (invocation.hosts_file && invocation.host_names) {
+    return Fail(Code::kInvalidArgument, "give --hosts or --hostnames, not both");
+  }
   if (words.empty()) return invocation;
   invocation.command = words.front();
   words = words.subspan(1);

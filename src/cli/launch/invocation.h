@@ -11,11 +11,14 @@
 
 namespace weft::cli {
 
-/// `hdfs [--config DIR] [--loglevel LEVEL] [--daemon ACTION] COMMAND [GENERIC...] [ARGUMENT...]`
+/// `hdfs [--OPTION...] COMMAND [GENERIC...] [ARGUMENT...]`
 struct Invocation {
   std::optional<std::string> config_directory{};
   std::optional<LogLevel> log_level{};
   std::optional<std::string> daemon_action{};
+  bool on_workers = false;
+  std::optional<std::string> hosts_file{};
+  std::optional<std::string> host_names{};
   std::string command{};
   /// Hadoop's -D, -fs and -conf: each flag, then its value.
   std::vector<std::pair<std::string, std::string>> generic_options{};
@@ -26,7 +29,7 @@ struct Invocation {
   /// The site files, under the generic options.
   Result<Config> LoadConfig() const;
 
-  /// Words that parse back to this, less the daemon action.
+  /// Words that parse back to this, less the daemon action and the choice of workers.
   std::vector<std::string> Words() const;
 };
 
