@@ -1,0 +1,71 @@
+"""`cmake --install`, into a prefix outside the checkout."""
+
+import shlex
+
+import pytest
+
+from peer.cluster import kill_all, write_site_files
+from peer.scratch import BUILD, ROOT
+from tests.commands.host import Host
+from tests.packaging.consumer import build_project, check_example, output_of
+
+
+def install(prefix, **options):
+    output_of("cmake", "--install", BUILD, "--prefix", prefix, **options)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Moved since it was installed."""
+    parent = tmp_path_factory.mktemp("install")
+    install(parent / "first")
+    return (parent / "first").rename(parent / "moved")
+
+
+def test_everything_is_there(prefix):
+    for path in (
+        "share/man/man1/hdfs.1.gz",
+        "share/man/man1/hdfs-dfs.1.gz",
+        "share/bash-completion/completions/hdfs",
+        "share/zsh/vendor-completions/_hdfs",
+        "share/doc/weft/docs/installing.md",
+        "lib/systemd/system/weft-namenode.service",
+    ):
+        assert (prefix / path).stat().st_size > 0
+    assert [path.name for path in (prefix / "bin").iterdir()] == ["hdfs"]
+    assert (prefix / "libexec/weft/hadoop").samefile(prefix / "bin/hdfs")
+    for file in (prefix / "lib").rglob("weft*"):
+        assert file.is_dir() or str(ROOT) not in file.read_text()
+
+
+def test_the_example_builds_with_cmake_and_with_pkg_config(prefix, tmp_path, start_cluster):
+    hdfs = start_cluster()
+    examples = prefix / "share/doc/weft/examples"
+    build_project(examples, tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    check_example(tmp_path / "store_and_read", hdfs)
+
+    search = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
+    flags = shlex.split(output_of("pkg-config", "--cflags", "--libs", "weft", env=search))
+    # All of the archive, so that no call of the library can lack a dependency.
+    whole = ["-Wl,--whole-archive", prefix / "lib/libweft.a", "-Wl,--no-whole-archive"]
+    output_of(
+        "c++", "-std=c++20", examples / "store_and_read.cc", *whole, *flags, "-o", tmp_path / "a"
+    )
+    check_example(tmp_path / "a", hdfs)
+
+
+def test_an_installation_finds_its_site_files_and_keeps_them(bare_hdfs, tmp_path):
+    prefix = tmp_path / "my weft"
+    install(prefix)
+    site = prefix / "etc/hadoop"
+    write_site_files(site, Host(bare_hdfs, tmp_path).settings)
+    (site / "hdfs-env.sh").write_text(f"HADOOP_PID_DIR={tmp_path}/pid")
+    install(prefix)
+    try:
+        output_of(prefix / "bin/hdfs", "namenode", "-format")
+        output_of(prefix / "sbin/start-dfs.sh")
+        assert len(list(tmp_path.glob("pid/*.pid"))) == len(list(prefix.glob("logs/*.log"))) == 2
+        output_of(prefix / "sbin/stop-dfs.sh")
+        assert list(tmp_path.glob("pid/*.pid")) == []
+    finally:
+        kill_all(tmp_path, "pid/*.pid")
