@@ -178,7 +178,9 @@ def test_the_scripts_run_a_cluster_of_several_namenodes(site):
     (site.home / "conf/workers").write_text("\n".join(hosts))
     on_journals = ["--workers", "--hostnames", " ".join(hosts), "--daemon"]
     site(*on_journals, "start", "journalnode")
-    site("--workers", "--hostnames", a, "namenode", "-format")
+    # One at a time, so that the empty NameNode must start before the one that it will copy.
+    site.env["HADOOP_SSH_PARALLEL"] = "1"
+    site("--workers", "--hostnames", b, "namenode", "-format")
     site(*on_journals, "stop", "journalnode")
 
     for round_ in ("first", "second"):
