@@ -8,8 +8,8 @@
 #include <chrono>
 
 #include "common/log.h"
+#include "common/text_file.h"
 #include "namenode/blocks/admin/host_entry.h"
-#include "namenode/blocks/admin/text_file.h"
 #include "namenode/blocks/rack_script.h"
 
 namespace weft::namenode {

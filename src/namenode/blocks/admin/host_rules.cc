@@ -6,7 +6,7 @@
 #include <set>
 
 #include "common/log.h"
-#include "namenode/blocks/admin/text_file.h"
+#include "common/text_file.h"
 #include "wire/socket_address.h"
 
 namespace weft::namenode {

@@ -2,8 +2,8 @@
 #include <arpa/inet.h>
 
 #include "common/text.h"
+#include "common/text_file.h"
 #include "namenode/blocks/admin/host_entry.h"
-#include "namenode/blocks/admin/text_file.h"
 
 namespace weft::namenode {
 
