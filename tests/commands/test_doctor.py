@@ -1,11 +1,13 @@
 """hdfs doctor."""
 
 import json
+import signal
 import subprocess
 
 import pytest
 
 from peer.cluster import wait_until, write_site_files
+from tests.damage import await_whole
 
 FAST_CLOCK = """
 #include <sys/syscall.h>
@@ -110,9 +112,15 @@ def test_the_troubles_of_a_live_cluster_are_named(start_cluster):
     hdfs = start_cluster(datanodes=2, settings={"dfs.replication": "2", "dfs.blocksize": "1m"})
     cluster = hdfs.cluster
     hdfs("ec", "-disablePolicy", "-policy", "RS-6-3-1024k")
-    assert set(findings(hdfs, "doctor")) <= {"ignored-key", "temporary-directory"}
+    of_this_host = {"ignored-key", "temporary-directory", "full-disk"}
+    assert set(findings(hdfs, "doctor")) <= of_this_host
+    cluster.signal("dn1", signal.SIGSTOP)
+    [silent] = findings(hdfs, "doctor")["silent-datanode"]
+    assert cluster.address("dn1", "data") in silent
+    cluster.signal("dn1", signal.SIGCONT)
 
     hdfs("dfs", "-put", "-", "/file", stdin=b"data")
+    await_whole(hdfs, "/file")
     cluster.kill("dn0", "dn1")
     wait_until(lambda: "missing-blocks" in findings(hdfs, "doctor"), "the loss", 30)
     cluster.configure("dn0", {"dfs.datanode.du.reserved.pct": "100"})

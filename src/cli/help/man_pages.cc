@@ -29,7 +29,7 @@ std::string RoffItem(std::string_view term, std::string_view meaning) {
 std::string RoffOpening(const std::string& name, std::string_view summary,
                         const std::string& synopsis) {
   return fmt::format(
-      ".TH {} 1 \"\" \"Weft {}\" \"Weft manual\"\n.nh\n.ad l\n.SH NAME\n{} \\- {}\n.SH "
+      ".TH {} 1 \"\" \"Weft {}\" \"Weft manual\"\n.nr HY 0\n.nh\n.ad l\n.SH NAME\n{} \\- {}\n.SH "
       "SYNOPSIS\n{}",
       absl::AsciiStrToUpper(name), Version(), name, summary, RoffLine(synopsis));
 }
