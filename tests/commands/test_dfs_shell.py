@@ -68,7 +68,9 @@ def test_a_file_named_like_anothers_temporary_keeps_its_own_bytes(hdfs, folder, 
     for name, data in {"x": DATA, "x._COPYING_": b"mine"}.items():
         (tmp_path / name).write_bytes(data)
     hdfs("dfs", "-put", "-f", tmp_path, f"{folder}/tree")
-    assert hdfs("dfs", "-cat", f"{folder}/tree/*", text=False) == DATA + b"mine"
+    hdfs("dfs", "-moveFromLocal", tmp_path / "x._COPYING_", tmp_path / "x", folder)
+    for copies in (f"{folder}/tree/*", f"{folder}/x*"):
+        assert hdfs("dfs", "-cat", copies, text=False) == DATA + b"mine"
 
 
 @pytest.mark.parametrize("piped", [None, "stdout", "stderr"])

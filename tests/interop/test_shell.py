@@ -219,8 +219,36 @@ SCRIPTS = {
         bob: -rm /t/a.txt
         bob: -cat /t/a.txt
     """,
+    "odd-paths": """
+        -ls /t/a.txt/x /t//sub/ /t/./a.txt /t/a.txt/
+        -test -e /t/a.txt/x
+        -rm -f /t/a.txt/x
+        -mkdir -p /t/a.txt/x
+        -touchz '/t/a b' '/t/50%25' '/t/\\*' /t/-x
+        -ls -C '/t/\\*' '/t/a b' '/t/*%*' '/t/{a,b{c,}}*'
+        $HOME -mkdir -p in/deep
+        $HOME -put $L/one
+        $HOME -cp one in/
+        $HOME -ls -R
+        $HOME -ls -d . .. 'in/*' ./one
+        $HOME -du
+        $HOME -count . in
+        $HOME -find -name one
+        $HOME -mv in/one ..
+        $HOME -rm -- one
+        -chmod 700 /t/sub
+        -chmod 600 /t/a.txt
+        bob: -ls -R /t
+        bob: -ls '/t/*/c*'
+        bob: -cat /t/a.txt
+        bob: -du /t
+        bob: -test -e /t/sub/c.txt
+        bob: -put $L/one /t
+        bob: -chmod 777 /t/a.txt
+        bob: -chown bob /t/a.txt
+    """,
     "trash": """
-        -D dfs.user.home.dir.prefix=/t/home -expunge
+        $HOME -expunge
         $TRASH -rm /t/a.txt /t/empty /t/sub
         -put $L/one /t/a.txt
         $TRASH -rm -r /t/a.txt /t/sub
@@ -234,7 +262,8 @@ SCRIPTS = {
         $TRASH -expunge -immediate -fs $U
     """,
 }
-TRASH = "-D dfs.user.home.dir.prefix=/t/home -D fs.trash.interval=60"
+HOME = "-D dfs.user.home.dir.prefix=/t/home"
+TRASH = "$HOME -D fs.trash.interval=60"
 
 AVRO_SCHEMA = {
     "type": "record",
@@ -290,8 +319,11 @@ class Side:
         for line in ["-put $L/tree /t", *script.strip().splitlines(), "-ls -R /t"]:
             command = line.strip().removeprefix("bob: ")
             user = "" if command == line.strip() else "bob"
-            command = command.replace("$TRASH", TRASH).replace("$L", str(local))
-            status, out, err = self.run(shlex.split(command.replace("$U", uri)), user)
+            for name, value in {"$TRASH": TRASH, "$HOME": HOME, "$L": local, "$U": uri}.items():
+                command = command.replace(name, str(value))
+            status, out, err = self.run(shlex.split(command), user)
+            # Whether -truncate has to wait is up to the cluster.
+            out = re.sub(r"^Waiting for \S+ \.{3}\n", "", out)
             text = f"exit {status}\n{out}-- stderr\n{NOT_COMPARED.sub('', err)}"
             lines.append(f"{line.strip()}: {VARYING.sub('TIME', text).replace(uri, '$U')}")
         # Hadoop's -getmerge also writes checksums, unasked.

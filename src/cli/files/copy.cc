@@ -44,6 +44,16 @@ void AddUpTree(const Store& store, const Entry& entry, const std::stop_token& st
   }
 }
 
+/// As given, but `NAME._COPYING_` after `NAME`, whose copy would take it for a leftover.
+std::vector<std::reference_wrapper<const Item>> InCopyingOrder(std::span<const Item> sources) {
+  std::vector<std::reference_wrapper<const Item>> ordered(sources.begin(), sources.end());
+  std::ranges::stable_sort(ordered, {}, [](const Item& source) {
+    const std::string name = BaseName(source.entry.path);
+    return name.ends_with(kCopyingSuffix) ? name.size() : 0;
+  });
+  return ordered;
+}
+
 /// Walks the sources and makes directories on the calling thread, and leaves files to others.
 class Copier {
  public:
@@ -64,7 +74,7 @@ class Copier {
       });
     }
     std::unordered_set<std::string> names;
-    for (const Item& source : sources) {
+    for (const Item& source : InCopyingOrder(sources)) {
       Step step{.from = source.store.get(), .source = source.entry, .removes = options_.move};
       const std::string name =
           LandsInside(source.entry, destination) ? BaseName(source.entry.path) : "";
@@ -74,9 +84,7 @@ class Copier {
       if (!names.insert(name).second || names.contains("")) {
         work_.Finish();
         // Otherwise a move would lose the earlier source altogether.
-        if (options_.move && &source != sources.data()) {
-          options_.sink.overwrite = false;
-        }
+        if (options_.move && sources.size() > 1) options_.sink.overwrite = false;
       }
       Take(std::move(step));
     }
