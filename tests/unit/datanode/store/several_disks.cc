@@ -1,10 +1,28 @@
 #include "several_disks.h"
 
+#include <list>
+
 namespace weft::datanode::store_test {
 
-// A disk that hung closes after the store has gone, and uses this object until then.
+SeveralDisks::Hardware& SeveralDisks::Hardware::Make(const std::string& root) {
+  static auto& kept = *new std::list<Hardware>;
+  kept.emplace_back().root = root;
+  return kept.back();
+}
+
+Result<void> SeveralDisks::Hardware::Admit(const std::string& path) {
+  std::unique_lock lock(mutex);
+  if (!path.starts_with(only_path[NameOf(path)])) return {};
+  const int& health = healths[NameOf(path)];
+  if (health == kHung) hung_paths += path;
+  healed.wait(lock, [&] { return health != kHung; });
+  if (health == kHealthy) return {};
+  return SystemError(health, "using " + path);
+}
+
+// A disk that hung closes after the store has gone, and writes to its folder until then.
 SeveralDisks::~SeveralDisks() {
-  const std::map<char, int> touched = [this] { return std::scoped_lock(mutex_), health_; }();
+  const auto touched = [this] { return std::scoped_lock(hardware.mutex), hardware.healths; }();
   for (const auto& [name, health] : touched) SetHealth(name, kHealthy);
   store.reset();
   for (const auto& entry : touched) {
@@ -24,40 +42,30 @@ Result<void> SeveralDisks::Open(std::string_view names, const Settings& settings
   store.reset();
   ASSIGN_OR_RETURN(store, OpenStore(disk, Directories(names), settings));
   store->SetDiskListener([this](const DiskChange& change) {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(changes_mutex_);
     disk_changes_.push_back(change);
   });
   return {};
 }
 
 void SeveralDisks::SetHealth(char name, int health) {
-  const std::scoped_lock lock(mutex_);
-  health_[name] = health;
-  only_path_.erase(name);
-  healed_.notify_all();
+  const std::scoped_lock lock(hardware.mutex);
+  hardware.healths[name] = health;
+  hardware.only_path.erase(name);
+  hardware.healed.notify_all();
 }
 
 void SeveralDisks::HangOn(const std::string& path) {
-  const std::scoped_lock lock(mutex_);
-  health_[NameOf(path)] = kHung;
-  only_path_[NameOf(path)] = path;
+  const std::scoped_lock lock(hardware.mutex);
+  hardware.healths[hardware.NameOf(path)] = kHung;
+  hardware.only_path[hardware.NameOf(path)] = path;
 }
 
 bool SeveralDisks::Hangs(std::string_view part_of_path) {
   return test::Eventually([&] {
-    const std::scoped_lock lock(mutex_);
-    return hung_paths_.find(part_of_path) != std::string::npos;
+    const std::scoped_lock lock(hardware.mutex);
+    return hardware.hung_paths.find(part_of_path) != std::string::npos;
   });
-}
-
-Result<void> SeveralDisks::Admit(const std::string& path) {
-  std::unique_lock lock(mutex_);
-  if (!path.starts_with(only_path_[NameOf(path)])) return {};
-  const int& health = health_[NameOf(path)];
-  if (health == kHung) hung_paths_ += path;
-  healed_.wait(lock, [&] { return health != kHung; });
-  if (health == kHealthy) return {};
-  return SystemError(health, "using " + path);
 }
 
 std::string SeveralDisks::Names() const {
@@ -90,7 +98,7 @@ std::size_t SeveralDisks::CountOn(char name) const {
 }
 
 std::vector<DiskChange> SeveralDisks::DiskChanges() {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(changes_mutex_);
   return disk_changes_;
 }
 

@@ -37,19 +37,28 @@ class SeveralDisks : public testing::Test {
   std::size_t CountOn(char name) const;
   std::vector<DiskChange> DiskChanges();
 
+  /// Never destroyed, like a real disk: a thread that the store gave up may outlast the test.
+  struct Hardware {
+    static Hardware& Make(const std::string& root);
+    char NameOf(const std::string& path) const { return path.at(root.size() + 1); }
+    Result<void> Admit(const std::string& path);
+
+    std::string root;
+    WatchedDisk disk{WatchedDisk::Gate([this](const std::string& path) { return Admit(path); })};
+    std::mutex mutex;  // Guards all below.
+    std::condition_variable healed;
+    std::map<char, int> healths;
+    std::map<char, std::string> only_path;
+    std::string hung_paths;
+  };
+
   test::TempDir temp;
-  WatchedDisk disk{WatchedDisk::Gate([this](const std::string& path) { return Admit(path); })};
+  Hardware& hardware = Hardware::Make(temp.path());
+  WatchedDisk& disk = hardware.disk;
   std::unique_ptr<ReplicaStore> store;
 
  private:
-  char NameOf(const std::string& path) const { return path.at(temp.path().size() + 1); }
-  Result<void> Admit(const std::string& path);
-
-  std::mutex mutex_;  // Guards all below.
-  std::condition_variable healed_;
-  std::map<char, int> health_;
-  std::map<char, std::string> only_path_;
-  std::string hung_paths_;
+  std::mutex changes_mutex_;
   std::vector<DiskChange> disk_changes_;
 };
 
