@@ -1,5 +1,7 @@
 #include "journalnode/server.h"
 
+#include <atomic>
+#include <functional>
 #include <list>
 #include <mutex>
 #include <utility>
@@ -19,6 +21,7 @@ constexpr std::chrono::milliseconds kHandlerPatience{10};
 constexpr std::chrono::seconds kPeerTimeout{20};
 // A hung disk keeps one for each request that it has been sent.
 constexpr std::size_t kMaxHandlers = 512;
+constexpr std::size_t kMaxWaitingFetches = 4096;
 // Besides those that wait for the disk.
 constexpr std::size_t kLeastArrivingBytes = 32 * kMiB;
 
@@ -70,8 +73,26 @@ class IpcJournalServer final : public Server {
       return;
     }
     lock.unlock();
-    Answer(exchange);
+    if (exchange.request.poll().has_after()) {
+      Fetch(exchange);
+    } else {
+      Answer(exchange);
+    }
     ReleaseHeld();
+  }
+
+  // The allocator keeps a batch's worth of memory for each thread that has read one, so fetches
+  // that overlap share a thread.
+  void Fetch(const Exchange& exchange) {
+    const auto answer = [this](const Exchange& fetch) {
+      Answer(fetch);
+      --fetches_;
+    };
+    if (fetches_++ == 0) return answer(exchange);
+    if (fetcher_.TrySubmit(std::bind_front(answer, exchange))) return;
+    --fetches_;
+    exchange.reply(quorum::ToRefusal(
+        Fail(Code::kRetryLater, "{} fetches are waiting, which is the limit", kMaxWaitingFetches)));
   }
 
   void Answer(const Exchange& exchange) {
@@ -110,6 +131,8 @@ class IpcJournalServer final : public Server {
   std::mutex mutex_;  // Guards held_.
   std::list<Exchange> held_;
 
+  std::atomic<std::size_t> fetches_ = 0;  // Running or waiting.
+  ThreadPool fetcher_{"fetches", 1, kMaxWaitingFetches};
   PeriodicTask expiry_{"watches", kExpiryPeriod, [this] { ReleaseHeld(); }};
   std::unique_ptr<wire::IpcServer> server_;
 };
