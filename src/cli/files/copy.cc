@@ -226,7 +226,7 @@ class Copier {
 }  // namespace
 
 Result<void> Pump(Source& source, Sink& sink, Progress* progress) {
-  thread_local AlignedBuffer buffer;
+  static thread_local AlignedBuffer buffer;
   const MutableBytes bytes = buffer.Fit(std::max(source.preferred_bytes(), sink.preferred_bytes()));
   for (std::size_t count = bytes.size(); count == bytes.size();) {
     ASSIGN_OR_RETURN(count, source.Read(bytes));
