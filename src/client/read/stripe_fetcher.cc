@@ -1,5 +1,7 @@
 #include "client/read/stripe_fetcher.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 
 #include "common/copy.h"
@@ -10,6 +12,12 @@ namespace {
 
 /// Of each unit at a time, so that a stripe's slices fit in one core's cache.
 constexpr std::uint64_t kDecodeSliceBytes = 64 * kKiB;
+
+/// Stands in for a slice of a block that has ended. Most blocks of a small file are empty.
+const std::uint8_t* ZeroSlice() {
+  static const std::vector<std::uint8_t> kZeros(kDecodeSliceBytes);
+  return kZeros.data();
+}
 
 bool Lists(const std::vector<int>& indices, int index) {
   return std::ranges::find(indices, index) != indices.end();
@@ -105,11 +113,10 @@ bool StripeFetcher::FetchMissing(const Repair& repair, const Horizon& horizon) {
     if (!wanted_[i].empty() && !Lists(repair.targets, i)) {
       held_[i] = wanted_[i];
       fetches.push_back({&source, held_[i].offset, held_[i].bytes, horizon(i, /*wanted=*/true)});
-    } else if (Lists(repair.sources, i) && !Holds(i, repair)) {
+    } else if (Lists(repair.sources, i) && !Holds(i, repair) && source.length() > repair.begin) {
       held_[i] = Scratch(i, repair);
-      const std::uint64_t stored_end = std::clamp(source.length(), repair.begin, repair.end);
+      const std::uint64_t stored_end = std::min(source.length(), repair.end);
       std::ranges::fill(held_[i].Part(stored_end, repair.end), 0);
-      if (stored_end == repair.begin) continue;
       fetches.push_back({&source, repair.begin, held_[i].Part(repair.begin, stored_end),
                          horizon(i, /*wanted=*/false)});
     }
@@ -136,12 +143,14 @@ Result<void> StripeFetcher::Decode(const Repair& repair) {
   const auto decode_slice = [&](std::size_t slice) {
     const std::uint64_t begin = repair.begin + (slice * kDecodeSliceBytes);
     const std::uint64_t end = std::min(begin + kDecodeSliceBytes, repair.end);
-    std::array<std::uint8_t*, ec::kMaxWidth> units{};
-    std::size_t count = 0;
-    for (const int i : repair.sources) units[count++] = held_[i].Part(begin, end).data();
-    for (const int i : repair.targets) units[count++] = held_[i].Part(begin, end).data();
-    const auto all = std::span(units).first(count);
-    decoder_->Apply(all.first(repair.sources.size()), all.last(repair.targets.size()), end - begin);
+    absl::InlinedVector<const std::uint8_t*, ec::kMaxWidth> from;
+    absl::InlinedVector<std::uint8_t*, ec::kMaxWidth> into;
+    for (const int i : repair.sources) {
+      from.push_back(sources_[i].length() <= begin ? ZeroSlice()
+                                                   : held_[i].Part(begin, end).data());
+    }
+    for (const int i : repair.targets) into.push_back(held_[i].Part(begin, end).data());
+    decoder_->Apply({from.data(), from.size()}, {into.data(), into.size()}, end - begin);
   };
   context_.cores.ForEach(CeilDiv(repair.end - repair.begin, kDecodeSliceBytes), decode_slice);
   for (const int i : repair.targets) {
