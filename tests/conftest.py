@@ -22,6 +22,8 @@ def pytest_addoption(parser):
 def pytest_configure():
     # As an interrupt, so that fixtures still stop their daemons.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell's background job ignores SIGINT, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -377,10 +377,13 @@ def check_same(ours, *words):
 
 
 def test_df_has_hadoops_columns(ours):
-    """Free space changes from one moment to the next, so figures are left out."""
+    """Figures change from one moment to the next, and with them the widths of the columns."""
     tables = [Side(ours.java, is_ours).run(["-df"])[1] for is_ours in (False, True)]
-    assert len({re.sub(r"\d", "0", table) for table in tables}) == 1
-    assert tables[0].startswith("Filesystem ")
+    assert len({re.sub(r"\d+", "0", " ".join(table.split())) for table in tables}) == 1
+    for table in tables:
+        ends = [[word.end() for word in re.finditer(r"\S+", line)] for line in table.splitlines()]
+        assert table.startswith("Filesystem ")
+        assert ends[0][1:] == ends[1][1:]
 
 
 @pytest.mark.slow
