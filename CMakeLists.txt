@@ -18,7 +18,7 @@ endforeach()
 if(NOT WEFT_BUILD_PROGRAMS)
   return()
 endif()
-foreach(module daemon quorum journal journalnode namenode datanode cli)
+foreach(module balancer daemon quorum journal journalnode namenode datanode cli)
   add_subdirectory(src/${module})
 endforeach()
 

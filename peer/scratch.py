@@ -14,6 +14,8 @@ BUILD = Path(os.environ.get("WEFT_BUILD_DIR", ROOT / "build")).absolute()
 WEFT = BUILD / "bin" / "hdfs"
 TMPFS = Path("/dev/shm")
 ROOMY_BYTES = 8 << 30
+# Runs the rest of a command where it may mount a tmpfs that nobody else sees.
+PRIVATE_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
 
 
 def built(program: Path) -> Path:
@@ -34,6 +36,11 @@ def scratch_directory(parent: Path | None = None) -> Iterator[Path]:
         parent = TMPFS
     with tempfile.TemporaryDirectory(prefix="weft-", dir=parent) as name:
         yield Path(name)
+
+
+def capacity_of(capacity_bytes: int, parent: Path) -> Settings:
+    """Gives each DataNode's disk below `parent` this capacity, as if it had its own file system."""
+    return {"dfs.datanode.du.reserved": str(shutil.disk_usage(parent).total - capacity_bytes)}
 
 
 @contextmanager

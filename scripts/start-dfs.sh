@@ -2,10 +2,21 @@
 # Starts the cluster that the site files describe. stop-dfs.sh shares control_cluster.
 set -euo pipefail
 
+hdfs_program() {
+  local root
+  # This is in sbin/ once installed, and in scripts/ in a checkout.
+  root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/..
+  if [[ -x $root/bin/hdfs ]]; then
+    echo "$root/bin/hdfs"
+  else
+    (cd "$root" && readlink -m "${WEFT_BUILD_DIR:-build}/bin/hdfs")
+  fi
+}
+
 # control_cluster start|stop "ROLE..." [--config DIR]
 # Goes on past a failure, so that one dead host holds up no other, and then fails.
 control_cluster() {
-  local action=$1 roles=$2 root hdfs role hosts doing=Starting status=0
+  local action=$1 roles=$2 hdfs role hosts doing=Starting status=0
   shift 2
   if (($#)) && ! [[ $# == 2 && $1 == --config ]]; then
     local usage="Usage: $action-dfs.sh [--config DIR]
@@ -17,11 +28,7 @@ a DataNode on each host in the workers file beside them."
   fi
   [[ $action == start ]] || doing=Stopping
 
-  # This is in sbin/ once installed, and in scripts/ in a checkout.
-  root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/..
-  hdfs=$root/bin/hdfs
-  [[ -x $hdfs ]] || hdfs=$(cd "$root" && readlink -m "${WEFT_BUILD_DIR:-build}/bin/hdfs")
-
+  hdfs=$(hdfs_program)
   local -A hosts_of=([datanode]="")
   hosts_of[namenode]=$("$hdfs" "$@" getconf -namenodes)
   hosts_of[journalnode]=$("$hdfs" "$@" getconf -journalNodes)

@@ -1,7 +1,7 @@
 add_subdirectory(inspect)
-weft_library(weft_cli WITHOUT inspect USES weft_client weft_proto_ha pugixml::pugixml)
+weft_library(weft_cli WITHOUT inspect USES weft_balancer weft_client weft_proto_balancer weft_proto_ha pugixml::pugixml)
 # For `hdfs dfs -text`.
-pkg_check_modules(DECODERS REQUIRED IMPORTED_TARGET avro-c liblz4 libzstd snappy zlib)
+pkg_check_modules(DECODERS REQUIRED IMPORTED_TARGET liblz4 libzstd snappy zlib)
 target_link_libraries(weft_cli PUBLIC PkgConfig::DECODERS bz2)
 
 weft_executable(hdfs DIRECTORY bin SOURCES main.cc USES weft_cli)

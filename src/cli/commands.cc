@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/balancer/command.h"
+#include "cli/diskbalancer/diskbalancer.h"
 #include "cli/help/completion.h"
 #include "cli/minicluster/command.h"
 
@@ -13,6 +15,10 @@ template <int (*kRun)(const Config&, Arguments)>
 int WithSiteFiles(const Invocation& invocation) {
   const Result<Config> config = invocation.LoadConfig();
   return config ? kRun(*config, invocation.arguments) : ReportFailure(config.error());
+}
+
+int RunBalancerCommand(const Config& config, Arguments arguments) {
+  return RunBalancer(config, arguments, [](const Result<void>& /*start*/) {});
 }
 
 int RunGroupsCommand(const Config& config, Arguments arguments) {
@@ -37,6 +43,9 @@ std::span<const Command> Commands() {
       {.summary = "see and change the roles of NameNodes, and the set of JournalNodes",
        .tool = &kHaAdminTool,
        .run = WithSiteFiles<RunHaAdmin>},
+      {.summary = "level the disks within a DataNode",
+       .tool = &kDiskBalancerTool,
+       .run = WithSiteFiles<RunDiskBalancer>},
       {.summary = "check the health of files, and salvage corrupt ones",
        .page = &kFsckPage,
        .run = WithSiteFiles<RunFsck>},
@@ -72,6 +81,10 @@ std::span<const Command> Commands() {
       {.summary = "store a copy of the NameNodes' journal",
        .kind = kDaemon,
        .page = &kJournalNodePage},
+      {.summary = "even out how full the DataNodes are",
+       .kind = kDaemon,
+       .page = &kBalancerPage,
+       .run = WithSiteFiles<RunBalancerCommand>},
   });
   return kCommands;
 }

@@ -23,7 +23,7 @@ struct Command {
   /// A command has one of these two.
   const Tool* tool = nullptr;
   const Subcommand* page = nullptr;
-  /// Of a client command. Returns the exit code.
+  /// Of a client command, and of a daemon that is one in the foreground. Returns the exit code.
   int (*run)(const Invocation&) = nullptr;
 
   std::string_view name() const { return tool != nullptr ? tool->name : page->name; }
@@ -36,6 +36,7 @@ const Command* FindCommand(std::string_view name);
 /// `hdfs` itself, with the options that come before a command.
 extern const Subcommand kHdfsPage;
 
+extern const Subcommand kBalancerPage;
 extern const Subcommand kCompletionPage;
 extern const Subcommand kDataNodePage;
 extern const Subcommand kDoctorPage;

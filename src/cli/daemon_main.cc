@@ -7,7 +7,9 @@
 
 #include <csignal>
 
+#include "cli/balancer/command.h"
 #include "cli/inspect/inspect.h"
+#include "cli/launch/audit_file.h"
 #include "cli/launch/daemon_control.h"
 #include "cli/launch/heap_size.h"
 #include "cli/launch/invocation.h"
@@ -20,9 +22,11 @@
 #include "common/version.h"
 #include "daemon/security.h"
 #include "datanode/datanode.h"
+#include "datanode/server/keeper.h"
 #include "journal/location.h"
 #include "journalnode/journalnode.h"
 #include "namenode/checkpoint/restore.h"
+#include "namenode/checkpoint/rollback.h"
 #include "namenode/format.h"
 #include "namenode/namenode.h"
 
@@ -49,10 +53,17 @@ class StartReport {
   Fd pipe_;
 };
 
-Result<std::unique_ptr<Daemon>> StartRole(const Invocation& invocation, const Config& config) {
+Result<std::unique_ptr<Daemon>> StartRole(const Invocation& invocation, const Config& config,
+                                          const NameNodeOptions& options, AuditFile* audit) {
   const std::string& role = invocation.command;
   const ConfigSource reread = [invocation] { return invocation.LoadConfig(); };
-  if (role == "namenode") return namenode::Start(config, reread);
+  if (role == "namenode") {
+    using enum namenode::StartMode;
+    const bool upgrading = options.action == NameNodeOptions::Action::kUpgrade;
+    namenode::AuditTrail trail;
+    if (audit) trail = {.write = std::bind_front(&AuditFile::Add, audit), .debug = audit->debug()};
+    return namenode::Start(config, reread, upgrading ? kUpgrade : kRegular, std::move(trail));
+  }
   if (role == "datanode") return datanode::Start(config, reread);
   if (role == "journalnode") return journalnode::Start(config);
   return Fail(Code::kInvalidArgument, "no daemon is named \"{}\"", role);
@@ -86,12 +97,50 @@ Result<void> PrepareNameNode(const NameNodeOptions& options, Config& config) {
     }
     return config.Set(journal::NameNodeKey(config, "dfs.namenode.observer.enabled"), "true");
   }
+  if (options.action == NameNodeOptions::Action::kRollBackAndServe) {
+    ASSIGN_OR_RETURN(const std::string outcome, namenode::RollBackUpgrade(config, options.force));
+    LogWarning("{}", outcome);
+  }
   if (options.action != NameNodeOptions::Action::kImportCheckpoint) return {};
   ASSIGN_OR_RETURN(const std::string outcome,
                    namenode::ImportCheckpoint(config, {.source = options.image,
                                                        .force = options.force,
                                                        .discard_edits = options.discard_edits}));
   LogWarning("{}", outcome);
+  return {};
+}
+
+/// A daemon's pid file and log, for as long as this lives.
+struct KeptFiles {
+  std::unique_ptr<PidFile> pid_file;
+  std::unique_ptr<PeriodicTask> pid_renewal;
+  std::unique_ptr<PeriodicTask> log_rotation;
+  std::unique_ptr<AuditFile> audit;
+};
+
+Result<KeptFiles> KeepFilesOf(const std::string& role, const Config& config) {
+  KeptFiles files;
+  ASSIGN_OR_RETURN(files.pid_file, DaemonFiles::FromEnvironment(role).ClaimPidFile());
+  files.pid_renewal = std::make_unique<PeriodicTask>(
+      "pid-file", std::chrono::seconds(1), [&pid_file = *files.pid_file] { pid_file.Renew(); });
+  // Only now, since the log is the pid file's holder's to rotate.
+  if (const auto log = EnvironmentVariable(std::string(kLogFileVariable))) {
+    ASSIGN_OR_RETURN(files.log_rotation, KeepRotatingLog(*log, config));
+  }
+  if (role == "namenode") {
+    ASSIGN_OR_RETURN(files.audit, AuditFile::OpenIfWanted(
+                                      DaemonFiles::FromEnvironment(role).log_directory, config));
+  }
+  return files;
+}
+
+/// How it ends is in its log; nobody waits for its exit code.
+Result<void> BalanceInBackground(const Invocation& invocation, const Config& config,
+                                 StartReport& report) {
+  ASSIGN_OR_RETURN(const KeptFiles files, KeepFilesOf(invocation.command, config));
+  RunBalancer(config, invocation.arguments, [&report](const Result<void>& start) {
+    report.Send(start ? kReady : start.error().message());
+  });
   return {};
 }
 
@@ -107,16 +156,11 @@ Result<void> ServeUntilSignalled(const Invocation& invocation, Config config,
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   RaiseDescriptorLimit();
 
-  ASSIGN_OR_RETURN(const auto pid_file, DaemonFiles::FromEnvironment(role).ClaimPidFile());
-  // Only now, since the log is the pid file's holder's to rotate.
-  std::unique_ptr<PeriodicTask> log_rotation;
-  if (const auto log = EnvironmentVariable(std::string(kLogFileVariable))) {
-    ASSIGN_OR_RETURN(log_rotation, KeepRotatingLog(*log, config));
-  }
+  ASSIGN_OR_RETURN(const KeptFiles files, KeepFilesOf(role, config));
   RETURN_IF_ERROR(SetMemoryBudget(role, config));
   umask(S_IRWXG | S_IRWXO);
   RETURN_IF_ERROR(PrepareNameNode(options, config));
-  ASSIGN_OR_RETURN(const auto daemon, StartRole(invocation, config));
+  ASSIGN_OR_RETURN(const auto daemon, StartRole(invocation, config, options, files.audit.get()));
   LogInfo("Weft {} {} started", Version(), role);
   report.Send(kReady);
   sd_notify(0, "READY=1");
@@ -132,6 +176,7 @@ Result<std::string> RunOffline(const NameNodeOptions& options, const Config& con
   using enum NameNodeOptions::Action;
   umask(S_IRWXG | S_IRWXO);
   if (options.action == kBootstrapStandby) return namenode::BootstrapStandby(config, options.force);
+  if (options.action == kRollBack) return namenode::RollBackUpgrade(config, options.force);
   if (options.action == kInitializeSharedEdits) {
     return namenode::InitializeSharedEdits(config, options.force);
   }
@@ -150,6 +195,11 @@ int ExitCodeOf(const NameNodeOptions& options, Code failure) {
 Result<NameNodeOptions> OptionsOf(const Invocation& invocation) {
   if (invocation.command == "namenode") return NameNodeOptions::Parse(invocation.arguments);
   if (invocation.arguments.empty()) return NameNodeOptions();
+  if (invocation.command == "datanode" &&
+      NameNodeOptions::AreIdleForDataNode(invocation.arguments)) {
+    LogInfo("starting as usual: Weft's DataNodes keep what a rollback needs in place");
+    return NameNodeOptions();
+  }
   return Fail(Code::kUnsupported, "hdfs {} does not take {}", invocation.command,
               invocation.arguments.front());
 }
@@ -159,6 +209,7 @@ Result<void> RunDaemonProgram(Arguments words, NameNodeOptions& options, StartRe
   ASSIGN_OR_RETURN(const Invocation invocation, Invocation::Parse(words));
   SetLogLevel(invocation.log_level.value_or(LogLevel::kInfo));
   ASSIGN_OR_RETURN(const Config config, invocation.LoadConfig());
+  if (invocation.command == "balancer") return BalanceInBackground(invocation, config, report);
   ASSIGN_OR_RETURN(options, OptionsOf(invocation));
   if (!options.serves()) {
     ASSIGN_OR_RETURN(const std::string outcome, RunOffline(options, config));
@@ -180,6 +231,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (const std::optional<int> exit_code = weft::cli::RunIfInspector(words)) return *exit_code;
+  if (const std::optional<int> exit_code = weft::datanode::RunIfKeeper(words)) return *exit_code;
   weft::cli::StartReport report;
   weft::cli::NameNodeOptions options;
   const weft::Result<void> outcome = weft::cli::RunDaemonProgram(words, options, report);

@@ -33,10 +33,10 @@ int RunInvocation(const Invocation& invocation) {
     if (command != nullptr && command->kind == CommandKind::kDaemon)
       return ControlDaemon(invocation);
     return ReportFailure(
-        {Code::kInvalidArgument, "--daemon needs namenode, datanode or journalnode"});
+        {Code::kInvalidArgument, "--daemon needs namenode, datanode, journalnode or balancer"});
   }
   if (command == nullptr) return RefuseCommand(invocation.command);
-  if (command->kind != CommandKind::kClient) return ReportFailure(RunInForeground(invocation));
+  if (command->run == nullptr) return ReportFailure(RunInForeground(invocation));
   SetLogLevel(invocation.log_level.value_or(LogLevel::kWarning));
   return command->run(invocation);
 }

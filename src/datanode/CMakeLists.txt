@@ -1,2 +1,2 @@
 weft_library(weft_datanode
-  USES weft_client weft_daemon weft_proto_datanode weft_proto_replica ${ROCKSDB})
+  USES weft_balancer weft_client weft_daemon weft_proto_datanode weft_proto_replica ${ROCKSDB})

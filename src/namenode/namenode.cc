@@ -3,13 +3,16 @@
 #include "common/log.h"
 #include "daemon/grpc.h"
 #include "daemon/memory.h"
+#include "namenode/audit/commands.h"
 #include "namenode/checkpoint/service.h"
 #include "namenode/fsck/service.h"
 #include "namenode/ha/steward.h"
+#include "namenode/server/balancing_calls.h"
 #include "namenode/server/client_protocol.h"
 #include "namenode/server/data_node_admin.h"
 #include "namenode/server/ha_protocols.h"
 #include "namenode/server/http_service.h"
+#include "namenode/server/upgrade_calls.h"
 #include "namenode/server/user_protocols.h"
 #include "wire/clock_probe.h"
 #include "wire/ipc_server.h"
@@ -26,6 +29,7 @@ struct RunningNameNode final : Daemon {
   Config config;
   ConfigSource reread;
   Ensemble ensemble;
+  Auditor auditor;
   std::unique_ptr<Namespace> names;
   std::optional<Peers> peers;
   std::optional<Roles> roles;
@@ -47,11 +51,13 @@ Participation ParticipationOf(const RunningNameNode& node) {
 
 Result<std::vector<wire::IpcProtocol>> ProtocolsOf(RunningNameNode& node) {
   Namespace& names = *node.names;
-  wire::IpcProtocol for_clients = ClientProtocol(names);
+  wire::IpcProtocol for_clients = ClientProtocol(names, node.auditor.on());
   ServeDataNodeAdmin(names, node.reread, for_clients);
+  ServeBalancing(names, for_clients);
+  ServeUpgrades(names, for_clients);
   wire::ServeClock(SystemClock(), for_clients);
   RETURN_IF_ERROR(fsck::ServeListCorruptFileBlocks(node.config, names, for_clients));
-  ASSIGN_OR_RETURN(node.http, ServeHttp(node.config, node.ensemble, names, for_clients));
+  ASSIGN_OR_RETURN(node.http, BindHttp(node.config, node.ensemble, names, for_clients));
   ASSIGN_OR_RETURN(wire::IpcProtocol checkpoints,
                    CheckpointProtocol({.config = node.config,
                                        .directory = names.directory(),
@@ -60,9 +66,12 @@ Result<std::vector<wire::IpcProtocol>> ProtocolsOf(RunningNameNode& node) {
                                        .clock = SystemClock(),
                                        .identity = [&names] { return names.identity(); }},
                                       for_clients));
-  return std::vector{std::move(for_clients),   std::move(checkpoints),
-                     node.ha->Hadoop(),        node.ha->Weft(),
-                     GetGroupsProtocol(names), RefreshGroupsProtocol(names)};
+  std::vector protocols{std::move(for_clients),   std::move(checkpoints),
+                        node.ha->Hadoop(),        node.ha->Weft(),
+                        GetGroupsProtocol(names), RefreshGroupsProtocol(names)};
+  for (wire::IpcProtocol& protocol : protocols)
+    AuditCalls(node.auditor, names.services(), protocol);
+  return protocols;
 }
 
 Result<void> Listen(RunningNameNode& node, std::size_t handler_threads) {
@@ -84,15 +93,18 @@ Result<void> Listen(RunningNameNode& node, std::size_t handler_threads) {
             Address{.host = address.host, .port = server->port()}.ToString());
     node.servers.push_back(std::move(server));
   }
-  return {};
+  return ServeHttp({node.config, node.ensemble, *node.names, *node.peers, node.servers},
+                   node.auditor, *node.http);
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Daemon>> Start(const Config& config, ConfigSource reread) {
+Result<std::unique_ptr<Daemon>> Start(const Config& config, ConfigSource reread, StartMode mode,
+                                      AuditTrail audit) {
   auto node = std::make_unique<RunningNameNode>();
   node->config = config;
   node->reread = std::move(reread);
+  node->auditor = Auditor(config, std::move(audit));
   ASSIGN_OR_RETURN(node->ensemble, Ensemble::Load(config));
   ASSIGN_OR_RETURN(const std::size_t handler_threads,
                    config.GetInt("dfs.namenode.handler.count", 10, 1, 4096));
@@ -102,6 +114,7 @@ Result<std::unique_ptr<Daemon>> Start(const Config& config, ConfigSource reread)
   node->roles.emplace(node->ensemble, *node->names, *node->peers);
   node->steward.emplace(node->ensemble, *node->names, *node->peers, *node->roles);
   node->ha.emplace(*node->names, *node->roles);
+  if (mode == StartMode::kUpgrade) RETURN_IF_ERROR(PrepareUpgradeAtStart(*node->names));
   RETURN_IF_ERROR(Listen(*node, handler_threads));
   return node;
 }

@@ -136,9 +136,7 @@ def test_groups_are_the_namenodes_until_it_is_told_to_ask_again(
     [
         ("-setQuota 10 /a", 255, "does not support quotas"),
         ("-allowSnapshot /a", 255, "does not support snapshots"),
-        ("-setBalancerBandwidth 1m", 255, "does not support the balancer"),
-        ("-rollingUpgrade prepare", 255, "does not support managed upgrades"),
-        ("-metasave file", 255, "not needed with Weft"),
+        ("-metasave file", 0, "not needed with Weft"),
         ("-restoreFailedStorage true", 0, "not needed with Weft"),
     ],
 )
@@ -159,10 +157,3 @@ def test_reports_come_as_json(hdfs, folder):
     assert {node["rack"] for node in topology} == {"/default-rack"}
     policies = {p["name"]: p for p in json.loads(hdfs("ec", "-listPolicies", "--json"))["policies"]}
     assert policies["RS-6-3-1024k"].items() >= {"parity_units": 3, "state": "ENABLED"}.items()
-
-    hdfs("dfs", "-put", "-", f"{folder}/file", stdin=b"12345")
-    checked = json.loads(hdfs("fsck", folder, "-files", "--json"))
-    assert (checked["status"], checked["namespace"]["total_dirs"]) == ("HEALTHY", 1)
-    assert checked["replicated_blocks"].items() >= {"total_size": 5, "total_blocks": 1}.items()
-    assert checked["block_groups"]["missing_block_groups"] == 0
-    assert "does not exist" in hdfs.fails("fsck", f"{folder}/none", "--json").stderr

@@ -31,7 +31,7 @@ def test_every_command_has_help_with_examples(bare_hdfs, commands):
         assert re.search(rf"Examples:\n    .*hdfs .*{name}", text), name
         assert text == bare_hdfs("help", name) == bare_hdfs(name, "-h")
     assert bare_hdfs("dfsadmin", "-report", "--help") == bare_hdfs("help", "dfsadmin", "report")
-    assert "does not support hdfs balancer" in bare_hdfs.fails("balancer").stderr
+    assert "does not support hdfs mover" in bare_hdfs.fails("mover").stderr
     assert "no command nothing" in bare_hdfs.fails("nothing").stderr
 
 

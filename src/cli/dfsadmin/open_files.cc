@@ -1,7 +1,6 @@
+#include "cli/dfsadmin/name_node_calls.h"
 #include "cli/dfsadmin/subcommands.h"
 #include "cli/shell/json.h"
-#include "client/namenode.h"
-#include "common/nameservice.h"
 #include "common/text.h"
 #include "hadoop/operator_calls.pb.h"
 
@@ -13,11 +12,7 @@ using OpenFile = hadoop::ListOpenFilesResponse::Entry;
 Result<std::vector<OpenFile>> FetchOpenFiles(Shell& shell, const Options& options) {
   ASSIGN_OR_RETURN(const Location top,
                    shell.Locate(options.Has("-path") ? options.Value("-path") : "/"));
-  ASSIGN_OR_RETURN(const Nameservice nameservice,
-                   FindNameservice(shell.config(), Uri::Parse(top.fs->uri()).authority));
-  ASSIGN_OR_RETURN(const auto settings,
-                   client::NameNodeSettings::From(shell.config(), nameservice));
-  client::NameNode name_node(SystemClock(), nameservice.Addresses(), top.fs->user(), settings);
+  ASSIGN_OR_RETURN(const auto name_node, NameNodeOf(shell, top));
 
   hadoop::ListOpenFilesRequest request;
   ASSIGN_OR_RETURN(*request.mutable_path(), top.fs->Resolve(top.path));
@@ -26,7 +21,7 @@ Result<std::vector<OpenFile>> FetchOpenFiles(Shell& shell, const Options& option
   std::vector<OpenFile> files;
   while (true) {
     request.set_after_id(files.empty() ? 0 : files.back().id());
-    ASSIGN_OR_RETURN(const auto page, name_node.Call<hadoop::ListOpenFilesResponse>(
+    ASSIGN_OR_RETURN(const auto page, name_node->Call<hadoop::ListOpenFilesResponse>(
                                           "listOpenFiles", request, client::CallKind::kRepeatable));
     files.insert(files.end(), page.entries().begin(), page.entries().end());
     if (!page.has_more() || page.entries().empty()) return files;

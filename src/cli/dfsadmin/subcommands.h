@@ -9,6 +9,8 @@ inline constexpr const char* kJavaDatePattern = "%a %b %d %H:%M:%S %Z %Y";
 
 extern const Subcommand kEvictWriters;
 extern const Subcommand kFetchImage;
+extern const Subcommand kFinalizeUpgrade;
+extern const Subcommand kGetBalancerBandwidth;
 extern const Subcommand kGetDatanodeInfo;
 extern const Subcommand kGetVolumeReport;
 extern const Subcommand kListOpenFiles;
@@ -18,9 +20,12 @@ extern const Subcommand kRefreshNodes;
 extern const Subcommand kRefreshUserToGroupsMappings;
 extern const Subcommand kReport;
 extern const Subcommand kRollEdits;
+extern const Subcommand kRollingUpgrade;
 extern const Subcommand kSafeMode;
 extern const Subcommand kSaveNamespace;
+extern const Subcommand kSetBalancerBandwidth;
 extern const Subcommand kShutdownDatanode;
 extern const Subcommand kTriggerBlockReport;
+extern const Subcommand kUpgrade;
 
 }  // namespace weft::cli

@@ -9,7 +9,7 @@ namespace {
 constexpr std::string_view kHelpFlags = "-h -help --help";
 
 constexpr std::string_view kCommandsNotOffered =
-    "balancer cacheadmin classpath crypto dfsrouter dfsrouteradmin diskbalancer envvars fetchdt "
+    "cacheadmin classpath crypto dfsrouter dfsrouteradmin envvars fetchdt "
     "httpfs jmxget lsSnapshot lsSnapshottableDir mover nfs3 oev oiv_legacy portmap snapshotDiff "
     "sps storagepolicies";
 

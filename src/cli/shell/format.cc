@@ -45,8 +45,10 @@ std::string FormatSize(std::uint64_t bytes, bool human) {
   return human ? WithBinaryPrefix(bytes, "", 1) : fmt::to_string(bytes);
 }
 
+std::string FormatBytes(std::uint64_t bytes) { return WithBinaryPrefix(bytes, "B", 2); }
+
 std::string DescribeBytes(std::uint64_t bytes) {
-  return fmt::format("{} ({})", bytes, WithBinaryPrefix(bytes, "B", 2));
+  return fmt::format("{} ({})", bytes, FormatBytes(bytes));
 }
 
 std::string FormatPercent(std::uint64_t part, std::uint64_t whole, int if_empty) {

@@ -14,6 +14,9 @@ namespace weft::cli {
 /// `1536`, or if `human`, `1.5 K`.
 std::string FormatSize(std::uint64_t bytes, bool human);
 
+/// `1.50 KB`.
+std::string FormatBytes(std::uint64_t bytes);
+
 /// `1536 (1.50 KB)`.
 std::string DescribeBytes(std::uint64_t bytes);
 

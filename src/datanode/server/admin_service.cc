@@ -30,10 +30,12 @@ LiveSetting DataDirectories(ReplicaStore& store) {
   return {.key = std::string(kKey), .apply = apply, .drift = drift};
 }
 
-std::vector<LiveSetting> LiveSettingsOf(ReplicaStore& store, RepairLimits& limits,
-                                        Scanner& scanner) {
+std::vector<LiveSetting> LiveSettingsOf(ReplicaStore& store, RepairLimits& limits, Scanner& scanner,
+                                        std::vector<LiveSetting> more) {
   std::vector<LiveSetting> settings = {DataDirectories(store)};
-  for (const std::string_view key : RepairLimits::kKeys) {
+  std::vector limit_keys(RepairLimits::kKeys.begin(), RepairLimits::kKeys.end());
+  limit_keys.push_back(RepairLimits::kMovesKey);
+  for (const std::string_view key : limit_keys) {
     settings.push_back({.key = std::string(key), .apply = [&limits, key](const Config& config) {
                           return limits.Set(config, key);
                         }});
@@ -46,23 +48,28 @@ std::vector<LiveSetting> LiveSettingsOf(ReplicaStore& store, RepairLimits& limit
   for (const std::string_view key : ScanSettings::kKeys) {
     settings.push_back({.key = std::string(key), .apply = set_scanner});
   }
+  std::ranges::move(more, std::back_inserter(settings));
   return settings;
 }
 
 }  // namespace
 
 AdminService::AdminService(const Config& config, ConfigSource reread, ReplicaStore& store,
-                           RepairLimits& limits, Scanner& scanner, const Clock& clock)
+                           RepairLimits& limits, Scanner& scanner,
+                           std::vector<LiveSetting> more_settings, const Clock& clock)
     : store_(store),
       superuser_(HadoopUserName()),
       supergroup_(config.GetString("dfs.permissions.superusergroup", "supergroup")),
-      reconfiguration_(LiveSettingsOf(store, limits, scanner), config, std::move(reread), clock) {}
+      reconfiguration_(LiveSettingsOf(store, limits, scanner, std::move(more_settings)), config,
+                       std::move(reread), clock) {}
 
 Result<std::unique_ptr<AdminService>> AdminService::Open(const Config& config, ConfigSource reread,
                                                          ReplicaStore& store, RepairLimits& limits,
-                                                         Scanner& scanner, const Clock& clock) {
-  std::unique_ptr<AdminService> service(
-      new AdminService(config, std::move(reread), store, limits, scanner, clock));
+                                                         Scanner& scanner,
+                                                         std::vector<LiveSetting> more_settings,
+                                                         const Clock& clock) {
+  std::unique_ptr<AdminService> service(new AdminService(config, std::move(reread), store, limits,
+                                                         scanner, std::move(more_settings), clock));
   ASSIGN_OR_RETURN(service->permissions_enabled_, config.GetBool("dfs.permissions.enabled", true));
   ASSIGN_OR_RETURN(service->group_overrides_, ReadGroupOverrides(config));
   return service;

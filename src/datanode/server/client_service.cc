@@ -45,9 +45,7 @@ wire::IpcProtocol ClientService(ReplicaStore& store, const Gate& gate, const Clo
       });
   wire::ServeClock(clock, protocol);
   for (const std::string_view method :
-       {"cancelDiskBalancerPlan", "deleteBlockPool", "getBalancerBandwidth",
-        "getBlockLocalPathInfo", "getDiskBalancerSetting", "queryDiskBalancerPlan",
-        "refreshNamenodes", "submitDiskBalancerPlan"}) {
+       {"deleteBlockPool", "getBlockLocalPathInfo", "refreshNamenodes"}) {
     protocol.Refuse(method);
   }
   return protocol;

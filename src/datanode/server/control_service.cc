@@ -7,6 +7,7 @@
 #include "common/log.h"
 #include "common/site.h"
 #include "hadoop/operator_calls.pb.h"
+#include "hadoop/storage_report.pb.h"
 #include "wire/socket_address.h"
 
 namespace weft::datanode {
@@ -50,8 +51,7 @@ Result<hadoop::Empty> EvictWriters(const ControlledParts& parts, const wire::Ipc
   return hadoop::Empty();
 }
 
-// Every stop lets writers finish, so one for an upgrade is no different.
-void ShutDown(const ControlledParts& parts, const hadoop::ShutdownDatanodeRequest& /*request*/,
+void ShutDown(const ControlledParts& parts, const hadoop::ShutdownDatanodeRequest& request,
               const wire::Reply<hadoop::Empty>& reply) {
   const Result<void> allowed = parts.admin.RequireSuperuser(reply.caller().user);
   if (!allowed) return reply(allowed.error());
@@ -59,6 +59,7 @@ void ShutDown(const ControlledParts& parts, const hadoop::ShutdownDatanodeReques
     return reply(Fail(Code::kUnsupported, "this DataNode is a part of another program"));
   }
   LogWarning("Shutting down, as {} asks", reply.caller().user);
+  if (request.for_upgrade()) parts.succession.NoteUpgrade();
   // Not before the answer has left, or the caller would see only a broken connection.
   reply.KeepUntilSent(std::make_shared<StopOnRelease>());
   reply(hadoop::Empty());
@@ -71,6 +72,13 @@ void ServeControl(const ControlledParts& parts, wire::IpcProtocol& protocol) {
       "triggerBlockReport", std::bind_front(TriggerBlockReport, parts));
   protocol.Serve<hadoop::Empty, hadoop::Empty>("evictWriters",
                                                std::bind_front(EvictWriters, parts));
+  protocol.Serve<hadoop::Empty, hadoop::BalancerBandwidth>(
+      "getBalancerBandwidth",
+      [&limit = parts.move_limit](const wire::IpcCaller&, const hadoop::Empty&) {
+        hadoop::BalancerBandwidth answer;
+        answer.set_bytes_per_second(static_cast<std::int64_t>(limit.limit()));
+        return answer;
+      });
   protocol.ServeLater<hadoop::ShutdownDatanodeRequest, hadoop::Empty>(
       "shutdownDatanode", std::bind_front(ShutDown, parts));
 }

@@ -5,6 +5,7 @@
 #include "common/address.h"
 #include "datanode/server/admin_service.h"
 #include "datanode/server/outbox.h"
+#include "datanode/server/succession.h"
 #include "datanode/transfer/dispatcher.h"
 #include "wire/ipc_protocol.h"
 
@@ -14,13 +15,16 @@ namespace weft::datanode {
 struct ControlledParts {
   const AdminService& admin;
   Dispatcher& dispatcher;
+  Succession& succession;
   std::span<const Address> name_nodes;
   /// One for each NameNode.
   std::span<Outbox> outboxes;
   bool owns_process = false;
+  const Throttle& move_limit;
 };
 
-/// Adds triggerBlockReport, evictWriters and shutdownDatanode to ClientDatanodeProtocol.
+/// Adds triggerBlockReport, evictWriters, shutdownDatanode and getBalancerBandwidth to
+/// ClientDatanodeProtocol.
 void ServeControl(const ControlledParts& parts, wire::IpcProtocol& protocol);
 
 }  // namespace weft::datanode

@@ -10,6 +10,7 @@
 #include "common/thread_pool.h"
 #include "daemon/grpc.h"
 #include "datanode/server/reporter.h"
+#include "ec/geometry.h"
 #include "weft/datanode.grpc.pb.h"
 
 namespace weft::datanode {
@@ -24,6 +25,15 @@ constexpr std::chrono::seconds kFarewellPatience{1};
 bool IsAbsent(const Error& error) {
   return error.code() == Code::kUnreachable || error.code() == Code::kRetryLater ||
          error.code() == Code::kTimeout;
+}
+
+std::optional<BlockId> ReplicaVouchedFor(const proto::Task& task) {
+  if (task.has_verify_replica()) return BlockId(task.verify_replica().block_id());
+  const proto::RestoreTask& move = task.restore();
+  if (!move.balances() || move.targets().empty()) return std::nullopt;
+  const BlockId id(move.block().block_id());
+  if (!move.block().has_policy()) return id;
+  return ec::InternalBlockId(id, static_cast<int>(move.targets(0).index() % ec::kMaxWidth));
 }
 
 class GrpcSession final : public NameNodeSession {
@@ -49,6 +59,11 @@ class GrpcSession final : public NameNodeSession {
     thread_.join();
   }
 
+  SessionStatus status() override {
+    const std::scoped_lock lock(mutex_);
+    return status_;
+  }
+
  private:
   void Run() {
     NameThisThread("namenode");
@@ -65,6 +80,7 @@ class GrpcSession final : public NameNodeSession {
       lock.lock();
       call_ = nullptr;
       reporting_ = false;
+      status_.fault = cause.message();
       changed_.notify_all();
       unreachable = cause.code() == Code::kUnreachable;
       if (!stopping_) LogOnce(cause);
@@ -119,6 +135,11 @@ class GrpcSession final : public NameNodeSession {
     on_join_(welcome.block_pool_id());
     LogInfo("Joined NameNode {}: block pool {}", namenode_.ToString(), welcome.block_pool_id());
     logged_cause_.clear();
+    const std::scoped_lock lock(mutex_);
+    status_ = {.namenode = namenode_,
+               .cluster_id = welcome.cluster_id(),
+               .pool = welcome.block_pool_id(),
+               .fault = ""};
     return accepted;
   }
 
@@ -167,6 +188,9 @@ class GrpcSession final : public NameNodeSession {
       for (const std::uint64_t id : given.cancelled_ids()) tasks.Cancel(id);
     } else if (command.has_delete_replicas()) {
       Delete(command.delete_replicas(), pool);
+    } else if (command.has_balance_limit() && context_.move_limit != nullptr) {
+      LogInfo("The balancer's limit is now {} bytes a second", command.balance_limit());
+      context_.move_limit->SetLimit(command.balance_limit());
     } else if (!command.has_promotion()) {
       LogWarning("NameNode {} sent a command that this DataNode does not know",
                  namenode_.ToString());
@@ -177,15 +201,14 @@ class GrpcSession final : public NameNodeSession {
     }
   }
 
-  // A verified replica is one that the NameNode may count on, whatever it has asked for before.
+  // A verified replica is one that the NameNode may count on, whatever it has asked for before. So
+  // is a moved one, whose source goes next.
   void Submit(proto::Task task, const std::string& pool, TaskRunner::Stream& tasks) {
-    const BlockId id(task.verify_replica().block_id());
-    if (!task.has_verify_replica() || !context_.deleter.Threatens(pool, id)) {
-      return tasks.Submit(std::move(task));
-    }
+    const std::optional<BlockId> id = ReplicaVouchedFor(task);
+    if (!id || !context_.deleter.Threatens(pool, *id)) return tasks.Submit(std::move(task));
     proto::TaskResult result;
     result.set_id(task.id());
-    result.set_failure(fmt::format("blk_{} is waiting to be deleted", id));
+    result.set_failure(fmt::format("blk_{} is waiting to be deleted", *id));
     outbox_.AddResult(std::move(result));
   }
 
@@ -224,8 +247,9 @@ class GrpcSession final : public NameNodeSession {
   Outbox& outbox_;
   std::string logged_cause_;  // Only for thread_.
 
-  std::mutex mutex_;  // Guards call_ and the flags.
+  std::mutex mutex_;  // Guards call_, status_ and the flags.
   std::condition_variable changed_;
+  SessionStatus status_{.namenode = namenode_};
   grpc::ClientContext* call_ = nullptr;
   bool reporting_ = false;
   bool stopping_ = false;

@@ -43,6 +43,8 @@ class Reporter {
 
  private:
   Instant NextHeartbeat() const {
+    // A writer that is sent here now would shun this DataNode for minutes.
+    if (context_.stopping() && !said_stopping_) return last_heartbeat_;
     const Duration interval = context_.heartbeat_interval;
     return last_heartbeat_ + (usage_changed_ ? std::min(interval, kMinHeartbeatGap) : interval);
   }
@@ -53,6 +55,7 @@ class Reporter {
     for (auto& [disk_id, report] : reports_) {
       if (report.awaits_deletions()) patience = std::min(patience, kDeletionPollPeriod);
       report.Prepare();
+      if (report.ready() && !awaiting_turn_) patience = Duration::zero();
     }
     return patience;
   }
@@ -62,8 +65,12 @@ class Reporter {
     usage_changed_ = false;
     proto::FromDataNode message;
     proto::Heartbeat& heartbeat = *message.mutable_heartbeat();
+    said_stopping_ = context_.stopping();
+    heartbeat.set_stopping(said_stopping_);
     heartbeat.set_active_transfers(static_cast<std::uint32_t>(context_.active_transfers()));
     heartbeat.set_repair_limit(context_.repair_limit());
+    if (context_.move_limit != nullptr) heartbeat.set_balance_limit(context_.move_limit->limit());
+    if (context_.describe) context_.describe(*heartbeat.mutable_condition());
     const std::set<std::string> before = std::exchange(disks_, {});
     for (const DiskUsage& usage : context_.store.Usage()) {
       proto::DiskUsage& disk = *heartbeat.add_disks();
@@ -174,6 +181,7 @@ class Reporter {
 
   Instant last_heartbeat_;
   bool usage_changed_ = false;
+  bool said_stopping_ = false;
   std::set<std::string> disks_;                // Those of the last heartbeat.
   std::map<std::string, DiskReport> reports_;  // Unfinished ones, by disk.
   Epoch epoch_;                                // Of reports_.

@@ -9,6 +9,11 @@
 #include "datanode/server/deleter.h"
 #include "datanode/store/disk_threads.h"
 #include "datanode/store/replica_store.h"
+#include "datanode/worker/throttle.h"
+
+namespace weft::proto {
+class DataNodeCondition;
+}
 
 namespace weft::datanode {
 
@@ -31,9 +36,15 @@ struct SessionContext {
   const Clock& clock;
   Endpoints endpoints;
   Duration heartbeat_interval{};
+  /// Once it is true, wake the outboxes.
+  std::function<bool()> stopping = [] { return false; };
   std::function<std::size_t()> active_transfers;
   /// The lowest, in bytes a second; zero if there is none.
   std::function<std::uint64_t()> repair_limit = [] { return 0; };
+  /// On the balancer's moves. A NameNode may change it.
+  Throttle* move_limit = nullptr;
+  /// Never waits. May be empty.
+  std::function<void(proto::DataNodeCondition&)> describe{};
 };
 
 }  // namespace weft::datanode

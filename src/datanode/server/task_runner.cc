@@ -25,6 +25,16 @@ std::uint64_t LongestPieceBytes(const proto::BlockFacts& block) {
                                  block.length() / std::max(policy.data_units(), 1U));
 }
 
+bool IsRepair(const proto::Task& task) { return task.has_restore() && !task.restore().balances(); }
+
+void CountEnding(const proto::Task& task, bool failed, TaskRunner::RepairCounts& counts) {
+  if (!IsRepair(task)) return;
+  ++(failed ? counts.failed : counts.completed);
+  if (!task.restore().block().has_policy()) return;
+  ++counts.striped;
+  if (failed) ++counts.striped_failed;
+}
+
 proto::TaskResult FailedResult(std::uint64_t id, const std::string& cause) {
   proto::TaskResult result;
   result.set_id(id);
@@ -54,6 +64,8 @@ TaskRunner::TaskRunner(Worker& worker, std::size_t restore_threads)
     : worker_(worker),
       large_restores_("restore", restore_threads),
       small_restores_("restore-small", kSmallRestoreThreads),
+      large_moves_("move", restore_threads),
+      small_moves_("move-small", kSmallRestoreThreads),
       verifications_("verify", kVerificationThreads),
       recoveries_("recover", kRecoveryThreads) {}
 
@@ -135,11 +147,21 @@ void TaskRunner::StopAll() {
   StopIf([](const Job&) { return true; }, "the DataNode is stopping");
 }
 
+TaskRunner::RepairCounts TaskRunner::repairs() {
+  const std::scoped_lock lock(mutex_);
+  RepairCounts counts = ended_repairs_;
+  for (const auto& [key, job] : unanswered_) {
+    if (IsRepair(job->task)) ++(job->begun ? counts.running : counts.queued);
+  }
+  return counts;
+}
+
 TaskRunner::Queue& TaskRunner::QueueFor(const proto::Task& task) {
   if (task.has_fence() || task.has_settle()) return recoveries_;
   if (!task.has_restore()) return verifications_;
-  return LongestPieceBytes(task.restore().block()) <= kSmallPieceBytes ? small_restores_
-                                                                       : large_restores_;
+  const bool small = LongestPieceBytes(task.restore().block()) <= kSmallPieceBytes;
+  if (task.restore().balances()) return small ? small_moves_ : large_moves_;
+  return small ? small_restores_ : large_restores_;
 }
 
 void TaskRunner::Work(std::shared_ptr<Job> job) {
@@ -167,7 +189,8 @@ void TaskRunner::Withdraw(Job& job) {
 }
 
 void TaskRunner::StartWaiting() {
-  for (Queue* queue : {&large_restores_, &small_restores_, &verifications_, &recoveries_}) {
+  for (Queue* queue : {&large_restores_, &small_restores_, &large_moves_, &small_moves_,
+                       &verifications_, &recoveries_}) {
     while (const std::shared_ptr<Job> job = BeginNext(*queue)) {
       if (queue->threads.TrySubmit([this, job] { Work(job); })) continue;
       Withdraw(*job);
@@ -201,6 +224,7 @@ void TaskRunner::Stop(const std::shared_ptr<Job>& job, const std::string& reason
 void TaskRunner::Finish(Job& job, proto::TaskResult result) {
   const Stream* const stream = std::exchange(job.stream, nullptr);
   result.set_id(job.task.id());
+  CountEnding(job.task, !result.failure().empty(), ended_repairs_);
   unanswered_.erase({stream, job.task.id()});
   stream->answer_(std::move(result));
 }

@@ -12,9 +12,10 @@
 
 namespace weft::datanode {
 
-/// Queues the NameNodes' tasks and runs them. Large restores, small ones, verifications and lease
-/// recovery each have threads of their own, so none waits behind another kind. A task that is
-/// stopped leaves its place at once, since it may hang in a disk and never return. Thread-safe.
+/// Queues the NameNodes' tasks and runs them. Large restores, small ones, the same of the balancer,
+/// verifications and lease recovery each have threads of their own, so none waits behind another
+/// kind. A task that is stopped leaves its place at once, since it may hang in a disk and never
+/// return. Thread-safe.
 class TaskRunner {
  public:
   /// Of each kind. A task past this many is refused at once.
@@ -22,6 +23,17 @@ class TaskRunner {
 
   /// Must be quick, and must not call the runner.
   using Answer = std::function<void(proto::TaskResult)>;
+
+  /// Of the tasks that restore pieces, but for a balancer's moves.
+  struct RepairCounts {
+    std::uint64_t queued = 0;
+    std::uint64_t running = 0;
+    std::uint64_t completed = 0;
+    std::uint64_t failed = 0;
+    /// Those of the last two that were for a block group.
+    std::uint64_t striped = 0;
+    std::uint64_t striped_failed = 0;
+  };
 
   /// The tasks that came on one stream.
   class Stream {
@@ -57,6 +69,8 @@ class TaskRunner {
   /// Stops all tasks, and refuses more.
   void StopAll();
 
+  RepairCounts repairs();
+
  private:
   struct Job;
   using Jobs = std::map<std::pair<const Stream*, std::uint64_t>, std::shared_ptr<Job>>;
@@ -88,9 +102,12 @@ class TaskRunner {
   std::map<std::string, Epoch> epochs_;
   bool stopping_ = false;
   std::uint64_t arrivals_ = 0;
+  RepairCounts ended_repairs_;
 
   Queue large_restores_;
   Queue small_restores_;
+  Queue large_moves_;
+  Queue small_moves_;
   Queue verifications_;
   Queue recoveries_;
 };

@@ -17,8 +17,13 @@ bool IsMismatch(const Result<void>& outcome) {
 class Restoration {
  public:
   Restoration(const Workshop& shop, const Subject& subject, Places sources, const Places& targets,
-              bool decode, const std::stop_token& stop)
-      : shop_(shop), subject_(subject), stop_(stop), decode_(decode), sources_(std::move(sources)) {
+              const proto::RestoreTask& task, const std::stop_token& stop)
+      : shop_(shop),
+        subject_(subject),
+        stop_(stop),
+        decode_(task.decode()),
+        balances_(task.balances()),
+        sources_(std::move(sources)) {
     for (const proto::PiecePlace& place : targets) targets_.push_back({place});
   }
 
@@ -104,12 +109,18 @@ class Restoration {
         return Write(maker, target);
       });
       if (targets_.empty()) return target_failure_.error();
-      RepairLimits& limits = shop_.limits;
-      if (!copying) RETURN_IF_ERROR(limits.rebuild_reads.Pass(read_bytes, stop_));
-      RETURN_IF_ERROR((copying ? limits.copies : limits.rebuild_writes).Pass(written_bytes, stop_));
+      RETURN_IF_ERROR(KeepToLimits(copying, read_bytes, written_bytes));
       offset += count;
     } while (offset < length);
     return maker.Verdict();
+  }
+
+  Result<void> KeepToLimits(bool copying, std::uint64_t read_bytes,
+                            std::uint64_t written_bytes) const {
+    RepairLimits& limits = shop_.limits;
+    if (balances_) return limits.moves.Pass(written_bytes, stop_);
+    if (!copying) RETURN_IF_ERROR(limits.rebuild_reads.Pass(read_bytes, stop_));
+    return (copying ? limits.copies : limits.rebuild_writes).Pass(written_bytes, stop_);
   }
 
   // A sink opens only now, when a source has shown how the pieces are checksummed.
@@ -156,6 +167,7 @@ class Restoration {
   const Subject& subject_;
   const std::stop_token& stop_;
   const bool decode_;
+  const bool balances_;
   const Places sources_;
   std::list<Target> targets_;
   Result<void> target_failure_;  // The first.
@@ -174,7 +186,7 @@ Result<void> Restore(const Workshop& shop, const std::string& pool, const proto:
     return Fail(Code::kInvalidArgument, "a restore takes from 1 to {} targets, not {}",
                 Subject::kMaxPlaces, task.targets_size());
   }
-  Restoration restoration(shop, subject, std::move(sources), targets, task.decode(), stop);
+  Restoration restoration(shop, subject, std::move(sources), targets, task, stop);
   const Result<void> outcome = restoration.Run();
   restoration.CopyTo(result);
   if (outcome) return {};

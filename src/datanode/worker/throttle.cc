@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "common/bytes.h"
+
 namespace weft::datanode {
 namespace {
 
@@ -10,6 +12,7 @@ using FractionalSeconds = std::chrono::duration<double>;
 
 // How much of a pause may be made up for afterwards.
 constexpr FractionalSeconds kLongestCredit{0.1};
+constexpr std::uint64_t kDefaultMoveLimit = 100 * kMiB;
 
 }  // namespace
 
@@ -63,16 +66,17 @@ Result<void> Throttle::Pass(std::uint64_t bytes, const std::stop_token& stop) {
 }
 
 Result<void> RepairLimits::Set(const Config& config, std::string_view key) {
-  const std::array throttles = {&copies, &rebuild_reads, &rebuild_writes};
+  const std::array throttles = {&copies, &rebuild_reads, &rebuild_writes, &moves};
+  const std::uint64_t fallback = key == kMovesKey ? kDefaultMoveLimit : 0;
   ASSIGN_OR_RETURN(const std::uint64_t limit,
-                   IsNegative(config, key) ? 0 : config.GetBytes(key, 0));
+                   IsNegative(config, key) ? 0 : config.GetBytes(key, fallback));
   throttles.at(std::ranges::find(kKeys, key) - kKeys.begin())->SetLimit(limit);
   return {};
 }
 
 Result<void> RepairLimits::SetAll(const Config& config) {
   for (const std::string_view key : kKeys) RETURN_IF_ERROR(Set(config, key));
-  return {};
+  return Set(config, kMovesKey);
 }
 
 std::uint64_t RepairLimits::Lowest() const {

@@ -45,8 +45,9 @@ class Throttle {
   Instant accrued_at_;
 };
 
-/// The limits on one DataNode's repairs. Thread-safe.
+/// The limits on one DataNode's repairs, and on the balancer's moves to it. Thread-safe.
 struct RepairLimits {
+  static constexpr std::string_view kMovesKey = "dfs.datanode.balance.bandwidthPerSec";
   /// In the order of the throttles.
   static constexpr std::array<std::string_view, 3> kKeys = {
       "dfs.datanode.data.transfer.bandwidthPerSec",
@@ -54,18 +55,19 @@ struct RepairLimits {
       "dfs.datanode.ec.reconstruct.write.bandwidthPerSec"};
 
   explicit RepairLimits(const Clock& clock)
-      : copies(clock), rebuild_reads(clock), rebuild_writes(clock) {}
+      : copies(clock), rebuild_reads(clock), rebuild_writes(clock), moves(clock) {}
 
-  /// Takes the value of one of kKeys, or changes nothing if it is malformed.
+  /// Takes the value of one of kKeys or of kMovesKey, or changes nothing if it is malformed.
   Result<void> Set(const Config& config, std::string_view key);
   Result<void> SetAll(const Config& config);
-  /// Zero if there is none.
+  /// Of those on repair; zero if there is none.
   std::uint64_t Lowest() const;
 
   Throttle copies;
   /// Also for verifying groups.
   Throttle rebuild_reads;
   Throttle rebuild_writes;
+  Throttle moves;
 };
 
 }  // namespace weft::datanode

@@ -21,6 +21,7 @@ class LocalWorker final : public Worker {
         peers_(SystemClock(), settings.peers, /*name=*/"", /*use_spare_cores=*/false),
         heartbeats_(settings.peers.socket_timeout),
         memory_(parts.buffers, parts.buffer_bytes),
+        move_memory_(parts.buffers, parts.buffer_bytes / 2),
         shop_{.store = parts.store,
               .peers = peers_,
               .heartbeats = heartbeats_,
@@ -43,7 +44,8 @@ class LocalWorker final : public Worker {
     RETURN_IF_ERROR(shop_.store.AcceptEpoch(pool, Epoch(task.epoch())));
     switch (task.kind_case()) {
       case proto::Task::kRestore:
-        return Restore(shop_, pool, task.restore(), stop, result);
+        return Restore(task.restore().balances() ? ShopForMoves() : shop_, pool, task.restore(),
+                       stop, result);
       case proto::Task::kVerifyReplica:
         return VerifyReplica(pool, task.verify_replica(), stop, result);
       case proto::Task::kVerifyGroup:
@@ -57,6 +59,11 @@ class LocalWorker final : public Worker {
       default:
         return Fail(Code::kUnsupported, "this DataNode does not know that kind of task");
     }
+  }
+
+  // A move that its limit slows must not keep memory from repairs.
+  Workshop ShopForMoves() {
+    return {shop_.store, peers_, heartbeats_, move_memory_, shop_.limits, shop_.right_of_way};
   }
 
   Result<void> VerifyReplica(const std::string& pool, const proto::VerifyReplicaTask& task,
@@ -88,6 +95,7 @@ class LocalWorker final : public Worker {
   client::TransferContext peers_;
   client::Heartbeats heartbeats_;
   RepairMemory memory_;
+  RepairMemory move_memory_;
   const Workshop shop_;
 };
 

@@ -10,6 +10,7 @@
 #include "namenode/blocks/admin/node_report.h"
 #include "namenode/blocks/cluster_stats.h"
 #include "namenode/blocks/intake.h"
+#include "namenode/blocks/overview.h"
 #include "namenode/blocks/parts.h"
 #include "namenode/blocks/placement.h"
 #include "namenode/blocks/repair/inspect.h"
@@ -125,6 +126,8 @@ class BlockManagerImpl final : public BlockManager {
     parts_.reclaimer.Suspect(ids);
   }
 
+  void KeptBlocksReleased() override { parts_.reclaimer.SuspectAll(); }
+
   void Assign(const std::string& node_uuid, proto::Task task, TaskDone done) override {
     TaskDone answer = [this, done = std::move(done)](Result<proto::TaskResult> result) {
       Answer([done, result = std::move(result)] { done(result); });
@@ -216,7 +219,24 @@ class BlockManagerImpl final : public BlockManager {
     return ReportDataNodes(parts_.roster, type, parts_.clock);
   }
 
+  hadoop::DatanodeStorageReports StorageReports(hadoop::DatanodeReportType type) const override {
+    return ReportStorage(parts_.roster, type, parts_.clock);
+  }
+
   TopologyCounts Topology() const override { return parts_.roster.CountLive(); }
+
+  Balancing& balancing() override { return upkeep_.balancing(); }
+
+  BlockOverview Overview() override {
+    const CensusCounts census = upkeep_.LatestCounts();
+    return {.now = parts_.clock.Now(),
+            .nodes = NodesInReport(parts_.roster, hadoop::ALL, parts_.clock),
+            .census = census,
+            .stats = SummarizeCluster(NodesOfType(hadoop::LIVE), census,
+                                      parts_.safe_mode.future_replicas()),
+            .repair = upkeep_.repair_progress(),
+            .default_replication = parts_.settings.default_replication};
+  }
 
   void CatchUp() override {
     upkeep_.CatchUp();

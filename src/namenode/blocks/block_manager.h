@@ -21,8 +21,14 @@ namespace grpc {
 class Service;
 }
 
+namespace weft::hadoop {
+class DatanodeStorageReports;
+}
+
 namespace weft::namenode {
 
+class Balancing;
+struct BlockOverview;
 class DataNodeLink;
 class DataNodeSession;
 
@@ -147,6 +153,8 @@ class BlockManager {
   /// Returns at once; the active makes and deletes replicas to match in the background.
   /// A follower need not call it.
   virtual void BlocksChanged(std::span<const BlockId> ids) = 0;
+  /// The same, once the catalog no longer keeps any block for a rollback.
+  virtual void KeptBlocksReleased() = 0;
 
   /// Fills in the task's id and epoch, and sends it at once. Calls `done` once, on another thread
   /// and with no lock held; it must not block. It gets an error if the node has no stream, loses it
@@ -199,7 +207,12 @@ class BlockManager {
   /// and are -1 until this active has finished one.
   virtual Result<ClusterStats> Stats() = 0;
   virtual hadoop::DatanodeInfos DataNodeReport(hadoop::DatanodeReportType type) const = 0;
+  virtual hadoop::DatanodeStorageReports StorageReports(hadoop::DatanodeReportType type) const = 0;
   virtual TopologyCounts Topology() const = 0;
+
+  virtual Balancing& balancing() = 0;
+  /// For monitoring; see overview.h. It reads no row and waits for no background work.
+  virtual BlockOverview Overview() = 0;
 
   /// Does all the background work that is due now, instead of leaving it to the manager's thread.
   virtual void CatchUp() = 0;

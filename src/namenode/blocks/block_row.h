@@ -93,8 +93,13 @@ class BlockCatalog {
   /// changed meanwhile.
   virtual Result<OpenBlocks> ScanOpenBlocks(std::optional<InodeId> from,
                                             std::size_t limit) const = 0;
+  /// When the block's file was last read or changed, in milliseconds since 1970; the latest time
+  /// there is while it is open. Only a hint: a file that is being renamed may count as never used.
+  virtual Result<std::int64_t> LastUseOf(BlockId id) const = 0;
   /// Includes the stamps that updateBlockForPipeline handed out.
   virtual IssuedIds Issued() const = 0;
+  /// Whether rolling an upgrade back could bring the block back. Ask after finding no row.
+  virtual Result<bool> IsKeptForRollback(BlockId /*id*/) const { return false; }
 };
 
 }  // namespace weft::namenode

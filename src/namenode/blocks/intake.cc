@@ -1,5 +1,7 @@
 #include "namenode/blocks/intake.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <map>
 
 #include "common/log.h"
@@ -7,6 +9,8 @@
 
 namespace weft::namenode {
 namespace {
+
+using ChangesByDisk = std::map<DiskNumber, std::vector<ReplicaChange>>;
 
 Replica ReplicaFromReport(const proto::ReportedReplica& reported, DiskNumber disk) {
   Replica replica{.id = BlockId(reported.block_id()),
@@ -164,15 +168,28 @@ class Intake final : public DataNodeSession {
 
   Result<void> ApplyChanges(const RosterNode& node, const proto::ReplicaChanges& changes) {
     RETURN_IF_ERROR(CheckChanges(changes));
-    std::map<DiskNumber, std::vector<ReplicaChange>> by_disk;
+    registration_->CountChanges();
+    ChangesByDisk by_disk;
+    absl::flat_hash_set<std::int64_t> arrived;
     for (const auto& change : changes.changes()) {
-      // A change may trail the heartbeat that dropped its disk.
-      if (const RosterDisk* disk = node.FindDisk(change.disk_id())) {
-        by_disk[disk->number].push_back(
-            {.replica = ReplicaFromReport(change.replica(), disk->number),
-             .deleted = change.replica().state() == proto::ReportedReplica::DELETED});
+      const RosterDisk* disk = node.FindDisk(change.disk_id());
+      if (disk == nullptr) continue;  // A change may trail the heartbeat that dropped its disk.
+      const bool deleted = change.replica().state() == proto::ReportedReplica::DELETED;
+      if (!deleted && node.disks.size() > 1) arrived.insert(change.replica().block_id());
+      // A replica that changes disks must be on the new one before it leaves the old.
+      if (deleted && arrived.contains(change.replica().block_id())) {
+        ApplyByDisk(std::exchange(by_disk, {}));
+        arrived.clear();
       }
+      by_disk[disk->number].push_back(
+          {.replica = ReplicaFromReport(change.replica(), disk->number), .deleted = deleted});
     }
+    ApplyByDisk(by_disk);
+    upkeep_.NoteReports();
+    return {};
+  }
+
+  void ApplyByDisk(const ChangesByDisk& by_disk) {
     std::vector<BlockId> present;
     std::vector<BlockId> gone;  // Of blocks that may still exist.
     for (const auto& [disk, on_disk] : by_disk) {
@@ -190,8 +207,6 @@ class Intake final : public DataNodeSession {
       parts_.reclaimer.Suspect(present);
       if (!gone.empty()) parts_.reclaimer.Suspect(gone);
     }
-    upkeep_.NoteReports();
-    return {};
   }
 
   // With the NameNode's disk full, the node stays in service so that files can still be read. It

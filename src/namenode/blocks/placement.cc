@@ -71,7 +71,7 @@ class Placer {
       } else if (excluded.contains(node->hello.uuid())) {
         ++excluded_;
       } else if (!node->TakesWrites(context_.now)) {
-        ++(node->InService() ? stale_ : out_of_service_);
+        ++(node->InService() && !node->stopping ? stale_ : out_of_service_);
       } else {
         candidates_.push_back(node.get());
       }
@@ -185,14 +185,15 @@ Result<std::vector<BlockTarget>> PlaceMore(const PlacementRequest& request,
   return Placer(request, context).Add(addition);
 }
 
-const RosterDisk* DiskWithRoom(const RosterNode& node, std::uint64_t bytes, const HeldRoom& held) {
+const RosterDisk* DiskWithRoom(const RosterNode& node, std::uint64_t bytes, const HeldRoom& held,
+                               std::optional<hadoop::StorageType> type) {
   absl::InlinedVector<const RosterDisk*, kUsualDisks> disks;
   for (const RosterDisk& disk : node.disks) disks.push_back(&disk);
   ShuffleChoices(disks);
   auto* const roomy = std::ranges::find_if(disks, [&](const RosterDisk* disk) {
     const std::uint64_t remaining = disk->usage.remaining_bytes();
     // What is in memory would not be durable.
-    return disk->type != hadoop::RAM_DISK && remaining >= bytes &&
+    return disk->type != hadoop::RAM_DISK && (!type || disk->type == *type) && remaining >= bytes &&
            remaining - bytes >= held.On(disk->usage.disk_id());
   });
   return roomy == disks.end() ? nullptr : *roomy;

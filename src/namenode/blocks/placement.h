@@ -40,7 +40,8 @@ Result<std::vector<BlockTarget>> PlaceMore(const PlacementRequest& request,
                                            const Addition& addition);
 
 /// Any of the node's durable disks that can take `bytes` more. Null if there is none.
-const RosterDisk* DiskWithRoom(const RosterNode& node, std::uint64_t bytes, const HeldRoom& held);
+const RosterDisk* DiskWithRoom(const RosterNode& node, std::uint64_t bytes, const HeldRoom& held,
+                               std::optional<hadoop::StorageType> type = {});
 
 /// 0 on the client's host, 1 in its rack, 2 elsewhere.
 int DistanceTo(const RosterNode& node, const std::string& client_ip,

@@ -4,6 +4,7 @@
 
 #include "common/bytes.h"
 #include "common/log.h"
+#include "namenode/blocks/balance/moves.h"
 #include "namenode/blocks/repair/repairer.h"
 #include "namenode/blocks/repair/surplus.h"
 
@@ -67,14 +68,14 @@ void Reclaimer::Forget() {
   wants_census_ = false;
 }
 
-bool Reclaimer::Step(Repairer& repairer) {
+bool Reclaimer::Step(Repairer& repairer, Moves& moves) {
   if (safe_mode_.on()) {
     CancelCommands();
     return false;
   }
   const bool gathering = slices_to_gather_ > 0;
   if (gathering) {
-    more_suspects_ = ExamineSlice(repairer);
+    more_suspects_ = ExamineSlice(repairer, moves);
     slices_to_gather_ = more_suspects_ ? slices_to_gather_ - 1 : 0;
     nodes_per_step_ = CeilDiv(with_commands_.size(), kStepsToSend);
   } else {
@@ -87,13 +88,14 @@ bool Reclaimer::Step(Repairer& repairer) {
   return more_suspects_ || !gathering;
 }
 
-bool Reclaimer::ExamineSlice(Repairer& repairer) {
+bool Reclaimer::ExamineSlice(Repairer& repairer, Moves& moves) {
   std::vector<BlockId> blocks = TakeSuspects();
   // A trickle is left to gather, since a new block is named again and again.
   const bool full = blocks.size() == kReclaimSliceBlocks;
   const bool more = TakeBacklog(blocks) || full;
   for (const BlockId id : blocks) {
-    if (const auto examined = Examine(id, repairer); !examined) NoteFailure(examined.error());
+    const Result<void> examined = Examine(id, repairer, moves);
+    if (!examined) NoteFailure(examined.error());
   }
   return more;
 }
@@ -164,15 +166,21 @@ bool Reclaimer::TakeBacklog(std::vector<BlockId>& blocks) {
   return false;
 }
 
-Result<void> Reclaimer::Examine(BlockId row_id, Repairer& repairer) {
+Result<void> Reclaimer::Examine(BlockId row_id, Repairer& repairer, Moves& moves) {
   // In this order: a block that is created between the two reads is then not yet issued, whereas
   // the other order would take it for a deleted one.
   const IssuedIds issued = catalog_.Issued();
   ASSIGN_OR_RETURN(const auto row, catalog_.FindBlock(row_id));
   repairer.CancelUnlessFor(row_id, row);
-  if (row && row->state != BlockState::kComplete) return {};
+  if (row && row->state != BlockState::kComplete) {
+    moves.Review(row_id, row, {});
+    return {};
+  }
   ASSIGN_OR_RETURN(const auto holders, holders_.Of(row_id));
+  const ReplicaHolder* outgoing = moves.Review(row_id, row, holders);
   if (!row) {
+    ASSIGN_OR_RETURN(const bool kept, catalog_.IsKeptForRollback(row_id));
+    if (kept) return {};
     for (const ReplicaHolder& holder : holders) {
       if (WasIssued(issued, holder.replica)) Delete(holder, /*garbage=*/true);
     }
@@ -181,12 +189,13 @@ Result<void> Reclaimer::Examine(BlockId row_id, Repairer& repairer) {
   const Assessment assessment = assessor_.Assess(*row, holders);
   if (assessment.urgency) repairer.Offer(row_id, *assessment.urgency);
   if (!assessment.has_surplus) return {};
-  return Trim(*row, holders, issued, repairer.IsWorkingOn(row_id));
+  return Trim(*row, holders, issued, repairer.IsWorkingOn(row_id), outgoing);
 }
 
 Result<void> Reclaimer::Trim(const BlockRow& row, std::span<const ReplicaHolder> holders,
-                             const IssuedIds& issued, bool being_repaired) {
-  auto surplus = SurplusOf(row, holders, clock_.Now(), holders_.min_replication());
+                             const IssuedIds& issued, bool being_repaired,
+                             const ReplicaHolder* outgoing) {
+  auto surplus = SurplusOf(row, holders, clock_.Now(), holders_.min_replication(), outgoing);
   std::erase_if(surplus, [&](const ReplicaHolder* holder) {
     // A deletion under the block's stamp could strike the copy that replaces its replica. The block
     // is named again after the repair.

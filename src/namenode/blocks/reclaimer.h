@@ -21,6 +21,7 @@ inline constexpr std::size_t kMaxSuspectBlocks = 2'000'000;
 /// A deletion that is unanswered for this long is judged and sent again.
 inline constexpr std::chrono::minutes kDeletionPatience{5};
 
+class Moves;
 class Repairer;
 
 /// The only place that has replicas deleted. Callers say where to look; the verdict comes from the
@@ -51,7 +52,7 @@ class Reclaimer {
   /// Drops all work. The reports that follow a promotion bring it back.
   void Forget();
   /// Does a slice of work, or none in safe mode; true if there may be more.
-  bool Step(Repairer& repairer);
+  bool Step(Repairer& repairer, Moves& moves);
   /// Has deletions that failed or went unanswered tried again. Call it now and then.
   void RetryFailures();
 
@@ -63,14 +64,14 @@ class Reclaimer {
   };
 
   /// True if there may be more.
-  bool ExamineSlice(Repairer& repairer);
+  bool ExamineSlice(Repairer& repairer, Moves& moves);
   void CancelCommands();
   std::vector<BlockId> TakeSuspects();
   /// Adds a slice of the backlog of a node that can take more commands; false if none can.
   bool TakeBacklog(std::vector<BlockId>& blocks);
-  Result<void> Examine(BlockId row_id, Repairer& repairer);
+  Result<void> Examine(BlockId row_id, Repairer& repairer, Moves& moves);
   Result<void> Trim(const BlockRow& row, std::span<const ReplicaHolder> holders,
-                    const IssuedIds& issued, bool being_repaired);
+                    const IssuedIds& issued, bool being_repaired, const ReplicaHolder* outgoing);
   void Delete(const ReplicaHolder& holder, bool garbage);
   Result<void> Retry(Registration& registration, const Replica& overdue);
   void NoteFailure(const Error& error);

@@ -52,6 +52,12 @@ void Registration::AskForNextSlice() {
   link_->Send(std::move(message));
 }
 
+void Registration::SetBalanceLimit(std::uint64_t bytes_per_second) {
+  proto::FromNameNode message;
+  message.set_balance_limit(bytes_per_second);
+  link_->Send(std::move(message));
+}
+
 std::uint64_t Registration::QueueTask(proto::Task task, TaskDone done) {
   std::unique_lock lock(mutex_);
   if (epoch_ == Epoch()) {

@@ -41,6 +41,11 @@ class Registration {
   /// Tells the DataNode of the epoch.
   void AnnouncePromotion();
   void AskForNextSlice();
+  void SetBalanceLimit(std::uint64_t bytes_per_second);
+
+  /// Call before a batch of changes is applied.
+  void CountChanges() { ++changes_; }
+  std::uint64_t changes() const { return changes_; }
 
   /// Whether a report could not be stored, so that the node's rows may be out of date.
   bool rows_lag() const { return rows_lag_; }
@@ -101,6 +106,7 @@ class Registration {
 
   const std::shared_ptr<DataNodeLink> link_;
   std::atomic<bool> rows_lag_ = false;
+  std::atomic<std::uint64_t> changes_ = 0;
   std::atomic<std::size_t> deletions_in_use_ = 0;  // Those not of garbage. Changes under mutex_.
   std::atomic<std::size_t> recalls_ = 0;           // Unanswered.
 

@@ -180,8 +180,12 @@ void Roster::Heartbeat(const std::string& uuid, const Registration& by,
     disk.usage.clear_newest();
     hadoop::StorageType_Parse(usage.storage_type(), &disk.type);
   }
+  node->stopping = beat.stopping();
   node->active_transfers = beat.active_transfers();
   node->repair_limit = beat.repair_limit();
+  node->balance_limit = beat.balance_limit();
+  node->changes_in_usage = by.changes();
+  node->condition = beat.condition();
   node->contact_at = clock_.Now();
   node->stale_from = node->contact_at + settings_.stale_interval;
   node->live_until = std::max(node->stale_from, node->contact_at + settings_.dead_interval);

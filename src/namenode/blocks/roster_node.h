@@ -39,8 +39,14 @@ struct RosterNode {
   Instant contact_at;
   /// From when its blocks are rebuilt, if it is not live.
   Instant given_up_at;
+  bool stopping = false;
   std::uint32_t active_transfers = 0;
-  std::uint64_t repair_limit = 0;  ///< In bytes a second; 0 is none.
+  /// In bytes a second; 0 is none.
+  std::uint64_t repair_limit = 0;
+  std::uint64_t balance_limit = 0;
+  /// Its disks' usage takes in this many of its registration's batches of changes.
+  std::uint64_t changes_in_usage = 0;
+  proto::DataNodeCondition condition;
   std::int64_t heartbeat_unix_ms = 0;
   std::int64_t report_unix_ms = 0;
 
@@ -56,7 +62,9 @@ struct RosterNode {
   bool LiveAt(Instant now) const { return live_until && now < *live_until; }
   /// Live, but late with its heartbeats.
   bool StaleAt(Instant now) const { return LiveAt(now) && now >= stale_from; }
-  bool TakesWrites(Instant now) const { return InService() && LiveAt(now) && now < stale_from; }
+  bool TakesWrites(Instant now) const {
+    return InService() && !stopping && LiveAt(now) && now < stale_from;
+  }
 
   bool InService() const { return admin_state == hadoop::DatanodeInfo::NORMAL; }
   /// In progress or done.

@@ -16,6 +16,7 @@ constexpr std::chrono::minutes kExpiryPeriod{1};
 // A census rests for at least this long, and for this many times as long as it took.
 constexpr std::chrono::seconds kShortestCensusRest{10};
 constexpr int kCensusRestFactor = 10;
+constexpr std::chrono::seconds kWatchedCensusPeriod{1};
 // A census that no change has called for only counts, but for one in this time.
 constexpr std::chrono::minutes kSurveyPeriod{10};
 
@@ -40,6 +41,7 @@ void Upkeep::Assume(const ClusterIdentity& identity) {
   if (!std::exchange(begun_, true)) startup_.Begin();
   parts_.reclaimer.Forget();
   repairer_.Forget();
+  balancer_.Assume(identity.epoch);
   sweep_.Forget();
   ResetCensus();
   parts_.leading = identity.epoch != Epoch();
@@ -143,16 +145,18 @@ bool Upkeep::StepAsActive() {
   }
   const bool counted = Logged(StepCensus());
   const bool swept = Logged(sweep_.Step());
-  const bool reclaimed = parts_.reclaimer.Step(repairer_);
+  const bool reclaimed = parts_.reclaimer.Step(repairer_, balancer_.moves());
   const bool repaired = repairer_.Step();
   const bool scanned = repairer_.MayWork() && Logged(scan_.Step());
-  return counted || swept || reclaimed || repaired || scanned;
+  const bool balanced = Logged(balancer_.Step());
+  return counted || swept || reclaimed || repaired || scanned || balanced;
 }
 
 void Upkeep::CatchUp() {
   {
     const std::lock_guard lock(stepping_);
     watch_.LookAgain();
+    balancer_.LookAgain();
   }
   while (!stopping_ && (Step() || AdmitSlice())) std::this_thread::yield();
 }
@@ -180,6 +184,13 @@ Result<CensusCounts> Upkeep::Counts() {
   return census.counts().finished || !latest ? census.counts() : *latest;
 }
 
+CensusCounts Upkeep::LatestCounts() {
+  const std::lock_guard lock(mutex_);
+  const CensusCounts latest = counts_.value_or(CensusCounts());
+  watched_ = latest.rows < kMaxBlocksCountedOnRequest;
+  return latest;
+}
+
 void Upkeep::BeginCensus(bool requested) {
   census_began_ = parts_.clock.Now();
   const bool surveys = requested || census_began_ >= next_survey_;
@@ -194,7 +205,9 @@ void Upkeep::BeginCensus(bool requested) {
 Result<bool> Upkeep::StepCensus() {
   if (!census_) {
     const bool requested = parts_.reclaimer.TakeCensusRequest();
-    if (!requested && parts_.clock.Now() < next_census_) return false;
+    const Instant due = watched_ ? census_began_ + kWatchedCensusPeriod : next_census_;
+    if (!requested && parts_.clock.Now() < due) return false;
+    watched_ = false;
     BeginCensus(requested);
   }
   ASSIGN_OR_RETURN(const bool finished, census_->Advance(kUpkeepSliceRows));
@@ -207,6 +220,7 @@ Result<bool> Upkeep::StepCensus() {
       now + std::max<Duration>(kShortestCensusRest, kCensusRestFactor * (now - census_began_));
   const std::lock_guard lock(mutex_);
   counts_ = census_->counts();
+  if (counts_->rows >= kMaxBlocksCountedOnRequest) watched_ = false;
   census_.reset();
   return true;
 }

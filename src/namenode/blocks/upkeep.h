@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/thread_pool.h"
+#include "namenode/blocks/balance/balancer.h"
 #include "namenode/blocks/census.h"
 #include "namenode/blocks/parts.h"
 #include "namenode/blocks/repair/cluster_watch.h"
@@ -23,7 +24,7 @@ namespace weft::namenode {
 inline constexpr std::size_t kMaxBlocksCountedOnRequest = 5000;
 
 /// The block manager's background work, in slices: admitting full reports, repairing, reclaiming,
-/// counting blocks, ending start-up, and removing the rows of retired disks. It takes
+/// balancing, counting blocks, ending start-up, and removing the rows of retired disks. It takes
 /// a fixed share of one core, so that calls keep their latency. Thread-safe.
 class Upkeep {
  public:
@@ -53,7 +54,12 @@ class Upkeep {
   /// Returns once the slice under way, if any, has ended.
   void AwaitSlice();
 
+  Balancing& balancing() { return balancer_; }
+
   Result<CensusCounts> Counts();
+  /// Those of the last census, without counting. A small namespace then has another soon.
+  CensusCounts LatestCounts();
+  RepairProgress repair_progress() const { return repairer_.progress(); }
 
  private:
   struct Turn {
@@ -81,6 +87,7 @@ class Upkeep {
 
   BlockParts& parts_;
   std::atomic<bool> stopping_ = false;
+  std::atomic<bool> watched_ = false;  // Monitoring has read a small namespace's last census.
 
   std::mutex mutex_;  // Guards counts_ and turns_. Taken after stepping_.
   std::optional<CensusCounts> counts_;
@@ -95,6 +102,7 @@ class Upkeep {
   Sweep sweep_{parts_};
   Repairer repairer_{parts_, watch_, findings_, [this] { Wake(); }};
   ParityScan scan_{parts_, findings_, [this] { Wake(); }};
+  Balancer balancer_{parts_, repairer_, findings_, [this] { Wake(); }};
   std::optional<Census> census_;
   Instant census_began_;
   Instant next_census_;

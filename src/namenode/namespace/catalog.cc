@@ -2,6 +2,7 @@
 
 #include "namenode/namespace/file_blocks.h"
 #include "namenode/store/keys.h"
+#include "namenode/store/upgrade.h"
 
 namespace weft::namenode {
 
@@ -27,10 +28,24 @@ Result<std::vector<BlockRow>> Catalog::ScanBlocks(std::optional<BlockId> after,
   return blocks;
 }
 
+Result<std::int64_t> Catalog::LastUseOf(BlockId id) const {
+  ASSIGN_OR_RETURN(const auto block, rows_.Find<proto::StoredBlock>(BlockKey(id)));
+  if (!block) return 0;
+  ASSIGN_OR_RETURN(const auto link,
+                   rows_.Find<proto::InodeLink>(LinkKey(InodeId(block->file_id()))));
+  if (!link) return 0;
+  ASSIGN_OR_RETURN(const auto file,
+                   rows_.Find<proto::Inode>(EntryKey(InodeId(link->parent()), link->name())));
+  if (!file) return 0;
+  return file->file().has_writer() ? INT64_MAX : std::max(file->modified(), file->accessed());
+}
+
 IssuedIds Catalog::Issued() const {
   const std::lock_guard lock(mutex_);
   return issued_;
 }
+
+Result<bool> Catalog::IsKeptForRollback(BlockId id) const { return UpgradeKeeps(rows_, id); }
 
 void Catalog::SetIssued(const proto::NamespaceCounters& counters) {
   const std::lock_guard lock(mutex_);

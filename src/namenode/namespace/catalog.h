@@ -17,7 +17,9 @@ class Catalog final : public BlockCatalog {
   Result<std::vector<BlockRow>> ScanBlocks(std::optional<BlockId> after,
                                            std::size_t limit) const override;
   Result<OpenBlocks> ScanOpenBlocks(std::optional<InodeId> from, std::size_t limit) const override;
+  Result<std::int64_t> LastUseOf(BlockId id) const override;
   IssuedIds Issued() const override;
+  Result<bool> IsKeptForRollback(BlockId id) const override;
 
   /// Call once the rows hold every block that these counters cover.
   void SetIssued(const proto::NamespaceCounters& counters);

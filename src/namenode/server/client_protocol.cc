@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 
 #include "hadoop/ha_service.pb.h"
+#include "namenode/audit/audited_call.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/ops/list_open_files.h"
 #include "namenode/namespace/permissions.h"
@@ -14,8 +15,8 @@ namespace {
 constexpr const char* kRefusedMethods =
     "addCacheDirective addCachePool allowSnapshot cancelDelegationToken "
     "createEncryptionZone createSnapshot createSymlink deleteSnapshot disallowSnapshot "
-    "finalizeUpgrade getAclStatus getBatchedListing getCurrentEditLogTxid "
-    "getDataEncryptionKey getDatanodeStorageReport getEditsFromTxid getEnclosingRoot "
+    "getAclStatus getBatchedListing getCurrentEditLogTxid "
+    "getDataEncryptionKey getEditsFromTxid getEnclosingRoot "
     "getLinkTarget getQuotaUsage getSnapshotDiffReport "
     "getSnapshotDiffReportListing getSnapshotListing getSnapshottableDirListing "
     "getStoragePolicies getStoragePolicy getXAttrs listCacheDirectives listCachePools "
@@ -23,9 +24,9 @@ constexpr const char* kRefusedMethods =
     "metaSave modifyAclEntries modifyCacheDirective modifyCachePool "
     "reencryptEncryptionZone removeAcl removeAclEntries removeCacheDirective "
     "removeCachePool removeDefaultAcl removeXAttr renameSnapshot renewDelegationToken "
-    "restoreFailedStorage rollingUpgrade satisfyStoragePolicy setAcl "
-    "setBalancerBandwidth setQuota setStoragePolicy setXAttr "
-    "unsetStoragePolicy upgradeStatus";
+    "restoreFailedStorage satisfyStoragePolicy setAcl "
+    "setQuota setStoragePolicy setXAttr "
+    "unsetStoragePolicy";
 
 template <typename Response>
 Caller CallerOf(Namespace& names, const wire::Reply<Response>& reply) {
@@ -51,7 +52,8 @@ void SayClosed(hadoop::BoolResponse& response) { response.set_result(true); }
 
 class MethodTable {
  public:
-  MethodTable(Namespace& names, wire::IpcProtocol& protocol) : names_(names), protocol_(protocol) {}
+  MethodTable(Namespace& names, wire::IpcProtocol& protocol, bool audited)
+      : names_(names), protocol_(protocol), audited_(audited) {}
 
   template <typename Request, typename Response>
   void Add(std::string_view method, Result<Response> (*read)(const Request&, View&),
@@ -71,13 +73,15 @@ class MethodTable {
     struct Exchange {
       Request request;
       Response response;
-      CallAttempt attempt;  // Its client id is the reply's, which the change keeps alive.
+      CallAttempt attempt;           // Its client id is the reply's, which the change keeps alive.
+      AuditedCall* audit = nullptr;  // The reply's too.
     };
     protocol_.ServeLater<Request, Response>(
-        method, [&names = names_, method, plan, retries, on_recovered](
+        method, [&names = names_, method, plan, retries, on_recovered, audited = audited_](
                     Request request, const wire::Reply<Response>& reply) {
           const auto exchange = std::make_shared<Exchange>();
           exchange->request = std::move(request);
+          if (audited) exchange->audit = dynamic_cast<AuditedCall*>(&reply.call());
           if (retries == Retries::kCached) {
             const wire::IpcCaller& caller = reply.caller();
             exchange->attempt = {caller.client_id, caller.call_id, caller.retry_count,
@@ -91,8 +95,10 @@ class MethodTable {
                            [plan, exchange](Edit& edit) {
                              return RetryCache(edit, exchange->attempt)
                                  .Once(exchange->response, [&]() -> Result<void> {
+                                   if (exchange->audit) exchange->audit->BeforePlan(edit);
                                    ASSIGN_OR_RETURN(exchange->response,
                                                     plan(exchange->request, edit));
+                                   if (exchange->audit) exchange->audit->AfterPlan(edit);
                                    return {};
                                  });
                            },
@@ -119,6 +125,7 @@ class MethodTable {
  private:
   Namespace& names_;
   wire::IpcProtocol& protocol_;
+  const bool audited_;
 };
 
 // A reader neither waits for its access time to be stored nor fails if it cannot be. An observer
@@ -214,9 +221,9 @@ Result<hadoop::GetDelegationTokenResponse> GetDelegationToken(
 
 }  // namespace
 
-wire::IpcProtocol ClientProtocol(Namespace& names) {
+wire::IpcProtocol ClientProtocol(Namespace& names, bool audited) {
   wire::IpcProtocol protocol(wire::kClientProtocol);
-  MethodTable table(names, protocol);
+  MethodTable table(names, protocol, audited);
 
   table.Add("getFileInfo", ops::GetFileInfo);
   table.Add("getFileLinkInfo", ops::GetFileInfo);

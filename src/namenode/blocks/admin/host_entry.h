@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/address.h"
+#include "common/host_address.h"
 #include "common/result.h"
 
 // The formats of Hadoop's hosts files. An error names the line.
@@ -27,8 +27,5 @@ Result<std::vector<HostEntry>> ParsePlainHosts(std::string_view text);
 
 /// An array of objects or, in the older form, one object after another.
 Result<std::vector<HostEntry>> ParseJsonHosts(std::string_view text);
-
-/// As Address::Parse, but in lower case, and an IPv6 address without a port needs no brackets.
-Result<Address> ParseHostAddress(std::string_view text);
 
 }  // namespace weft::namenode

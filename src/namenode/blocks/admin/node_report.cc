@@ -43,8 +43,8 @@ NodeRef UnheardNode(const HostRules::Listed& listed, const HostRules& rules, con
 
 }  // namespace
 
-hadoop::DatanodeInfos ReportDataNodes(const Roster& roster, hadoop::DatanodeReportType type,
-                                      const Clock& clock) {
+std::vector<NodeRef> NodesInReport(const Roster& roster, hadoop::DatanodeReportType type,
+                                   const Clock& clock) {
   std::vector<NodeRef> nodes = roster.All();
   if (type == hadoop::ALL || type == hadoop::DEAD) {
     std::vector<HostIdentity> known;
@@ -60,13 +60,43 @@ hadoop::DatanodeInfos ReportDataNodes(const Roster& roster, hadoop::DatanodeRepo
                                                          node->hello.transfer_port());
   });
   const Instant now = clock.Now();
+  std::erase_if(nodes, [&](const NodeRef& node) {
+    return !node->included || !BelongsInReport(*node, type, now);
+  });
+  return nodes;
+}
+
+hadoop::DatanodeInfos ReportDataNodes(const Roster& roster, hadoop::DatanodeReportType type,
+                                      const Clock& clock) {
   hadoop::DatanodeInfos report;
-  for (const NodeRef& node : nodes) {
-    if (node->included && BelongsInReport(*node, type, now)) {
-      *report.add_datanodes() = DescribeDataNode(*node);
-    }
+  for (const NodeRef& node : NodesInReport(roster, type, clock)) {
+    *report.add_datanodes() = DescribeDataNode(*node);
   }
   return report;
+}
+
+hadoop::DatanodeStorageReports ReportStorage(const Roster& roster, hadoop::DatanodeReportType type,
+                                             const Clock& clock) {
+  hadoop::DatanodeStorageReports reports;
+  for (const NodeRef& node : NodesInReport(roster, type, clock)) {
+    hadoop::DatanodeStorageReports::Node& entry = *reports.add_nodes();
+    *entry.mutable_info() = DescribeDataNode(*node);
+    for (const RosterDisk& disk : node->disks) {
+      const proto::DiskUsage& usage = disk.usage;
+      hadoop::StorageReport& report = *entry.add_disks();
+      report.set_storage_uuid(usage.disk_id());
+      report.mutable_storage()->set_storage_uuid(usage.disk_id());
+      report.mutable_storage()->set_storage_type(disk.type);
+      report.set_capacity(usage.capacity_bytes());
+      report.set_dfs_used(usage.used_bytes());
+      report.set_block_pool_used(usage.used_bytes());
+      report.set_remaining(usage.remaining_bytes());
+      report.set_non_dfs_used(
+          usage.capacity_bytes() -
+          std::min(usage.capacity_bytes(), usage.used_bytes() + usage.remaining_bytes()));
+    }
+  }
+  return reports;
 }
 
 }  // namespace weft::namenode

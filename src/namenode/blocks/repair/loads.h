@@ -38,6 +38,12 @@ class Loads {
 
   bool IsOpen(Gate gate) const { return weights_[gate.value()] < kWindow; }
 
+  bool IsIdle(const RosterNode& node) const {
+    const auto first = first_gates_.find(node.hello.uuid());
+    return first == first_gates_.end() ||
+           weights_[first->second] + weights_[first->second + 1] == 0;
+  }
+
   /// For choosing between nodes: one at an open gate first. Clients' transfers count too.
   int Rank(const RosterNode& node, Role role) {
     const Gate gate = GateOf(node, role);

@@ -34,7 +34,7 @@ void ParityScan::Assume(bool leading) {
   stretch_.reset();
   walking_ = false;
   due_.clear();
-  checks_.clear();
+  checks_.Forget();
   busy_nodes_.clear();
 }
 
@@ -79,15 +79,12 @@ void ParityScan::Consider(const BlockRow& row) {
 }
 
 Result<bool> ParityScan::Step() {
-  const auto arrived = outcomes_.Take();
+  const auto arrived = checks_.TakeEnded();
   Result<void> finished;
-  for (const auto& [ticket, outcome] : arrived) {
-    const auto check = checks_.extract(ticket);
-    if (!check) continue;
-    if (auto taken = Finish(check.mapped(), outcome); !taken) finished = std::move(taken);
+  for (const auto& [check, outcome] : arrived) {
+    if (auto taken = Finish(check, outcome); !taken) finished = std::move(taken);
   }
   RETURN_IF_ERROR(finished);
-  CancelOverdue();
 
   int started = 0;
   for (; started < kScanSliceGroups && !due_.empty(); ++started) {
@@ -100,17 +97,6 @@ Result<bool> ParityScan::Step() {
     stretch_.reset();
   }
   return started > 0 || !arrived.empty();
-}
-
-void ParityScan::CancelOverdue() {
-  const Instant now = parts_.clock.Now();
-  if (now < next_overdue_check_) return;
-  next_overdue_check_ = now + kOverdueCheckPeriod;
-  for (auto& [ticket, check] : checks_) {
-    if (!check.patience.HasRunOut(parts_.roster, *check.runner, check.row, now)) continue;
-    check.runner->registration->CancelTask(check.task_id,
-                                           Fail(Code::kTimeout, "it has taken too long"));
-  }
 }
 
 Result<bool> ParityScan::Start(const Due& due) {
@@ -131,27 +117,23 @@ Result<bool> ParityScan::Start(const Due& due) {
   proto::VerifyGroupTask& verify = *task.mutable_verify_group();
   *verify.mutable_block() = FactsOf(*row, holders);
   for (const ReplicaHolder& holder : holders) *verify.add_sources() = PlaceOf(holder);
-  Registration& registration = *idle->node->registration;
-  const Outcomes::Ticket ticket = ++last_ticket_;
-  const std::uint64_t task_id = registration.QueueTask(std::move(task), outcomes_.Expect(ticket));
-  registration.SendTasks();
+  checks_.Queue(std::move(task), {.row = *std::move(row),
+                                  .runner = idle->node,
+                                  .patience = Patience(now + kScanPatience),
+                                  .note = due});
+  idle->node->registration->SendTasks();
   busy_nodes_.insert(idle->node->hello.uuid());
-  checks_.emplace(ticket, Check{.due = due,
-                                .row = *std::move(row),
-                                .runner = idle->node,
-                                .task_id = task_id,
-                                .patience = Patience(now + kScanPatience)});
   return true;
 }
 
 Result<void> ParityScan::Finish(const Check& check, const Result<proto::TaskResult>& outcome) {
   busy_nodes_.erase(check.runner->hello.uuid());
   if (!outcome || !outcome->failure().empty() || !outcome->unreachable().empty()) {
-    if (check.due.failures + 1 < kScanAttempts) {
-      due_.push_back({.id = check.due.id, .failures = check.due.failures + 1});
+    if (check.note.failures + 1 < kScanAttempts) {
+      due_.push_back({.id = check.note.id, .failures = check.note.failures + 1});
     } else {
       const std::string& cause = outcome ? outcome->failure() : outcome.error().message();
-      LogWarning("the parity of blk_{} goes unchecked for this period: {}", check.due.id,
+      LogWarning("the parity of blk_{} goes unchecked for this period: {}", check.note.id,
                  cause.empty() ? "an internal block cannot be read" : cause);
     }
   }

@@ -3,13 +3,11 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
 
-#include "namenode/blocks/repair/findings.h"
-#include "namenode/blocks/repair/patience.h"
+#include "namenode/blocks/repair/assignments.h"
 
 namespace weft::namenode {
 
@@ -21,7 +19,7 @@ class ParityScan {
  public:
   /// `wake` asks for a Step.
   ParityScan(BlockParts& parts, Findings& findings, std::function<void()> wake)
-      : parts_(parts), findings_(findings), outcomes_(std::move(wake)) {}
+      : parts_(parts), findings_(findings), checks_(parts, std::move(wake)) {}
 
   /// Drops all work. Time as a follower counts as scanned, by the active of that time.
   void Assume(bool leading);
@@ -39,27 +37,20 @@ class ParityScan {
     BlockId id;
     int failures = 0;
   };
-  struct Check {
-    Due due;
-    BlockRow row;
-    NodeRef runner;
-    std::uint64_t task_id = 0;
-    Patience patience;
-  };
+  using Check = Assignments<Due>::Assignment;
   /// In milliseconds since 1970.
   struct Stretch {
     std::int64_t from = 0;
     std::int64_t until = 0;
   };
 
-  void CancelOverdue();
   /// False if all its holders are busy.
   Result<bool> Start(const Due& due);
   Result<void> Finish(const Check& check, const Result<proto::TaskResult>& outcome);
 
   BlockParts& parts_;
   Findings& findings_;
-  Outcomes outcomes_;
+  Assignments<Due> checks_;
 
   std::optional<Instant> following_since_;
   Duration followed_{};  // Not yet added to the mark.
@@ -67,10 +58,7 @@ class ParityScan {
   bool walking_ = false;
   std::int64_t groups_seen_ = 0;  // By the last walk, or this one so far.
   std::deque<Due> due_;
-  std::map<Outcomes::Ticket, Check> checks_;
   std::set<std::string> busy_nodes_;
-  Outcomes::Ticket last_ticket_ = 0;
-  Instant next_overdue_check_;
 };
 
 }  // namespace weft::namenode

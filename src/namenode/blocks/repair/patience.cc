@@ -23,8 +23,8 @@ Duration TimeAtRepairLimit(const BlockRow& row, std::uint64_t bytes_per_second) 
 bool Patience::HasRunOut(const Roster& roster, const RosterNode& runner, const BlockRow& row,
                          Instant now) {
   if (now < deadline_ + allowance_) return false;
-  if (const NodeRef node = roster.Find(runner.hello.uuid()); node && node->repair_limit > 0) {
-    allowance_ = std::max(allowance_, TimeAtRepairLimit(row, node->repair_limit));
+  if (const NodeRef node = roster.Find(runner.hello.uuid()); node && (*node).*limit_ > 0) {
+    allowance_ = std::max(allowance_, TimeAtRepairLimit(row, (*node).*limit_));
   }
   return now >= deadline_ + allowance_;
 }

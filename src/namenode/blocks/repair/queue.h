@@ -43,6 +43,7 @@ class RepairQueue {
   /// Whether blocks were dropped and there is now room to find them again. True once.
   bool TakeRefillRequest();
   bool empty() const { return order_.empty(); }
+  std::size_t size() const { return order_.size(); }
   void Clear() { *this = RepairQueue(capacity_); }
 
  private:

@@ -40,12 +40,11 @@ void Repairer::LookAt(BlockId row_id) {
 }
 
 void Repairer::CancelUnlessFor(BlockId row_id, const std::optional<BlockRow>& row) {
-  const auto ticket = tickets_.find(row_id);
-  if (ticket == tickets_.end()) return;
-  const Flight& flight = flights_.at(ticket->second);
+  const auto found = by_block_.find(row_id);
+  if (found == by_block_.end()) return;
+  const Flight& flight = *found->second;
   if (row && SameContent(flight.row, *row)) return;
-  flight.plan.runner->registration->CancelTask(
-      flight.task_id, Fail(Code::kNotFound, "the block was changed or deleted meanwhile"));
+  flight.Cancel(Fail(Code::kNotFound, "the block was changed or deleted meanwhile"));
 }
 
 bool Repairer::MayWork() {
@@ -59,27 +58,38 @@ bool Repairer::MayWork() {
 }
 
 bool Repairer::Step() {
-  auto arrived = outcomes_.Take();
-  for (auto& [ticket, outcome] : arrived) {
-    if (const auto flight = flights_.extract(ticket)) Land(flight.mapped(), std::move(outcome));
-  }
+  auto arrived = flights_.TakeEnded();
+  for (auto& [flight, outcome] : arrived) Land(flight, std::move(outcome));
   TakeNamed();
-  CancelOverdue();
   setbacks_.ResumeDue(parts_.clock.Now(), queue_);
   const bool refill = queue_.TakeRefillRequest();
   if (refill) parts_.reclaimer.SuspectAll();
   if (queue_.empty() && flights_.empty()) loads_ = {};  // Nodes that have gone leave no gates.
   const bool dispatched = MayWork() && !queue_.empty() && DispatchSlice();
+  ShowProgress();
   return dispatched || refill || !arrived.empty();
 }
 
 void Repairer::Forget() {
-  for (const auto& [row_id, ticket] : tickets_) parts_.held_room.Release(row_id);
-  flights_.clear();
-  tickets_.clear();
+  for (const auto& [row_id, flight] : by_block_) parts_.held_room.Release(row_id);
+  flights_.Forget();
+  by_block_.clear();
   queue_.Clear();
   setbacks_ = {};
   loads_ = {};
+  ShowProgress();
+}
+
+void Repairer::ShowProgress() {
+  progress_.queued_blocks = queue_.size();
+  progress_.running_tasks = flights_.size();
+  const std::lock_guard lock(mutex_);
+  shown_ = progress_;
+}
+
+RepairProgress Repairer::progress() const {
+  const std::lock_guard lock(mutex_);
+  return shown_;
 }
 
 void Repairer::TakeNamed() {
@@ -88,17 +98,6 @@ void Repairer::TakeNamed() {
   lock.unlock();
   for (const BlockId row_id : named) Offer(row_id, Urgency::kNoSpare);
   if (!named.empty()) parts_.reclaimer.Suspect(named);
-}
-
-void Repairer::CancelOverdue() {
-  const Instant now = parts_.clock.Now();
-  if (now < next_overdue_check_) return;
-  next_overdue_check_ = now + kOverdueCheckPeriod;
-  for (auto& [ticket, flight] : flights_) {
-    if (!flight.patience.HasRunOut(parts_.roster, *flight.plan.runner, flight.row, now)) continue;
-    flight.plan.runner->registration->CancelTask(flight.task_id,
-                                                 Fail(Code::kTimeout, "it has taken too long"));
-  }
 }
 
 bool Repairer::DispatchSlice() {
@@ -149,54 +148,58 @@ Result<void> Repairer::Dispatch(BlockId row_id, const TargetPool& targets, Sende
   }
   senders.insert(plan->runner->registration);
   Launch({.row = *std::move(row),
-          .urgency = *assessment.urgency,
-          .salvages = assessment.salvageable && plan->task.has_restore(),
-          .plan = *std::move(plan),
-          .patience = Patience(targets.all().now + ((setback.count + 1) * kTaskPatience))});
+          .runner = plan->runner,
+          .patience = Patience(targets.all().now + ((setback.count + 1) * kTaskPatience)),
+          .note = {.urgency = *assessment.urgency,
+                   .salvages = assessment.salvageable && plan->task.has_restore(),
+                   .plan = *std::move(plan)}});
   return {};
 }
 
 void Repairer::Launch(Flight flight) {
   BlockRow& row = flight.row;
   row.targets.clear();
-  for (const proto::PiecePlace& target : flight.plan.task.restore().targets()) {
+  for (const proto::PiecePlace& target : flight.note.plan.task.restore().targets()) {
     row.targets.push_back({.node_uuid = target.uuid(), .disk_id = target.disk_id()});
   }
   if (!row.targets.empty()) parts_.held_room.Hold(row, BytesAtIndex(row, 0));
-  loads_.Charge(flight.plan.gates, WeightOfRepair(row));
-  const Outcomes::Ticket ticket = ++last_ticket_;
-  flight.task_id =
-      flight.plan.runner->registration->QueueTask(flight.plan.task, outcomes_.Expect(ticket));
-  tickets_.emplace(row.id, ticket);
-  flights_.emplace(ticket, std::move(flight));
+  loads_.Charge(flight.note.plan.gates, WeightOfRepair(row));
+  proto::Task task = flight.note.plan.task;
+  const Flight& queued = flights_.Queue(std::move(task), std::move(flight));
+  by_block_.emplace(queued.row.id, &queued);
 }
 
 void Repairer::Land(const Flight& flight, Result<proto::TaskResult> outcome) {
   const BlockId row_id = flight.row.id;
-  tickets_.erase(row_id);
-  loads_.Charge(flight.plan.gates, -WeightOfRepair(flight.row));
+  by_block_.erase(row_id);
+  loads_.Charge(flight.note.plan.gates, -WeightOfRepair(flight.row));
   parts_.held_room.Release(row_id);
 
   const auto take = [&]() -> Result<bool> {
     if (!outcome) return outcome.error();
-    if (flight.plan.task.has_restore()) return TakeRestore(flight, *outcome);
+    if (flight.note.plan.task.has_restore()) return TakeRestore(flight, *outcome);
     RETURN_IF_ERROR(TakeVerdict(flight, *outcome));
     return true;
   };
   const Result<bool> shows = take();
+  ++(shows ? progress_.completed_tasks : progress_.failed_tasks);
+  for (const proto::PiecePlace& target : flight.note.plan.task.restore().targets()) {
+    if (shows)
+      progress_.restored_bytes += BytesAtIndex(flight.row, static_cast<int>(target.index()));
+  }
   if (shows && *shows) {
-    if (flight.plan.task.has_restore()) {
+    if (flight.note.plan.task.has_restore()) {
       setbacks_.Forget(row_id);
     } else {
       // Its setbacks stay until it needs nothing, as a restore may blame a sound source every time.
-      queue_.Add({.urgency = flight.urgency, .id = row_id});
+      queue_.Add({.urgency = flight.note.urgency, .id = row_id});
     }
     parts_.reclaimer.Suspect({&row_id, 1});
     return;
   }
   std::vector<std::string> culprits;
   if (!shows) {
-    const RosterNode& runner = *flight.plan.runner;
+    const RosterNode& runner = *flight.runner;
     if (shows.error().code() != Code::kNotFound) {
       NoteFailure(row_id, shows.error().While(fmt::format("on DataNode {}:{}", runner.hello.ip(),
                                                           runner.hello.transfer_port())));
@@ -207,22 +210,22 @@ void Repairer::Land(const Flight& flight, Result<proto::TaskResult> outcome) {
     if (culprits.empty()) culprits.push_back(runner.hello.uuid());
   }
   // The same damaged pieces would give the same result.
-  const bool hopeless = flight.salvages && !shows && outcome && outcome->unreachable().empty();
+  const bool hopeless = flight.note.salvages && !shows && outcome && outcome->unreachable().empty();
   const auto since = hopeless ? std::nullopt : std::optional(parts_.clock.Now());
-  if (setbacks_.Rest(row_id, flight.urgency, culprits, since)) {
+  if (setbacks_.Rest(row_id, flight.note.urgency, culprits, since)) {
     parts_.reclaimer.Suspect({&row_id, 1});
   }
 }
 
 Result<void> Repairer::TakeVerdict(const Flight& flight, const proto::TaskResult& result) const {
   if (!result.failure().empty()) return Error{Code::kIo, result.failure()};
-  const BlockId id(flight.plan.task.verify_replica().block_id());
+  const BlockId id(flight.note.plan.task.verify_replica().block_id());
   const bool damaged = !result.damaged().empty();
   ASSIGN_OR_RETURN(const auto holders, parts_.holders.Of(flight.row.id));
   for (const ReplicaHolder& holder : holders) {
     // The DataNode's scanner may have found damage meanwhile.
     if (holder.replica.id != id || holder.replica.damaged ||
-        holder.node->hello.uuid() != flight.plan.runner->hello.uuid()) {
+        holder.node->hello.uuid() != flight.runner->hello.uuid()) {
       continue;
     }
     LogInfo("DataNode {}:{} finds its blk_{} {}", holder.node->hello.ip(),
@@ -233,7 +236,7 @@ Result<void> Repairer::TakeVerdict(const Flight& flight, const proto::TaskResult
 }
 
 Result<bool> Repairer::TakeRestore(const Flight& flight, proto::TaskResult& result) {
-  const auto& targets = flight.plan.task.restore().targets();
+  const auto& targets = flight.note.plan.task.restore().targets();
   // A target's old piece may have been read as a source. It was known to be damaged, and its
   // replacement must not be taken for it.
   auto& damaged = *result.mutable_damaged();

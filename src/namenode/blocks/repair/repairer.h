@@ -10,9 +10,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "namenode/blocks/repair/findings.h"
-#include "namenode/blocks/repair/patience.h"
+#include "namenode/blocks/repair/assignments.h"
 #include "namenode/blocks/repair/planner.h"
+#include "namenode/blocks/repair/progress.h"
 #include "namenode/blocks/repair/setbacks.h"
 
 namespace weft::namenode {
@@ -26,7 +26,7 @@ inline constexpr std::chrono::minutes kTaskPatience{15};
 
 /// Gives DataNodes the tasks that make blocks whole, one for a block at a time, and takes their
 /// results. Callers say where to look; what to do is judged just before a task is sent. It deletes
-/// nothing. For one thread at a time, but for LookAt.
+/// nothing. For one thread at a time, but for LookAt and progress.
 class Repairer {
  public:
   /// `wake` asks for a Step.
@@ -39,7 +39,9 @@ class Repairer {
   /// The cluster has changed, so what failed may now succeed.
   void Reconsider() { setbacks_.ResumeAll(queue_); }
 
-  bool IsWorkingOn(BlockId row_id) const { return tickets_.contains(row_id); }
+  bool IsWorkingOn(BlockId row_id) const { return by_block_.contains(row_id); }
+  /// Whether a task under way reads from the node or writes to it.
+  bool IsUsing(const RosterNode& node) const { return !loads_.IsIdle(node); }
   /// Cancels a task for a block that has since been deleted, reopened or cut.
   void CancelUnlessFor(BlockId row_id, const std::optional<BlockRow>& row);
 
@@ -49,20 +51,20 @@ class Repairer {
   bool Step();
   /// Drops all work. The reports that follow a promotion bring it back.
   void Forget();
+  /// As of the last Step.
+  RepairProgress progress() const;
 
  private:
-  struct Flight {
-    BlockRow row;
+  struct Repair {
     Urgency urgency = Urgency::kNoSpare;
     bool salvages = false;
     RepairPlan plan;
-    std::uint64_t task_id = 0;
-    Patience patience;
   };
+  using Flight = Assignments<Repair>::Assignment;
   using Senders = std::set<std::shared_ptr<Registration>>;
 
+  void ShowProgress();
   void TakeNamed();
-  void CancelOverdue();
   bool DispatchSlice();
   Result<void> Dispatch(BlockId row_id, const TargetPool& targets, Senders& senders);
   void Launch(Flight flight);
@@ -77,21 +79,20 @@ class Repairer {
   ClusterWatch& watch_;
   Findings& findings_;
   const std::function<void()> wake_;
-  Outcomes outcomes_{wake_};
 
   RepairQueue queue_{kMaxQueuedRepairs};
   Setbacks setbacks_;
   Loads loads_;
-  std::unordered_map<Outcomes::Ticket, Flight> flights_;
-  std::unordered_map<BlockId, Outcomes::Ticket> tickets_;
-  Outcomes::Ticket last_ticket_ = 0;
+  Assignments<Repair> flights_{parts_, wake_};
+  std::unordered_map<BlockId, const Flight*> by_block_;
   bool awaits_reports_ = true;
-  Instant next_overdue_check_;
   Instant next_warning_;
   std::uint64_t unlogged_failures_ = 0;
+  RepairProgress progress_;
 
-  std::mutex mutex_;  // Guards named_.
+  mutable std::mutex mutex_;  // Guards the two below.
   std::vector<BlockId> named_;
+  RepairProgress shown_;
 };
 
 }  // namespace weft::namenode

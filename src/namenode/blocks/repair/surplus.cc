@@ -97,9 +97,10 @@ bool IsWorthless(const BlockRow& row, const Replica& replica) {
 
 std::vector<const ReplicaHolder*> SurplusOf(const BlockRow& row,
                                             std::span<const ReplicaHolder> holders, Instant now,
-                                            int min_replication) {
+                                            int min_replication, const ReplicaHolder* outgoing) {
   Pieces certain;
   for (const ReplicaHolder& holder : holders) {
+    if (outgoing != nullptr && AreTwins(holder, *outgoing)) continue;
     if (IsCertain(row, holder, now) && !HasTwinIn(certain, holder)) certain.push_back(&holder);
   }
   // Among equally good choices, the fullest disks give theirs up.

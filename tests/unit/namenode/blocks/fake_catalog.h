@@ -73,6 +73,16 @@ class FakeCatalog final : public BlockCatalog {
     return open;
   }
 
+  void NoteUse(BlockId id, std::int64_t unix_ms) {
+    const std::lock_guard lock(mutex_);
+    uses_[id] = unix_ms;
+  }
+
+  Result<std::int64_t> LastUseOf(BlockId id) const override {
+    const std::lock_guard lock(mutex_);
+    return uses_.contains(id) ? uses_.at(id) : 0;
+  }
+
   IssuedIds Issued() const override {
     const std::lock_guard lock(mutex_);
     return issued_;
@@ -91,6 +101,7 @@ class FakeCatalog final : public BlockCatalog {
  private:
   mutable std::mutex mutex_;  // Guards all below.
   std::map<BlockId, BlockRow> rows_;
+  std::map<BlockId, std::int64_t> uses_;
   IssuedIds issued_;
   bool unreadable_ = false;
   bool unscannable_ = false;

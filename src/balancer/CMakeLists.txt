@@ -1,0 +1,1 @@
+weft_library(weft_balancer USES weft_common OpenSSL::Crypto)
