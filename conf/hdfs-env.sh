@@ -4,6 +4,9 @@
 # export HADOOP_LOG_DIR=/var/log/weft
 # export HADOOP_PID_DIR=/var/lib/weft/pid
 
+# Has the NameNode keep hdfs-audit.log there too.
+# export HDFS_AUDIT_LOGGER=INFO,RFAAUDIT
+
 # A daemon's memory budget.
 # export HDFS_NAMENODE_OPTS=-Xmx8g
 

@@ -29,6 +29,11 @@ using RequestHead = http::request<http::string_body>;
 constexpr std::size_t kRefusingHttpThreads = 4;
 // For a refused client to read why.
 constexpr auto kHttpLinger = std::chrono::milliseconds(200);
+// Nothing that a response shows can become a script, or reach another site.
+constexpr std::string_view kContentSecurityPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'";
 
 http::status HttpStatusOf(Code code) {
   switch (code) {
@@ -55,6 +60,10 @@ http::response<http::string_body> ResponseOf(http::status status) {
   response.set(http::field::content_type, HttpRoute().content_type);
   response.set(http::field::cache_control, "no-store");
   response.set("X-Content-Type-Options", "nosniff");
+  response.set("Content-Security-Policy", kContentSecurityPolicy);
+  response.set("X-Frame-Options", "DENY");
+  response.set("Referrer-Policy", "no-referrer");
+  response.set("Cross-Origin-Resource-Policy", "same-origin");
   return response;
 }
 
@@ -84,6 +93,8 @@ class StreamedResponse final : public HttpResponse {
     head_.chunked(request.version() >= 11);
     head_.keep_alive(head_.chunked() && request.keep_alive());
   }
+
+  void SetStatus(unsigned status) override { head_.result(status); }
 
   Result<void> Write(std::string_view text) override {
     return text.empty() ? Result<void>() : SendChunk(text);
@@ -122,14 +133,15 @@ class StreamedResponse final : public HttpResponse {
 /// A connection has a thread for as long as it lasts, so handlers may block.
 class ThreadedHttpServer final : public HttpServer {
  public:
-  ThreadedHttpServer(Options options, bool loopback, std::vector<HttpRoute> routes,
-                     std::unique_ptr<wire::Listener> listener)
+  ThreadedHttpServer(Options options, bool loopback, std::unique_ptr<wire::Listener> listener)
       : options_(std::move(options)),
         loopback_(loopback),
-        routes_(std::move(routes)),
         listener_(std::move(listener)),
         threads_("http", options_.max_connections + kRefusingHttpThreads,
-                 options_.max_connections) {
+                 options_.max_connections) {}
+
+  void Serve(std::vector<HttpRoute> routes) override {
+    routes_ = std::move(routes);
     listener_->Start([this](Fd fd, Address peer) {
       auto socket =
           std::make_shared<wire::Socket>(std::move(fd), std::move(peer), options_.write_timeout);
@@ -232,7 +244,7 @@ class ThreadedHttpServer final : public HttpServer {
 
   const Options options_;
   const bool loopback_;
-  const std::vector<HttpRoute> routes_;
+  std::vector<HttpRoute> routes_;
   const std::unique_ptr<wire::Listener> listener_;
 
   std::mutex mutex_;  // Guards connections_ and stopping_.
@@ -244,14 +256,13 @@ class ThreadedHttpServer final : public HttpServer {
 
 }  // namespace
 
-Result<std::unique_ptr<HttpServer>> HttpServer::Start(Options options,
-                                                      std::vector<HttpRoute> routes) {
+Result<std::unique_ptr<HttpServer>> HttpServer::Bind(Options options) {
   ASSIGN_OR_RETURN(const wire::SocketAddress local, wire::Resolve(options.address));
   ASSIGN_OR_RETURN(auto listener, wire::Listener::Bind(options.address));
   options.host_names.insert(options.host_names.end(), {"localhost", "localhost.localdomain",
                                                        HostName(), options.address.host});
   return std::make_unique<ThreadedHttpServer>(std::move(options), local.IsLoopback(),
-                                              std::move(routes), std::move(listener));
+                                              std::move(listener));
 }
 
 }  // namespace weft

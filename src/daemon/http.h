@@ -22,11 +22,13 @@ struct HttpRequest {
   bool from_browser = false;
 };
 
-/// The body of a response with status 200. It lasts as long as the handler's call.
+/// A response, by default with status 200. It lasts as long as the handler's call.
 class HttpResponse {
  public:
   virtual ~HttpResponse() = default;
 
+  /// Call before Write.
+  virtual void SetStatus(unsigned status) = 0;
   /// Sends the text now, and waits while the client does not read.
   virtual Result<void> Write(std::string_view text) = 0;
   /// Fails once the client has left or the server is stopping. A slow handler must ask often.
@@ -46,7 +48,7 @@ struct HttpRoute {
 class HttpServer {
  public:
   struct Options {
-    Address address;
+    Address address{};
     /// On loopback, a request must name the host by one of these, its own names or an IP address.
     /// Otherwise a web page could reach the port by pointing a name of its own at it.
     std::vector<std::string> host_names{};
@@ -60,8 +62,10 @@ class HttpServer {
     Duration write_timeout = std::chrono::minutes(10);
   };
 
-  /// Listens on return.
-  static Result<std::unique_ptr<HttpServer>> Start(Options options, std::vector<HttpRoute> routes);
+  /// Listens on return, but clients wait until Serve is called.
+  static Result<std::unique_ptr<HttpServer>> Bind(Options options);
+  /// Call once.
+  virtual void Serve(std::vector<HttpRoute> routes) = 0;
 
   /// Breaks all connections and waits for their handlers.
   virtual ~HttpServer() = default;

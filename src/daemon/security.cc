@@ -11,6 +11,9 @@ Result<void> RefuseUnbuiltSecurity(const Config& config) {
     return Fail(Code::kUnsupported, "{} is {}; Weft supports only simple so far", kAuthentication,
                 method);
   }
+  if (absl::AsciiStrToUpper(config.GetString("dfs.http.policy", "HTTP_ONLY")) == "HTTPS_ONLY") {
+    return Fail(Code::kUnsupported, "dfs.http.policy is HTTPS_ONLY; Weft does not support it yet");
+  }
   for (const std::string_view key : {"hadoop.security.authorization", "dfs.encrypt.data.transfer",
                                      "dfs.block.access.token.enable"}) {
     ASSIGN_OR_RETURN(const bool wanted, config.GetBool(key, false));

@@ -9,12 +9,15 @@
 
 #include "common/clock.h"
 #include "common/disk.h"
+#include "journal/voter_status.h"
 #include "quorum/protocol.h"
 
 namespace weft::journal {
 
 /// How many requests may wait for one journal's disk. Another is refused.
 inline constexpr int kMaxWaitingRequests = 32;
+/// A copy whose disk keeps it waiting for this long counts as faulty.
+inline constexpr std::chrono::seconds kDiskStallLimit{5};
 
 /// One copy of one journal: a directory, and the voter that lives in it. The directory is read and
 /// locked at the first request that needs it. Thread-safe.
@@ -32,11 +35,17 @@ class VoterHost {
   /// checked, then one a minute.
   void Inspect();
 
+  /// Does not wait for the disk.
+  VoterStatus status() const;
+
  private:
   struct Copy;
 
   std::shared_ptr<Copy> copy() const;
   void Scrub(std::unique_lock<std::mutex>& turn);
+  // These need turn_.
+  void NoteOutcome(const quorum::Request& request, const Result<quorum::Response>& response);
+  void NoteIdle();
 
   Disk& disk_;
   const Clock& clock_;
@@ -48,8 +57,13 @@ class VoterHost {
   std::optional<std::uint64_t> unread_below_;
   Instant next_scrub_;
 
-  mutable std::mutex mutex_;  // Guards copy_, which changes only under turn_ too.
+  std::atomic<Instant> busy_since_{Instant::max()};
+  LatencyMeter writes_;
+
+  mutable std::mutex mutex_;  // Guards the three below, which change only under turn_ too.
   std::shared_ptr<Copy> copy_;
+  VoterStatus status_;
+  bool damaged_ = false;
 };
 
 }  // namespace weft::journal

@@ -1,6 +1,5 @@
 #include "journalnode/journals.h"
 
-#include <tuple>
 #include <utility>
 
 #include "journal/location.h"
@@ -26,17 +25,19 @@ bool Journals::ShouldHold(const quorum::Request& request) {
   return host != nullptr && host->ShouldHold(request);
 }
 
-void Journals::LoadAll() {
+Result<void> Journals::LoadAll() {
   const Result<std::vector<std::string>> ids = disk_.List(directory_);
-  if (!ids) return;
+  if (!ids) return {};
   for (const std::string& id : *ids) {
     const Result<bool> is_journal = disk_.Exists(fmt::format("{}/{}/voter", directory_, id));
     if (!is_journal || !*is_journal) continue;
     quorum::Request request = quorum::NewRequest(id, {});
     request.mutable_poll();
     // It is refused for naming no cluster, or for a fault that the next request meets too.
-    std::ignore = Handle(request);
+    const Result<quorum::Response> answer = Handle(request);
+    if (!answer && answer.error().code() == Code::kUnsupported) return answer.error();
   }
+  return {};
 }
 
 void Journals::Inspect() {
@@ -44,6 +45,13 @@ void Journals::Inspect() {
   const auto hosts = hosts_;
   lock.unlock();
   for (const auto& [id, host] : hosts) host->Inspect();
+}
+
+std::map<std::string, journal::VoterStatus> Journals::Statuses() {
+  std::map<std::string, journal::VoterStatus> statuses;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, host] : hosts_) statuses.emplace(id, host->status());
+  return statuses;
 }
 
 std::shared_ptr<journal::VoterHost> Journals::Find(const std::string& id) {

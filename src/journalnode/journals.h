@@ -23,10 +23,12 @@ class Journals {
   bool ShouldHold(const quorum::Request& request);
 
   /// Loads the journals that are there. A lease that one had granted is honoured for its whole
-  /// length from then on, so the sooner the better.
-  void LoadAll();
+  /// length from then on, so the sooner the better. Fails only for a newer Weft's.
+  Result<void> LoadAll();
   /// Calls journal::VoterHost::Inspect for each.
   void Inspect();
+  /// By id. Waits for no disk.
+  std::map<std::string, journal::VoterStatus> Statuses();
 
  private:
   std::shared_ptr<journal::VoterHost> Find(const std::string& id);

@@ -9,6 +9,7 @@
 #include "common/thread_pool.h"
 #include "journal/link.h"
 #include "quorum/voter.h"
+#include "wire/clock_probe.h"
 #include "wire/ipc_server.h"
 
 namespace weft::journalnode {
@@ -45,6 +46,7 @@ class IpcJournalServer final : public Server {
         journal::kJournalMethod, [this](quorum::Request request, const Reply& reply) {
           OnRequest({.request = std::move(request), .reply = reply});
         });
+    wire::ServeClock(SystemClock(), protocol);
     ASSIGN_OR_RETURN(server_, wire::IpcServer::Start({.address = address,
                                                       .handler_threads = kMaxHandlers,
                                                       .patience = kHandlerPatience,
@@ -55,6 +57,7 @@ class IpcJournalServer final : public Server {
   }
 
   std::uint16_t port() const override { return server_->port(); }
+  wire::IpcActivity Activity() const override { return server_->Activity(); }
 
  private:
   using Reply = wire::Reply<quorum::Response>;

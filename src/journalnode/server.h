@@ -6,6 +6,7 @@
 #include "common/address.h"
 #include "journalnode/journals.h"
 #include "journalnode/memory.h"
+#include "wire/ipc_activity.h"
 
 namespace weft::journalnode {
 
@@ -19,6 +20,7 @@ class Server {
   virtual ~Server() = default;
 
   virtual std::uint16_t port() const = 0;
+  virtual wire::IpcActivity Activity() const = 0;
 };
 
 }  // namespace weft::journalnode

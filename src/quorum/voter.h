@@ -34,6 +34,10 @@ class Voter {
   /// The storage has found damage by itself, so the writer is to replace this copy. It counts as a
   /// request of Lane::kLog.
   void NoteRot() { rotten_ = loaded_; }
+  /// Whether the copy waits to be replaced. It counts as such a request too.
+  bool damaged() const { return rotten_ || damage_; }
+  /// The last txid that it has heard to be committed. Thread-safe.
+  TxId committed() const { return lease_.committed().txid; }
 
  private:
   Result<void> Load();

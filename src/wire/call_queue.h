@@ -29,6 +29,11 @@ class CallQueue {
   /// Waits for `poll` to end, and then for the calls.
   ~CallQueue();
 
+  std::size_t waiting() const {
+    const Lock lock(mutex_);
+    return waiting_.size();
+  }
+
  private:
   using Lock = std::unique_lock<std::mutex>;
 
@@ -48,7 +53,7 @@ class CallQueue {
   const Duration patience_;
   std::vector<Task> polled_;  // The polling thread's.
 
-  std::mutex mutex_;  // Guards the fields from here to ended_.
+  mutable std::mutex mutex_;  // Guards the fields from here to ended_.
   std::deque<Task> waiting_;
   std::size_t running_ = 0;
   std::uint64_t started_ = 0;

@@ -9,6 +9,11 @@ void IpcProtocol::Refuse(std::string_view method) {
   });
 }
 
+void IpcProtocol::Wrap(std::string_view method, const std::function<RawHandler(RawHandler)>& wrap) {
+  const auto found = methods_.find(method);
+  if (found != methods_.end()) found->second = wrap(std::move(found->second));
+}
+
 const IpcProtocol::RawHandler* IpcProtocol::Find(std::string_view method) const {
   const auto found = methods_.find(method);
   return found == methods_.end() ? nullptr : &found->second;

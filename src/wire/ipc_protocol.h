@@ -50,6 +50,7 @@ class Reply {
   explicit Reply(std::shared_ptr<IpcCall> call) : call_(std::move(call)) {}
 
   const IpcCaller& caller() const { return call_->caller(); }
+  IpcCall& call() const { return *call_; }
   void KeepUntilSent(std::shared_ptr<void> token) const { call_->KeepUntilSent(std::move(token)); }
 
   void operator()(const Result<Response>& result) const {
@@ -99,7 +100,11 @@ class IpcProtocol {
   /// Answers `method` with kUnsupported. A method never mentioned gets kNoSuchMethod.
   void Refuse(std::string_view method);
 
+  /// Puts what `wrap` makes of the method's handler in its place, if there is one.
+  void Wrap(std::string_view method, const std::function<RawHandler(RawHandler)>& wrap);
+
   const std::string& name() const { return name_; }
+  const std::map<std::string, RawHandler, std::less<>>& methods() const { return methods_; }
   const RawHandler* Find(std::string_view method) const;
 
  private:

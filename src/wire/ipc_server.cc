@@ -1,6 +1,7 @@
 #include "wire/ipc_server.h"
 
 #include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_map.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -34,6 +35,16 @@ constexpr int kMaxEventsInATurn = 64;
 
 class IpcConnection;
 
+/// Shared, since an answer may outlive the server.
+struct IpcMeters {
+  /// Its keys never change once the server runs.
+  absl::node_hash_map<const IpcProtocol::RawHandler*, LatencyMeter> methods;
+  Counter queue_ns;
+  Counter received_bytes;
+  Counter sent_bytes;
+  std::atomic<std::size_t> connections = 0;
+};
+
 /// What connections need of their server. Only the loop uses it.
 struct IpcServerState {
   IpcServer::Options options;
@@ -44,6 +55,7 @@ struct IpcServerState {
   /// Of the frames that have partly arrived.
   std::size_t arriving_bytes = 0;
   AlignedBuffer read_buffer{kIpcReadBytes};
+  const std::shared_ptr<IpcMeters> meters = std::make_shared<IpcMeters>();
 };
 
 /// The loop reads; whichever thread has an answer writes it.
@@ -56,6 +68,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
         socket_(std::move(socket)),
         peer_(std::move(peer)),
         state_id_(server.options.state_id),
+        meters_(server.meters),
         session_(server.protocols, peer_.host) {}
 
   /// On the loop.
@@ -72,7 +85,10 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
     server_.arriving_bytes -= session_.arriving_bytes();
     if (socket_.is_open()) Fd(socket_.release()).Close();
     server_.connections.erase(shared_from_this());
+    meters_->connections = server_.connections.size();
   }
+
+  IpcMeters& meters() const { return *meters_; }
 
   /// From any thread.
   void FinishCall(std::size_t request_bytes, std::string frame, std::shared_ptr<void> token) {
@@ -135,6 +151,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return AwaitInput();
     if (count <= 0) return Close();
     if (refused_) return AwaitInput();
+    meters_->received_bytes.Add(count);
 
     IpcSession::Effects effects = Take(AsText(buffer.first(count)));
     if (effects.fatal) {
@@ -212,6 +229,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
   /// A broken connection swallows everything; reading then finds out and closes it.
   std::size_t SendSome(std::string_view bytes) {
     const ssize_t sent = send(socket_.native_handle(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent > 0) meters_->sent_bytes.Add(sent);
     if (sent >= 0) return sent;
     if (errno == EAGAIN || errno == EINTR) return 0;
     shutdown(socket_.native_handle(), SHUT_RDWR);
@@ -234,6 +252,7 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
   asio::posix::stream_descriptor socket_;
   const Address peer_;
   const std::function<std::int64_t()> state_id_;
+  const std::shared_ptr<IpcMeters> meters_;
   IpcSession session_;
   bool refused_ = false;
 
@@ -252,8 +271,9 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
 
 class OpenCall final : public IpcCall {
  public:
-  OpenCall(std::shared_ptr<IpcConnection> connection, IpcSession::Call call)
-      : connection_(std::move(connection)), call_(std::move(call)) {}
+  OpenCall(std::shared_ptr<IpcConnection> connection, IpcSession::Call call,
+           LatencyMeter::Start arrived)
+      : connection_(std::move(connection)), call_(std::move(call)), arrived_(arrived) {}
 
   ~OpenCall() override {
     if (!started_) connection_->ReleaseHold();
@@ -262,37 +282,42 @@ class OpenCall final : public IpcCall {
 
   static void Run(const std::shared_ptr<OpenCall>& self) {
     self->started_ = true;
+    self->connection_->meters().queue_ns.Add((LatencyMeter::Now() - self->arrived_).count());
     self->connection_->ReleaseHold();
     (*self->call_.handler)(self->call_.request, self);
   }
 
   const IpcCaller& caller() const override { return call_.caller; }
   void Succeed(const google::protobuf::MessageLite& response) override {
-    Answer(SuccessFrame(call_.caller, response, connection_->StateId()));
+    Answer(SuccessFrame(call_.caller, response, connection_->StateId()), /*succeeded=*/true);
   }
   void Fail(const Error& error) override {
-    Answer(ErrorFrame(call_.caller, error, connection_->StateId(), call_.io_exception));
+    Answer(ErrorFrame(call_.caller, error, connection_->StateId(), call_.io_exception),
+           /*succeeded=*/false);
   }
   void KeepUntilSent(std::shared_ptr<void> token) override { token_ = std::move(token); }
 
  private:
-  void Answer(std::string frame) {
+  void Answer(std::string frame, bool succeeded) {
     INVARIANT(!answered_.exchange(true), "call {} is answered twice", call_.caller.call_id);
+    connection_->meters().methods.at(call_.handler).RecordSince(arrived_, succeeded);
     connection_->FinishCall(call_.request.size(), std::move(frame), std::move(token_));
   }
 
   const std::shared_ptr<IpcConnection> connection_;
   const IpcSession::Call call_;
+  const LatencyMeter::Start arrived_;
   std::shared_ptr<void> token_;
   bool started_ = false;
   std::atomic<bool> answered_ = false;
 };
 
 void IpcConnection::Dispatch(std::vector<IpcSession::Call> calls) {
+  const LatencyMeter::Start arrived = LatencyMeter::Now();
   // A call that finds no room answers for itself as it is dropped.
   for (IpcSession::Call& call : calls) {
-    server_.calls.emplace_back([open = std::make_shared<OpenCall>(
-                                    shared_from_this(), std::move(call))] { OpenCall::Run(open); });
+    auto open = std::make_shared<OpenCall>(shared_from_this(), std::move(call), arrived);
+    server_.calls.emplace_back([open = std::move(open)] { OpenCall::Run(open); });
   }
 }
 
@@ -301,6 +326,9 @@ class AsioIpcServer final : public IpcServer {
   AsioIpcServer(const Options& options, std::vector<IpcProtocol> protocols,
                 std::unique_ptr<Listener> listener)
       : listener_(std::move(listener)), state_{options, std::move(protocols)} {
+    for (const IpcProtocol& protocol : state_.protocols) {
+      for (const auto& [name, handler] : protocol.methods()) state_.meters->methods[&handler];
+    }
     listener_->Start([this](Fd fd, Address peer) {
       if (state_.connections.size() >= kMaxConnections) return;
       if (const auto timeout = state_.options.peer_timeout) SetPeerTimeout(fd.get(), *timeout);
@@ -310,6 +338,7 @@ class AsioIpcServer final : public IpcServer {
       const auto connection = std::make_shared<IpcConnection>(state_, listener_->loop(),
                                                               *std::move(socket), std::move(peer));
       state_.connections.insert(connection);
+      state_.meters->connections = state_.connections.size();
       connection->Open();
     });
     handlers_.emplace([this](auto& calls) { return TurnLoop(calls); }, options.handler_threads,
@@ -324,6 +353,23 @@ class AsioIpcServer final : public IpcServer {
   }
 
   std::uint16_t port() const override { return listener_->port(); }
+
+  IpcActivity Activity() const override {
+    const IpcMeters& meters = *state_.meters;
+    IpcActivity activity{.port = port(),
+                         .queue_time = Duration(meters.queue_ns.value()),
+                         .queued_calls = handlers_->waiting(),
+                         .connections = meters.connections,
+                         .received_bytes = meters.received_bytes.value(),
+                         .sent_bytes = meters.sent_bytes.value()};
+    for (const IpcProtocol& protocol : state_.protocols) {
+      for (const auto& [name, handler] : protocol.methods()) {
+        const Latencies calls = meters.methods.at(&handler).Read();
+        if (calls.count() > 0) activity.methods[name] += calls;
+      }
+    }
+    return activity;
+  }
 
  private:
   bool TurnLoop(std::vector<CallQueue::Task>& calls) {

@@ -10,6 +10,7 @@
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/result.h"
+#include "wire/ipc_activity.h"
 #include "wire/ipc_protocol.h"
 
 namespace weft::wire {
@@ -43,6 +44,8 @@ class IpcServer {
   virtual ~IpcServer() = default;
 
   virtual std::uint16_t port() const = 0;
+  /// Waits for no handler.
+  virtual IpcActivity Activity() const = 0;
 };
 
 }  // namespace weft::wire

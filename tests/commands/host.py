@@ -31,7 +31,9 @@ class Host:
             "dfs.namenode.http-address": "127.0.0.1:0",
             "dfs.datanode.address": "127.0.0.1:0",
             "dfs.datanode.ipc.address": "127.0.0.1:0",
+            "dfs.datanode.http.address": "127.0.0.1:0",
             "dfs.journalnode.rpc-address": "127.0.0.1:0",
+            "dfs.journalnode.http-address": "127.0.0.1:0",
             "dfs.journalnode.edits.dir": f"{home}/edits",
         }
         self.configure({})

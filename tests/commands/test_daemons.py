@@ -1,5 +1,6 @@
 """`hdfs --daemon`, `namenode -format` and `minicluster`, as an operator uses them."""
 
+import fcntl
 import os
 import shlex
 import signal
@@ -42,6 +43,53 @@ def test_stop_spares_a_process_that_took_over_the_pid(host):
     assert bystander.returncode == 0
 
 
+def test_stop_spares_a_process_that_reads_a_stale_pid_file(host):
+    file = host.pid_file("datanode")
+    file.parent.mkdir()
+    file.write_text("1\n")
+    with file.open() as opened:
+        reader = subprocess.Popen(
+            ["cat"],
+            stdin=subprocess.PIPE,
+            pass_fds=[opened.fileno()],
+            preexec_fn=lambda: fcntl.lockf(opened, fcntl.LOCK_SH),
+        )
+    with reader:
+        assert host.status("datanode") == 1
+        host("--daemon", "stop", "datanode")
+    assert reader.returncode == 0
+
+
+def test_stop_neither_hangs_on_nor_empties_what_is_no_pid_file(host):
+    (host.pid_file("datanode") / "kept").mkdir(parents=True)
+    assert "Is a directory" in host.error("--daemon", "stop", "datanode")
+    assert (host.pid_file("datanode") / "kept").exists()
+    os.mkfifo(host.pid_file("namenode"))
+    assert host.status("namenode") == 1
+
+
+def test_a_daemon_whose_pid_file_is_cleaned_away_can_still_be_stopped(host):
+    host("--daemon", "start", "journalnode")
+    file = host.pid_file("journalnode")
+    text, mode = file.read_text(), file.stat().st_mode
+    file.unlink()
+    try:
+        wait_until(lambda: file.exists() and file.stat().st_mode == mode, "a new pid file", 30)
+        wait_until(lambda: file.read_text() == text, "the pid in it", 30)
+        host("--daemon", "stop", "journalnode")
+        wait_until(lambda: not has_threads(int(text)), "the daemon to end", 30)
+    finally:
+        file.write_text(text)  # For the fixture to end it by.
+
+
+def test_log_and_pid_directories_follow_the_umask_and_data_does_not(host):
+    (host.home / "conf/hdfs-env.sh").write_text("umask 027")
+    host.env["HADOOP_LOG_DIR"] = host.home / "log/hdfs"
+    host("--daemon", "start", "journalnode")
+    modes = {name: (host.home / name).stat().st_mode & 0o777 for name in ("log", "pid", "edits")}
+    assert modes == {"log": 0o750, "pid": 0o750, "edits": 0o700}
+
+
 def test_format_needs_force_to_overwrite(host):
     assert "format" in host.error("--daemon", "start", "namenode")
     host("namenode", "-format", "-nonInteractive")
@@ -67,6 +115,7 @@ def test_format_needs_force_to_overwrite(host):
         ({"dfs.datanode.data.dir": "/dev/null/disk"}, "/dev/null"),
         ({"dfs.heartbeat.interval": "often"}, "dfs.heartbeat.interval"),
         ({"hadoop.security.authentication": "kerberos"}, "kerberos"),
+        ({"dfs.http.policy": "HTTPS_ONLY"}, "dfs.http.policy"),
     ],
 )
 def test_a_failed_start_names_the_cause(host, settings, cause):

@@ -20,7 +20,9 @@ PORTS = [
     ("namenode", "dfs.namenode.http-address"),
     ("datanode", "dfs.datanode.address"),
     ("datanode", "dfs.datanode.ipc.address"),
+    ("datanode", "dfs.datanode.http.address"),
     ("journalnode", "dfs.journalnode.rpc-address"),
+    ("journalnode", "dfs.journalnode.http-address"),
 ]
 
 

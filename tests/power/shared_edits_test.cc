@@ -19,6 +19,7 @@ struct JournalNodeSeat {
     Config config = NameNodeIn(root);
     Must(config.Set("dfs.namenode.shared.edits.dir", "qjournal://" + address + "/ns"));
     Must(config.Set("dfs.journalnode.rpc-address", address));
+    Must(config.Set("dfs.journalnode.http-address", "127.0.0.1:0"));
     Must(config.Set("dfs.journalnode.edits.dir", root + "/shared"));
     Must(config.Set("weft.journal.lease", "400ms"));
     return config;

@@ -40,7 +40,7 @@ class ValueChecker {
     Accepts("Daemons", ReadGroupOverrides(config_));
     Accepts(kWho, namenode::Settings::Load(config_));
     Accepts(kWho, namenode::BlockSettings::From(config_));
-    Accepts(kWho, namenode::HttpSite::Load(config_));
+    Accepts(kWho, namenode::LoadHttpSite(config_));
     const auto directory = namenode::NameDirectory::Find(config_, LocalDisk());
     if (Accepts(kWho, directory)) CheckMetadataDirectory(directory->path());
     const Result<journal::Location> journal = journal::Location::From(config_);
@@ -72,6 +72,21 @@ class ValueChecker {
     const auto directories = StorageDirectories(
         config_, journal::NameNodeKey(config_, "dfs.journalnode.edits.dir"), "journalnode");
     if (Accepts("JournalNodes", directories)) CheckMetadataDirectory(directories->front().path);
+  }
+
+  void CheckRelativeDirectories() {
+    for (const char* name : {"dfs.namenode.name.dir", "dfs.datanode.data.dir",
+                             "dfs.journalnode.edits.dir", "hadoop.tmp.dir"}) {
+      const std::string key = journal::NameNodeKey(config_, name);
+      for (std::string item : config_.GetList(key)) {
+        if (item.starts_with('[')) item.erase(0, item.find_first_not_of(' ', item.find(']') + 1));
+        if (Uri::Parse(item).path.starts_with('/') || item.starts_with("${")) continue;
+        findings_.push_back(
+            {Severity::kWarning, "relative-directory",
+             fmt::format("{} has {}, which depends on where the daemon is started.", key, item),
+             "Give the path from the root; ${user.home} stands for the home directory."});
+      }
+    }
   }
 
  private:
@@ -125,6 +140,7 @@ void CheckValues(const Config& config, Findings& findings) {
   checker.CheckNameNode();
   checker.CheckDataNode();
   checker.CheckJournalNode();
+  checker.CheckRelativeDirectories();
 }
 
 void CheckRoom(const std::string& disk, std::uint64_t free_bytes, std::uint64_t usable_bytes,

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "cli/launch/open_file.h"
 #include "common/bytes.h"
 #include "common/log.h"
 
@@ -17,8 +18,8 @@ constexpr std::int64_t kMaxLogBackups = 1000;
 
 class LogRotation {
  public:
-  LogRotation(std::string path, std::uint64_t max_bytes, std::int64_t backups)
-      : path_(std::move(path)), max_bytes_(max_bytes), backups_(backups) {}
+  LogRotation(std::string path, int descriptor, std::uint64_t max_bytes, std::int64_t backups)
+      : path_(std::move(path)), descriptor_(descriptor), max_bytes_(max_bytes), backups_(backups) {}
 
   void operator()() {
     const Result<void> outcome = RotateIfDue();
@@ -47,22 +48,21 @@ class LogRotation {
 
   Result<void> RotateIfDue() const {
     struct stat written{};
-    struct stat named{};
-    if (fstat(STDERR_FILENO, &written) != 0 || !S_ISREG(written.st_mode)) return {};
-    if (stat(path_.c_str(), &named) == 0 && named.st_dev == written.st_dev &&
-        named.st_ino == written.st_ino) {
+    if (fstat(descriptor_, &written) != 0 || !S_ISREG(written.st_mode)) return {};
+    if (IsFileAt(path_, descriptor_)) {
       if (std::cmp_less(written.st_size, max_bytes_)) return {};
       RETURN_IF_ERROR(MakeRoom());
     }
     ASSIGN_OR_RETURN(const Fd fresh, OpenLog(path_));
-    // A serving daemon's umask would shut out those who could read the last one.
-    fchmod(fresh.get(), written.st_mode & ACCESSPERMS);
-    dup2(fresh.get(), STDOUT_FILENO);
-    dup2(fresh.get(), STDERR_FILENO);
+    CopyMode(descriptor_, fresh.get());
+    const bool standard = descriptor_ == STDERR_FILENO;
+    if (standard) dup2(fresh.get(), STDOUT_FILENO);
+    dup3(fresh.get(), descriptor_, standard ? 0 : O_CLOEXEC);
     return {};
   }
 
   std::string path_;
+  int descriptor_;
   std::uint64_t max_bytes_;
   std::int64_t backups_;
   bool failing_ = false;
@@ -76,7 +76,8 @@ Result<Fd> OpenLog(const std::string& path) {
   return log;
 }
 
-Result<std::unique_ptr<PeriodicTask>> KeepRotatingLog(std::string path, const Config& config) {
+Result<std::unique_ptr<PeriodicTask>> KeepRotatingLog(std::string path, const Config& config,
+                                                      int descriptor) {
   // The defaults are those of Hadoop's log4j.properties.
   ASSIGN_OR_RETURN(const std::uint64_t max_bytes, config.GetBytes("weft.log.max.size", 256 * kMiB));
   if (max_bytes < kKiB) {
@@ -85,7 +86,7 @@ Result<std::unique_ptr<PeriodicTask>> KeepRotatingLog(std::string path, const Co
   }
   ASSIGN_OR_RETURN(const std::int64_t backups,
                    config.GetInt("weft.log.backups", 20, 1, kMaxLogBackups));
-  LogRotation rotation(std::move(path), max_bytes, backups);
+  LogRotation rotation(std::move(path), descriptor, max_bytes, backups);
   // Also now, for a daemon that never lives to the first check.
   rotation();
   return std::make_unique<PeriodicTask>("log-rotation", kLogCheckPeriod, std::move(rotation));

@@ -91,8 +91,11 @@ SiteSettings NameserviceSettings(std::span<const std::string> namenodes,
   return settings;
 }
 
-SiteSettings JournalNodeSettings(const std::string& home, const std::string& address) {
-  return {{"dfs.journalnode.edits.dir", home + "/edits"}, {"dfs.journalnode.rpc-address", address}};
+SiteSettings JournalNodeSettings(const std::string& home, const std::string& address,
+                                 const std::string& http_address) {
+  return {{"dfs.journalnode.edits.dir", home + "/edits"},
+          {"dfs.journalnode.rpc-address", address},
+          {"dfs.journalnode.http-address", http_address}};
 }
 
 }  // namespace
@@ -106,8 +109,9 @@ Result<void> LayOutMiniCluster(const std::string& directory, const MiniClusterSh
   if (shape.namenodes > 1 && shape.journalnodes == 0) {
     return Fail(Code::kInvalidArgument, "several NameNodes need JournalNodes");
   }
-  ASSIGN_OR_RETURN(const auto addresses,
-                   FreeAddresses(shape.journalnodes + (2 * (shape.namenodes + shape.datanodes))));
+  ASSIGN_OR_RETURN(
+      const auto addresses,
+      FreeAddresses((2 * (shape.namenodes + shape.journalnodes)) + (3 * shape.datanodes)));
   const auto namenodes = std::span(addresses).first(shape.namenodes);
   const auto journalnodes = std::span(addresses).subspan(shape.namenodes, shape.journalnodes);
   auto next_address = journalnodes.end();
@@ -124,7 +128,7 @@ Result<void> LayOutMiniCluster(const std::string& directory, const MiniClusterSh
   }
   for (int i = 0; i < shape.journalnodes; ++i) {
     daemons[fmt::format("jn{}", i)] =
-        JournalNodeSettings(fmt::format("{}/jn{}", directory, i), journalnodes[i]);
+        JournalNodeSettings(fmt::format("{}/jn{}", directory, i), journalnodes[i], *next_address++);
   }
   for (int i = 0; i < shape.datanodes; ++i) {
     std::vector<std::string> disks;
@@ -136,7 +140,8 @@ Result<void> LayOutMiniCluster(const std::string& directory, const MiniClusterSh
         {"dfs.datanode.data.dir", fmt::format("{}", fmt::join(disks, ","))},
         {"dfs.datanode.hostname", "127.0.0.1"},
         {"dfs.datanode.address", *next_address++},
-        {"dfs.datanode.ipc.address", *next_address++}};
+        {"dfs.datanode.ipc.address", *next_address++},
+        {"dfs.datanode.http.address", *next_address++}};
   }
 
   for (auto& [name, settings] : daemons) {
@@ -148,8 +153,8 @@ Result<void> LayOutMiniCluster(const std::string& directory, const MiniClusterSh
 
 Result<void> LayOutJournalNode(const std::string& directory, const std::string& name) {
   const std::string home = fmt::format("{}/{}", directory, name);
-  ASSIGN_OR_RETURN(const auto addresses, FreeAddresses(1));
-  SiteSettings settings = JournalNodeSettings(home, addresses.front());
+  ASSIGN_OR_RETURN(const auto addresses, FreeAddresses(2));
+  SiteSettings settings = JournalNodeSettings(home, addresses.front(), addresses.back());
   ASSIGN_OR_RETURN(SiteSettings shared, ReadSiteFiles(directory + "/conf"));
   settings.merge(shared);
   return WriteSiteFiles(home + "/conf", settings);

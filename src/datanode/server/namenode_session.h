@@ -11,6 +11,15 @@
 
 namespace weft::datanode {
 
+struct SessionStatus {
+  Address namenode;
+  /// Those of its last welcome.
+  std::string cluster_id{};
+  std::string pool{};
+  /// Why there is no stream; empty if there is one.
+  std::string fault = "it has not answered yet";
+};
+
 /// Keeps a stream open to one NameNode, on threads of its own, for as long as it lives.
 class NameNodeSession {
  public:
@@ -23,6 +32,8 @@ class NameNodeSession {
 
   /// Gives the queued changes a moment to reach the NameNode, then hangs up.
   virtual ~NameNodeSession() = default;
+
+  virtual SessionStatus status() = 0;
 };
 
 }  // namespace weft::datanode

@@ -11,7 +11,6 @@
 namespace weft::datanode {
 namespace {
 
-constexpr std::uint16_t kDataNodeHttpPort = 9864;
 // No call to a DataNode is large.
 constexpr std::size_t kMaxArrivingIpcBytes = 8 * kMiB;
 
@@ -23,9 +22,6 @@ Result<Endpoints> AdvertisedEndpoints(const Config& config, const Address& trans
   // A client that dials the machine's name would not reach a DataNode on loopback.
   endpoints.host_name =
       config.GetString("dfs.datanode.hostname", bound.IsLoopback() ? "localhost" : HostName());
-  ASSIGN_OR_RETURN(const Address http,
-                   ListenAddress(config, "dfs.datanode.http.address", kDataNodeHttpPort));
-  endpoints.http_port = http.port;
   return endpoints;
 }
 
@@ -64,6 +60,8 @@ Result<ServerSettings> ServerSettings::From(const Config& config) {
   ASSIGN_OR_RETURN(settings.ipc_server.handler_threads,
                    config.GetInt("dfs.datanode.handler.count", 10, 1, 1024));
   settings.ipc_server.max_arriving_bytes = kMaxArrivingIpcBytes;
+  ASSIGN_OR_RETURN(settings.http,
+                   HttpSite::Load(config, "dfs.datanode.http.address", kDataNodeHttpPort));
   ASSIGN_OR_RETURN(settings.endpoints,
                    AdvertisedEndpoints(config, settings.transfer_server.address));
   ASSIGN_OR_RETURN(const Nameservice nameservice, LocalNameservice(config));

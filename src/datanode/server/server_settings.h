@@ -5,6 +5,7 @@
 #include "common/address.h"
 #include "common/clock.h"
 #include "common/result.h"
+#include "daemon/http_site.h"
 #include "datanode/server/session_context.h"
 #include "datanode/transfer/timeouts.h"
 #include "datanode/worker/disk_scan.h"
@@ -25,7 +26,8 @@ struct ServerSettings {
   std::size_t buffer_bytes = 0;
   Duration buffer_patience{};
   wire::IpcServer::Options ipc_server;
-  /// Without the two ports that are known only once the servers listen.
+  HttpSite http;
+  /// Without the ports that are known only once the servers listen.
   Endpoints endpoints;
   std::vector<Address> namenodes;
   Duration heartbeat_interval{};

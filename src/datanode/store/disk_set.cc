@@ -85,6 +85,25 @@ Result<std::shared_ptr<Volume>> DiskSet::WithId(const std::string& disk_id) cons
   return Fail(Code::kNotFound, "this DataNode has no disk {}", Printable(disk_id));
 }
 
+std::vector<DiskStatus> DiskSet::Statuses() const {
+  using State = DiskStatus::State;
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Volumes> working = volumes_;
+  const std::set<std::string> failed = failed_directories_;
+  lock.unlock();
+  std::vector<DiskStatus> statuses;
+  for (const auto& volume : *working) {
+    const DiskHealth& health = *volume->health();
+    statuses.push_back({.state = health.stalling() ? State::kStalled : State::kWorking,
+                        .usage = volume->Usage(),
+                        .syncs = health.syncs.Read()});
+  }
+  for (const std::string& directory : failed) {
+    statuses.push_back({.state = State::kFailed, .usage = {.directory = directory}});
+  }
+  return statuses;
+}
+
 void DiskSet::SetDiskListener(DiskListener listener) {
   const std::scoped_lock lock(commons_->listener_mutex, mutex_);
   commons_->disk_listener = std::move(listener);

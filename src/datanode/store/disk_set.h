@@ -10,6 +10,7 @@
 
 #include "common/thread_pool.h"
 #include "datanode/store/admission.h"
+#include "datanode/store/disk_status.h"
 
 namespace weft::datanode {
 
@@ -34,6 +35,7 @@ class DiskSet {
   Result<std::shared_ptr<Volume>> WithId(const std::string& disk_id) const;
 
   /// As in ReplicaStore.
+  std::vector<DiskStatus> Statuses() const;
   Result<void> SetDirectories(const std::string& value);
   void SetDiskListener(DiskListener listener);
 

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "common/clock.h"
+#include "common/latency.h"
 #include "common/result.h"
 
 namespace weft::datanode {
@@ -76,6 +77,7 @@ class DiskHealth {
 
   /// The errands that are still running although nobody waits for them.
   std::atomic<int> abandoned_errands = 0;
+  LatencyMeter syncs;
 
  private:
   void NoteFailure(const Error& error);

@@ -23,7 +23,10 @@ class MonitoredFile final : public File {
     return health_->WatchInService([&] { return file_->Truncate(size); });
   }
   Result<void> Sync() override {
-    return health_->WatchInService([&] { return file_->Sync(); });
+    const LatencyMeter::Start start = LatencyMeter::Now();
+    Result<void> synced = health_->WatchInService([&] { return file_->Sync(); });
+    health_->syncs.RecordSince(start, synced.ok());
+    return synced;
   }
   void StartWriteback(std::uint64_t offset, std::uint64_t length) override {
     std::ignore = health_->WatchInService([&] {

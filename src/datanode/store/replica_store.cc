@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "datanode/store/errand.h"
+#include "datanode/store/move_batch.h"
 #include "datanode/store/replacement.h"
 
 namespace weft::datanode {
@@ -141,6 +142,14 @@ class LocalReplicaStore final : public ReplicaStore {
     return volume->Delete(stamps);
   }
 
+  Result<std::shared_ptr<MoveBatch>> BeginMove(const std::string& from_disk_id,
+                                               const std::string& to_disk_id) override {
+    ASSIGN_OR_RETURN(auto from, disks_->WithId(from_disk_id));
+    ASSIGN_OR_RETURN(auto to, disks_->WithId(to_disk_id));
+    if (from == to) return Fail(Code::kInvalidArgument, "{} is both ends of a move", to_disk_id);
+    return std::make_shared<MoveBatch>(*disks_, std::move(from), std::move(to));
+  }
+
   Result<std::vector<ReplicaInfo>> List(const std::string& disk_id, const std::string& pool,
                                         std::optional<BlockId> after, std::size_t limit) override {
     ASSIGN_OR_RETURN(const auto volume, disks_->WithId(disk_id));
@@ -162,6 +171,8 @@ class LocalReplicaStore final : public ReplicaStore {
       usage.push_back(volume->Usage());
     return usage;
   }
+
+  std::vector<DiskStatus> Statuses() const override { return disks_->Statuses(); }
 
  private:
   /// Calls `use` with the replica, under the block's lock.

@@ -12,6 +12,10 @@
 
 namespace weft::datanode {
 
+struct DiskStatus;
+
+class MoveBatch;
+
 struct NewReplica {
   ReplicaName name;
   ec::ChecksumSpec checksum{};
@@ -119,6 +123,11 @@ class ReplicaStore {
   virtual Result<void> Delete(const std::string& disk_id,
                               const std::vector<ReplicaName>& names) = 0;
 
+  /// For taking replicas from one disk to another; it must not outlive the store. kNotFound if
+  /// either is not in service.
+  virtual Result<std::shared_ptr<MoveBatch>> BeginMove(const std::string& from_disk_id,
+                                                       const std::string& to_disk_id) = 0;
+
   /// Up to `limit` of a disk's replicas with ids above `after`, in rising signed order. Fewer than
   /// `limit` means that there are no more. kRetryLater if the disk stalls, here and below;
   /// kNotFound if it is not in service.
@@ -132,6 +141,8 @@ class ReplicaStore {
 
   /// Of every disk in service, in the order configured. A disk that stalls shows its last figures.
   virtual std::vector<DiskUsage> Usage() = 0;
+  /// Of those disks and then the failed ones, as last measured; see disk_status.h. Never waits.
+  virtual std::vector<DiskStatus> Statuses() const = 0;
 };
 
 }  // namespace weft::datanode

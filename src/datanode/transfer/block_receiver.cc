@@ -1,6 +1,7 @@
 #include "datanode/transfer/block_receiver.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <optional>
 #include <vector>
 
@@ -42,21 +43,41 @@ class BlockReceiver {
         budget_(budget),
         spec_(reception.checksum),
         stays_open_(reception.stays_open),
-        on_packet_(reception.on_packet) {}
+        on_packet_(reception.on_packet),
+        handover_(reception.handover),
+        patience_(reception.patience),
+        bytes_written_(reception.bytes_written) {}
 
-  Result<void> Run() {
+  Result<Received> Run() {
     while (true) {
-      RETURN_IF_ERROR(pipeline_.AwaitPacket());
+      ASSIGN_OR_RETURN(const bool packet_waits, pipeline_.AwaitPacket());
+      ASSIGN_OR_RETURN(const bool pausing, ShouldPause(packet_waits));
+      if (pausing) return Conclude(Received::kUntilHandover);
       const Result<wire::PacketHeader> header = wire::ReceivePacketHeader(upstream_);
       if (!header) return Refuse(kUnknownSeqno, header.error());
       RETURN_IF_ERROR(Take(*header));
-      if (header->last) return pipeline_.Settle();
+      if (header->last) return Conclude(Received::kAll);
       if (on_packet_) on_packet_(header->data_bytes);
       if (!budget_.plentiful()) DropBuffer();
     }
   }
 
  private:
+  // Not while bytes have been read ahead, which the next process would never see.
+  Result<bool> ShouldPause(bool packet_waits) {
+    if (handover_ == nullptr || upstream_.has_buffered()) return false;
+    if (!packet_waits && !handover_->AwaitEither(upstream_, patience_)) {
+      const Error silence = SystemError(ETIMEDOUT, "receiving from " + upstream_.peer().ToString());
+      return Refuse(kUnknownSeqno, {Code::kTimeout, silence.message()});
+    }
+    return handover_->begun();
+  }
+
+  Result<Received> Conclude(Received outcome) {
+    RETURN_IF_ERROR(pipeline_.Settle());
+    return outcome;
+  }
+
   // Every node verifies before it forwards, so the first to see a corrupt packet is the one whose
   // link or memory is at fault, and none stores it.
   Result<void> Take(const wire::PacketHeader& header) {
@@ -65,6 +86,7 @@ class BlockReceiver {
     }
     RETURN_IF_ERROR(pipeline_.Forward(header, sums_, data_));
     if (!data_.empty()) RETURN_IF_ERROR(RejectIfFailed(header, Store(header.offset)));
+    if (bytes_written_) bytes_written_->Add(data_.size());
     // The mirror has the packet already, so its sync overlaps this one.
     if (header.last) {
       RETURN_IF_ERROR(pipeline_.Settle());
@@ -150,6 +172,9 @@ class BlockReceiver {
   const ec::ChecksumSpec spec_;
   const bool stays_open_;
   const std::function<void(std::size_t)>& on_packet_;
+  const Handover* const handover_;
+  const Duration patience_;
+  Counter* const bytes_written_;
 
   std::optional<BatchScheduling> batch_;
   BufferBudget::Share share_;
@@ -160,8 +185,8 @@ class BlockReceiver {
 
 }  // namespace
 
-Result<void> ReceiveBlock(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
-                          BufferBudget& budget, const Reception& reception) {
+Result<Received> ReceiveBlock(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
+                              BufferBudget& budget, const Reception& reception) {
   return BlockReceiver(upstream, replica, pipeline, budget, reception).Run();
 }
 

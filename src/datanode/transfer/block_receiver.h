@@ -2,9 +2,11 @@
 
 #include <functional>
 
+#include "common/latency.h"
 #include "common/result.h"
 #include "datanode/store/replica.h"
 #include "datanode/transfer/buffer_budget.h"
+#include "datanode/transfer/handover.h"
 #include "datanode/transfer/pipeline.h"
 #include "wire/socket.h"
 
@@ -17,11 +19,20 @@ struct Reception {
   bool stays_open = false;
   /// Told of the size of each packet. May be empty.
   std::function<void(std::size_t bytes)> on_packet{};
+  /// Counts the data of the packets that are stored. May be null.
+  Counter* bytes_written = nullptr;
+  /// What it pauses for. Null if it cannot be handed over.
+  const Handover* handover = nullptr;
+  /// How long the next packet is waited for.
+  Duration patience{};
 };
 
-/// Verifies, forwards and stores packets up to the last. On success the replica is durable and
-/// every packet acked. A failure leaves what was stored, for recovery, and has been acked as one.
-Result<void> ReceiveBlock(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
-                          BufferBudget& budget, const Reception& reception);
+enum class Received : std::uint8_t { kAll, kUntilHandover };
+
+/// Verifies, forwards and stores packets up to the last. On success every packet that was read is
+/// acked, and after the last the replica is durable. A failure leaves what was stored, for
+/// recovery, and has been acked as one.
+Result<Received> ReceiveBlock(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
+                              BufferBudget& budget, const Reception& reception);
 
 }  // namespace weft::datanode

@@ -1,31 +1,16 @@
 #include "datanode/transfer/dispatcher.h"
 
-#include <array>
 #include <chrono>
 #include <type_traits>
 
 #include "common/log.h"
 #include "datanode/transfer/status.h"
-#include "wire/data_transfer.h"
 
 namespace weft::datanode {
 namespace {
 
 // Closing with unread input resets the connection, which can overtake the error just sent.
 constexpr std::chrono::seconds kLingerPatience{2};
-
-// Hadoop's names for the operations from kWriteBlock on.
-constexpr std::array<std::string_view, 11> kOpNames = {"WRITE_BLOCK",
-                                                       "READ_BLOCK",
-                                                       "READ_METADATA",
-                                                       "REPLACE_BLOCK",
-                                                       "COPY_BLOCK",
-                                                       "BLOCK_CHECKSUM",
-                                                       "TRANSFER_BLOCK",
-                                                       "REQUEST_SHORT_CIRCUIT_FDS",
-                                                       "RELEASE_SHORT_CIRCUIT_FDS",
-                                                       "REQUEST_SHORT_CIRCUIT_SHM",
-                                                       "BLOCK_GROUP_CHECKSUM"};
 
 template <typename Request>
 const hadoop::BaseHeader& BaseOf(const Request& request) {
@@ -57,16 +42,29 @@ void ReportFailure(wire::Socket& socket, const Failure& failure, const std::stri
   socket.Linger(kLingerPatience);
 }
 
-}  // namespace
-
-bool Dispatcher::Serve(wire::Socket& socket) {
-  std::string subject = "A request";
-  const Outcome outcome = Dispatch(socket, subject);
+// Returns whether the connection can take another operation.
+bool ConcludeOperation(wire::Socket& socket, const Outcome& outcome, const std::string& subject) {
   if (const auto* failure = std::get_if<Failure>(&outcome)) {
     ReportFailure(socket, *failure, subject);
     return false;
   }
   return std::get<Ending>(outcome) == Ending::kReusable;
+}
+
+}  // namespace
+
+bool Dispatcher::Serve(wire::Socket& socket) {
+  std::string subject = "A request";
+  const Outcome outcome = Dispatch(socket, subject);
+  return ConcludeOperation(socket, outcome, subject);
+}
+
+bool Dispatcher::Resume(wire::Socket& socket, const hadoop::OpWriteBlock& request, Fd mirror) {
+  NoteWriter(socket, true);
+  const Outcome outcome = ResumeWrite(context_, socket, request, std::move(mirror));
+  NoteWriter(socket, false);
+  return ConcludeOperation(socket, outcome,
+                           "The resumed write of " + client::BlockName(BaseOf(request).block()));
 }
 
 Outcome Dispatcher::Dispatch(wire::Socket& socket, std::string& subject) {
@@ -80,7 +78,14 @@ Outcome Dispatcher::Dispatch(wire::Socket& socket, std::string& subject) {
     return Failure{Fail(Code::kProtocol, "unknown data-transfer operation {}", code)};
   }
   subject = kOpNames[position];
-  switch (*op) {
+  const LatencyMeter::Start start = LatencyMeter::Now();
+  Outcome outcome = DispatchOp(*op, socket, subject);
+  context_.meters.operations[position].RecordSince(start, std::holds_alternative<Ending>(outcome));
+  return outcome;
+}
+
+Outcome Dispatcher::DispatchOp(wire::Op op, wire::Socket& socket, std::string& subject) {
+  switch (op) {
     case wire::Op::kWriteBlock:
       return AdmitAndRun<hadoop::OpWriteBlock>(socket, subject);
     case wire::Op::kTransferBlock:

@@ -8,6 +8,7 @@
 
 #include "datanode/transfer/gate.h"
 #include "datanode/transfer/operations.h"
+#include "wire/data_transfer.h"
 
 namespace weft::datanode {
 
@@ -21,6 +22,9 @@ class Dispatcher {
   /// Serves one operation. Returns whether the connection can take another.
   bool Serve(wire::Socket& socket);
 
+  /// The same for a write that an earlier process has handed over.
+  bool Resume(wire::Socket& socket, const hadoop::OpWriteBlock& request, Fd mirror);
+
   /// Returns once no block is being written, or after `patience`.
   void AwaitWriters(Duration patience);
   /// Breaks the connections on which blocks are being written, so that writers go elsewhere.
@@ -29,6 +33,7 @@ class Dispatcher {
  private:
   /// Sets `subject` to what the operation is about, as far as that is known.
   Outcome Dispatch(wire::Socket& socket, std::string& subject);
+  Outcome DispatchOp(wire::Op op, wire::Socket& socket, std::string& subject);
   template <typename Request>
   Outcome AdmitAndRun(wire::Socket& socket, std::string& subject);
 

@@ -11,6 +11,8 @@
 #include "common/result.h"
 #include "datanode/store/replica_store.h"
 #include "datanode/transfer/buffer_budget.h"
+#include "datanode/transfer/handover.h"
+#include "datanode/transfer/meters.h"
 #include "datanode/transfer/timeouts.h"
 #include "datanode/worker/right_of_way.h"
 #include "hadoop/data_transfer.pb.h"
@@ -27,6 +29,8 @@ struct OperationContext {
   /// For reaching other DataNodes.
   std::shared_ptr<client::TransferContext> peers;
   RightOfWay& right_of_way;
+  Handover& handover;
+  TransferMeters& meters;
   /// Told of a replica that may be damaged. It never waits.
   std::function<void(const ReplicaName&)> on_failed_read;
 };
@@ -53,6 +57,10 @@ using Outcome = std::variant<Ending, Failure>;
 
 Outcome WriteBlock(const OperationContext& context, wire::Socket& socket,
                    const hadoop::OpWriteBlock& request);
+
+/// Carries on with a PausedWrite, whose writer has had its response from an earlier process.
+Outcome ResumeWrite(const OperationContext& context, wire::Socket& socket,
+                    const hadoop::OpWriteBlock& request, Fd mirror);
 
 /// Copies a replica, finished or not, to the node that joins its pipeline.
 Outcome TransferBlock(const OperationContext& context, wire::Socket& socket,

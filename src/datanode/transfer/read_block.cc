@@ -22,10 +22,11 @@ constexpr ec::ChecksumSpec kNoChecksums{.type = ChecksumType::kNull};
 class BlockSender {
  public:
   BlockSender(wire::Socket& socket, const ReplicaReader& replica,
-              const hadoop::OpReadBlock& request, RightOfWay& right_of_way)
+              const hadoop::OpReadBlock& request, const OperationContext& context)
       : socket_(socket),
         replica_(replica),
-        right_of_way_(right_of_way),
+        right_of_way_(context.right_of_way),
+        bytes_read_(context.meters.bytes_read),
         for_repair_(request.header().client_name().empty()),
         spec_(request.send_checksums() ? replica.checksum() : kNoChecksums),
         packet_bytes_(std::max<std::uint64_t>(RoundDown(kReadPacketBytes, spec_.chunk_bytes),
@@ -70,6 +71,7 @@ class BlockSender {
         .checksum_bytes = static_cast<std::uint32_t>(spec_.SumsBytes(packet_end - offset_)),
         .data_bytes = static_cast<std::uint32_t>(packet_end - offset_)};
     offset_ = packet_end;
+    bytes_read_.Add(header.data_bytes);
     if (for_repair_) {
       right_of_way_.Yield();
     } else {
@@ -109,6 +111,7 @@ class BlockSender {
   wire::Socket& socket_;
   const ReplicaReader& replica_;
   RightOfWay& right_of_way_;
+  Counter& bytes_read_;
   const bool for_repair_;
   const ec::ChecksumSpec spec_;
   const std::uint64_t packet_bytes_;
@@ -147,7 +150,7 @@ Outcome ReadBlock(const OperationContext& context, wire::Socket& socket,
                         request.len(), request.offset(), client::BlockName(block), length)};
   }
 
-  BlockSender sender(socket, **replica, request, context.right_of_way);
+  BlockSender sender(socket, **replica, request, context);
   const Result<void> sent = sender.Send(context.timeouts);
   if (sent) {
     Outcome outcome = HearReadStatus(socket);

@@ -4,6 +4,7 @@
 #include "datanode/transfer/gate.h"
 #include "datanode/transfer/operations.h"
 #include "datanode/transfer/pipeline.h"
+#include "ec/geometry.h"
 #include "wire/data_transfer.h"
 
 namespace weft::datanode {
@@ -22,6 +23,15 @@ bool IsTransfer(const OpWriteBlock& request) {
 
 bool MakesReplica(const OpWriteBlock& request) {
   return request.stage() == OpWriteBlock::PIPELINE_SETUP_CREATE || IsTransfer(request);
+}
+
+// HBase writes its log to each replica by itself, and names no size. It would rather begin another
+// log than wait.
+bool WaitsForRestart(const OpWriteBlock& request) {
+  const hadoop::ExtendedBlock& block = request.header().base_header().block();
+  const bool fans_out = request.pipeline_size() == 1 && request.targets().empty() &&
+                        block.num_bytes() == 0 && !ec::IsStriped(NameOf(block).id);
+  return !request.header().client_name().empty() && !IsTransfer(request) && !fans_out;
 }
 
 Result<ec::ChecksumSpec> CheckWrite(const OpWriteBlock& request) {
@@ -66,17 +76,39 @@ OpWriteBlock RequestForMirror(const OpWriteBlock& request) {
 class BlockWrite {
  public:
   BlockWrite(const OperationContext& context, wire::Socket& upstream, const OpWriteBlock& request)
-      : context_(context), upstream_(upstream), request_(request) {}
+      : context_(context), upstream_(upstream), request_(request) {
+    if (WaitsForRestart(request)) ticket_.emplace(context.handover);
+  }
 
   Outcome Run() {
     if (std::optional<Failure> failure = SetUp()) return *std::move(failure);
-    if (const Result<void> received = RespondAndReceive(); !received) {
-      return Failure{.error = received.error(), .responded = true};
-    }
-    return Ending::kReusable;
+    return AfterResponse(RespondAndReceive());
   }
 
+  Outcome Resume(Fd mirror) { return AfterResponse(ReopenAndReceive(std::move(mirror))); }
+
  private:
+  static Outcome AfterResponse(const Result<Ending>& ending) {
+    if (ending) return *ending;
+    return Failure{.error = ending.error(), .responded = true};
+  }
+
+  Result<Ending> ReopenAndReceive(Fd mirror) {
+    ASSIGN_OR_RETURN(reception_.checksum, CheckWrite(request_));
+    if (mirror.valid()) Use(wire::Socket(std::move(mirror), MirrorAddress(), MirrorTimeout()));
+    RETURN_IF_ERROR(OpenReplica());
+    return Receive();
+  }
+
+  Address MirrorAddress() const { return context_.peers->AddressOf(request_.targets(0)); }
+  Duration MirrorTimeout() const {
+    return context_.timeouts.MirrorTimeout(request_.targets().size());
+  }
+  void Use(wire::Socket mirror) {
+    mirror_ = {
+        .socket = std::move(mirror), .nodes = request_.targets_size(), .timeout = MirrorTimeout()};
+  }
+
   // The mirror is asked first and heard last, so that all nodes open their replicas at once.
   std::optional<Failure> SetUp() {
     const Result<ec::ChecksumSpec> spec = CheckWrite(request_);
@@ -89,10 +121,8 @@ class BlockWrite {
 
   Result<void> AskMirror() {
     if (request_.targets().empty()) return {};
-    const Duration timeout = context_.timeouts.MirrorTimeout(request_.targets().size());
-    const Address address = context_.peers->AddressOf(request_.targets(0));
-    ASSIGN_OR_RETURN(wire::Socket socket, wire::Socket::Connect(address, timeout));
-    mirror_ = {.socket = std::move(socket), .nodes = request_.targets_size(), .timeout = timeout};
+    ASSIGN_OR_RETURN(wire::Socket socket, wire::Socket::Connect(MirrorAddress(), MirrorTimeout()));
+    Use(std::move(socket));
     return wire::SendOp(mirror_->socket, wire::Op::kWriteBlock, RequestForMirror(request_));
   }
 
@@ -159,26 +189,51 @@ class BlockWrite {
     if (mirror_) mirror_->socket.Shutdown();
   }
 
-  Result<void> RespondAndReceive() {
+  Result<Ending> RespondAndReceive() {
     hadoop::BlockOpResponse response;
     response.set_status(hadoop::SUCCESS);
     response.set_first_bad_link("");
     RETURN_IF_ERROR(wire::SendMessage(upstream_, response));
-    if (!replica_) return {};  // No packets follow a close recovery.
+    if (!replica_) return Ending::kReusable;  // No packets follow a close recovery.
+    return Receive();
+  }
 
-    upstream_.SetReceiveTimeout(context_.timeouts.WriterTimeout());
+  Result<Ending> Receive() {
+    reception_.patience = context_.timeouts.WriterTimeout();
+    upstream_.SetReceiveTimeout(reception_.patience);
+    if (ticket_) reception_.handover = &context_.handover;
     if (!request_.header().client_name().empty()) {
       reception_.on_packet = std::bind_front(&RightOfWay::NoteClient, &context_.right_of_way);
     } else if (!IsTransfer(request_)) {
       reception_.on_packet = [this](std::size_t /*bytes*/) { context_.right_of_way.Yield(); };
     }
+    reception_.bytes_written = &context_.meters.bytes_written;
     Pipeline pipeline(upstream_, mirror_ ? &*mirror_ : nullptr, *replica_, context_.clock);
-    return ReceiveBlock(upstream_, *replica_, pipeline, context_.buffers, reception_);
+    ASSIGN_OR_RETURN(const Received received,
+                     ReceiveBlock(upstream_, *replica_, pipeline, context_.buffers, reception_));
+    if (received == Received::kAll) return Ending::kReusable;
+    context_.handover.Add(RequestToResume(), upstream_, mirror_ ? &mirror_->socket : nullptr);
+    return Ending::kClose;
+  }
+
+  // The replica keeps its stamp, since neither the writer nor the NameNode hears of this.
+  OpWriteBlock RequestToResume() const {
+    OpWriteBlock resuming = request_;
+    hadoop::ExtendedBlock& block =
+        *resuming.mutable_header()->mutable_base_header()->mutable_block();
+    if (request_.latest_generation_stamp() != 0) {
+      block.set_generation_stamp(request_.latest_generation_stamp());
+    }
+    resuming.set_stage(OpWriteBlock::PIPELINE_SETUP_STREAMING_RECOVERY);
+    resuming.set_latest_generation_stamp(block.generation_stamp());
+    resuming.set_min_bytes_rcvd(replica_->length());
+    return resuming;
   }
 
   const OperationContext& context_;
   wire::Socket& upstream_;
   const OpWriteBlock& request_;
+  std::optional<Handover::Ticket> ticket_;
   Reception reception_;
   std::optional<Mirror> mirror_;
   // Destroyed before the mirror, which its interrupt uses.
@@ -190,6 +245,11 @@ class BlockWrite {
 Outcome WriteBlock(const OperationContext& context, wire::Socket& socket,
                    const OpWriteBlock& request) {
   return BlockWrite(context, socket, request).Run();
+}
+
+Outcome ResumeWrite(const OperationContext& context, wire::Socket& socket,
+                    const OpWriteBlock& request, Fd mirror) {
+  return BlockWrite(context, socket, request).Resume(std::move(mirror));
 }
 
 }  // namespace weft::datanode

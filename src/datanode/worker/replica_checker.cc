@@ -47,7 +47,17 @@ Result<ReplicaChecker::Finding> ReplicaChecker::Check(const ReplicaName& name, c
   Result<Finding> finding = Inspect(name, pace, *watch);
   lock.lock();
   watches_.erase(watch);
+  if (finding) {
+    ++totals_.replicas;
+    totals_.bytes += finding->replica.length;
+    if (finding->damaged) ++totals_.damaged;
+  }
   return finding;
+}
+
+ReplicaChecker::Totals ReplicaChecker::totals() {
+  const std::scoped_lock lock(mutex_);
+  return totals_;
 }
 
 Result<ReplicaChecker::Finding> ReplicaChecker::Inspect(const ReplicaName& name, const Pacer& pace,

@@ -30,6 +30,13 @@ class ReplicaChecker {
     bool damaged = false;
   };
 
+  /// Of the checks that have come to a finding.
+  struct Totals {
+    std::uint64_t replicas = 0;
+    std::uint64_t bytes = 0;
+    std::uint64_t damaged = 0;
+  };
+
   ReplicaChecker(ReplicaStore& store, DamageListener on_damage)
       : store_(store), on_damage_(std::move(on_damage)) {}
 
@@ -42,6 +49,8 @@ class ReplicaChecker {
   /// short of something.
   Result<Finding> Check(const ReplicaName& name, const Pacer& pace);
 
+  Totals totals();
+
  private:
   struct Watch {
     const ReplicaName& name;
@@ -53,8 +62,9 @@ class ReplicaChecker {
 
   ReplicaStore& store_;
   const DamageListener on_damage_;
-  std::mutex mutex_;  // Guards watches_.
+  std::mutex mutex_;  // Guards the two below.
   std::list<Watch> watches_;
+  Totals totals_;
 };
 
 }  // namespace weft::datanode

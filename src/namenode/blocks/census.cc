@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "ec/geometry.h"
+
 namespace weft::namenode {
 namespace {
 
@@ -65,6 +67,9 @@ Result<bool> Census::HasChanged(const BlockRow& row, std::span<const Replica> re
 void Census::Count(const BlockRow& row, std::span<const ReplicaHolder> holders) {
   const Assessment assessment = assessor_.Assess(row, holders);
   BlockHealth& health = row.layout.policy ? counts_.striped : counts_.replicated;
+  health.logical_bytes += row.length;
+  health.raw_bytes += row.layout.policy ? ec::StoredBytes(*row.layout.policy, row.length)
+                                        : row.length * row.layout.replication;
   if (assessment.has_damage) ++health.with_corrupt_replicas;
   if (assessment.missing) {
     ++health.missing;

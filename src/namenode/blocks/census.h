@@ -20,6 +20,9 @@ struct BlockHealth {
   std::uint64_t one_loss_from_missing = 0;
   std::uint64_t with_corrupt_replicas = 0;
   std::uint64_t on_too_few_racks = 0;
+  std::uint64_t logical_bytes = 0;
+  /// With all the replicas or parity that they should have.
+  std::uint64_t raw_bytes = 0;
 };
 
 struct CensusCounts {

@@ -8,6 +8,7 @@
 #include "common/pace.h"
 #include "common/text.h"
 #include "common/thread_pool.h"
+#include "daemon/web_user.h"
 #include "namenode/fsck/reports.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/resolve.h"
@@ -21,8 +22,11 @@ constexpr std::size_t kMaxWaitingLists = 32;
 
 class ReportService {
  public:
-  ReportService(Config config, Namespace& names, Address self)
-      : config_(std::move(config)), names_(names), self_(std::move(self)) {}
+  ReportService(Config config, Namespace& names, Address self, Auditor auditor)
+      : config_(std::move(config)),
+        names_(names),
+        self_(std::move(self)),
+        auditor_(std::move(auditor)) {}
 
   Result<void> Serve(const HttpRequest& request, HttpResponse& response) {
     const Options options = Options::From(request.target);
@@ -33,7 +37,8 @@ class ReportService {
                   kMaxRunningReports);
     }
     GiveWayToCalls();
-    Output out(response);
+    Output out(response, /*prose=*/!options.json);
+    const auto json = options.json ? std::make_unique<JsonReport>(options, out) : nullptr;
     const std::string opening = fmt::format(
         "FSCK started by {} (auth:SIMPLE) from /{}{} at {}", Printable(caller.user), caller.ip,
         options.block_names ? "" : " for path " + Printable(options.path), DateText());
@@ -41,7 +46,16 @@ class ReportService {
     out.Print("{}\n", opening);
 
     const Result<void> reported =
-        Report(Errand(names_, caller, [&out] { return out.Flush(); }), options, out);
+        Report(Errand(names_, caller, [&out] { return out.Flush(); }), options, out, json.get());
+    if (json) json->End(reported);
+    auditor_.Record(
+        {.allowed = reported.ok(),
+         .user = caller.user,
+         .ip = caller.ip,
+         .command = "fsck",
+         .source = options.block_names
+                       ? fmt::format("blocksIds=[{}]", fmt::join(*options.block_names, ", "))
+                       : options.path});
     if (reported) return out.Flush();
     LogWarning("fsck of {} failed: {}", options.path, reported.error().message());
     out.PrintEnding();
@@ -50,7 +64,8 @@ class ReportService {
     RETURN_IF_ERROR(out.Flush());
     // Hadoop's command would ask for the rest of a failed list for ever, unless it is cut short.
     // It knows only the refusal of one who is no superuser.
-    const bool understood = reported.error().message().starts_with("Access denied for user");
+    const bool understood =
+        json || reported.error().message().starts_with("Access denied for user");
     return options.list_corrupt && !understood ? reported : Result<void>();
   }
 
@@ -68,7 +83,7 @@ class ReportService {
                     identity.cluster_id());
       }
     }
-    std::string user = config_.GetString("hadoop.http.staticuser.user", "dr.who");
+    std::string user = StaticWebUser(config_);
     for (const char* key : {"ugi", "user.name"}) {
       if (query.contains(key) && !query.at(key).empty()) user = query.at(key);
     }
@@ -76,11 +91,12 @@ class ReportService {
     return names_.users().Identify(user, request.peer_ip);
   }
 
-  Result<void> Report(const Errand& errand, const Options& options, Output& out) const {
+  Result<void> Report(const Errand& errand, const Options& options, Output& out,
+                      JsonReport* json) const {
     if (options.storage_policies) {
       return Fail(Code::kUnsupported, "Weft does not support option -storagepolicies");
     }
-    if (options.block_names) return ReportBlocks(errand, options, out);
+    if (options.block_names) return ReportBlocks(errand, options, out, json);
     bool exists = false;
     RETURN_IF_ERROR(errand.Read([&](View& view) -> Result<void> {
       ASSIGN_OR_RETURN(const Path path, Resolve(view, options.path));
@@ -88,20 +104,22 @@ class ReportService {
       return {};
     }));
     if (!exists) {
+      if (json != nullptr) return Fail(Code::kNotFound, "Path '{}' does not exist", options.path);
       out.Print("\n\nPath '{}' does not exist", Printable(options.path));
       return {};
     }
-    if (options.list_corrupt) return ReportLostBlocks(errand, options, out);
+    if (options.list_corrupt) return ReportLostBlocks(errand, options, out, json);
     std::unique_ptr<Disposal> disposal;
     if (options.move || options.remove) {
       ASSIGN_OR_RETURN(disposal, Disposal::Open(errand, options, config_, self_));
     }
-    return ReportTree(errand, options, disposal.get(), out);
+    return ReportTree(errand, options, disposal.get(), out, json);
   }
 
   const Config config_;
   Namespace& names_;
   const Address self_;
+  const Auditor auditor_;
   std::atomic<int> running_ = 0;
 };
 
@@ -138,8 +156,8 @@ class ListService {
 
 }  // namespace
 
-HttpRoute Route(const Config& config, Namespace& names, const Address& self) {
-  const auto service = std::make_shared<ReportService>(config, names, self);
+HttpRoute Route(const Config& config, Namespace& names, const Address& self, Auditor auditor) {
+  const auto service = std::make_shared<ReportService>(config, names, self, std::move(auditor));
   return {.path = "/fsck", .serve = std::bind_front(&ReportService::Serve, service)};
 }
 

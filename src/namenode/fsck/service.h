@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/http.h"
+#include "namenode/audit/auditor.h"
 #include "namenode/namespace/namespace.h"
 #include "wire/ipc_protocol.h"
 
@@ -8,7 +9,7 @@ namespace weft::namenode::fsck {
 
 /// `/fsck`, which both Hadoop's command and ours ask. `self` is where this NameNode takes calls.
 /// `names` must outlive the HttpServer.
-HttpRoute Route(const Config& config, Namespace& names, const Address& self);
+HttpRoute Route(const Config& config, Namespace& names, const Address& self, Auditor auditor = {});
 
 /// `names` must outlive the IpcServer.
 Result<void> ServeListCorruptFileBlocks(const Config& config, Namespace& names,

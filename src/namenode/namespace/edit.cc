@@ -74,6 +74,7 @@ proto::NamespaceEdit FirstEdit(const Settings& settings, const Clock& clock) {
 
   proto::NamespaceCounters counters;
   counters.set_last_inode_id(kRootId.value());
+  counters.set_inodes(1);
   counters.set_last_block_id(kLastReservedBlockId);
   counters.set_last_stamp(kLastReservedStamp);
 

@@ -48,6 +48,15 @@ BlockId IssueBlockId(Edit& edit, bool striped) {
   return BlockId(counters.last_group_id());
 }
 
+void CountBlockRow(Edit& edit, BlockId id, int step) {
+  proto::NamespaceCounters& counters = edit.ChangeCounters();
+  if (ec::IsStriped(id)) {
+    counters.set_block_groups(counters.block_groups() + step);
+  } else {
+    counters.set_replicated_blocks(counters.replicated_blocks() + step);
+  }
+}
+
 }  // namespace
 
 Result<BlockRow> ToBlockRow(const Rows& rows, BlockId id, const proto::StoredBlock& stored) {
@@ -116,6 +125,7 @@ PlacedBlock AppendBlock(Edit& edit, Inode& file, const BlockLayout& layout,
                             .layout = layout,
                             .targets = std::move(targets)},
                     .offset = file.row.file().complete_bytes()};
+  CountBlockRow(edit, block.row.id, 1);
   AttachBlock(edit, file, block.row);
   return block;
 }
@@ -130,8 +140,38 @@ void AttachBlock(Edit& edit, Inode& file, const BlockRow& block) {
   UpdateLastBlock(edit, file, block);
 }
 
+void ReserveCopy(Edit& edit, Inode& file, const BlockRow& last) {
+  const BlockRow copy{
+      .id = IssueBlockId(edit, /*striped=*/false), .stamp = last.stamp, .layout = last.layout};
+  CountBlockRow(edit, copy.id, 1);
+  PutBlock(edit, file.id(), copy);
+  file.row.mutable_file()->set_copy_id(copy.id.value());
+}
+
+Result<void> SwitchToCopy(Edit& edit, Inode& file) {
+  proto::Inode::File& details = *file.row.mutable_file();
+  std::string key = FileBlockKey(file.id(), details.blocks() - 1);
+  ASSIGN_OR_RETURN(auto place, edit.rows().Require<proto::FileBlock>(key));
+  RemoveBlock(edit, BlockId(place.block_id()));
+  place.set_block_id(details.copy_id());
+  details.clear_copy_id();
+  edit.Put(std::move(key), place);
+  return {};
+}
+
+void DropCopy(Edit& edit, proto::Inode& file) {
+  if (!file.file().has_copy_id()) return;
+  RemoveBlock(edit, BlockId(file.file().copy_id()));
+  file.mutable_file()->clear_copy_id();
+}
+
 void PutBlock(Edit& edit, InodeId file, const BlockRow& block) {
   edit.Put(BlockKey(block.id), ToStoredBlock(file, block));
+}
+
+void RemoveBlock(Edit& edit, BlockId id) {
+  edit.Remove(BlockKey(id));
+  CountBlockRow(edit, id, -1);
 }
 
 void UncountBlock(proto::Inode& file, const BlockRow& block) {
@@ -155,13 +195,14 @@ void UpdateLastBlock(Edit& edit, Inode& file, const BlockRow& block) {
 
 Result<void> RemoveLastBlock(Edit& edit, proto::Inode& file) {
   proto::Inode::File& details = *file.mutable_file();
+  DropCopy(edit, file);
   details.set_blocks(details.blocks() - 1);
   details.clear_open_block_bytes();
   details.clear_reopened_bytes();
   std::string key = FileBlockKey(InodeId(file.id()), details.blocks());
   ASSIGN_OR_RETURN(const auto place, edit.rows().Require<proto::FileBlock>(key));
   edit.Remove(std::move(key));
-  edit.Remove(BlockKey(BlockId(place.block_id())));
+  RemoveBlock(edit, BlockId(place.block_id()));
   return {};
 }
 

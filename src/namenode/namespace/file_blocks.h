@@ -39,8 +39,17 @@ PlacedBlock AppendBlock(Edit& edit, Inode& file, const BlockLayout& layout,
 void UpdateLastBlock(Edit& edit, Inode& file, const BlockRow& block);
 /// Adds the block, with its row, to a file whose other blocks are all complete.
 void AttachBlock(Edit& edit, Inode& file, const BlockRow& block);
+/// Issues the id for a copy of `last`, the file's last block, and gives it a row so that its
+/// replicas are left alone. The copy goes with that block, unless SwitchToCopy comes first.
+void ReserveCopy(Edit& edit, Inode& file, const BlockRow& last);
+/// Puts the copy in the place of the last block, whose row goes.
+Result<void> SwitchToCopy(Edit& edit, Inode& file);
+/// Does nothing if there is none.
+void DropCopy(Edit& edit, proto::Inode& file);
 /// Stores a row and nothing else.
 void PutBlock(Edit& edit, InodeId file, const BlockRow& block);
+/// Drops the block's own row, but not its place in a file.
+void RemoveBlock(Edit& edit, BlockId id);
 /// Takes a complete block out of the file's lengths.
 void UncountBlock(proto::Inode& file, const BlockRow& block);
 /// The file's lengths stay right only if that block was under construction, or is uncounted.

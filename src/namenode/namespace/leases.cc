@@ -6,20 +6,21 @@ void Leases::Add(const Lease& lease) {
   const std::lock_guard lock(mutex_);
   Holder& holder = holders_[lease.holder];
   holder.renewed = clock_.Now();
-  holder.files.insert(lease.file);
+  if (holder.files.insert(lease.file).second) ++files_;
 }
 
 void Leases::Remove(const Lease& lease) {
   const std::lock_guard lock(mutex_);
   const auto found = holders_.find(lease.holder);
   if (found == holders_.end()) return;
-  found->second.files.erase(lease.file);
+  files_ -= found->second.files.erase(lease.file);
   if (found->second.files.empty()) holders_.erase(found);
 }
 
 void Leases::Clear() {
   const std::lock_guard lock(mutex_);
   holders_.clear();
+  files_ = 0;
 }
 
 void Leases::Renew(const std::string& holder) {
@@ -50,6 +51,11 @@ std::vector<InodeId> Leases::FilesOfHoldersSilentFor(Duration limit) const {
     }
   }
   return files;
+}
+
+Leases::Counts Leases::counts() const {
+  const std::lock_guard lock(mutex_);
+  return {.holders = holders_.size(), .files = files_};
 }
 
 }  // namespace weft::namenode

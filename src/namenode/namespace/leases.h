@@ -36,6 +36,12 @@ class Leases {
   bool SilentFor(const std::string& holder, Duration limit) const;
   std::vector<InodeId> FilesOfHoldersSilentFor(Duration limit) const;
 
+  struct Counts {
+    std::size_t holders = 0;
+    std::size_t files = 0;
+  };
+  Counts counts() const;
+
  private:
   struct Holder {
     Instant renewed;
@@ -43,8 +49,9 @@ class Leases {
   };
 
   const Clock& clock_;
-  mutable std::mutex mutex_;  // Guards holders_.
+  mutable std::mutex mutex_;  // Guards the two below.
   std::unordered_map<std::string, Holder> holders_;
+  std::size_t files_ = 0;
 };
 
 }  // namespace weft::namenode

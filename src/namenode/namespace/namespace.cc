@@ -3,6 +3,8 @@
 #include "common/log.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/store/journal_owner.h"
+#include "namenode/store/rollback_copy.h"
+#include "namenode/store/upgrade.h"
 
 namespace weft::namenode {
 namespace {
@@ -81,6 +83,7 @@ Result<void> Namespace::Join(const proto::NamespaceIdentity& identity) {
   identity_ = identity;
   pool_id_ = identity.pool_id();
   RETURN_IF_ERROR(LoadIssuedIds());
+  DropStaleRollbackCopy();
   if (participation_.has_peers) RETURN_IF_ERROR(blocks_->Follow(identity.cluster_id(), pool_id_));
   ASSIGN_OR_RETURN(journal_, participation_.open_journal(JournalOwner(identity)));
   journal_->SetStance(participation_.stance);
@@ -92,6 +95,7 @@ Result<void> Namespace::Join(const proto::NamespaceIdentity& identity) {
 Result<void> Namespace::Resume(const proto::NamespaceIdentity& identity) {
   if (!standing_.has_namespace()) return Join(identity);
   RETURN_IF_ERROR(LoadIssuedIds());
+  DropStaleRollbackCopy();
   blocks_->CatalogReplaced();
   follower_->Start();
   return {};
@@ -121,8 +125,15 @@ Result<void> Namespace::CheckHealth() const {
 
 Result<void> Namespace::LoadIssuedIds() {
   ASSIGN_OR_RETURN(const auto counters, ReadCounters(store_->latest()));
-  catalog_->SetIssued(counters);
+  NoteCounters(counters);
   return {};
+}
+
+void Namespace::NoteCounters(const proto::NamespaceCounters& counters) {
+  catalog_->SetIssued(counters);
+  inodes_.store(counters.inodes(), std::memory_order_relaxed);
+  replicated_blocks_.store(counters.replicated_blocks(), std::memory_order_relaxed);
+  block_groups_.store(counters.block_groups(), std::memory_order_relaxed);
 }
 
 void Namespace::NoteLease(const Lease& lease, bool held) {
@@ -159,6 +170,33 @@ void Namespace::OnDemoted() {
   }
 }
 
+// A failure must not stop the edits. The upgrade's status then says that there is no copy.
+void Namespace::BeforeUpgrade(const proto::RollingUpgrade& upgrade) {
+  if (const auto saved = RollbackCopy(directory_).Save(upgrade, identity_, *store_); !saved) {
+    LogError("This NameNode cannot roll the upgrade back: {}", saved.error().message());
+  }
+}
+
+// A restart from earlier rows would take the copy for stale, just when the journal may be what
+// makes a rollback necessary.
+void Namespace::AfterUpgradeBegan() {
+  if (const Result<TxId> flushed = store_->Flush(); !flushed) {
+    LogWarning("Cannot store the start of the upgrade yet: {}", flushed.error().message());
+  }
+}
+
+void Namespace::AfterUpgradeEnded(bool active) {
+  DropStaleRollbackCopy();
+  if (active) blocks_->KeptBlocksReleased();
+}
+
+void Namespace::DropStaleRollbackCopy() {
+  const auto upgrade = FindUpgrade(store_->latest());
+  const Result<void> dropped =
+      upgrade ? RollbackCopy(directory_).KeepOnlyFor(*upgrade) : upgrade.error();
+  if (!dropped) LogWarning("Cannot tidy up after an upgrade: {}", dropped.error().message());
+}
+
 void Namespace::OnApplied(const proto::NamespaceEdit& edit) {
   const bool active = standing_.term() != Epoch();
   std::vector<BlockId> changed_blocks;
@@ -167,7 +205,9 @@ void Namespace::OnApplied(const proto::NamespaceEdit& edit) {
     if (table == Table::kCounters) {
       proto::NamespaceCounters counters;
       INVARIANT(counters.ParseFromString(change.row()), "our own counters are malformed");
-      catalog_->SetIssued(counters);
+      NoteCounters(counters);
+    } else if (table == Table::kUpgrade) {
+      change.has_row() ? AfterUpgradeBegan() : AfterUpgradeEnded(active);
     } else if (!active) {
       continue;
     } else if (table == Table::kBlocks) {

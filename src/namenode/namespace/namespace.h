@@ -24,6 +24,13 @@ struct Participation {
       open_journal;
 };
 
+/// What the applied edits have left. Deleted ones count until they are reclaimed.
+struct NamespaceTotals {
+  std::int64_t inodes = 0;
+  std::int64_t replicated_blocks = 0;
+  std::int64_t block_groups = 0;
+};
+
 /// The open namespace, with its store, journal and block manager. Thread-safe.
 class Namespace final : private StateWatcher {
  public:
@@ -48,6 +55,8 @@ class Namespace final : private StateWatcher {
   Result<void> CheckHealth() const;
   /// A restart needs the journal only after this.
   TxId flushed() const { return housekeeper_->flushed(); }
+  NamespaceTotals totals() const { return {inodes_, replicated_blocks_, block_groups_}; }
+  const Leases& leases() const { return leases_; }
 
   /// Whether only a peer's checkpoint leads on: the directory is blank, or the journal purged.
   bool needs_checkpoint() const {
@@ -57,6 +66,7 @@ class Namespace final : private StateWatcher {
   Result<void> Resume(const proto::NamespaceIdentity& identity);
 
   const Settings& settings() const { return settings_; }
+  const Services& services() const { return *services_; }
   const NameDirectory& directory() const { return directory_; }
   Standing& standing() { return standing_; }
   Store& store() { return *store_; }
@@ -72,9 +82,14 @@ class Namespace final : private StateWatcher {
   Result<void> Assemble(const Config& config, const Clock& clock);
   Result<void> Join(const proto::NamespaceIdentity& identity);
   Result<void> LoadIssuedIds();
+  void NoteCounters(const proto::NamespaceCounters& counters);
   void NoteLease(const Lease& lease, bool held);
   void ForgetLeases();
+  void AfterUpgradeBegan();
+  void AfterUpgradeEnded(bool active);
+  void DropStaleRollbackCopy();
 
+  void BeforeUpgrade(const proto::RollingUpgrade& upgrade) override;
   void OnApplied(const proto::NamespaceEdit& edit) override;
   Result<void> OnPromoted(Epoch epoch) override;
   void OnDemoted() override;
@@ -85,6 +100,9 @@ class Namespace final : private StateWatcher {
   Leases leases_;
   Recoveries recoveries_;
   Standing standing_;
+  std::atomic<std::int64_t> inodes_ = 0;
+  std::atomic<std::int64_t> replicated_blocks_ = 0;
+  std::atomic<std::int64_t> block_groups_ = 0;
   // Both are set before the standing has a namespace, and then never change.
   proto::NamespaceIdentity identity_;
   std::string pool_id_;

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "namenode/namespace/mode_text.h"
+
 namespace weft::namenode {
 namespace {
 
@@ -13,14 +15,8 @@ constexpr std::array<std::string_view, 8> kAccessNames = {
 // Such as "/tmp":hdfs:supergroup:drwxrwxrwt.
 std::string DescribeInode(const Path& path, std::size_t depth) {
   const Inode& inode = path.inodes[depth];
-  const std::uint32_t mode = inode.row.mode();
-  std::string bits = "rwxrwxrwx";
-  for (std::size_t i = 0; i < bits.size(); ++i) {
-    if ((mode & (0400U >> i)) == 0) bits[i] = '-';
-  }
-  if ((mode & kStickyBit) != 0) bits.back() = bits.back() == 'x' ? 't' : 'T';
   return fmt::format("\"{}\":{}:{}:{}{}", path.Text(depth), inode.row.owner(), inode.row.group(),
-                     inode.is_directory() ? 'd' : '-', bits);
+                     inode.is_directory() ? 'd' : '-', ModeText(inode.row.mode()));
 }
 
 Access AccessGranted(const Caller& caller, const proto::Inode& inode) {

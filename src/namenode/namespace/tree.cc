@@ -12,6 +12,11 @@ namespace {
 // A file with more has them removed in the background, to keep edits small.
 constexpr std::uint64_t kMaxBlocksRemovedAtOnce = 16;
 
+void CountInode(Edit& edit, int step) {
+  proto::NamespaceCounters& counters = edit.ChangeCounters();
+  counters.set_inodes(counters.inodes() + step);
+}
+
 void CountChild(Edit& edit, Inode& directory, int step) {
   auto& details = *directory.row.mutable_directory();
   details.set_children(details.children() + step);
@@ -72,6 +77,7 @@ Result<void> AddInode(Edit& edit, Path& path, proto::Inode row, std::uint32_t mo
   RETURN_IF_ERROR(CheckNameLength("user", edit.caller().user));
   row.set_id(edit.counters().last_inode_id() + 1);
   edit.ChangeCounters().set_last_inode_id(row.id());
+  CountInode(edit, 1);
   row.set_owner(edit.caller().user);
   row.set_group(path.last().row.group());
   row.set_mode(mode & kModeBits);
@@ -105,6 +111,7 @@ Result<void> Move(Edit& edit, Path from, Path to) {
 
 Result<void> Discard(Edit& edit, const proto::Inode& inode) {
   edit.Remove(LinkKey(InodeId(inode.id())));
+  CountInode(edit, -1);
   proto::Garbage garbage;
   proto::Inode& remains = *garbage.mutable_inode() = inode;
   if (remains.file().has_writer()) ReleaseLease(edit, remains);

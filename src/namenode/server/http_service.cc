@@ -1,48 +1,24 @@
 #include "namenode/server/http_service.h"
 
-#include "common/log.h"
-#include "common/site.h"
+#include "daemon/pages/pages.h"
 #include "journal/location.h"
+#include "namenode/browse/service.h"
 #include "namenode/fsck/service.h"
 #include "weft/http.pb.h"
 
 namespace weft::namenode {
-namespace {
 
-Result<std::unique_ptr<HttpServer>> OpenHttpPort(const HttpSite& site, const std::string& rpc_host,
-                                                 const std::vector<HttpRoute>& routes) {
-  HttpServer::Options options{.address = {.host = site.bind_host, .port = site.address.port},
-                              .host_names = {site.address.host, rpc_host}};
-  auto server = HttpServer::Start(options, routes);
-  if (!server && site.by_default) {
-    LogWarning("{}; taking another port, which Hadoop's fsck cannot find unless {} is set",
-               server.error().message(), site.key);
-    options.address.port = 0;
-    server = HttpServer::Start(options, routes);
-  }
-  if (!server) return server.error().While(site.key);
-  return server;
+Result<HttpSite> LoadHttpSite(const Config& config) {
+  return HttpSite::Load(config, journal::NameNodeKey(config, wire::kNameNodeHttpKey),
+                        wire::kNameNodeHttpPort,
+                        journal::NameNodeKey(config, "dfs.namenode.http-bind-host"));
 }
 
-}  // namespace
-
-Result<HttpSite> HttpSite::Load(const Config& config) {
-  HttpSite site{.key = journal::NameNodeKey(config, wire::kNameNodeHttpKey)};
-  site.by_default = !config.Find(site.key);
-  ASSIGN_OR_RETURN(site.address, ListenAddress(config, site.key, wire::kNameNodeHttpPort));
-  site.bind_host = config.GetString(journal::NameNodeKey(config, "dfs.namenode.http-bind-host"),
-                                    site.address.host);
-  return site;
-}
-
-Result<std::unique_ptr<HttpServer>> ServeHttp(const Config& config, const Ensemble& ensemble,
-                                              Namespace& names,
-                                              wire::IpcProtocol& client_protocol) {
-  ASSIGN_OR_RETURN(const HttpSite site, HttpSite::Load(config));
-  const Address& self = ensemble.listen_addresses.front();
-  ASSIGN_OR_RETURN(auto server, OpenHttpPort(site, self.host, {fsck::Route(config, names, self)}));
-  LogInfo("NameNode serving HTTP on {}",
-          Address{.host = site.bind_host, .port = server->port()}.ToString());
+Result<std::unique_ptr<HttpServer>> BindHttp(const Config& config, const Ensemble& ensemble,
+                                             Namespace& names, wire::IpcProtocol& client_protocol) {
+  ASSIGN_OR_RETURN(const HttpSite site, LoadHttpSite(config));
+  ASSIGN_OR_RETURN(auto server,
+                   site.Bind("NameNode", {.host_names = {ensemble.listen_addresses.front().host}}));
 
   proto::HttpEndpoint endpoint;
   endpoint.set_port(server->port());
@@ -58,6 +34,16 @@ Result<std::unique_ptr<HttpServer>> ServeHttp(const Config& config, const Ensemb
         return answer;
       });
   return server;
+}
+
+Result<void> ServeHttp(const MonitoredParts& parts, const Auditor& auditor, HttpServer& server) {
+  ASSIGN_OR_RETURN(std::vector<HttpRoute> routes, MonitoringRoutes(parts, server.port()));
+  routes.push_back(
+      fsck::Route(parts.config, parts.names, parts.ensemble.listen_addresses.front(), auditor));
+  routes.push_back(browse::Route(parts.config, parts.names, auditor));
+  AddPageRoutes("NameNode", routes);
+  server.Serve(std::move(routes));
+  return {};
 }
 
 }  // namespace weft::namenode

@@ -2,28 +2,21 @@
 
 #include <memory>
 
-#include "daemon/http.h"
-#include "namenode/ha/ensemble.h"
-#include "namenode/namespace/namespace.h"
+#include "daemon/http_site.h"
+#include "namenode/audit/auditor.h"
+#include "namenode/status/reporter.h"
 #include "wire/ipc_protocol.h"
 
 namespace weft::namenode {
 
 /// Where a NameNode's HTTP port is to be.
-struct HttpSite {
-  static Result<HttpSite> Load(const Config& config);
+Result<HttpSite> LoadHttpSite(const Config& config);
 
-  std::string key;
-  /// No key names it, so another port will do if this one is taken.
-  bool by_default = false;
-  /// As clients are told; the host may be a wildcard.
-  Address address;
-  std::string bind_host;
-};
+/// Opens that port, and adds to `client_protocol` the call that tells where it is.
+Result<std::unique_ptr<HttpServer>> BindHttp(const Config& config, const Ensemble& ensemble,
+                                             Namespace& names, wire::IpcProtocol& client_protocol);
 
-/// Opens that port, and adds to `client_protocol` the call that tells where it is. Stop it before
-/// the IPC servers, which its handlers call.
-Result<std::unique_ptr<HttpServer>> ServeHttp(const Config& config, const Ensemble& ensemble,
-                                              Namespace& names, wire::IpcProtocol& client_protocol);
+/// Call once the IPC servers listen. Stop `server` before them, as its handlers call them.
+Result<void> ServeHttp(const MonitoredParts& parts, const Auditor& auditor, HttpServer& server);
 
 }  // namespace weft::namenode

@@ -44,9 +44,10 @@ class Http : public testing::Test {
       --running_;
       return Result<void>();
     };
-    server_ = Must(HttpServer::Start(options_, {{.path = "/echo", .serve = echo},
-                                                {.path = "/fail", .serve = fail},
-                                                {.path = "/endless", .serve = endless}}));
+    server_ = Must(HttpServer::Bind(options_));
+    server_->Serve({{.path = "/echo", .serve = echo},
+                    {.path = "/fail", .serve = fail},
+                    {.path = "/endless", .serve = endless}});
   }
 
   Address address() const { return {.host = "127.0.0.1", .port = server_->port()}; }

@@ -11,6 +11,7 @@ DataNodeFixture::DataNodeFixture() {
   Configure("fs.defaultFS", "hdfs://127.0.0.1:" + std::to_string(namenode_->port()));
   Configure("dfs.datanode.address", "127.0.0.1:0");
   Configure("dfs.datanode.ipc.address", "127.0.0.1:0");
+  Configure("dfs.datanode.http.address", "127.0.0.1:0");
   Configure("weft.datanode.drain.timeout", "0");
 }
 

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "datanode/store/disk_status.h"
 #include "support/results.h"
 
 namespace weft::datanode {
@@ -40,7 +41,12 @@ class MockStore : public ReplicaStore {
                                            BlockId /*at_most*/) override {
     return std::nullopt;
   }
+  Result<std::shared_ptr<MoveBatch>> BeginMove(const std::string& /*from_disk_id*/,
+                                               const std::string& /*to_disk_id*/) override {
+    return nullptr;
+  }
   std::vector<DiskUsage> Usage() override { return disks; }
+  std::vector<DiskStatus> Statuses() const override { return {}; }
 
   std::vector<DiskUsage> disks = {{.disk_id = "DS-1"}};
 };
@@ -109,6 +115,29 @@ TEST_F(Reports, AHungDiskStallsNeitherHeartbeatsNorChangesNorOtherDisks) {
     return !heard_change || reported.empty();
   });
   EXPECT_THAT(reported, ElementsAre("DS-2"));
+}
+
+TEST_F(Reports, ASliceThatLacksAMovedReplicaFollowsTheNewsOfItsArrival) {
+  store_.disks.push_back({.disk_id = "DS-2"});
+  std::promise<void> listed;
+  EXPECT_CALL(store_, List("DS-1", _, _, _)).WillOnce(Hang({}));
+  EXPECT_CALL(store_, List("DS-2", _, _, _)).WillOnce(Return(std::vector<ReplicaInfo>()));
+  bool other_disk_reported = false;
+  bool moved = false;
+  bool arrived = false;
+  Run([&](const proto::FromDataNode& message) {
+    // While a heartbeat is being sent, the replica moves and then the listing ends.
+    if (message.has_heartbeat() && other_disk_reported && hanging_ && !std::exchange(moved, true)) {
+      outbox_.Add({"BP-1", "DS-2", Listed(7)});
+      Release();
+      EXPECT_TRUE(listers_.TrySubmit("DS-1", [&] { listed.set_value(); }));
+      listed.get_future().wait();
+    }
+    arrived |= message.has_changes();
+    other_disk_reported |= message.report_slice().disk_id() == "DS-2";
+    return message.report_slice().disk_id() != "DS-1";
+  });
+  EXPECT_TRUE(arrived);
 }
 
 TEST_F(Reports, ASliceThatWasLongInComingDoesNotUndoLaterChanges) {

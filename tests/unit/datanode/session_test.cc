@@ -18,12 +18,11 @@ class NameNodeSessions : public DataNodeFixture {
 };
 
 TEST_F(NameNodeSessions, HelloNamesTheNodeAndRemembersTheCluster) {
-  Configure("dfs.datanode.http.address", "127.0.0.1:1234");
   StartNode(0);
   const proto::Hello first = Heard(0).hello;
   EXPECT_EQ(first.cluster_id(), "");
   EXPECT_EQ(first.ip(), "127.0.0.1");
-  EXPECT_EQ(first.http_port(), 1234);
+  EXPECT_NE(first.http_port(), 0);
 
   StopNode(0);
   EXPECT_TRUE(test::Eventually([this] { return !Heard(0).connected; }));

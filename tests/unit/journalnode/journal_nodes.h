@@ -33,6 +33,7 @@ class TestJournalNode {
     EXPECT_EQ(::getsockname(reservation_.get(), generic, &length), 0);
     address_ = {"127.0.0.1", ntohs(bound.sin_port)};
     Must(config_.Set("dfs.journalnode.rpc-address", address_.ToString()));
+    Must(config_.Set("dfs.journalnode.http-address", "127.0.0.1:0"));
     Must(config_.Set("dfs.journalnode.edits.dir", edits_directory()));
     Start();
   }

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <future>
 
-#include "common/program.h"
+#include "common/process.h"
 #include "daemon/memory.h"
 #include "unit/journalnode/journal_nodes.h"
 #include "wire/ipc_client.h"
@@ -24,6 +24,7 @@ class JournalNodeProcess {
     const auto build = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
     std::vector<std::string> words = {build / "libexec/hdfs-daemon", "journalnode",
                                       "-Ddfs.journalnode.rpc-address=" + node.address().ToString(),
+                                      "-Ddfs.journalnode.http-address=127.0.0.1:0",
                                       "-Ddfs.journalnode.edits.dir=" + node.edits_directory()};
     std::vector<std::string> variables = {"HADOOP_HEAPSIZE_MAX=64",
                                           "HADOOP_PID_DIR=" + pid_directory_.path()};

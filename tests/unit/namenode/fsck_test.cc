@@ -22,6 +22,7 @@ constexpr std::chrono::minutes kPastTheDeadInterval{11};
 /// A client that does something of its own each time it is sent a piece of the report.
 class ReportReader final : public HttpResponse {
  public:
+  void SetStatus(unsigned /*status*/) override {}
   Result<void> Write(std::string_view piece) override {
     text += piece;
     if (on_piece) on_piece();
@@ -343,15 +344,15 @@ TEST(FsckText, FloatsReadAsJavas) {
 
 TEST(HttpSite, StaysOnLoopbackUntilTheNetworkIsTrusted) {
   Config config;
-  EXPECT_EQ(Must(HttpSite::Load(config)).bind_host, "127.0.0.1");
+  EXPECT_EQ(Must(LoadHttpSite(config)).bind_host, "127.0.0.1");
   ASSERT_OK(config.Set("hadoop.security.authentication", "simple"));
-  EXPECT_EQ(Must(HttpSite::Load(config)).address.ToString(), "0.0.0.0:9870");
+  EXPECT_EQ(Must(LoadHttpSite(config)).address.ToString(), "0.0.0.0:9870");
 
   ASSERT_OK(config.Set("dfs.nameservices", "ns"));
   ASSERT_OK(config.Set("dfs.ha.namenode.id", "b"));
   ASSERT_OK(config.Set("dfs.namenode.http-address.ns.b", "host:80"));
   ASSERT_OK(config.Set("dfs.namenode.http-bind-host", "::"));
-  const HttpSite site = Must(HttpSite::Load(config));
+  const HttpSite site = Must(LoadHttpSite(config));
   EXPECT_EQ(std::tuple(site.address.ToString(), site.bind_host, site.by_default),
             std::tuple("host:80", "::", false));
 }

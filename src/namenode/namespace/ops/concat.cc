@@ -66,7 +66,7 @@ Result<void> MoveBlocks(Edit& edit, Inode& source, Inode& target) {
     ASSIGN_OR_RETURN(PlacedBlock block, BlockAt(edit.rows(), source, index));
     edit.Remove(FileBlockKey(source.id(), index));
     if (block.row.length == 0) {
-      edit.Remove(BlockKey(block.row.id));  // Readers expect none in mid-file.
+      RemoveBlock(edit, block.row.id);  // Readers expect none in mid-file.
       continue;
     }
     block.row.layout.replication = static_cast<int>(target.row.file().replication());

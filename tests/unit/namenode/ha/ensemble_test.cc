@@ -43,6 +43,7 @@ class Ensembled : public testing::Test {
     const std::string journal = journal_port_.address().ToString();
     Must(config_.Set("dfs.namenode.shared.edits.dir", "qjournal://" + journal + "/ns"));
     Must(config_.Set("dfs.journalnode.rpc-address", journal));
+    Must(config_.Set("dfs.journalnode.http-address", "127.0.0.1:0"));
     Must(config_.Set("dfs.journalnode.edits.dir", dir_ / "journal"));
     Must(config_.Set("hadoop.user.group.static.mapping.overrides", "eve="));
     journal_node_ = Must(journalnode::Start(config_));
