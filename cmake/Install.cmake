@@ -12,7 +12,8 @@ foreach(target ${cli_targets})
     install(TARGETS ${target} DESTINATION ${folder})
   endif()
 endforeach()
-install(PROGRAMS scripts/start-dfs.sh scripts/stop-dfs.sh DESTINATION sbin)
+file(GLOB cluster_scripts CONFIGURE_DEPENDS scripts/start-*.sh scripts/stop-*.sh)
+install(PROGRAMS ${cluster_scripts} DESTINATION sbin)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/weft)
 install(DIRECTORY conf docs examples DESTINATION share/doc/weft)
 
@@ -34,7 +35,17 @@ install(DIRECTORY ${staged}/man1 DESTINATION share/man)
 install(FILES ${staged}/hdfs DESTINATION share/bash-completion/completions)
 install(FILES ${staged}/_hdfs DESTINATION share/zsh/vendor-completions)
 
-install(CODE "set(weft_source [[${PROJECT_SOURCE_DIR}]])\nset(weft_staged [[${staged}]])")
+# Of conf/, `hdfs` reads only the site files. The rest is for other programs, such as Prometheus.
+file(GLOB site_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/conf
+  conf/*.xml conf/*.sh conf/workers)
+file(GLOB_RECURSE for_others CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/conf conf/*)
+list(REMOVE_ITEM for_others ${site_files})
+foreach(file ${for_others})
+  cmake_path(GET file PARENT_PATH folder)
+  install(FILES conf/${file} DESTINATION share/weft/${folder})
+endforeach()
+install(CODE "set(weft_source [[${PROJECT_SOURCE_DIR}]])\nset(weft_staged [[${staged}]])
+set(weft_samples [[${site_files}]])")
 install(SCRIPT ${packaging}/InstallSite.cmake)
 
 # One archive, of the client and all of Weft's libraries that it uses.

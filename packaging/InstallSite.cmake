@@ -22,7 +22,6 @@ set(weft_site "${weft_destination}/etc/hadoop")
 if(weft_prefix STREQUAL "/usr")
   cmake_path(SET weft_site NORMALIZE "${weft_destination}/../etc/weft")
 endif()
-file(GLOB weft_samples RELATIVE "${weft_source}/conf" "${weft_source}/conf/*")
 foreach(weft_sample ${weft_samples})
   if(EXISTS "$ENV{DESTDIR}${weft_site}/${weft_sample}"
       OR IS_SYMLINK "$ENV{DESTDIR}${weft_site}/${weft_sample}")

@@ -1,5 +1,6 @@
 """Another CMake project builds `libweft` from this repository's last commit."""
 
+import re
 import shutil
 
 import pytest
@@ -19,6 +20,31 @@ install(TARGETS application)
 """
 
 
+def test_the_library_alone_lacks_no_part_and_needs_no_server_library(tmp_path):
+    """From the working tree, and without compiling it."""
+    (tmp_path / "CMakeLists.txt").write_text(PROJECT)
+    shutil.copy(ROOT / "examples/store_and_read.cc", tmp_path)
+    build, source = tmp_path / "build", f"-DFETCHCONTENT_SOURCE_DIR_WEFT={ROOT}"
+    output_of("cmake", "-S", tmp_path, "-B", build, "-G", "Ninja", source)
+
+    commands = output_of("ninja", "-C", build, "-t", "commands", "all")
+    # CMake takes a target that does not exist for a library of the system's.
+    assert "-lweft_" not in commands
+    generated = set(re.findall(r"protoc .*/proto/(\S+)\.proto$", commands, re.MULTILINE))
+    included = {
+        name
+        for module in (build / "_deps/weft-build/src").iterdir()
+        for file in (ROOT / "src" / module.name).rglob("*.[ch]*")
+        for name in re.findall(r'#include "(\S+)\.pb\.h"', file.read_text())
+    }
+    assert "weft/clock" in included
+    assert included <= generated
+    assert "weft/namespace" not in generated
+    cache = (build / "CMakeCache.txt").read_text().lower()
+    unwanted = ("grpc", "rocksdb", "jemalloc", "gtest", "prometheus")
+    assert [name for name in unwanted if name in cache] == []
+
+
 @pytest.mark.slow
 def test_fetch_content_builds_the_library_and_nothing_more(tmp_path, start_cluster):
     (tmp_path / "CMakeLists.txt").write_text(PROJECT)
@@ -29,9 +55,7 @@ def test_fetch_content_builds_the_library_and_nothing_more(tmp_path, start_clust
 
     modules = build / "_deps/weft-build/src"
     assert {path.name for path in modules.iterdir()} == {"common", "ec", "wire", "client"}
-    cache = (build / "CMakeCache.txt").read_text()
-    assert [name for name in ("GRPC", "ROCKSDB", "JEMALLOC", "GTest") if name in cache] == []
-    assert "CMAKE_BUILD_TYPE:STRING=\n" in cache
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in (build / "CMakeCache.txt").read_text()
     output_of("cmake", "--install", build, "--prefix", tmp_path / "prefix")
     assert [path.name for path in (tmp_path / "prefix").rglob("*")] == ["bin", "application"]
 

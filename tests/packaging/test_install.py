@@ -1,6 +1,7 @@
 """`cmake --install`, into a prefix outside the checkout."""
 
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -32,6 +33,12 @@ def test_everything_is_there(prefix):
         "lib/systemd/system/weft-namenode.service",
     ):
         assert (prefix / path).stat().st_size > 0
+    for file in filter(Path.is_file, (ROOT / "conf").rglob("*")):
+        name = file.relative_to(ROOT / "conf")
+        assert (prefix / "etc/hadoop" / name).exists() != (prefix / "share/weft" / name).exists()
+    assert {path.name for path in (prefix / "sbin").iterdir()} == {
+        path.name for path in (ROOT / "scripts").glob("*.sh")
+    }
     assert [path.name for path in (prefix / "bin").iterdir()] == ["hdfs"]
     assert (prefix / "libexec/weft/hadoop").samefile(prefix / "bin/hdfs")
     for file in (prefix / "lib").rglob("weft*"):

@@ -114,7 +114,8 @@ def test_the_debs_own_site_runs_and_outlives_the_package(machine):
     assert machine(f"grep -h ^ExecStart {units}").splitlines() == [
         f'ExecStart="/usr/bin/hdfs" {role}' for role in ("datanode", "journalnode", "namenode")
     ]
-    machine("hdfs namenode -format; start-dfs.sh")
+    machine("ln -s weft /etc/linked; hdfs --config /etc/linked/ namenode -format; start-dfs.sh")
+    assert machine("find /var/lib/weft ! -user hdfs") == ""
     assert machine.owners_of_daemons() == ["hdfs", "hdfs"]
     wait_until(lambda: "Live datanodes (1)" in machine("hdfs dfsadmin -report", "hdfs"), "a node")
     machine("echo kept | hdfs dfs -put - /file", user="hdfs")
