@@ -65,6 +65,59 @@ def test_any_name_is_found_and_stays_on_its_line(hdfs, folder):
     assert report.endswith(f"\nThe filesystem under path '{shown}' is HEALTHY\n")
 
 
+def as_json(hdfs, *words, exit_code=0):
+    done = hdfs.run("fsck", *words, "--json")
+    assert (done.returncode, done.stdout.count("\n")) == (exit_code, 1), done.stderr
+    return json.loads(done.stdout)
+
+
+def test_json_lists_files_blocks_and_replicas(hdfs, folder):
+    name = f'{folder}/é "a"\n"CORRUPT"}}'
+    put(hdfs, name, replication=3, data=b"12345")
+    hdfs("dfs", "-mkdir", f"{folder}/striped")
+    hdfs("ec", "-setPolicy", "-path", f"{folder}/striped", "-policy", "RS-6-3-1024k")
+    put(hdfs, f"{folder}/striped/file", data=b"123")
+
+    report = as_json(hdfs, folder)
+    assert (report["status"], report["files"], report["directories"]) == ("HEALTHY", [], 2)
+    assert report["replicated"].items() >= {"bytes": 5, "blocks": 1, "replicas": 3}.items()
+    assert report["erasure_coded"].items() >= {"bytes": 3, "files": 1, "replicas": 4}.items()
+
+    listed = {file["path"]: file for file in as_json(hdfs, folder, "-files", "-blocks")["files"]}
+    assert listed[folder] == {"path": folder, "type": "directory"}
+    assert listed[name].items() >= {"bytes": 5, "replication": 3, "corrupt": False}.items()
+    striped = listed[f"{folder}/striped/file"]
+    [group] = striped["blocks"]
+    assert (striped["ec_policy"], group["state"]) == ("RS-6-3-1024k", "healthy")
+    assert sorted(replica["index"] for replica in group["replicas"]) == [0, 6, 7, 8]
+    addresses = {hdfs.cluster.address(node, "data") for node in hdfs.cluster.datanodes}
+    assert {replica["address"] for replica in group["replicas"]} < addresses
+
+    described = as_json(hdfs, "-blockId", group["block"], "blk_1", exit_code=255)
+    unknown = {"block": "blk_1", "state": "unknown"}
+    assert described["blocks"] == [group | {"path": striped["path"]}, unknown]
+    absent = as_json(hdfs, "/nowhere", exit_code=255)
+    assert (absent["status"], absent["error"]) == ("FAILED", "Path '/nowhere' does not exist")
+
+
+def test_json_names_what_is_wrong_and_what_is_left_in_place(start_cluster):
+    hdfs = start_cluster(datanodes=1)
+    hdfs("dfs", "-D", "dfs.replication=2", "-put", "-", "/file", stdin=b"data")
+    [short] = as_json(hdfs, "/")["files"]
+    assert (short["corrupt"], short["blocks"][0]["state"]) == (False, "under_replicated")
+
+    hdfs.cluster.kill("dn0")
+    await_report(hdfs, "/", lambda text: "is CORRUPT" in text)
+    report = as_json(hdfs, "/", exit_code=1)
+    assert (report["status"], report["replicated"]["missing_blocks"]) == ("CORRUPT", 1)
+    assert "may yet come back" in report["doubt"]
+    [lost] = as_json(hdfs, "/", "-list-corruptfileblocks", exit_code=1)["blocks"]
+    assert lost == report["files"][0]["blocks"][0] | {"path": "/file", "state": "missing"}
+    [spared] = as_json(hdfs, "/", "-delete", exit_code=255)["files"]
+    assert spared["corrupt"]
+    assert spared["left_in_place"]
+
+
 def test_a_missing_path_is_named_and_exits_with_zero_as_in_hadoop(hdfs):
     assert hdfs("fsck", "/nowhere").endswith("\nPath '/nowhere' does not exist\n")
 

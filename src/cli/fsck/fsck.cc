@@ -1,9 +1,10 @@
 #include <array>
+#include <boost/json/parse.hpp>
 #include <cstdio>
 
 #include "cli/commands.h"
 #include "cli/fsck/question.h"
-#include "cli/fsck/summary.h"
+#include "cli/shell/json.h"
 
 namespace weft::cli {
 namespace {
@@ -34,18 +35,22 @@ Result<int> PrintFsckReport(const FsckQuestion& question) {
   return exit_code;
 }
 
-Result<int> PrintFsckTotals(const FsckQuestion& question) {
-  FsckSummary summary;
+/// On one line. The last of the NameNode's lines has the members that give the verdict.
+Result<int> PrintFsckJson(const FsckQuestion& question) {
   std::string last_line;
-  std::string line_before;
-  RETURN_IF_ERROR(question.Ask([&](std::string_view line) {
-    summary.Take(line);
-    if (!line.empty()) line_before = std::exchange(last_line, line);
-  }));
-  if (last_line.ends_with("FAILED")) return Error(Code::kIo, line_before);
-  if (summary.totals().empty()) return Error(Code::kNotFound, last_line);
-  PrintJson(summary.totals());
-  return FsckExitCode(last_line);
+  const Result<void> asked = question.Ask([&](std::string_view line) {
+    Print(line);
+    last_line = line;
+  });
+  if (!last_line.empty()) Print("\n");
+  RETURN_IF_ERROR(asked);
+  std::error_code malformed;
+  json::value verdict = json::parse('{' + last_line, malformed);
+  if (malformed) return Fail(Code::kProtocol, "the report ends without a verdict");
+  if (const json::string* error = verdict.get_object()["error"].if_string()) {
+    return Error(Code::kIo, std::string(*error));
+  }
+  return verdict.get_object()["status"] == "HEALTHY" ? 0 : 1;
 }
 
 /// One answer to -list-corruptfileblocks.
@@ -96,15 +101,15 @@ Result<int> PrintCorruptBlocks(FsckQuestion question) {
   return count == 0 ? 0 : kExitMinusOne;
 }
 
-Result<int> AskFsck(Shell& shell, FsckQuestion question, bool as_json) {
-  if (as_json && (question.lists_corrupt_blocks() || question.describes_blocks())) {
-    return Fail(Code::kInvalidArgument,
-                "--json does not go with -list-corruptfileblocks or -blockId");
-  }
+Result<int> PrintFsckAnswer(FsckQuestion question) {
+  if (question.wants_json()) return PrintFsckJson(question);
+  if (question.lists_corrupt_blocks()) return PrintCorruptBlocks(std::move(question));
+  return PrintFsckReport(question);
+}
+
+Result<int> AskFsck(Shell& shell, FsckQuestion question) {
   RETURN_IF_ERROR(question.Direct(shell));
-  const auto print = as_json ? PrintFsckTotals : PrintFsckReport;
-  Result<int> exit_code =
-      question.lists_corrupt_blocks() ? PrintCorruptBlocks(std::move(question)) : print(question);
+  Result<int> exit_code = PrintFsckAnswer(std::move(question));
   if (exit_code && std::fflush(stdout) != 0) {
     return Fail(Code::kIo, "Unable to write to standard output");
   }
@@ -114,16 +119,14 @@ Result<int> AskFsck(Shell& shell, FsckQuestion question, bool as_json) {
 }  // namespace
 
 int RunFsck(const Config& config, Arguments arguments) {
-  std::vector<std::string> words(arguments.begin(), arguments.end());
-  const bool as_json = std::erase(words, "--json") > 0;
   Shell shell(config, "fsck", kExitMinusOne);
-  Result<FsckQuestion> question = FsckQuestion::Parse(words);
+  Result<FsckQuestion> question = FsckQuestion::Parse(arguments);
   if (!question || arguments.empty()) {
     if (!question) shell.Report(question.error());
     PrintToStderr("Usage: hdfs " + HelpOf(kFsckPage));
     return kExitMinusOne;
   }
-  const Result<int> exit_code = AskFsck(shell, *std::move(question), as_json);
+  const Result<int> exit_code = AskFsck(shell, *std::move(question));
   if (exit_code) return *exit_code;
   shell.Report(exit_code.error());
   return shell.exit_code();

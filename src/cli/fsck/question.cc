@@ -18,7 +18,7 @@ constexpr Syntax kFsckSyntax = {
     .flags =
         "-files -blocks -locations -racks -replicaDetails -upgradedomains -openforwrite "
         "-maintenance -list-corruptfileblocks -move -delete -replicate -includeSnapshots "
-        "-showprogress -storagepolicies"};
+        "-showprogress -storagepolicies --json"};
 
 std::string QueryKeyOf(const std::string& flag) {
   if (flag == "-includeSnapshots") return flag.substr(1);
@@ -82,6 +82,11 @@ Result<void> FsckQuestion::Direct(Shell& shell) {
   target_.query["ugi"] = fs.user();
 
   ASSIGN_OR_RETURN(const ActiveNameNode active, fs.admin().FindActive());
+  // Apache's would do all that was asked, -delete too, and answer in prose.
+  if (wants_json() && active.http_address.empty()) {
+    return Fail(Code::kUnsupported, "--json needs a NameNode of Weft's, and {} is not one",
+                active.address);
+  }
   ASSIGN_OR_RETURN(const Address rpc, Address::Parse(active.address, 0));
   ASSIGN_OR_RETURN(server_, active.http_address.empty() ? ConfiguredHttpAddress(config, fs, rpc)
                                                         : Address::Parse(active.http_address, 0));

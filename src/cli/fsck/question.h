@@ -23,7 +23,7 @@ class FsckQuestion {
   Result<void> Ask(const std::function<void(std::string_view)>& take) const;
 
   bool lists_corrupt_blocks() const { return target_.query.contains("listcorruptfileblocks"); }
-  bool describes_blocks() const { return target_.query.contains("blockId"); }
+  bool wants_json() const { return target_.query.contains("json"); }
   void ContinueAfter(std::string_view cookie) { target_.query["startblockafter"] = cookie; }
   /// As it was typed.
   const std::string& path() const { return path_; }

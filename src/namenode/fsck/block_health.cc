@@ -62,10 +62,12 @@ int CountDistinct(const BlockRow& row, std::vector<BlockCopy>& copies) {
 std::vector<BlockCopy> TargetsAsCopies(const hadoop::LocatedBlock& located) {
   std::vector<BlockCopy> copies;
   copies.reserve(located.locs_size());
+  const std::string& indices = located.block_indices();
   for (int i = 0; i < located.locs_size(); ++i) {
     copies.push_back({.node = located.locs(i),
                       .disk_id = located.storage_ids(i),
-                      .disk_type = located.storage_types(i)});
+                      .disk_type = located.storage_types(i),
+                      .index = indices.empty() ? 0 : static_cast<std::uint8_t>(indices[i])});
   }
   return copies;
 }

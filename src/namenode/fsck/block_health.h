@@ -46,6 +46,7 @@ struct BlockHealth {
   bool lost() const { return pieces < needed; }
   /// It is lost, and damage is among the causes. Otherwise a lost block is missing.
   bool corrupt() const { return lost() && Count(CopyState::kCorrupt) > 0; }
+  bool faulty() const { return lost() || pieces < expected || racks_lacking > 0; }
 
   /// On live DataNodes and those in maintenance; of a block under construction, its targets.
   std::vector<BlockCopy> copies;

@@ -52,11 +52,13 @@ void PrintCopies(const BlockRow& row, const BlockHealth& health, const Options& 
   }
 }
 
-Result<void> PrintBlock(View& view, std::string_view name, const Options& options, Output& out) {
+/// Says whether there is such a block.
+Result<bool> PrintBlock(View& view, std::string_view name, const Options& options, Output& out,
+                        JsonReport* json) {
   const std::optional<BlockId> given = ParseBlockName(name);
   if (!given) {
     out.Print("Incorrect blockId format: {}\n", name);
-    return {};
+    return false;
   }
   const BlockId id = RowIdOf(*given);
   ASSIGN_OR_RETURN(const auto stored, view.rows().Find<proto::StoredBlock>(BlockKey(id)));
@@ -67,25 +69,33 @@ Result<void> PrintBlock(View& view, std::string_view name, const Options& option
   }
   if (!file) {
     out.Print("\nBlock {} does not exist\n", name);
-    return {};
+    return false;
   }
   ASSIGN_OR_RETURN(const BlockRow row, ToBlockRow(view.rows(), id, *stored));
   ASSIGN_OR_RETURN(const BlockHealth health, BlockHealth::Of(view.blocks(), row));
   out.Print("\nBlock Id: {}\nBlock belongs to: {}\n", name, Printable(file->Text()));
   PrintCopies(row, health, options, out);
-  return {};
+  if (json != nullptr) json->AddBlock(*file, {row, health});
+  return true;
 }
 
 }  // namespace
 
-Result<void> ReportBlocks(const Errand& errand, const Options& options, Output& out) {
+Result<void> ReportBlocks(const Errand& errand, const Options& options, Output& out,
+                          JsonReport* json) {
   if (options.block_names->empty()) return Fail(Code::kInvalidArgument, "-blockId needs a block");
+  int unknown = 0;
   for (const std::string& name : *options.block_names) {
     RETURN_IF_ERROR(errand.Read([&](View& view) -> Result<void> {
       RETURN_IF_ERROR(RequireSuperuser(view));
-      return PrintBlock(view, Printable(name), options, out);
+      ASSIGN_OR_RETURN(const bool exists, PrintBlock(view, Printable(name), options, out, json));
+      if (exists || json == nullptr) return {};
+      json->AddUnknownBlock(name);
+      ++unknown;
+      return {};
     }));
   }
+  if (unknown > 0) return Fail(Code::kNotFound, "{} of the blocks do not exist", unknown);
   return {};
 }
 

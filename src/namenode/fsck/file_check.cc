@@ -1,7 +1,6 @@
 #include "namenode/fsck/file_check.h"
 
 #include "common/text.h"
-#include "namenode/fsck/block_health.h"
 #include "namenode/namespace/file_blocks.h"
 #include "wire/convert.h"
 
@@ -64,12 +63,13 @@ class FileCheck {
         totals_(totals),
         out_(out) {}
 
-  Result<bool> Run() {
+  Result<CheckedFile> Run() {
+    CheckedFile checked;
     const BlockTally size{.blocks = CountBlocks(file_.row.file()), .bytes = file_.length()};
     if (file_.is_open() && !options_.open_for_write) {
       ++totals_.open_files;
       totals_.open.Add(size);
-      return false;
+      return checked;
     }
     ++totals_.files;
     totals_.checked.Add(size);
@@ -77,11 +77,16 @@ class FileCheck {
     for (std::uint64_t index = 0; index < file_.row.file().blocks(); ++index) {
       ASSIGN_OR_RETURN(const PlacedBlock block, BlockAt(view_.rows(), file_, index));
       ASSIGN_OR_RETURN(const BlockHealth health, BlockHealth::Of(view_.blocks(), block.row));
-      if (block.row.state == BlockState::kComplete) {
+      const bool complete = block.row.state == BlockState::kComplete;
+      if (complete) {
         Count(block.row, health);
         ReportFaults(block.row, health);
       }
-      if (options_.files && options_.blocks) List(index, block.row, health);
+      const bool asked = options_.files && options_.blocks;
+      if (asked && !options_.json) List(index, block.row, health);
+      if (options_.json && (asked || (complete && health.faulty()))) {
+        checked.blocks.push_back({block.row, health});
+      }
     }
     totals_.missing.Add(missing_);
     totals_.corrupt.Add(corrupt_);
@@ -91,7 +96,13 @@ class FileCheck {
     PrintLoss("CORRUPT", corrupt_);
     if (options_.files && !lost && !under_replicated_ && !badly_placed_) out_.Print(" OK\n");
     if (options_.files && options_.blocks) out_.Print("{}\n", list_);
-    return lost;
+    checked.lost = lost;
+    checked.listed =
+        options_.json && (options_.files || file_.is_open() || !checked.blocks.empty());
+    if (checked.listed) {
+      ASSIGN_OR_RETURN(checked.layout, LayoutOf(view_.rows(), file_.row.file()));
+    }
+    return checked;
   }
 
  private:
@@ -210,8 +221,8 @@ class FileCheck {
 
 }  // namespace
 
-Result<bool> CheckFile(const View& view, const Path& path, const Options& options, Totals& totals,
-                       Output& out) {
+Result<CheckedFile> CheckFile(const View& view, const Path& path, const Options& options,
+                              Totals& totals, Output& out) {
   return FileCheck(view, path, options, totals, out).Run();
 }
 

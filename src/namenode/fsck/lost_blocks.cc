@@ -14,7 +14,7 @@ constexpr std::chrono::seconds kTimeToFillPage{5};
 // An empty page would end the list, and Hadoop's client waits for two minutes.
 constexpr std::chrono::seconds kTimeToFindAny{100};
 
-/// `found(path, blocks)` returns whether the slice may go on.
+/// `found(view, path, blocks)` returns whether the slice may go on.
 template <typename Found>
 Result<void> SearchSlice(const Errand& errand, SlicedWalk& walk, Found found) {
   return errand.Read([&](View& view) -> Result<void> {
@@ -28,7 +28,7 @@ Result<void> SearchSlice(const Errand& errand, SlicedWalk& walk, Found found) {
                     "Corrupt files cannot be listed while the NameNode is starting. {}",
                     view.blocks().SafeModeTip());
       }
-      return found(path, lost);
+      return found(view, path, lost);
     });
   });
 }
@@ -44,14 +44,19 @@ std::string ListedName(const Path& path) {
 
 }  // namespace
 
-Result<void> ReportLostBlocks(const Errand& errand, const Options& options, Output& out) {
+Result<void> ReportLostBlocks(const Errand& errand, const Options& options, Output& out,
+                              JsonReport* json) {
   std::uint64_t count = 0;
-  const auto print = [&](const Path& path, const std::vector<BlockRow>& lost) {
+  const auto print = [&](const View& view, const Path& path,
+                         const std::vector<BlockRow>& lost) -> Result<bool> {
     for (const BlockRow& row : lost) {
       const BlockLayout& layout = row.layout;
       out.Print("{}\t{}\t{}\n", BlockNameOf(row.id),
                 layout.policy ? layout.policy->name : std::to_string(layout.replication),
                 ListedName(path));
+      if (json == nullptr) continue;
+      ASSIGN_OR_RETURN(BlockHealth health, BlockHealth::Of(view.blocks(), row));
+      json->AddBlock(path, {row, std::move(health)});
     }
     count += lost.size();
     return true;
@@ -62,6 +67,7 @@ Result<void> ReportLostBlocks(const Errand& errand, const Options& options, Outp
     RETURN_IF_ERROR(SearchSlice(errand, walk, print));
   }
   RETURN_IF_ERROR(errand.Read([&](const View& view) {
+    if (json != nullptr) json->AddDoubt(view);
     // On a line that Hadoop's command does not take for a block.
     if (const auto doubt = count > 0 ? DoubtAboutLosses(view) : std::nullopt) {
       out.PrintEnding();
@@ -86,7 +92,8 @@ Result<hadoop::ListCorruptFileBlocksResponse> ListCorruptFiles(
   hadoop::ListCorruptFileBlocksResponse response;
   auto& page = *response.mutable_page();
   page.set_cookie(request.cookie());
-  const auto add = [&](const Path& path, const std::vector<BlockRow>& /*lost*/) {
+  const auto add = [&](const View& /*view*/, const Path& path,
+                       const std::vector<BlockRow>& /*lost*/) {
     page.add_files(path.Text());
     // Which brings the walk's position up to this file.
     return false;

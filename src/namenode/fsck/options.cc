@@ -17,6 +17,7 @@ Options Options::From(const wire::HttpTarget& target) {
                   .storage_policies = query.contains("storagepolicies"),
                   .list_corrupt = query.contains("listcorruptfileblocks"),
                   .continued = query.contains("startblockafter"),
+                  .json = query.contains("json"),
                   .move = query.contains("move"),
                   .remove = query.contains("delete"),
                   .replicate = query.contains("replicate")};

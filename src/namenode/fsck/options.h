@@ -31,6 +31,9 @@ struct Options {
   /// It asks for the rest of such a list.
   bool continued = false;
 
+  /// Only Weft's command asks for it.
+  bool json = false;
+
   bool move = false;
   bool remove = false;
   bool replicate = false;

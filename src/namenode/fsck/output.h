@@ -11,11 +11,14 @@ namespace weft::namenode::fsck {
 /// held while the client does not read.
 class Output {
  public:
-  explicit Output(HttpResponse& response) : response_(response) {}
+  /// Without `prose`, only what is appended goes out.
+  Output(HttpResponse& response, bool prose) : response_(response), prose_(prose) {}
+
+  void Append(std::string_view text) { text_ += text; }
 
   template <typename... Args>
   void Print(fmt::format_string<Args...> format, Args&&... args) {
-    fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
+    if (prose_) fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
   }
 
   /// `FSCK ended at ...`, without a line break.
@@ -27,6 +30,7 @@ class Output {
 
  private:
   HttpResponse& response_;
+  const bool prose_;
   std::string text_;
   const Instant began_ = SystemClock().Now();
   Instant sent_at_ = began_;

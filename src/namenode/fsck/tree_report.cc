@@ -11,8 +11,9 @@ constexpr std::uint64_t kInodesForEachLine = 1000;
 
 class TreeReport {
  public:
-  TreeReport(const Errand& errand, const Options& options, Disposal* disposal, Output& out)
-      : errand_(errand), options_(options), disposal_(disposal), out_(out) {}
+  TreeReport(const Errand& errand, const Options& options, Disposal* disposal, Output& out,
+             JsonReport* json)
+      : errand_(errand), options_(options), disposal_(disposal), out_(out), json_(json) {}
 
   Result<void> Run() {
     for (SlicedWalk walk(options_.path); !walk.ended();) {
@@ -47,18 +48,22 @@ class TreeReport {
     if (inode.is_directory()) {
       ++directories_;
       if (options_.files) out_.Print("{} <dir>\n", Printable(path.Text()));
+      if (options_.files && json_ != nullptr) json_->AddDirectory(path);
       return true;
     }
     Totals& totals = inode.row.file().ec_policy_id() == 0 ? replicated_ : striped_;
-    ASSIGN_OR_RETURN(const bool lost, CheckFile(view, path, options_, totals, out_));
-    if (!lost || disposal_ == nullptr || inode.is_open()) return true;
-    ASSIGN_OR_RETURN(std::vector<BlockRow> blocks, LostBlocks(view, inode));
-    if (!blocks.empty()) condemned_ = {.path = path, .blocks = std::move(blocks)};
+    ASSIGN_OR_RETURN(checked_, CheckFile(view, path, options_, totals, out_));
+    if (checked_.lost && disposal_ != nullptr && !inode.is_open()) {
+      ASSIGN_OR_RETURN(std::vector<BlockRow> blocks, LostBlocks(view, inode));
+      if (!blocks.empty()) condemned_ = {.path = path, .blocks = std::move(blocks)};
+    }
+    if (checked_.listed && !condemned_) json_->AddFile(path, checked_);
     return !condemned_;
   }
 
   Result<void> Dispose(const LostFile& file) {
     const Result<void> disposed = disposal_->Take(file);
+    if (checked_.listed) json_->AddFile(file.path, checked_, disposed);
     if (disposed) return {};
     ++spared_;
     out_.Print("\n{}: left in place: {}\n", Printable(file.path.Text()),
@@ -68,6 +73,10 @@ class TreeReport {
 
   void PrintSummary(const View& view) {
     const TopologyCounts topology = view.blocks().Topology();
+    if (json_ != nullptr) {
+      json_->AddTotals(topology, directories_, replicated_, striped_);
+      return json_->AddDoubt(view);
+    }
     out_.Print(
         "\nStatus: {}\n Number of data-nodes:\t{}\n Number of racks:\t\t{}\n Total dirs:\t\t\t{}\n"
         " Total symlinks:\t\t0\n",
@@ -82,10 +91,12 @@ class TreeReport {
   const Options& options_;
   Disposal* const disposal_;
   Output& out_;
+  JsonReport* const json_;
 
   std::uint64_t directories_ = 0;
   Totals replicated_;
   Totals striped_;
+  CheckedFile checked_;                // The latest.
   std::optional<LostFile> condemned_;  // Ends the slice.
   std::uint64_t spared_ = 0;
 };
@@ -93,8 +104,8 @@ class TreeReport {
 }  // namespace
 
 Result<void> ReportTree(const Errand& errand, const Options& options, Disposal* disposal,
-                        Output& out) {
-  return TreeReport(errand, options, disposal, out).Run();
+                        Output& out, JsonReport* json) {
+  return TreeReport(errand, options, disposal, out, json).Run();
 }
 
 }  // namespace weft::namenode::fsck
