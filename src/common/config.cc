@@ -49,15 +49,7 @@ Result<Config> Config::Load(const std::string& directory) {
     return SystemError(error ? error.value() : ENOTDIR, "configuration directory " + directory);
   }
   Config config;
-  for (const char* name : {"core-site.xml", "hdfs-site.xml"}) {
-    const std::string path = directory + "/" + name;
-    // A dangling link is a file that cannot be read, not one left out.
-    if (std::filesystem::symlink_status(path, error).type() ==
-        std::filesystem::file_type::not_found) {
-      continue;
-    }
-    RETURN_IF_ERROR(config.AddFile(path));
-  }
+  for (const std::string& path : SiteFilesIn(directory)) RETURN_IF_ERROR(config.AddFile(path));
   return config;
 }
 
@@ -109,7 +101,8 @@ Result<std::string> Config::Expand(std::string_view key) const {
     std::optional<std::string> replacement;
     if (open != std::string::npos && open >= done) {
       const std::string_view name = std::string_view(value).substr(open + 2, close - open - 2);
-      replacement = raw_value(name);
+      replacement = raw_value(fmt::format("{}{}", kJavaPropertyMark, name));
+      if (!replacement) replacement = raw_value(name);
       const std::string variable = value.substr(open, close - open + 1);
       if (replacement && replacement->find(variable) != std::string::npos) replacement.reset();
     }
@@ -141,9 +134,7 @@ std::vector<std::string> Config::GetList(std::string_view key, std::string_view 
   const std::string text = GetString(key, fallback);
   std::vector<std::string> items;
   for (const auto piece : absl::StrSplit(text, absl::ByAnyChar(",\n"), absl::SkipWhitespace())) {
-    // A long qjournal:// URI may be wrapped after a semicolon.
-    if (items.empty() || !items.back().ends_with(';')) items.emplace_back();
-    items.back() += std::string(absl::StripAsciiWhitespace(piece));
+    items.emplace_back(absl::StripAsciiWhitespace(piece));
   }
   return items;
 }

@@ -8,6 +8,7 @@ namespace weft {
 std::string_view CurrentKeyName(std::string_view key) {
   static constexpr auto kRenamed = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"dfs.access.time.precision", "dfs.namenode.accesstime.precision"},
+      {"dfs.balance.bandwidthPerSec", "dfs.datanode.balance.bandwidthPerSec"},
       {"dfs.block.size", "dfs.blocksize"},
       {"dfs.data.dir", "dfs.datanode.data.dir"},
       {"dfs.datanode.max.xcievers", "dfs.datanode.max.transfer.threads"},

@@ -12,7 +12,4 @@ namespace weft {
 /// unless it exits with 0. One that outlasts `timeout` is killed, with its children.
 Result<std::string> RunProgram(std::vector<std::string> words, std::chrono::milliseconds timeout);
 
-/// `words` as exec takes them.
-std::vector<char*> ExecPointers(std::vector<std::string>& words);
-
 }  // namespace weft

@@ -78,7 +78,10 @@ Result<std::vector<StorageDirectory>> StorageDirectories(const Config& config, s
                                                          std::string_view default_leaf) {
   std::vector<std::string> items = config.GetList(key);
   if (items.empty()) {
-    items.push_back(fmt::format("{}/dfs/{}", config.GetString("hadoop.tmp.dir", ""), default_leaf));
+    // As a variable, for which a property of Java's may stand.
+    Config filled = config;
+    RETURN_IF_ERROR(filled.Set(key, fmt::format("${{hadoop.tmp.dir}}/dfs/{}", default_leaf)));
+    items.push_back(filled.GetString(key, ""));
   }
   std::vector<StorageDirectory> directories;
   for (const std::string& item : items) {

@@ -17,6 +17,8 @@ inline constexpr std::uint16_t kNameNodePort = 8020;
 inline constexpr std::uint16_t kJournalNodePort = 8485;
 inline constexpr std::uint16_t kDataTransferPort = 9866;
 inline constexpr std::uint16_t kDataNodeIpcPort = 9867;
+inline constexpr std::uint16_t kDataNodeHttpPort = 9864;
+inline constexpr std::uint16_t kJournalNodeHttpPort = 8480;
 
 /// The address under `key`. Unset, it is `default_port` on loopback, or on every interface once
 /// `hadoop.security.authentication` is set.

@@ -123,6 +123,17 @@ Result<std::vector<SiteProperty>> ReadSiteFile(const std::string& path) {
   return properties;
 }
 
+std::vector<std::string> SiteFilesIn(const std::string& directory) {
+  std::vector<std::string> paths = {directory + "/core-site.xml", directory + "/hdfs-site.xml"};
+  // A dangling link is a file that cannot be read, not one left out.
+  std::erase_if(paths, [](const std::string& path) {
+    std::error_code unknown;
+    return std::filesystem::symlink_status(path, unknown).type() ==
+           std::filesystem::file_type::not_found;
+  });
+  return paths;
+}
+
 std::optional<std::string> SiteDirectoryFromEnvironment() {
   if (auto directory = EnvironmentVariable("HADOOP_CONF_DIR")) return directory;
   if (const auto home = EnvironmentVariable("HADOOP_HOME")) return *home + "/etc/hadoop";

@@ -18,6 +18,9 @@ struct SiteProperty {
 /// An error names the file and the line.
 Result<std::vector<SiteProperty>> ReadSiteFile(const std::string& path);
 
+/// The site files that `directory` has, in the order in which they are read.
+std::vector<std::string> SiteFilesIn(const std::string& directory);
+
 /// `$HADOOP_CONF_DIR`, or else `$HADOOP_HOME/etc/hadoop`.
 std::optional<std::string> SiteDirectoryFromEnvironment();
 

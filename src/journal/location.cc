@@ -19,6 +19,17 @@ constexpr std::size_t kMaxJournalIdBytes = 255;
 
 bool IsQuorumUri(const std::string& text) { return Uri::Parse(text).scheme == "qjournal"; }
 
+// A long qjournal:// URI may be wrapped at a semicolon, where the line break begins no new item.
+std::vector<std::string> EditsLocations(const Config& config, std::string_view key) {
+  std::vector<std::string> locations;
+  for (const std::string& item : config.GetList(key)) {
+    const bool continues = !locations.empty() && IsQuorumUri(locations.back()) &&
+                           (locations.back().ends_with(';') || item.starts_with(';'));
+    (continues ? locations.back() : locations.emplace_back()) += item;
+  }
+  return locations;
+}
+
 // The id under `id_key`, or else the only one that `list_key` lists, or nothing.
 std::string OwnId(const Config& config, std::string_view id_key, std::string_view list_key) {
   const std::vector<std::string> ids = config.GetList(id_key, config.GetString(list_key, ""));
@@ -89,17 +100,17 @@ Result<void> CheckJournalId(std::string_view id) {
 Result<Location> Location::From(const Config& config) {
   const std::string edits_key = NameNodeKey(config, kEditsKey);
   std::string key = NameNodeKey(config, kSharedEditsKey);
-  std::vector<std::string> uris = config.GetList(key);
+  std::vector<std::string> uris = EditsLocations(config, key);
   if (uris.empty()) {
     key = edits_key;
-    uris = config.GetList(key);
+    uris = EditsLocations(config, key);
     std::erase_if(uris, [](const std::string& uri) { return !IsQuorumUri(uri); });
   }
   if (uris.size() > 1) return Fail(Code::kInvalidArgument, "{} names more than one journal", key);
   if (uris.size() == 1) {
     Result<Location> location = ParseQuorumUri(uris.front());
     if (!location) return location.error().While(fmt::format("{} is '{}'", key, uris.front()));
-    location->unused_directories = config.GetList(edits_key);
+    location->unused_directories = EditsLocations(config, edits_key);
     std::erase_if(location->unused_directories, IsQuorumUri);
     return location;
   }

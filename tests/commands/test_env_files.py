@@ -45,6 +45,25 @@ def test_the_files_override_the_default_directories(host):
     assert ["Max", "open", "files", "777", "777", "files"] in map(str.split, limits)
 
 
+def test_the_older_names_of_the_directories_win(host):
+    write_env(host, hdfs=f"HADOOP_HDFS_PID_DIR={host.home}/run HADOOP_HDFS_LOG_DIR={host.home}/log")
+    host("--daemon", "start", "journalnode")
+    assert len([*host.home.glob("run/*.pid"), *host.home.glob("log/*.log")]) == 2
+
+
+def test_javas_properties_fill_the_variables_of_site_files(host):
+    host.configure({"probe": "${rack} ${dfs.replication}", "dfs.replication": "2"})
+    write_env(
+        host,
+        "HADOOP_OPTS='-Drack=all -Ddfs.replication=5' HADOOP_CLIENT_OPTS='-ea -Drack=client'\n"
+        f"HDFS_NAMENODE_OPTS=-Dhadoop.tmp.dir={host.home}/large",
+    )
+    assert host("getconf", "-confKey", "probe") == "client 5\n"
+    assert host("getconf", "-confKey", "dfs.replication") == "2\n"
+    host("namenode", "-format")
+    assert ((host.home / "large/dfs/name").exists(), (host.home / "data").exists()) == (True, False)
+
+
 def test_a_file_runs_once_and_leaves_the_command_alone(hdfs, folder, tmp_path):
     site = tmp_path / "it's a site"
     site.mkdir()
@@ -76,6 +95,13 @@ def test_a_broken_file_is_named_in_one_line(host, text, cause):
     (line,) = host.error("--daemon", "start", "journalnode").splitlines()
     assert cause in line
     assert not (host.home / "pid").exists()
+
+
+def test_a_function_of_hadoops_scripts_is_named_and_stops_nothing(host):
+    write_env(host, "hadoop_add_classpath /a.jar\nexport AFTER=set")
+    done = host.hdfs.run("getconf", "-Dkey=${env.AFTER}", "-confKey", "key", env=host.env)
+    assert (done.returncode, done.stdout) == (0, "set\n")
+    assert "conf/hadoop-env.sh: hadoop_add_classpath: command not found" in done.stderr
 
 
 def test_a_dangling_link_is_not_taken_for_no_file(host):

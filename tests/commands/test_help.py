@@ -57,9 +57,9 @@ def test_man_pages_render_cleanly_with_the_helps_examples(bare_hdfs, commands, t
 @pytest.mark.parametrize(
     ("line", "offers"),
     [
-        ("d", "datanode debug dfs dfsadmin doctor"),
+        ("d", "datanode debug dfs dfsadmin diskbalancer doctor"),
         ("--daemon st", "start status stop"),
-        ("--daemon start ", "datanode journalnode namenode"),
+        ("--daemon start ", "balancer datanode journalnode namenode"),
         ("--loglevel OFF dfs -Da=b -copyT", "-copyToLocal"),
         ("dfsadmin -safemode ", "enter forceExit get leave wait"),
         ("dfsadmin -reconfig datanode l", "livenodes"),

@@ -66,7 +66,7 @@ def test_each_worker_runs_the_command_once(site, transport):
     lines = sorted(site("--workers", *WHERE).splitlines())
     assert lines == ["a: a", "b: b", "fe80::1: fe80::1", "localhost: here"]
     assert [call.split()[-1] for call in calls(site, "ssh")] == ["a", "b", "fe80::1"]
-    assert all("BatchMode=yes" in call for call in calls(site, "ssh"))
+    assert all("BatchMode=yes" in call and "ServerAlive" in call for call in calls(site, "ssh"))
     assert calls(site, "pdsh") == (["-S -f 10 -w a -w b"] if transport == "pdsh" else [])
 
 
@@ -97,6 +97,12 @@ def test_the_env_files_set_the_options_of_ssh(site, transport):
     assert reached(site, "--hostnames", "a") == ["a"]
     assert calls(site, "ssh") == ["-p 22 a"]
     assert calls(site, "pdsh") == (["-S -f 3 -w a"] if transport == "pdsh" else [])
+
+
+def test_the_env_files_run_once_on_this_host_as_on_others(site):
+    (site.home / "conf/hdfs-env.sh").write_text("export SEEN+=x")
+    words = ["--workers", "--hostnames", "a localhost", "getconf", "-Dkey=${env.SEEN}"]
+    assert sorted(site(*words, "-confKey", "key").splitlines()) == ["a: x", "localhost: x"]
 
 
 def test_hosts_are_reached_side_by_side(site):

@@ -2,7 +2,6 @@
 
 #include "common/host.h"
 #include "common/site.h"
-#include "common/thread_pool.h"
 #include "wire/ipc.h"
 
 namespace weft::cli {
@@ -14,14 +13,6 @@ Result<std::unique_ptr<wire::IpcClient>> DataNodeClient(const std::string& addre
   ASSIGN_OR_RETURN(options.server, Address::Parse(address, kDataNodeIpcPort));
   if (patience) options.connect_timeout = options.call_timeout = *patience;
   return std::make_unique<wire::IpcClient>(std::move(options));
-}
-
-void SideBySide(std::size_t count, const std::function<void(std::size_t)>& visit) {
-  constexpr std::size_t kAtOnce = 64;
-  ThreadPool callers("caller", kAtOnce, count);
-  for (std::size_t i = 0; i < count; ++i) {
-    if (!callers.TrySubmit([&visit, i] { visit(i); })) visit(i);
-  }
 }
 
 }  // namespace weft::cli

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -22,8 +20,5 @@ Result<Response> AskDataNode(const std::string& address, std::string_view method
   RETURN_IF_ERROR(client->Call(method, request, response));
   return response;
 }
-
-/// Calls `visit` with each number below `count`, several at once.
-void SideBySide(std::size_t count, const std::function<void(std::size_t)>& visit);
 
 }  // namespace weft::cli

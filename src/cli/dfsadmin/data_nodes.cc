@@ -7,6 +7,7 @@
 #include "cli/dfsadmin/subcommands.h"
 #include "cli/shell/format.h"
 #include "cli/shell/json.h"
+#include "common/side_by_side.h"
 #include "common/text.h"
 #include "hadoop/datanode_admin.pb.h"
 

@@ -1,18 +1,13 @@
 #include "cli/launch/daemon_control.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <csignal>
+#include <filesystem>
 
 #include "cli/launch/log_rotation.h"
 #include "cli/shell/shell.h"
-#include "common/disk.h"
 #include "common/host.h"
-#include "common/program.h"
 #include "common/text.h"
 
 namespace weft::cli {
@@ -27,32 +22,24 @@ std::vector<std::string> DaemonCommandLine(const Invocation& invocation) {
   return words;
 }
 
-std::vector<std::string> DaemonEnvironment(const DaemonFiles& files) {
-  std::vector<std::string> variables = {"HADOOP_PID_DIR=" + files.pid_directory,
-                                        "HADOOP_IDENT_STRING=" + files.identity,
-                                        fmt::format("{}={}", kLogFileVariable, files.log_file()),
-                                        fmt::format("{}={}", kReadyFdVariable, kReadyFd)};
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::string_view inherited = *variable;
-    if (!inherited.starts_with("HADOOP_PID_DIR=") &&
-        !inherited.starts_with("HADOOP_IDENT_STRING=")) {
-      variables.emplace_back(inherited);
-    }
-  }
-  return variables;
+/// Unlike a data directory it follows the umask: monitors read it, and YARN may share its parent.
+Result<void> MakeSharedDirectory(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) return SystemError(error.value(), "creating " + path);
+  return {};
 }
 
-/// Signals those that have a pid file, and returns them.
-Result<std::vector<WatchedDaemon>> SignalAll(std::span<const DaemonFiles> daemons, int signal) {
-  std::vector<WatchedDaemon> signalled;
+/// Those that have a pid file.
+Result<std::vector<WatchedDaemon>> WatchAll(std::span<const DaemonFiles> daemons) {
+  std::vector<WatchedDaemon> all;
   for (const DaemonFiles& daemon : daemons) {
     Result<WatchedDaemon> watched = WatchedDaemon::Of(daemon.pid_file());
     if (!watched && watched.error().code() == Code::kNotFound) continue;
     RETURN_IF_ERROR(watched);
-    RETURN_IF_ERROR(watched->Signal(signal));
-    signalled.push_back(*std::move(watched));
+    all.push_back(*std::move(watched));
   }
-  return signalled;
+  return all;
 }
 
 bool AllEnd(std::span<const WatchedDaemon> daemons, Duration patience) {
@@ -60,6 +47,12 @@ bool AllEnd(std::span<const WatchedDaemon> daemons, Duration patience) {
   return std::ranges::all_of(daemons, [deadline](const WatchedDaemon& daemon) {
     return daemon.AwaitEnd(deadline - SystemClock().Now());
   });
+}
+
+Result<void> KillAll(std::span<const WatchedDaemon> daemons) {
+  for (const WatchedDaemon& daemon : daemons) RETURN_IF_ERROR(daemon.Signal(SIGKILL));
+  if (AllEnd(daemons, kKillPatience)) return {};
+  return Fail(Code::kTimeout, "a daemon is still there {} s after kill -9", kKillPatience.count());
 }
 
 Result<void> StartInBackground(const Invocation& invocation, const DaemonFiles& files) {
@@ -85,7 +78,7 @@ std::string DaemonFiles::log_file() const {
 }
 
 Result<std::unique_ptr<PidFile>> DaemonFiles::ClaimPidFile() const {
-  const Result<void> made = LocalDisk().CreateDirectories(pid_directory);
+  const Result<void> made = MakeSharedDirectory(pid_directory);
   Result<std::unique_ptr<PidFile>> claimed = made ? PidFile::Claim(pid_file()) : made.error();
   if (claimed || claimed.error().code() == Code::kAlreadyExists) return claimed;
   return claimed.error().While(
@@ -93,7 +86,7 @@ Result<std::unique_ptr<PidFile>> DaemonFiles::ClaimPidFile() const {
 }
 
 Result<Fd> DaemonFiles::OpenLogFile() const {
-  const Result<void> made = LocalDisk().CreateDirectories(log_directory);
+  const Result<void> made = MakeSharedDirectory(log_directory);
   Result<Fd> log = made ? OpenLog(log_file()) : made.error();
   if (log) return log;
   return log.error().While(
@@ -110,48 +103,30 @@ Error RunInForeground(const Invocation& invocation) {
 Result<StartingDaemon> StartingDaemon::Spawn(const Invocation& invocation,
                                              const DaemonFiles& files) {
   ASSIGN_OR_RETURN(const Fd log, files.OpenLogFile());
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return SystemError(errno, "making a pipe");
-  Fd report(ends[0]);
-  const Fd daemons_end(ends[1]);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, log.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, log.get(), STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, daemons_end.get(), kReadyFd);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, kReadyFd + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-
-  std::vector<std::string> words = DaemonCommandLine(invocation);
-  std::vector<std::string> environment = DaemonEnvironment(files);
-  const int failure = posix_spawn(nullptr, words.front().c_str(), &actions, &attributes,
-                                  ExecPointers(words).data(), ExecPointers(environment).data());
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
-  if (failure != 0) return SystemError(failure, "running " + words.front());
+  ASSIGN_OR_RETURN(Pipe report, Pipe::Make());
+  RETURN_IF_ERROR(
+      weft::Spawn(DaemonCommandLine(invocation),
+                  {.outputs = {log.get(), log.get(), report.writer.get()},
+                   .ties = SpawnOptions::Ties::kOwnSession,
+                   .variables = {"HADOOP_PID_DIR=" + files.pid_directory,
+                                 "HADOOP_IDENT_STRING=" + files.identity,
+                                 fmt::format("{}={}", kLogFileVariable, files.log_file()),
+                                 fmt::format("{}={}", kReadyFdVariable, kReadyFd)}}));
+  report.writer.Close();
   return StartingDaemon(std::move(report), files);
 }
 
 Result<void> StartingDaemon::AwaitReady() const {
   std::string report;
-  std::array<char, 1024> piece{};
-  for (ssize_t count = 0; (count = read(report_.get(), piece.data(), piece.size())) != 0;) {
-    if (count < 0 && errno != EINTR) return SystemError(errno, "waiting for the " + files_.role);
-    if (count > 0) report.append(piece.data(), count);
-  }
+  RETURN_IF_ERROR(report_.ReadToEnd([&report](std::string_view text) { report += text; }));
   if (report == kReady) return {};
   if (!report.empty()) return Error(Code::kIo, report);
   return Fail(Code::kIo, "the {} ended while starting; see {}", files_.role, files_.log_file());
 }
 
 Result<void> KillDaemons(std::span<const DaemonFiles> daemons) {
-  ASSIGN_OR_RETURN(const auto killed, SignalAll(daemons, SIGKILL));
-  if (AllEnd(killed, kKillPatience)) return {};
-  return Fail(Code::kTimeout, "a daemon is still there {} s after kill -9", kKillPatience.count());
+  ASSIGN_OR_RETURN(const auto watched, WatchAll(daemons));
+  return KillAll(watched);
 }
 
 Result<void> StopDaemons(std::span<const DaemonFiles> daemons) {
@@ -161,14 +136,13 @@ Result<void> StopDaemons(std::span<const DaemonFiles> daemons) {
     return Fail(Code::kInvalidArgument, "HADOOP_STOP_TIMEOUT is \"{}\", not a number of seconds",
                 setting);
   }
-  ASSIGN_OR_RETURN(const auto asked, SignalAll(daemons, SIGTERM));
+  ASSIGN_OR_RETURN(const auto asked, WatchAll(daemons));
+  for (const WatchedDaemon& daemon : asked) RETURN_IF_ERROR(daemon.Signal(SIGTERM));
   if (!AllEnd(asked, std::chrono::seconds(*seconds))) {
     Warn(fmt::format("WARNING: a daemon did not stop within {} s; using kill -9", *seconds));
-    RETURN_IF_ERROR(KillDaemons(daemons));
+    RETURN_IF_ERROR(KillAll(asked));
   }
-  for (const DaemonFiles& daemon : daemons) {
-    if (!RunningPid(daemon)) RETURN_IF_ERROR(LocalDisk().Remove(daemon.pid_file()));
-  }
+  for (const WatchedDaemon& daemon : asked) RETURN_IF_ERROR(daemon.RemovePidFileIfStale());
   return {};
 }
 

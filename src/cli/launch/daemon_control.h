@@ -9,6 +9,7 @@
 #include "cli/launch/invocation.h"
 #include "cli/launch/pid_file.h"
 #include "common/fd.h"
+#include "common/process.h"
 #include "common/result.h"
 
 // Daemons run from a second program, so that client commands load neither gRPC nor RocksDB.
@@ -54,10 +55,10 @@ class StartingDaemon {
   Result<void> AwaitReady() const;
 
  private:
-  StartingDaemon(Fd report, DaemonFiles files)
+  StartingDaemon(Pipe report, DaemonFiles files)
       : report_(std::move(report)), files_(std::move(files)) {}
 
-  Fd report_;
+  Pipe report_;
   DaemonFiles files_;
 };
 

@@ -12,14 +12,12 @@
 #include "cli/commands.h"
 #include "cli/launch/installation.h"
 #include "common/host.h"
-#include "common/program.h"
+#include "common/process.h"
 #include "common/site_file.h"
 #include "common/text_file.h"
 
 namespace weft::cli {
 namespace {
-
-constexpr const char* kEnvFilesDoneVariable = "WEFT_ENV_FILES_DONE";
 
 // Takes Hadoop's home, this program, a count of files, the files, and a command line. It runs the
 // files and then becomes the program again, which so inherits a ulimit or umask too.
@@ -30,9 +28,14 @@ constexpr const char* kRunEnvFiles = R"(
 HADOOP_HOME=$1 weft_program=$2 weft_directory=$PWD weft_site=$HADOOP_CONF_DIR
 weft_files=("${@:4:$3}") weft_words=("${@:4+$3}"); set --
 weft_fail() { trap - EXIT; printf 'ERROR: %s%s\n' "$weft_file" "$1" >&2; exit 1; }
+command_not_found_handle() {
+  printf 'WARNING: %s: %s: command not found\n' "$weft_file" "$1" >&2; return 127; }
 for weft_file in "${weft_files[@]}"; do
-  weft_text=$(LC_ALL=C command -p sed '1s/^\xef\xbb\xbf//; s/\r$//; s/\r/\n/g
-                                       s/\bBASH_SOURCE\b/weft_file/g' < "$weft_file") || exit 1
+  weft_text=$(< "$weft_file") || exit 1
+  case $weft_text in $'\xef\xbb\xbf'* | *$'\r'* | *BASH_SOURCE*)  # Spares most files sed's start.
+    weft_text=$(LC_ALL=C command -p sed '1s/^\xef\xbb\xbf//; s/\r$//; s/\r/\n/g
+                                         s/\bBASH_SOURCE\b/weft_file/g' <<< "$weft_text") || exit 1
+  esac
   weft_fault=$("$BASH" -n 2>&1 <<< "$weft_text") || {
     weft_fault=${weft_fault%%$'\n'*}; weft_fail ", ${weft_fault#*: }"; }
   trap 'weft_fail " exits instead of ending"' EXIT
@@ -71,6 +74,15 @@ Result<void> RunEnvFiles(const std::string& site, std::span<char*> argv) {
   return SystemError(failure, "starting bash for " + files.front());
 }
 
+/// As in Hadoop, HADOOP_HDFS_LOG_DIR wins over HADOOP_LOG_DIR, and so on.
+void AdoptOlderNames() {
+  for (const std::string ending : {"LOG_DIR", "PID_DIR", "IDENT_STRING", "STOP_TIMEOUT"}) {
+    if (const auto value = EnvironmentVariable("HADOOP_HDFS_" + ending)) {
+      setenv(("HADOOP_" + ending).c_str(), value->c_str(), 1);
+    }
+  }
+}
+
 /// What root's run of the env files derived from `$USER` or `$HOME` is wrong for another user.
 void ForgetHadoopVariables() {
   std::vector<std::string> names;
@@ -87,9 +99,13 @@ void ForgetHadoopVariables() {
 /// The user for whom the Debian package makes its site's directories, if root is about to use them.
 std::optional<std::string> PackagedUserOf(const std::string& command) {
   constexpr const char* kPackagedUser = "hdfs";
-  if (geteuid() != 0 || SiteDirectoryFromEnvironment() != kSystemSiteDirectory) return std::nullopt;
+  if (geteuid() != 0) return std::nullopt;
   const Command* found = FindCommand(command);
   if (found == nullptr || found->kind != CommandKind::kDaemon) return std::nullopt;
+  // By any name, such as a link at /etc/hadoop/conf.
+  const std::string site = SiteDirectoryFromEnvironment().value_or("");
+  std::error_code unknown;
+  if (!std::filesystem::equivalent(site, kSystemSiteDirectory, unknown)) return std::nullopt;
   if (getpwnam(kPackagedUser) == nullptr) return std::nullopt;
   return kPackagedUser;
 }
@@ -132,12 +148,14 @@ Result<void> PrepareEnvironment(const Invocation& invocation, std::span<char*> a
   std::optional<std::string> site = invocation.config_directory;
   if (!site) site = SiteDirectoryFromEnvironment();
   if (!site) site = InstalledSiteDirectory();
-  const bool ran_env_files = EnvironmentVariable(kEnvFilesDoneVariable).has_value();
-  unsetenv(kEnvFilesDoneVariable);
+  const std::string mark(kEnvFilesDone.substr(0, kEnvFilesDone.find('=')));
+  const bool ran_env_files = EnvironmentVariable(mark).has_value();
+  unsetenv(mark.c_str());
   if (site && !ran_env_files) {
     setenv("HADOOP_CONF_DIR", site->c_str(), 1);
     RETURN_IF_ERROR(RunEnvFiles(*site, argv));
   }
+  AdoptOlderNames();
   return BecomeUserOf(invocation.command, argv, ran_env_files);
 }
 

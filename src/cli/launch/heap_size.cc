@@ -1,11 +1,11 @@
 #include "cli/launch/heap_size.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <vector>
 
+#include "cli/launch/java_options.h"
 #include "common/host.h"
 #include "common/text.h"
 
@@ -23,9 +23,8 @@ struct HeapOption {
   bool is_short = true;
 };
 
-void AddOptions(const std::string& name, const std::string& value, std::vector<HeapOption>& to) {
-  const std::vector<std::string> words = absl::StrSplit(value, absl::ByAnyChar(" \t\r\n"));
-  for (const std::string& word : words) {
+void AddOptions(std::string_view role, std::vector<HeapOption>& to) {
+  for (const auto& [word, name] : JavaOptionsOf(role)) {
     for (const std::string_view option : {kShortOption, kLongOption}) {
       if (!word.starts_with(option)) continue;
       to.push_back({.size = word.substr(option.size()),
@@ -49,16 +48,10 @@ void AddHeapSize(const std::string& name, const std::string& value, std::vector<
 }  // namespace
 
 Result<std::optional<MemoryBudget>> HeapSizeOf(std::string_view role) {
-  const std::string daemon = absl::AsciiStrToUpper(std::string(role));
-  // In the order of Java's command line, where the last size counts. Hadoop lets the older name of
-  // a daemon's options win too.
-  const std::vector<std::string> names = {"HADOOP_OPTS", "HDFS_" + daemon + "_OPTS",
-                                          "HADOOP_" + daemon + "_OPTS", "HADOOP_HEAPSIZE_MAX",
-                                          "HADOOP_HEAPSIZE"};
   std::vector<HeapOption> options;
-  for (const std::string& name : names) {
-    const auto add = name.ends_with("_OPTS") ? AddOptions : AddHeapSize;
-    add(name, EnvironmentVariable(name).value_or(""), options);
+  AddOptions(role, options);
+  for (const char* name : {"HADOOP_HEAPSIZE_MAX", "HADOOP_HEAPSIZE"}) {
+    AddHeapSize(name, EnvironmentVariable(name).value_or(""), options);
   }
   if (options.empty()) return std::nullopt;
   const HeapOption& last = options.back();

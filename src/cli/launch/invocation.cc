@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/launch/java_options.h"
 #include "cli/shell/shell.h"
 
 namespace weft::cli {
@@ -101,6 +102,7 @@ Result<Invocation> Invocation::Parse(Arguments words) {
 Result<Config> Invocation::LoadConfig() const {
   ASSIGN_OR_RETURN(Config config,
                    config_directory ? Config::Load(*config_directory) : Config::FromEnvironment());
+  RETURN_IF_ERROR(AddJavaProperties(command, config));
   // -D and -fs win over -conf, in whatever order they came.
   for (const auto& [flag, value] : generic_options) {
     if (flag == "-conf") RETURN_IF_ERROR(config.AddFile(value));

@@ -22,11 +22,16 @@ class PidFile {
   /// Removes the file.
   ~PidFile();
 
+  /// Call now and then. It writes the file again if that has gone, as old ones in /tmp do; else the
+  /// daemon could be neither seen nor stopped.
+  void Renew();
+
  private:
   PidFile(std::string path, Fd fd) : path_(std::move(path)), fd_(std::move(fd)) {}
 
   const std::string path_;
-  const Fd fd_;
+  Fd fd_;
+  bool failing_ = false;
 };
 
 /// The daemon that a pid file names, seen from outside.
@@ -44,9 +49,13 @@ class WatchedDaemon {
   /// Whether it ends within `patience`.
   bool AwaitEnd(Duration patience) const;
 
- private:
-  explicit WatchedDaemon(Fd fd) : fd_(std::move(fd)) {}
+  /// Leaves a file that a daemon holds or is just taking.
+  Result<void> RemovePidFileIfStale() const;
 
+ private:
+  WatchedDaemon(std::string path, Fd fd) : path_(std::move(path)), fd_(std::move(fd)) {}
+
+  std::string path_;
   Fd fd_;
 };
 

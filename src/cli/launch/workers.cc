@@ -6,15 +6,14 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
-#include <atomic>
-#include <cstdlib>
-#include <thread>
 
+#include "cli/launch/environment.h"
 #include "cli/launch/installation.h"
 #include "cli/launch/relay.h"
 #include "cli/launch/worker_hosts.h"
 #include "cli/shell/shell.h"
 #include "common/host.h"
+#include "common/side_by_side.h"
 #include "common/site.h"
 #include "common/site_file.h"
 #include "common/text.h"
@@ -22,9 +21,11 @@
 namespace weft::cli {
 namespace {
 
-// No prompt, which several hosts would share. A host whose key has changed is refused.
+// No prompt, which several hosts would share. A host whose key has changed is refused, and one that
+// dies meanwhile is given up.
 constexpr const char* kDefaultSshOptions =
-    "-o BatchMode=yes -o StrictHostKeyChecking=accept-new -o ConnectTimeout=10s";
+    "-o BatchMode=yes -o StrictHostKeyChecking=accept-new -o ConnectTimeout=10s "
+    "-o ServerAliveInterval=15s";
 // Each takes up to four descriptors, of the usual 1,024.
 constexpr std::size_t kMaxParallelHosts = 200;
 // As ssh's own.
@@ -63,27 +64,20 @@ class Broadcast {
 
   /// Nothing if pdsh is not installed.
   std::optional<int> RunByPdsh(const std::vector<std::string>& hosts) const {
-    setenv("PDSH_SSH_ARGS_APPEND", ssh_options_.c_str(), 1);
     // Debian's default is rsh.
-    setenv("PDSH_RCMD_TYPE", "ssh", 0);
+    const std::string transport = EnvironmentVariable("PDSH_RCMD_TYPE").value_or("ssh");
     std::vector<std::string> words = {"pdsh", "-S", "-f", std::to_string(parallel_)};
     for (const std::string& host : hosts) words.insert(words.end(), {"-w", host});
     words.push_back(ShellLine());
-    const Result<int> code = RunAndRelay(std::move(words), "");
+    const Result<int> code = RunAndRelay(
+        words, {"PDSH_SSH_ARGS_APPEND=" + ssh_options_, "PDSH_RCMD_TYPE=" + transport}, "");
     if (!code && code.error().code() == Code::kNotFound) return std::nullopt;
     return code ? *code : ReportFailure(code.error());
   }
 
   int RunOnEach(const std::vector<std::string>& hosts) const {
     std::vector<int> codes(hosts.size());
-    std::atomic<std::size_t> next = 0;
-    std::vector<std::jthread> threads(std::min(parallel_, hosts.size()));
-    for (std::jthread& thread : threads) {
-      thread = std::jthread([&] {
-        for (std::size_t i = next++; i < hosts.size(); i = next++) codes[i] = RunOn(hosts[i]);
-      });
-    }
-    threads.clear();
+    SideBySide(hosts.size(), [&](std::size_t i) { codes[i] = RunOn(hosts[i]); }, parallel_);
     return codes.empty() ? 0 : std::ranges::max(codes);
   }
 
@@ -105,7 +99,9 @@ class Broadcast {
   }
 
   int RunOn(const std::string& host) const {
-    const Result<int> code = RunAndRelay(CommandFor(host), host + ": ");
+    // On this host, a second run of the env files could choose other pid and log directories.
+    const Result<int> code =
+        RunAndRelay(CommandFor(host), {std::string(kEnvFilesDone)}, host + ": ");
     if (!code) {
       Warn(fmt::format("{}: ERROR: {}", host, code.error().message()));
       return kUnreachedExitCode;
