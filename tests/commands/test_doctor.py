@@ -9,16 +9,45 @@ import pytest
 from peer.cluster import wait_until, write_site_files
 from tests.damage import await_whole
 
-FAST_CLOCK = """
+# With AHEAD set, the clock is that many seconds fast. DISK_MIB and FREE_MIB describe every disk.
+ILLUSIONS = """
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 extern "C" int clock_gettime(clockid_t clock, timespec* now) {
   const int status = syscall(SYS_clock_gettime, clock, now);
-  if (clock == CLOCK_REALTIME) now->tv_sec += 600;
+  if (clock == CLOCK_REALTIME && getenv("AHEAD")) now->tv_sec += atoi(getenv("AHEAD"));
+  return status;
+}
+extern "C" int statvfs(const char* path, struct statvfs* disk) {
+  const int status = reinterpret_cast<decltype(&statvfs)>(dlsym(RTLD_NEXT, "statvfs"))(path, disk);
+  if (!getenv("FREE_MIB")) return status;
+  disk->f_bsize = disk->f_frsize = 1 << 20;
+  disk->f_blocks = atoi(getenv("DISK_MIB"));
+  disk->f_bfree = disk->f_bavail = atoi(getenv("FREE_MIB"));
   return status;
 }
 """
+
+
+@pytest.fixture(scope="module")
+def illusion(tmp_path_factory):
+    """`illusion(AHEAD=600)` gives the environment of a process that is under it."""
+    library = tmp_path_factory.mktemp("doctor") / "illusions.so"
+    compiler = ["g++", "-shared", "-fPIC", "-xc++", "-", "-o", library]
+    subprocess.run(compiler, input=ILLUSIONS, text=True, check=True)
+    return lambda **variables: {"LD_PRELOAD": library} | variables
+
+
+def restart(cluster, daemon, env):
+    cluster.kill(daemon)
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in env.items():
+            patch.setenv(name, str(value))
+        cluster.start(daemon)
 
 
 def findings(hdfs, *words, **options):
@@ -66,14 +95,18 @@ def test_sound_settings_and_other_programs_keys_draw_no_comment(examine, bare_hd
         ("dfs.namenode.rpc-adress.a.b", "x", "misspelt-key", "to dfs.namenode.rpc-address.a.b."),
         ("dfs.namenode.name.dir.prod", "/a", "unknown-suffix", "is for prod, which is no listed"),
         ("dfs.block.size", "1m", "renamed-key", "Rename it to dfs.blocksize."),
+        ("dfs.balance.bandwidthPerSec", "1m", "renamed-key", "to dfs.datanode.balance.bandw"),
         ("ha.zookeeper.quorum", "zk", "ignored-key", "without ZooKeeper"),
         ("dfs.namenode.https-address", "a:1", "ignored-key", "note: dfs.namenode.https-address"),
+        ("dfs.namenode.name.dir.restore", "true", "ignored-key", "note: "),
         ("weft.no.such.thing", "1", "ignored-key", "warning: "),
         ("dfs.blocksize", "128MB", "bad-value", 'error: dfs.blocksize is "128MB"'),
         ("dfs.datanode.data.dir", "[FLASH]/a", "bad-value", "DataNodes will not start"),
         ("dfs.namenode.name.dir", "/a,/b", "bad-value", "NameNodes will not start"),
         ("hadoop.security.authentication", "kerberos", "bad-value", "Daemons will not start"),
         ("dfs.datanode.data.dir", "/tmp/weft-none", "temporary-directory", "empty when they boot"),
+        ("dfs.datanode.data.dir", "", "empty-value", "note: dfs.datanode.data.dir in "),
+        ("dfs.datanode.data.dir", "[SSD]~/data", "relative-directory", "has ~/data, which"),
         ("dfs.namenode.edits.dir", "qjournal://a;b/x", "journalnodes", "Use 3 or 5."),
     ],
 )
@@ -137,21 +170,42 @@ def test_the_troubles_of_a_live_cluster_are_named(start_cluster):
     assert "does not answer" in findings(hdfs, "doctor")["namenode"][0]
 
 
-def test_clock_skew_is_measured_against_the_namenode(start_cluster, tmp_path, monkeypatch):
-    library = tmp_path / "fast_clock.so"
-    compiler = ["g++", "-shared", "-fPIC", "-xc++", "-", "-o", library]
-    subprocess.run(compiler, input=FAST_CLOCK, text=True, check=True)
-    hdfs = start_cluster(datanodes=2)
-    [here] = findings(hdfs, "doctor", env={"LD_PRELOAD": library})["clock-skew"]
+@pytest.mark.parametrize("key", ["dfs.namenode.name.dir", "dfs.journalnode.edits.dir"])
+@pytest.mark.parametrize(
+    ("free_mib", "finding"),
+    [(1001, None), (999, "warning: {} is over 90% full"), (255, "error: {} is full")],
+)
+def test_a_metadata_directory_that_fills_is_named(bare_hdfs, illusion, key, free_mib, finding):
+    env = illusion(DISK_MIB=10_000, FREE_MIB=free_mib)
+    found = findings(bare_hdfs, "doctor", f"-D{key}=/usr", "--offline", env=env)
+    named = [text for text in found.get("full-disk", []) if " /usr is " in text]
+    assert [text.split(": its")[0] for text in named] == (
+        [finding.format("/usr")] if finding else []
+    )
+
+
+def test_a_datanodes_disk_that_is_nearly_full_is_named(start_cluster, illusion):
+    hdfs = start_cluster(datanodes=1, settings={"dfs.replication": "1", "dfs.blocksize": "1m"})
+    hdfs("dfs", "-put", "-", "/file", stdin=bytes(40 << 20))
+    restart(hdfs.cluster, "dn0", illusion(DISK_MIB=100, FREE_MIB=9))
+    nearly = f"disk0 of DataNode {hdfs.cluster.address('dn0', 'data')} is over 90% full"
+    wait_until(lambda: nearly in str(findings(hdfs, "doctor").get("full-disk")), "dn0's return", 30)
+
+
+def test_clock_skew_is_measured_against_the_namenode(start_cluster, illusion):
+    hdfs = start_cluster(datanodes=2, journalnodes=1)
+    [here] = findings(hdfs, "doctor", env=illusion(AHEAD=600))["clock-skew"]
     assert "The clock of this host is 600 s ahead of the active NameNode's." in here
 
-    hdfs.cluster.kill("dn1")
-    with monkeypatch.context() as patch:
-        patch.setenv("LD_PRELOAD", str(library))
-        hdfs.cluster.start("dn1")
+    restart(hdfs.cluster, "dn1", illusion(AHEAD=600))
     wait_until(lambda: "clock-skew" in findings(hdfs, "doctor"), "dn1's return", 30)
     [there] = findings(hdfs, "doctor")["clock-skew"]
     assert f"DataNode {hdfs.cluster.address('dn1', 'data')} is 600 s ahead" in there
+
+    restart(hdfs.cluster, "jn0", illusion(AHEAD=600))
+    ahead = f"JournalNode {hdfs.cluster.address('jn0', 'rpc')} is 600 s ahead"
+    for env in ({}, {"HADOOP_USER_NAME": "guest"}):
+        wait_until(lambda env=env: ahead in str(findings(hdfs, "doctor", env=env)), "jn0", 30)
 
 
 def test_lost_members_of_a_nameservice_are_named(start_cluster):
@@ -171,3 +225,6 @@ def test_lost_members_of_a_nameservice_are_named(start_cluster):
     assert hdfs("groups", "root") == "root : root\n"
     refreshed = hdfs.fails("dfsadmin", "-refreshUserToGroupsMappings")
     assert refreshed.stdout.count("Refresh user to groups mapping successful for ") == 1
+
+    cluster.kill("jn1")
+    wait_until(lambda: "No NameNode is active" in str(findings(hdfs, "doctor")), "the lease", 30)

@@ -29,6 +29,7 @@ def refusal(hdfs, *args, **options):
 
 def test_roles_move_as_asked(trio):
     assert trio("haadmin", "-transitionToActive", "nn0", "--forcemanual") == ""
+    assert trio("haadmin", "-transitionToActive", "-forcemanual", "-forceactive", "nn0") == ""
     assert trio("haadmin", "-failover", "nn0", "nn1") == "Failover from nn0 to nn1 successful\n"
     assert trio("haadmin", "-ns", "peer", "-getServiceState", "nn1") == "active\n"
     trio("haadmin", "-transitionToObserver", "nn2")
@@ -49,6 +50,7 @@ def test_mistakes_are_named_and_change_nothing(trio):
     assert "no NameNode nn7; there are nn0, nn1, nn2" in refusal(trio, "-getServiceState", "nn7")
     assert "no nameservice other" in refusal(trio, "-ns", "other", "-getAllServiceState")
     assert "Missing nameservice ID" in refusal(trio, "-ns")
+    assert "Missing nameservice ID" in refusal(trio, "-ns", "", "-getAllServiceState")
     assert "Usage: hdfs haadmin" in refusal(trio, "-failover", "nn0")
     assert "itself" in refusal(trio, "-failover", "nn0", "nn0")
     assert "Unknown command" in refusal(trio, "-promote", "nn0")

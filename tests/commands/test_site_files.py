@@ -118,10 +118,19 @@ def test_a_datanode_takes_storage_types_and_a_list_over_several_lines(start_clus
     }
 
 
+def test_a_semicolon_joins_lines_only_in_a_journals_uri(bare_hdfs):
+    for wrapped in ("a:1;\n b:1;\n c:1", "a:1\n ;b:1\n ;c:1"):
+        setting = f"-Ddfs.namenode.edits.dir=/local;,qjournal://{wrapped}/id"
+        assert bare_hdfs("getconf", setting, "-journalNodes") == "a b c\n"
+
+
 def test_getconf_without_site_files(bare_hdfs):
     assert bare_hdfs("getconf", "-namenodes") == "127.0.0.1\n"
     assert bare_hdfs("getconf", "-journalNodes") == bare_hdfs("getconf", "-backupNodes") == "\n"
     assert bare_hdfs("getconf", "-Ddfs.hosts=/etc/in", "-includeFile") == "/etc/in\n"
+    assert bare_hdfs("getconf", "-confKey", "dfs.http.address") == "127.0.0.1:9870\n"
+    trusted = "-Dhadoop.security.authentication=simple"
+    assert bare_hdfs("getconf", trusted, "-confKey", "dfs.datanode.address") == "0.0.0.0:9866\n"
     missing = bare_hdfs.fails("getconf", "-excludeFile")
     assert (missing.returncode, missing.stdout) == (255, "")
     assert missing.stderr == "Configuration dfs.hosts.exclude is missing.\n"

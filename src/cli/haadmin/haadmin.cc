@@ -24,7 +24,8 @@ const Tool kHaAdminTool = {.name = "haadmin",
 int RunHaAdmin(const Config& config, Arguments arguments) {
   Config chosen = config;
   if (!arguments.empty() && arguments.front() == "-ns") {
-    const Result<void> named = arguments.size() > 1
+    // An unset shell variable must not come to mean the default nameservice.
+    const Result<void> named = arguments.size() > 1 && !arguments[1].empty()
                                    ? chosen.Set(kChosenNameserviceKey, arguments[1])
                                    : Fail(Code::kInvalidArgument, "Missing nameservice ID");
     if (!named) {

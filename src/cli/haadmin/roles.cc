@@ -13,8 +13,9 @@ namespace weft::cli {
 namespace {
 
 constexpr Syntax kOneNameNode = {.min_operands = 1, .max_operands = 1};
-/// Weft's journal fences every transition, so it needs none of them.
-constexpr std::string_view kForceFlags = "--forcemanual --forceactive --forcefence";
+/// Weft's journal fences every transition, so it needs none of them. Hadoop takes one dash or two.
+constexpr std::string_view kForceFlags =
+    "--forcemanual --forceactive --forcefence -forcemanual -forceactive -forcefence";
 constexpr Syntax kOneTransition = {.flags = kForceFlags, .min_operands = 1, .max_operands = 1};
 
 Result<std::string> RoleOf(const HaTarget& target) {
@@ -91,7 +92,8 @@ Result<void> RunTransitionToActive(Shell& shell, const Options& options) {
   const Result<void> is_weft =
       target.Command(wire::kWeftHaProtocol, "getState", CurrentHaRequest(), state);
   if (!is_weft) {
-    RETURN_IF_ERROR(DemoteOthers(shell.config(), target, options.Has("--forceactive")));
+    const bool force = options.Has("--forceactive") || options.Has("-forceactive");
+    RETURN_IF_ERROR(DemoteOthers(shell.config(), target, force));
   }
   return RequestTransition(target, "transitionToActive");
 }

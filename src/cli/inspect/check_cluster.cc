@@ -5,7 +5,11 @@
 #include "cli/inspect/findings.h"
 #include "client/settings.h"
 #include "common/host.h"
+#include "common/side_by_side.h"
+#include "common/site.h"
 #include "hadoop/datanode_admin.pb.h"
+#include "journal/link.h"
+#include "journal/location.h"
 #include "weft/file_system.h"
 #include "wire/clock_probe.h"
 #include "wire/ipc.h"
@@ -24,7 +28,7 @@ class ClusterChecker {
     ASSIGN_OR_RETURN(files_, client::FileSettings::From(config_));
     ASSIGN_OR_RETURN(const std::optional<HaTarget> active, CheckNameNodes());
     if (!active) return {};
-    CheckJournalNodes(*active);
+    CheckJournalNodeClocks(CheckJournalNodes(*active));
     ASSIGN_OR_RETURN(
         const FileSystem fs,
         FileSystem::Connect(config_, {.uri = "hdfs://" + active->entry.address.ToString()}));
@@ -75,9 +79,9 @@ class ClusterChecker {
     return active;
   }
 
-  static Result<wire::ClockOffset> NameNodeClock(const Address& address) {
+  static Result<wire::ClockOffset> ClockOf(const Address& address, std::string_view protocol) {
     wire::IpcClient client({.server = address,
-                            .protocol = std::string(wire::kClientProtocol),
+                            .protocol = std::string(protocol),
                             .user = HadoopUserName(),
                             .connect_timeout = kDoctorsPatience,
                             .call_timeout = kDoctorsPatience});
@@ -85,7 +89,7 @@ class ClusterChecker {
   }
 
   void CheckNameNodeClocks(const Address& active, const std::vector<Address>& name_nodes) {
-    const Result<wire::ClockOffset> reference = NameNodeClock(active);
+    const Result<wire::ClockOffset> reference = ClockOf(active, wire::kClientProtocol);
     if (!reference) {
       Add(Severity::kNote, "unchecked", "Clocks were not compared: " + reference.error().message(),
           "Check that every host runs NTP.");
@@ -94,8 +98,9 @@ class ClusterChecker {
     active_clock_ = *reference;
     CheckClock("this host", wire::ClockOffset(), findings_);
     for (const Address& address : name_nodes) {
-      if (address != active)
-        CheckClock("NameNode " + address.ToString(), NameNodeClock(address), findings_);
+      if (address == active) continue;
+      CheckClock("NameNode " + address.ToString(), ClockOf(address, wire::kClientProtocol),
+                 findings_);
     }
   }
 
@@ -112,16 +117,35 @@ class ClusterChecker {
          "Run NTP on both: the times of files, the trash and logs depend on it."});
   }
 
-  void CheckJournalNodes(const HaTarget& active) {
+  /// Returns their addresses, but for any that is known to be in trouble.
+  std::vector<Address> CheckJournalNodes(const HaTarget& active) {
     // Only Weft's NameNodes tell, and only the superuser.
     const Result<proto::JournalNodeList> list = active.JournalNodes();
-    if (!list) return;
+    if (!list) {
+      const Result<journal::Location> configured = journal::Location::From(config_);
+      return configured ? configured->journal_nodes : std::vector<Address>();
+    }
+    std::vector<Address> sound;
     for (const proto::JournalNodeList::Member& member : list->members()) {
-      if (member.fault().empty() && member.votes()) continue;
+      if (member.fault().empty() && member.votes()) {
+        // The embedded journal has no address.
+        const Result<Address> address = Address::Parse(member.address(), kJournalNodePort);
+        if (address) sound.push_back(*address);
+        continue;
+      }
       Add(Severity::kWarning, "journalnodes",
           fmt::format("JournalNode {} does not count: {}", member.address(),
                       member.fault().empty() ? "it is catching up" : member.fault()),
           "Start or repair it; `hdfs haadmin -getJournalNodes` shows its progress.");
+    }
+    return sound;
+  }
+
+  void CheckJournalNodeClocks(const std::vector<Address>& journal_nodes) {
+    if (!active_clock_) return;
+    for (const Address& address : journal_nodes) {
+      CheckClock("JournalNode " + address.ToString(), ClockOf(address, journal::kJournalProtocol),
+                 findings_);
     }
   }
 

@@ -38,6 +38,11 @@ constexpr auto kIgnoredKeys = std::to_array<IgnoredKeys>({
      "It has no effect on Weft's daemons; you can remove it."},
 });
 
+// Hadoop's own keys that look like one of Weft's with a nameservice after it.
+constexpr std::string_view kKeysLikeSuffixed =
+    "dfs.journalnode.edits.dir.perm dfs.namenode.edits.dir.minimum dfs.namenode.edits.dir.required "
+    "dfs.namenode.name.dir.restore dfs.namenode.rpc-address.auxiliary-ports";
+
 // The fewest insertions, deletions and changes of a character that turn one into the other.
 std::size_t SlipsBetween(std::string_view a, std::string_view b) {
   if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) > kMaxTypingSlips)
@@ -105,7 +110,7 @@ void CheckKeyName(const Config& config, const std::string& key, const std::strin
   if (FindKnownKey(key) != nullptr) return;
   for (const KnownKey& known : KnownKeys()) {
     const std::size_t stem = StemLength(key, known);
-    if (key.substr(0, stem) != known.name) continue;
+    if (key.substr(0, stem) != known.name || IsAmong(key, kKeysLikeSuffixed)) continue;
     const std::string suffix = key.substr(stem + 1);
     if (known.suffix == KnownKey::Suffix::kNameNode &&
         std::ranges::count(NameNodeSuffixes(config), suffix) == 0) {
@@ -172,6 +177,12 @@ void CheckKeys(const Config& config, const std::vector<std::string>& site_files,
       const auto [entry, first] = in_force.emplace(CurrentKeyName(property.name), placed);
       if (first || entry->second.property.name != property.name) {
         CheckKeyName(config, property.name, file, findings);
+      }
+      if (property.value.empty() && FindKnownKey(CurrentKeyName(property.name)) != nullptr) {
+        findings.push_back(
+            {Severity::kNote, "empty-value",
+             fmt::format("{} in {} has no value, and is ignored.", property.name, file),
+             "Give it a <value>, or remove it."});
       }
       if (first) continue;
       CheckRepeat(entry->second, placed, findings);

@@ -1,21 +1,47 @@
 #include <absl/strings/match.h>
 
 #include <algorithm>
+#include <array>
 
 #include "cli/commands.h"
 #include "cli/inspect/inspect.h"
 #include "cli/inspect/known_keys.h"
 #include "common/config_names.h"
 #include "common/nameservice.h"
+#include "common/site.h"
 #include "journal/location.h"
+#include "wire/http_target.h"
 
 namespace weft::cli {
 namespace {
 
+// Their hosts depend on whether the network is trusted.
+constexpr auto kDefaultPorts = std::to_array<std::pair<std::string_view, std::uint16_t>>({
+    {"dfs.datanode.address", kDataTransferPort},
+    {"dfs.datanode.http.address", kDataNodeHttpPort},
+    {"dfs.datanode.ipc.address", kDataNodeIpcPort},
+    {"dfs.journalnode.http-address", kJournalNodeHttpPort},
+    {"dfs.journalnode.rpc-address", kJournalNodePort},
+    {wire::kNameNodeHttpKey, wire::kNameNodeHttpPort},
+});
+
+/// Empty if there is none.
+Result<std::string> DefaultOf(const Config& config, std::string_view key) {
+  for (const auto& [name, port] : kDefaultPorts) {
+    if (name != key) continue;
+    ASSIGN_OR_RETURN(const Address address, ListenAddress(config, key, port));
+    return address.ToString();
+  }
+  const KnownKey* known = FindKnownKey(key);
+  return std::string(known != nullptr ? known->fallback : "");
+}
+
 Result<void> PrintSetting(Shell& shell, Config config, std::string_view key) {
-  const KnownKey* known = FindKnownKey(CurrentKeyName(key));
-  // Through the Config, which expands its variables.
-  if (known != nullptr && !config.Find(key)) RETURN_IF_ERROR(config.Set(key, known->fallback));
+  if (!config.Find(key)) {
+    ASSIGN_OR_RETURN(const std::string fallback, DefaultOf(config, CurrentKeyName(key)));
+    // Through the Config, which expands its variables.
+    RETURN_IF_ERROR(config.Set(key, fallback));
+  }
   if (const auto value = config.Find(key)) {
     PrintLine("{}", *value);
   } else {

@@ -1,7 +1,5 @@
 #include "cli/inspect/inspect.h"
 
-#include <filesystem>
-
 #include "cli/commands.h"
 #include "common/site_file.h"
 
@@ -11,13 +9,8 @@ namespace {
 // In the order in which they are read.
 std::vector<std::string> SiteFilesOf(const Invocation& invocation) {
   std::vector<std::string> paths;
-  const std::optional<std::string> directory =
-      invocation.config_directory ? invocation.config_directory : SiteDirectoryFromEnvironment();
-  for (const char* name : {"/core-site.xml", "/hdfs-site.xml"}) {
-    if (std::error_code unknown; directory && std::filesystem::exists(*directory + name, unknown)) {
-      paths.push_back(*directory + name);
-    }
-  }
+  // `hdfs` has put its choice of directory there.
+  if (const auto directory = SiteDirectoryFromEnvironment()) paths = SiteFilesIn(*directory);
   for (const auto& [flag, value] : invocation.generic_options) {
     if (flag == "-conf") paths.push_back(value);
   }
