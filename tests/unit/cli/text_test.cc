@@ -39,12 +39,37 @@ class DecodingText : public LocalTree {
     return bytes;
   }
 
+  static std::string AvroLong(std::int64_t number) {
+    auto zigzag = static_cast<std::uint64_t>(number < 0 ? ~(number * 2) : number * 2);
+    std::string bytes;
+    for (; zigzag > 127; zigzag >>= 7U) bytes += static_cast<char>(zigzag | 128U);
+    return bytes + static_cast<char>(zigzag);
+  }
+
+  static std::string AvroBytes(const std::string& bytes) {
+    return AvroLong(std::ssize(bytes)) + bytes;
+  }
+
+  /// With one record.
+  static std::string AvroFile(const std::string& schema, const std::string& block,
+                              const std::string& codec = "null") {
+    const std::string mark(16, 's');
+    return "Obj\x01" + AvroLong(2) + AvroBytes("avro.schema") + AvroBytes(schema) +
+           AvroBytes("avro.codec") + AvroBytes(codec) + AvroLong(0) + mark + AvroLong(1) +
+           AvroBytes(block) + mark;
+  }
+
+  static std::string Zstandard(std::string_view text) {
+    std::string frame(1000, '\0');
+    frame.resize(ZSTD_compress(frame.data(), frame.size(), text.data(), text.size(), 1));
+    return frame;
+  }
+
   const std::string run = std::string(300'000, 'x');
 };
 
 TEST_F(DecodingText, ZstandardFramesFollowOneAnotherAndMustBeWhole) {
-  std::string frame(1000, '\0');
-  frame.resize(ZSTD_compress(frame.data(), frame.size(), run.data(), run.size(), 1));
+  const std::string frame = Zstandard(run);
   EXPECT_EQ(test::Must(Decode("a.zst", frame + frame)), run + run);
   EXPECT_FAILS(Decode("a.zst", frame.substr(0, frame.size() - 1)), Code::kInvalidArgument, "cut");
   EXPECT_FAILS(Decode("a.zst", "plain text"), Code::kInvalidArgument, "Not valid Zstandard");
@@ -63,6 +88,41 @@ TEST_F(DecodingText, AFalseLengthIsRefusedBeforeMemoryIsTaken) {
 
 TEST_F(DecodingText, AClassThatOnlyJavaHasIsNamed) {
   EXPECT_FAILS(Decode("a", "SEQ\x06\x06my.Key"), Code::kUnsupported, "the class my.Key");
+}
+
+TEST_F(DecodingText, AvroMayBeInZstandardAndGiveTheSizesOfItsArrays) {
+  const std::string sized = AvroLong(-2) + AvroBytes(AvroLong(7) + AvroLong(-300)) + AvroLong(0);
+  const std::string schema = R"({"type": "array", "items": {"type": "int"}})";
+  EXPECT_EQ(test::Must(Decode("a", AvroFile(schema, Zstandard(sized), "zstandard"))), "[7,-300]\n");
+  EXPECT_FAILS(Decode("a", AvroFile(schema, sized, "xz")), Code::kUnsupported, "the codec xz");
+}
+
+TEST_F(DecodingText, DamagedAvroIsRefusedWithItsCause) {
+  const auto record_of = [](const std::string& type) {
+    return R"({"type": "record", "name": "a.R", "fields": [{"name": "f", "type": )" + type + "}]}";
+  };
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {AvroFile(record_of(R"("R")"), ""), "nested over 1000"},
+      {AvroFile(record_of(R"(["null", "a.R"])"), std::string(300'000, 2)), "nested over 1000"},
+      {AvroFile(std::string(100'000, '['), ""), "Its schema: too deep"},
+      {AvroFile(record_of(R"("Q")"), ""), "Q is not defined"},
+      {AvroFile(R"("record")", ""), "name or type is missing"},
+      {AvroFile(R"("string")", AvroLong(-1)), "claims -1 bytes"},
+      {AvroFile(R"(["null", "int"])", AvroLong(2)), "number 2 of 2"},
+      {AvroFile(R"("long")", std::string(11, '\xff')), "does not end"},
+      {AvroFile(R"("int")", AvroLong(1) + AvroLong(2)), "more than its records"},
+      {AvroFile(R"("int")", AvroLong(1)) + '\x82', "cut short"},
+      {AvroFile(R"("int")", std::string("\1\0\2sums", 7), "snappy"), "checksum differs"},
+  };
+  for (const auto& [file, cause] : cases) {
+    EXPECT_FAILS(Decode("a", file), Code::kInvalidArgument, cause);
+  }
+}
+
+TEST_F(DecodingText, AnEndlessAvroRecordIsNotKeptInMemory) {
+  Put("a", AvroFile(R"({"type": "array", "items": "null"})", AvroLong(INT64_MAX / 2)));
+  const auto stop = [](std::string_view) { return Error(Code::kIo, "enough"); };
+  EXPECT_FAILS(DecodeAsText(*test::Must(store.Open(At("a"))), "a", stop), Code::kIo, "enough");
 }
 
 TEST(FormatAsJava, SwitchesToAnExponentWhereJavaDoes) {

@@ -1,183 +1,240 @@
+// Avro's C library is not used, since it trusts the lengths and the depths that a file claims.
+
 #include "cli/dfs/text/avro_file.h"
 
-#include <absl/cleanup/cleanup.h>
-#include <avro.h>
-
+#include <bit>
 #include <boost/json/serialize.hpp>
-#include <cerrno>
 #include <cmath>
-#include <cstdio>
 
+#include "cli/dfs/text/avro_schema.h"
+#include "cli/dfs/text/codecs.h"
 #include "cli/dfs/text/java_numbers.h"
 
 namespace weft::cli {
 namespace {
 
-// The library's own JSON differs from Java's in spaces, numbers and the names of union branches.
-void AppendAvroJson(const avro_value_t& value, std::string& json);
+constexpr std::int64_t kAvroMagicBytes = 4;
+constexpr std::int64_t kAvroSyncBytes = 16;
+// A few bytes can stand for any number of nulls, so a longer record is emitted in pieces.
+constexpr std::size_t kMaxHeldJsonBytes = kMiB;
 
-void AppendJsonString(std::string_view text, std::string& json) {
-  json += boost::json::serialize(boost::json::string_view(text.data(), text.size()));
-}
-
-/// Avro writes each byte as the character of that number.
-void AppendAvroBytes(const void* data, std::size_t size, std::string& json) {
-  std::string text;
-  for (const unsigned byte : ByteView(static_cast<const std::uint8_t*>(data), size)) {
-    if (byte >= 0x80) text += static_cast<char>(0xc0U | (byte >> 6U));
-    text += static_cast<char>(byte >= 0x80 ? byte & 0xbfU : byte);
+Result<std::int64_t> TakeAvroLong(ByteReader& input) {
+  std::uint64_t zigzag = 0;
+  for (unsigned shift = 0; shift < 64; shift += 7) {
+    ASSIGN_OR_RETURN(const std::int64_t byte, input.TakeInteger(1));
+    zigzag |= (static_cast<std::uint64_t>(byte) & 0x7fU) << shift;
+    if (byte >= 0) return static_cast<std::int64_t>((zigzag >> 1U) ^ -(zigzag & 1U));
   }
-  AppendJsonString(text, json);
+  return Error(Code::kInvalidArgument, "A number does not end");
 }
 
-template <typename T>
-T AvroScalar(const avro_value_t& value, int (*get)(const avro_value_iface_t*, const void*, T*)) {
-  T scalar{};
-  get(value.iface, value.self, &scalar);
-  return scalar;
+Result<std::string> TakeAvroBytes(ByteReader& input) {
+  ASSIGN_OR_RETURN(const std::int64_t count, TakeAvroLong(input));
+  return input.Take(count);
 }
 
-template <typename Real>
-void AppendAvroReal(Real number, std::string& json) {
-  json += std::isfinite(number) ? FormatAsJava(number) : '"' + FormatAsJava(number) + '"';
+/// Which of that many symbols or branches.
+Result<std::size_t> TakeAvroChoice(ByteReader& input, std::size_t choices) {
+  ASSIGN_OR_RETURN(const std::int64_t index, TakeAvroLong(input));
+  if (index >= 0 && std::cmp_less(index, choices)) return static_cast<std::size_t>(index);
+  return Fail(Code::kInvalidArgument, "A value claims to be number {} of {}", index, choices);
 }
 
-/// Those of an array, or with their names, of a map or a record.
-void AppendAvroChildren(const avro_value_t& value, bool named, std::string& json) {
-  json += named ? '{' : '[';
-  const std::size_t count = AvroScalar(value, value.iface->get_size);
-  for (std::size_t i = 0; i < count; ++i) {
-    avro_value_t child{};
-    const char* name = nullptr;
-    avro_value_get_by_index(&value, i, &child, &name);
-    if (i > 0) json += ',';
-    if (named) {
-      AppendJsonString(name, json);
-      json += ':';
+/// Calls `take` for each element of an array or a map.
+Result<void> TakeAvroElements(ByteReader& input, const std::function<Result<void>()>& take) {
+  while (true) {
+    ASSIGN_OR_RETURN(std::int64_t count, TakeAvroLong(input));
+    if (count == 0) return {};
+    // A negative count is followed by the elements' size.
+    if (count < 0) RETURN_IF_ERROR(TakeAvroLong(input));
+    for (; count != 0; count += count < 0 ? 1 : -1) RETURN_IF_ERROR(take());
+  }
+}
+
+/// Turns a block's records into JSON, with the spacing, numbers and names of Java's encoder.
+class AvroRecords {
+ public:
+  AvroRecords(std::string block, const Emit& emit) : input_(std::move(block)), emit_(emit) {}
+
+  Result<void> Show(const AvroType& type, std::int64_t count) {
+    for (; count > 0; --count) {
+      RETURN_IF_ERROR(AddValue(type, 0));
+      json_ += '\n';
+      RETURN_IF_ERROR(EmitHeld());
     }
-    AppendAvroJson(child, json);
+    ASSIGN_OR_RETURN(const bool at_end, input_.AtEnd());
+    if (at_end) return {};
+    return Error(Code::kInvalidArgument, "A block holds more than its records");
   }
-  json += named ? '}' : ']';
-}
 
-void AppendAvroUnion(const avro_value_t& value, std::string& json) {
-  const avro_value_t branch = AvroScalar(value, value.iface->get_current_branch);
-  avro_schema_t schema = avro_value_get_schema(&branch);
-  if (is_avro_null(schema)) return AppendAvroJson(branch, json);
-  if (is_avro_link(schema)) schema = avro_schema_link_target(schema);
-  const char* space = avro_schema_namespace(schema);
-  const std::string name = avro_schema_type_name(schema);
-  json += '{';
-  AppendJsonString(space != nullptr && *space != 0 ? fmt::format("{}.{}", space, name) : name,
-                   json);
-  json += ':';
-  AppendAvroJson(branch, json);
-  json += '}';
-}
+ private:
+  using Kind = AvroType::Kind;
 
-void AppendAvroJson(const avro_value_t& value, std::string& json) {
-  const avro_value_iface_t& methods = *value.iface;
-  const void* bytes = nullptr;
-  const char* text = nullptr;
-  std::size_t size = 0;
-  switch (avro_value_get_type(&value)) {
-    case AVRO_BOOLEAN:
-      json += fmt::to_string(AvroScalar(value, methods.get_boolean) != 0);
-      return;
-    case AVRO_INT32:
-      json += fmt::to_string(AvroScalar(value, methods.get_int));
-      return;
-    case AVRO_INT64:
-      json += fmt::to_string(AvroScalar(value, methods.get_long));
-      return;
-    case AVRO_FLOAT:
-      return AppendAvroReal(AvroScalar(value, methods.get_float), json);
-    case AVRO_DOUBLE:
-      return AppendAvroReal(AvroScalar(value, methods.get_double), json);
-    case AVRO_STRING:
-      avro_value_get_string(&value, &text, &size);
-      // The size counts a final NUL.
-      return AppendJsonString({text, size > 0 ? size - 1 : 0}, json);
-    case AVRO_BYTES:
-      avro_value_get_bytes(&value, &bytes, &size);
-      return AppendAvroBytes(bytes, size, json);
-    case AVRO_FIXED:
-      avro_value_get_fixed(&value, &bytes, &size);
-      return AppendAvroBytes(bytes, size, json);
-    case AVRO_ENUM: {
-      avro_schema_t schema = avro_value_get_schema(&value);
-      const int symbol = AvroScalar(value, methods.get_enum);
-      if (symbol < 0 || symbol >= avro_schema_enum_number_of_symbols(schema)) {
-        json += fmt::to_string(symbol);
-        return;
+  Result<void> EmitHeld() {
+    Result<void> emitted = emit_(json_);
+    json_.clear();
+    return emitted;
+  }
+
+  Result<void> AddValue(const AvroType& type, std::size_t depth) {
+    if (depth > kMaxAvroDepth) {
+      return Fail(Code::kInvalidArgument, "A value is nested over {} deep", kMaxAvroDepth);
+    }
+    if (json_.size() > kMaxHeldJsonBytes) RETURN_IF_ERROR(EmitHeld());
+    if (type.kind == Kind::kRecord) return AddRecord(type, depth + 1);
+    if (type.kind == Kind::kUnion) return AddUnion(type, depth + 1);
+    if (type.kind == Kind::kArray || type.kind == Kind::kMap) return AddElements(type, depth + 1);
+    ASSIGN_OR_RETURN(const std::string scalar, TakeScalar(type));
+    json_ += scalar;
+    return {};
+  }
+
+  Result<void> AddRecord(const AvroType& type, std::size_t depth) {
+    json_ += '{';
+    for (std::size_t i = 0; i < type.parts.size(); ++i) {
+      if (i > 0) json_ += ',';
+      RETURN_IF_ERROR(AddMember(type.labels[i], *type.parts[i], depth));
+    }
+    json_ += '}';
+    return {};
+  }
+
+  Result<void> AddUnion(const AvroType& type, std::size_t depth) {
+    ASSIGN_OR_RETURN(const std::size_t index, TakeAvroChoice(input_, type.parts.size()));
+    const AvroType& branch = *type.parts[index];
+    if (branch.kind == Kind::kNull) return AddValue(branch, depth);
+    json_ += '{';
+    RETURN_IF_ERROR(AddMember(branch.name, branch, depth));
+    json_ += '}';
+    return {};
+  }
+
+  Result<void> AddElements(const AvroType& type, std::size_t depth) {
+    const bool is_map = type.kind == Kind::kMap;
+    json_ += is_map ? '{' : '[';
+    bool first = true;
+    RETURN_IF_ERROR(TakeAvroElements(input_, [&]() -> Result<void> {
+      if (!std::exchange(first, false)) json_ += ',';
+      if (!is_map) return AddValue(*type.parts.front(), depth);
+      ASSIGN_OR_RETURN(const std::string key, TakeAvroBytes(input_));
+      return AddMember(key, *type.parts.front(), depth);
+    }));
+    json_ += is_map ? '}' : ']';
+    return {};
+  }
+
+  Result<void> AddMember(std::string_view name, const AvroType& type, std::size_t depth) {
+    json_ += Quoted(name) + ':';
+    return AddValue(type, depth);
+  }
+
+  Result<std::string> TakeScalar(const AvroType& type) {
+    switch (type.kind) {
+      case Kind::kBoolean: {
+        ASSIGN_OR_RETURN(const std::int64_t byte, input_.TakeInteger(1));
+        return fmt::to_string(byte == 1);
       }
-      return AppendJsonString(avro_schema_enum_get(schema, symbol), json);
+      case Kind::kInteger: {
+        ASSIGN_OR_RETURN(const std::int64_t number, TakeAvroLong(input_));
+        return fmt::to_string(number);
+      }
+      case Kind::kFloat:
+        return TakeReal<float, std::uint32_t>();
+      case Kind::kDouble:
+        return TakeReal<double, std::uint64_t>();
+      case Kind::kString: {
+        ASSIGN_OR_RETURN(const std::string text, TakeAvroBytes(input_));
+        return Quoted(text);
+      }
+      case Kind::kBytes:
+        return QuotedBytes(TakeAvroBytes(input_));
+      case Kind::kFixed:
+        return QuotedBytes(input_.Take(type.fixed_bytes));
+      case Kind::kEnum: {
+        ASSIGN_OR_RETURN(const std::size_t index, TakeAvroChoice(input_, type.labels.size()));
+        return Quoted(type.labels[index]);
+      }
+      default:
+        return "null";
     }
-    case AVRO_ARRAY:
-      return AppendAvroChildren(value, /*named=*/false, json);
-    case AVRO_MAP:
-    case AVRO_RECORD:
-      return AppendAvroChildren(value, /*named=*/true, json);
-    case AVRO_UNION:
-      return AppendAvroUnion(value, json);
-    default:
-      json += "null";
   }
+
+  template <typename Real, typename Bits>
+  Result<std::string> TakeReal() {
+    ASSIGN_OR_RETURN(const std::string bytes, input_.Take(sizeof(Bits)));
+    Bits bits = 0;
+    for (std::size_t i = 0; i < bytes.size(); ++i) bits |= Bits{AsBytes(bytes)[i]} << (8 * i);
+    const auto number = std::bit_cast<Real>(bits);
+    return std::isfinite(number) ? FormatAsJava(number) : Quoted(FormatAsJava(number));
+  }
+
+  static std::string Quoted(std::string_view text) {
+    return boost::json::serialize(boost::json::string_view(text.data(), text.size()));
+  }
+
+  /// Avro writes each byte as the character of that number.
+  static Result<std::string> QuotedBytes(const Result<std::string>& bytes) {
+    RETURN_IF_ERROR(bytes);
+    std::string text;
+    for (const unsigned byte : AsBytes(*bytes)) {
+      if (byte >= 0x80) text += static_cast<char>(0xc0U | (byte >> 6U));
+      text += static_cast<char>(byte >= 0x80 ? byte & 0xbfU : byte);
+    }
+    return Quoted(text);
+  }
+
+  ByteReader input_;
+  const Emit& emit_;
+  std::string json_;
+};
+
+struct AvroHeader {
+  std::string schema;
+  std::string codec = "null";
+  std::string sync_mark;
+};
+
+Result<AvroHeader> TakeAvroHeader(ByteReader& input) {
+  RETURN_IF_ERROR(input.Take(kAvroMagicBytes));
+  AvroHeader header;
+  RETURN_IF_ERROR(TakeAvroElements(input, [&]() -> Result<void> {
+    ASSIGN_OR_RETURN(const std::string key, TakeAvroBytes(input));
+    ASSIGN_OR_RETURN(std::string value, TakeAvroBytes(input));
+    if (key == "avro.schema") {
+      header.schema = std::move(value);
+    } else if (key == "avro.codec") {
+      header.codec = std::move(value);
+    }
+    return {};
+  }));
+  ASSIGN_OR_RETURN(header.sync_mark, input.Take(kAvroSyncBytes));
+  return header;
 }
 
-/// The input as the library wants it, behind a FILE.
-struct AvroInput {
-  ByteReader& reader;
-  std::optional<Error> failure{};
-
-  static ssize_t Read(void* cookie, char* into, std::size_t size) {
-    auto& self = *static_cast<AvroInput*>(cookie);
-    const Result<std::string_view> next = self.reader.Peek();
-    if (!next) {
-      self.failure = next.error();
-      errno = EIO;
-      return -1;
-    }
-    const std::size_t count = next->copy(into, size);
-    self.reader.Skip(count);
-    return static_cast<ssize_t>(count);
+Result<void> ShowAvroBlocks(ByteReader& input, const Emit& emit) {
+  ASSIGN_OR_RETURN(const AvroHeader header, TakeAvroHeader(input));
+  const Result<AvroSchema> schema = ParseAvroSchema(header.schema);
+  if (!schema) return schema.error().While("Its schema");
+  const Decompress codec = CodecOfAvro(header.codec);
+  if (codec == nullptr && header.codec != "null") {
+    return Fail(Code::kUnsupported, "Weft lacks the codec {}", header.codec);
   }
-
-  Error Failure() const {
-    return failure.value_or(
-        Fail(Code::kInvalidArgument, "Cannot be read as Avro: {}", avro_strerror()));
+  while (true) {
+    ASSIGN_OR_RETURN(const bool at_end, input.AtEnd());
+    if (at_end) return {};
+    ASSIGN_OR_RETURN(const std::int64_t count, TakeAvroLong(input));
+    ASSIGN_OR_RETURN(std::string block, DecompressWhole(codec, TakeAvroBytes(input)));
+    ASSIGN_OR_RETURN(const std::string mark, input.Take(kAvroSyncBytes));
+    if (mark != header.sync_mark) return Error(Code::kInvalidArgument, "A sync mark is damaged");
+    RETURN_IF_ERROR(AvroRecords(std::move(block), emit).Show(schema->front(), count));
   }
-};
+}
 
 }  // namespace
 
 Result<void> DecodeAvroFile(ByteReader& input, const Emit& emit) {
-  AvroInput bridge{.reader = input};
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
-      ::fopencookie(&bridge, "r", {.read = AvroInput::Read}), std::fclose);
-  if (!file) return SystemError(errno, "opening it");
-  avro_file_reader_t reader = nullptr;
-  if (avro_file_reader_fp(file.get(), "it", /*should_close=*/0, &reader) != 0) {
-    return bridge.Failure();
-  }
-  const absl::Cleanup close = [&] { avro_file_reader_close(reader); };
-  avro_schema_t schema = avro_file_reader_get_writer_schema(reader);
-  avro_value_iface_t* type = avro_generic_class_from_schema(schema);
-  avro_schema_decref(schema);
-  if (type == nullptr) return bridge.Failure();
-  const absl::Cleanup drop_type = [&] { avro_value_iface_decref(type); };
-  avro_value_t record{};
-  if (avro_generic_value_new(type, &record) != 0) return bridge.Failure();
-  const absl::Cleanup drop_record = [&] { avro_value_decref(&record); };
-
-  while (true) {
-    const int status = avro_file_reader_read_value(reader, &record);
-    if (status == EOF && !bridge.failure) return {};
-    if (status != 0) return bridge.Failure();
-    std::string json;
-    AppendAvroJson(record, json);
-    RETURN_IF_ERROR(emit(json + '\n'));
-  }
+  const Result<void> shown = ShowAvroBlocks(input, emit);
+  return shown ? shown : shown.error().While("Cannot be read as Avro");
 }
 
 }  // namespace weft::cli

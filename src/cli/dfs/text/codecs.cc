@@ -10,10 +10,14 @@
 #include <array>
 #include <memory>
 
+#include "ec/checksum.h"
+
 namespace weft::cli {
 namespace {
 
 constexpr std::size_t kDecompressedPieceBytes = 32 * kKiB;
+// Neither Snappy nor LZ4 shrinks anything further than this.
+constexpr std::size_t kMaxChunkRatio = 256;
 
 struct Decompressed {
   std::size_t consumed = 0;
@@ -26,10 +30,14 @@ Error DamagedData(std::string_view format, std::string_view detail = "") {
               detail);
 }
 
-/// Reads the gzip and the zlib format.
+// zlib's choices of format.
+constexpr int kGzipOrZlibFormat = MAX_WBITS + 32;
+constexpr int kBareDeflateFormat = -MAX_WBITS;
+
+template <int kFormat = kGzipOrZlibFormat>
 class ZlibStream {
  public:
-  ZlibStream() { INVARIANT(inflateInit2(&stream_, MAX_WBITS + 32) == Z_OK, "no memory for zlib"); }
+  ZlibStream() { INVARIANT(inflateInit2(&stream_, kFormat) == Z_OK, "no memory for zlib"); }
   ZlibStream(const ZlibStream&) = delete;
   ZlibStream& operator=(const ZlibStream&) = delete;
   ~ZlibStream() { inflateEnd(&stream_); }
@@ -89,7 +97,8 @@ class ZstdStream {
                                                                      ZSTD_freeDStream};
 };
 
-template <typename Stream>
+/// With `kOnlyOne`, whatever follows the first stream is left unread.
+template <typename Stream, bool kOnlyOne = false>
 Result<void> DecompressStreams(ByteReader& input, const Emit& emit) {
   std::string output(kDecompressedPieceBytes, '\0');
   while (true) {
@@ -103,6 +112,7 @@ Result<void> DecompressStreams(ByteReader& input, const Emit& emit) {
       input.Skip(step.consumed);
       RETURN_IF_ERROR(emit(std::string_view(output).substr(0, step.produced)));
     }
+    if (kOnlyOne) return {};
   }
 }
 
@@ -127,8 +137,6 @@ Result<std::size_t> DecompressLz4Chunk(const std::string& chunk, std::string& ou
 /// they have given that much.
 template <auto DecompressChunk>
 Result<void> DecompressBlocks(ByteReader& input, const Emit& emit) {
-  // Neither format shrinks anything further than this.
-  constexpr std::size_t kMaxRatio = 256;
   std::string output;
   while (true) {
     ASSIGN_OR_RETURN(const bool at_end, input.AtEnd());
@@ -138,7 +146,7 @@ Result<void> DecompressBlocks(ByteReader& input, const Emit& emit) {
     while (left > 0) {
       ASSIGN_OR_RETURN(const std::string chunk, input.TakeSized());
       output.resize(std::min(
-          {static_cast<std::size_t>(left), chunk.size() * kMaxRatio, kMaxTextRecordBytes}));
+          {static_cast<std::size_t>(left), chunk.size() * kMaxChunkRatio, kMaxTextRecordBytes}));
       ASSIGN_OR_RETURN(const std::size_t length, DecompressChunk(chunk, output));
       RETURN_IF_ERROR(emit(std::string_view(output).substr(0, length)));
       left -= static_cast<std::int64_t>(length);
@@ -146,11 +154,33 @@ Result<void> DecompressBlocks(ByteReader& input, const Emit& emit) {
   }
 }
 
-constexpr auto kTextCodecs = std::to_array<Codec>({
+/// Avro's framing: one chunk, which is all of a string, and then the CRC of what it gives.
+Result<void> DecompressAvroSnappy(ByteReader& input, const Emit& emit) {
+  ASSIGN_OR_RETURN(const std::string_view all, input.Peek());
+  ASSIGN_OR_RETURN(const std::string chunk,
+                   input.Take(std::max<std::int64_t>(std::ssize(all) - 4, 0)));
+  ASSIGN_OR_RETURN(const std::int64_t crc, input.TakeInteger(4));
+  std::size_t length = 0;
+  snappy::GetUncompressedLength(chunk.data(), chunk.size(), &length);
+  std::string output(std::min({length, chunk.size() * kMaxChunkRatio, kMaxTextRecordBytes}), '\0');
+  RETURN_IF_ERROR(DecompressSnappyChunk(chunk, output));
+  if (ec::Crc(ChecksumType::kCrc32, AsBytes(output), 0) != static_cast<std::uint32_t>(crc)) {
+    return DamagedData("Snappy", "its checksum differs");
+  }
+  return emit(output);
+}
+
+struct HadoopCodec {
+  std::string_view java_class;  // Without its package.
+  std::string_view extension;
+  Decompress decompress;
+};
+
+constexpr auto kTextCodecs = std::to_array<HadoopCodec>({
     {"BZip2Codec", ".bz2", DecompressStreams<Bzip2Stream>},
-    {"DefaultCodec", ".deflate", DecompressStreams<ZlibStream>},
-    {"DeflateCodec", ".deflate", DecompressStreams<ZlibStream>},
-    {"GzipCodec", ".gz", DecompressStreams<ZlibStream>},
+    {"DefaultCodec", ".deflate", DecompressStreams<ZlibStream<>>},
+    {"DeflateCodec", ".deflate", DecompressStreams<ZlibStream<>>},
+    {"GzipCodec", ".gz", DecompressStreams<ZlibStream<>>},
     {"Lz4Codec", ".lz4", DecompressBlocks<DecompressLz4Chunk>},
     {"SnappyCodec", ".snappy", DecompressBlocks<DecompressSnappyChunk>},
     {"ZStandardCodec", ".zst", DecompressStreams<ZstdStream>},
@@ -158,20 +188,43 @@ constexpr auto kTextCodecs = std::to_array<Codec>({
 
 }  // namespace
 
-const Codec* CodecOfFile(std::string_view name) {
-  for (const Codec& codec : kTextCodecs) {
-    if (name.ends_with(codec.extension)) return &codec;
+Decompress CodecOfFile(std::string_view name) {
+  for (const HadoopCodec& codec : kTextCodecs) {
+    if (name.ends_with(codec.extension)) return codec.decompress;
   }
   return nullptr;
 }
 
-const Codec* CodecOfClass(std::string_view java_class) {
-  for (const Codec& codec : kTextCodecs) {
+Decompress CodecOfClass(std::string_view java_class) {
+  for (const HadoopCodec& codec : kTextCodecs) {
     if (java_class == fmt::format("org.apache.hadoop.io.compress.{}", codec.java_class)) {
-      return &codec;
+      return codec.decompress;
     }
   }
   return nullptr;
+}
+
+Decompress CodecOfAvro(std::string_view name) {
+  // Avro's Python writer leaves a part of zlib's checksum behind the stream.
+  if (name == "deflate") return DecompressStreams<ZlibStream<kBareDeflateFormat>, true>;
+  if (name == "snappy") return DecompressAvroSnappy;
+  if (name == "bzip2") return DecompressStreams<Bzip2Stream>;
+  if (name == "zstandard") return DecompressStreams<ZstdStream>;
+  return nullptr;
+}
+
+Result<std::string> DecompressWhole(Decompress codec, Result<std::string> stored) {
+  if (!stored || codec == nullptr) return stored;
+  ByteReader packed(*std::move(stored));
+  std::string bytes;
+  RETURN_IF_ERROR(codec(packed, [&](std::string_view piece) -> Result<void> {
+    if (bytes.size() + piece.size() > kMaxTextRecordBytes) {
+      return Fail(Code::kInvalidArgument, "A block holds over {} bytes", kMaxTextRecordBytes);
+    }
+    bytes += piece;
+    return {};
+  }));
+  return bytes;
 }
 
 }  // namespace weft::cli

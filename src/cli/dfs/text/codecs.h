@@ -7,16 +7,15 @@
 
 namespace weft::cli {
 
-/// One of Hadoop's compression codecs.
-struct Codec {
-  std::string_view java_class;  ///< Without its package.
-  std::string_view extension;
-  /// Of all the input, which may be several streams in a row.
-  Result<void> (*decompress)(ByteReader& input, const Emit& emit);
-};
+/// Takes all the input, which may be several streams in a row.
+using Decompress = Result<void> (*)(ByteReader& input, const Emit& emit);
 
-/// Null if there is none.
-const Codec* CodecOfFile(std::string_view name);
-const Codec* CodecOfClass(std::string_view java_class);
+/// By a file's name, the Java class of one of Hadoop's codecs, or Avro's name. Null for any other.
+Decompress CodecOfFile(std::string_view name);
+Decompress CodecOfClass(std::string_view java_class);
+Decompress CodecOfAvro(std::string_view name);
+
+/// At most kMaxTextRecordBytes. Without a codec, the bytes as they are.
+Result<std::string> DecompressWhole(Decompress codec, Result<std::string> stored);
 
 }  // namespace weft::cli

@@ -118,7 +118,8 @@ class SequenceFileDecoder {
 
   Result<void> ReadRecord(std::int64_t length) {
     ASSIGN_OR_RETURN(std::string key, input_.TakeSized());
-    ASSIGN_OR_RETURN(std::string value, Unpack(input_.Take(length - std::ssize(key))));
+    ASSIGN_OR_RETURN(std::string value,
+                     DecompressWhole(codec_, input_.Take(length - std::ssize(key))));
     return Show(std::move(key), std::move(value));
   }
 
@@ -130,7 +131,7 @@ class SequenceFileDecoder {
     // The keys' lengths, the keys, the values' lengths and the values.
     std::vector<ByteReader> parts;
     while (parts.size() < 4) {
-      ASSIGN_OR_RETURN(std::string part, Unpack(input_.TakeVarintSized()));
+      ASSIGN_OR_RETURN(std::string part, DecompressWhole(codec_, input_.TakeVarintSized()));
       parts.emplace_back(std::move(part));
     }
     for (std::int64_t i = 0; i < records; ++i) {
@@ -141,20 +142,6 @@ class SequenceFileDecoder {
       RETURN_IF_ERROR(Show(std::move(key), std::move(value)));
     }
     return {};
-  }
-
-  Result<std::string> Unpack(Result<std::string> stored) const {
-    if (!stored || codec_ == nullptr) return stored;
-    ByteReader packed(*std::move(stored));
-    std::string bytes;
-    RETURN_IF_ERROR(codec_->decompress(packed, [&](std::string_view piece) -> Result<void> {
-      if (bytes.size() + piece.size() > kMaxTextRecordBytes) {
-        return Fail(Code::kInvalidArgument, "A block holds over {} bytes", kMaxTextRecordBytes);
-      }
-      bytes += piece;
-      return {};
-    }));
-    return bytes;
   }
 
   Result<void> Show(std::string key_bytes, std::string value_bytes) const {
@@ -169,7 +156,7 @@ class SequenceFileDecoder {
   const Emit& emit_;
   ShowWritable show_key_ = nullptr;
   ShowWritable show_value_ = nullptr;
-  const Codec* codec_ = nullptr;
+  Decompress codec_ = nullptr;
   bool in_blocks_ = false;
   std::string sync_mark_;
 };

@@ -11,8 +11,8 @@ Result<void> DecodeAsText(Source& source, std::string_view name, const Emit& emi
   ASSIGN_OR_RETURN(std::string_view bytes, input.Peek());
   if (bytes.starts_with("SEQ")) return DecodeSequenceFile(input, emit);
   if (bytes.starts_with("Obj\x01")) return DecodeAvroFile(input, emit);
-  const Codec* codec = CodecOfFile(bytes.starts_with("\x1f\x8b") ? ".gz" : name);
-  if (codec != nullptr) return codec->decompress(input, emit);
+  const Decompress codec = CodecOfFile(bytes.starts_with("\x1f\x8b") ? ".gz" : name);
+  if (codec != nullptr) return codec(input, emit);
   while (!bytes.empty()) {
     RETURN_IF_ERROR(emit(bytes));
     input.Skip(bytes.size());
