@@ -3,6 +3,7 @@
 import getpass
 import os
 import re
+import subprocess
 
 import pytest
 
@@ -95,6 +96,25 @@ def test_mv_moves_but_never_replaces(hdfs, tree):
     assert below(hdfs, tree) == ["e", "e/a", "e/b", "e/c"]
 
 
+def test_mv_knows_a_cluster_by_any_of_its_names(hdfs, tree):
+    alias = f"dfs.namenode.rpc-address.127.0.0.1={hdfs.cluster.address('nn0', 'rpc')}"
+    hdfs("dfs", "-D", alias, "-mv", f"{tree}/a", f"hdfs://127.0.0.1{tree}/d")
+    assert below(hdfs, tree) == ["b", "d", "d/a", "d/c"]
+
+
+def test_an_unset_variable_does_not_lead_to_the_root(hdfs, tree):
+    assert "two slashes" in hdfs.fails("dfs", "-rm", "-r", "-f", f"/{tree}/*").stderr
+    assert below(hdfs, tree) == ["a", "b", "d", "d/c"]
+
+
+def test_touchz_keeps_an_empty_file_and_renews_its_time(hdfs, folder):
+    path = f"{folder}/file"
+    hdfs("dfs", "-D", "fs.permissions.umask-mode=077", "-touch", "-t", "20200102:030405", path)
+    hdfs("dfs", "-touchz", path)
+    mode, day, _ = hdfs("dfs", "-stat", "%a %y", path).split()
+    assert (mode, day > "2021") == ("600", True)
+
+
 def test_rm_needs_r_for_a_directory_and_f_for_nothing(hdfs, tree):
     done = hdfs.fails("dfs", "-rm", f"{tree}/*", f"{tree}/z*")
     assert (done.returncode, done.stdout) == (1, f"Deleted {tree}/a\nDeleted {tree}/b\n")
@@ -123,6 +143,26 @@ def test_the_trash_keeps_every_version(hdfs, folder, home):
         *"123"
     ]
     assert hdfs("dfs", "-stat", "%a", f"{path}/.Trash") == "700\n"
+
+
+def test_rm_gets_past_the_checkpoints_that_are_made_meanwhile(hdfs, folder, home, tmp_path):
+    dfs = ("dfs", *home[0], *TRASH_ON)
+    for number in range(600):
+        (tmp_path / f"f{number}").touch()
+    hdfs("dfs", "-put", tmp_path, f"{folder}/many")
+    command = [*hdfs.command, *dfs, "-rm", f"{folder}/many/*"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as rm:
+        while rm.poll() is None:
+            hdfs(*dfs, "-expunge")
+    assert rm.returncode == 0
+    assert hdfs(*dfs, "-count", ".Trash").split()[1] == "600"
+
+
+def test_rm_of_several_directories_files_keeps_each_ones_path(hdfs, folder, home):
+    dfs = ("dfs", *home[0], *TRASH_ON)
+    hdfs(*dfs, "-mkdir", "-p", ".Trash/Current", "a/x", "a/y", "b/x")
+    hdfs(*dfs, "-rm", "-r", "*/*")
+    assert below(hdfs, f"{home[1]}/.Trash/Current{home[1]}") == ["a", "a/x", "a/y", "b", "b/x"]
 
 
 def test_the_trash_is_left_only_on_purpose(hdfs, tree, home):

@@ -57,7 +57,9 @@ def test_an_interrupted_append_leaves_the_file_closed(hdfs, file):
 
 
 def test_truncate_only_shortens(hdfs, folder, file):
-    longer = hdfs.fails("dfs", "-truncate", 300_001, file)
+    hdfs("dfs", "-put", "-", f"{folder}/later", stdin=2 * DATA)
+    longer = hdfs.fails("dfs", "-truncate", 300_001, file, f"{folder}/later")
+    assert cat(hdfs, f"{folder}/later") == 2 * DATA
     assert longer.returncode == 255
     assert "larger file size. Current size: 300000, truncate size: 300001." in longer.stderr
     assert "Is a directory" in hdfs.fails("dfs", "-truncate", 0, folder).stderr

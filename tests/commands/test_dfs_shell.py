@@ -49,10 +49,10 @@ def test_many_files_are_put_copied_got_and_removed(hdfs, folder, many, tmp_path)
 
 def test_files_go_side_by_side_and_ctrl_c_leaves_no_part_of_one(start_cluster, many):
     hdfs = start_cluster(datanodes=1)
-    hdfs("dfs", "-mkdir", "/d1")
     before = contents(many)
     with frozen(hdfs.cluster, "dn0"):
         move = subprocess.Popen([*hdfs.command, "dfs", "-moveFromLocal", many / "d1", "/"])
+        wait_until(lambda: names(hdfs, "/"), "the directory", 30)
         wait_until(lambda: len(names(hdfs, "/d1")) == 32, "32 copies at once", 30)
         assert all(name.endswith("._COPYING_") for name in names(hdfs, "/d1"))
         move.send_signal(signal.SIGINT)

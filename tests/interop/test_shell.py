@@ -152,6 +152,13 @@ SCRIPTS = {
         -appendToFile $L/one $L/one /t/a.txt
         -appendToFile -n $L/one /t/appended
         -appendToFile /t/a.txt
+        -mkdir /t/dots
+        -put $L/other/. $L/tree/sub/deep/.. /t/dots
+        -moveFromLocal -f $L/other /t
+        -get -crc /t/sub $L/summed
+        -get -f /t/a.txt $L/summed/c.txt
+        -put $L/summed /t
+        -moveFromLocal $L/summed/deep /t/moved-deep
         -moveFromLocal $L/other /t/moved
         -moveFromLocal $L/one /t/a.txt
         -moveFromLocal -f $L/one /t/a.txt
@@ -177,7 +184,7 @@ SCRIPTS = {
         -setrep 0 /t
         -setrep -R -w 1 /t/sub/c.txt
         -truncate -w 3 /t/new/a.txt
-        -truncate 30 /t/new/a.txt
+        -truncate 30 /t/new/a.txt /t/new/B.log
         -truncate 0 /t/sub
         -cp /t/new/a.txt /t/new/a2
         -concat /t/new/B.log /t/new/a.txt /t/new/a2

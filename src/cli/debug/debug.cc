@@ -7,12 +7,14 @@ namespace weft::cli {
 namespace {
 
 constexpr std::array kDebugSubcommands = {&kRecoverLease, &kVerifyEc};
+constexpr auto kDebugAbsences =
+    std::to_array<Absence>({{"-computeMeta -verifyMeta", "Weft does not support this command"}});
 
 }  // namespace
 
 const Tool kDebugTool = {.name = "debug",
                          .subcommands = kDebugSubcommands,
-                         .unsupported = "-computeMeta -verifyMeta",
+                         .absences = kDebugAbsences,
                          .usage_exit_code = 1,
                          .failure_exit_code = 1};
 

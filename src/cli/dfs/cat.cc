@@ -11,31 +11,62 @@
 namespace weft::cli {
 namespace {
 
+constexpr std::size_t kTextWriteBytes = 64 * kKiB;
+
+/// Standard output, which after a failure goes on failing in the same way.
+class WatchedOutput final : public Sink {
+ public:
+  Result<void> Write(ByteView bytes) override {
+    if (outcome_) outcome_ = output_->Write(bytes);
+    return outcome_;
+  }
+  Result<void> Commit() override { return outcome_; }
+  std::size_t preferred_bytes() const override { return output_->preferred_bytes(); }
+
+  bool failed() const { return !outcome_; }
+
+ private:
+  std::unique_ptr<Sink> output_ = StandardOutput();
+  Result<void> outcome_;
+};
+
 Result<void> ShowEachFile(Shell& shell, const Options& options,
-                          const std::function<Result<void>(Source&, const Entry&)>& show) {
+                          Result<void> (*show)(Source&, const Entry&, Sink&)) {
   if (options.Has("-ignoreCrc")) shell.IgnoreChecksums();
+  WatchedOutput output;
   ForEachExisting(shell, ExpandOperands(shell, options.operands(), Reach::kAlsoLocal),
                   [&](const Item& item) -> Result<void> {
+                    if (output.failed()) return {};
                     RETURN_IF_ERROR(RequireFile(item.entry));
                     ASSIGN_OR_RETURN(const auto source, item.store->Open(item.entry));
-                    return show(*source, item.entry);
+                    return show(*source, item.entry, output);
                   });
   return {};
 }
 
 Result<void> RunCat(Shell& shell, const Options& options) {
-  return ShowEachFile(shell, options,
-                      [](Source& source, const Entry&) { return Pump(source, *StandardOutput()); });
+  return ShowEachFile(shell, options, [](Source& source, const Entry&, Sink& output) {
+    return Pump(source, output);
+  });
+}
+
+Result<void> ShowDecoded(Source& source, const Entry& file, Sink& output) {
+  std::string unwritten;
+  const auto write = [&] {
+    Result<void> written = output.Write(AsBytes(unwritten));
+    unwritten.clear();
+    return written;
+  };
+  const Result<void> decoded = DecodeAsText(source, file.path, [&](std::string_view text) {
+    unwritten += text;
+    return unwritten.size() < kTextWriteBytes ? Result<void>() : write();
+  });
+  RETURN_IF_ERROR(write());
+  return decoded ? decoded : decoded.error().While(fmt::format("`{}'", file.shown));
 }
 
 Result<void> RunText(Shell& shell, const Options& options) {
-  return ShowEachFile(shell, options, [](Source& source, const Entry& file) -> Result<void> {
-    const Result<void> decoded = DecodeAsText(source, file.path, [](std::string_view text) {
-      Print(text);
-      return Result<void>();
-    });
-    return decoded ? decoded : decoded.error().While(fmt::format("`{}'", file.shown));
-  });
+  return ShowEachFile(shell, options, ShowDecoded);
 }
 
 Result<void> RunHead(Shell& shell, const Options& options) {

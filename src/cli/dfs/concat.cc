@@ -33,10 +33,7 @@ Result<void> RunConcat(Shell& shell, const Options& options) {
       return Fail(Code::kNotFound, "{} does not exist or is not file.",
                   source.store->Qualify(source.entry.path));
     }
-    if (source.fs().uri() != target.fs().uri()) {
-      return Fail(Code::kInvalidArgument, "`{}': Does not match target filesystem",
-                  source.entry.shown);
-    }
+    RETURN_IF_ERROR(RequireOneCluster(source, target));
     sources.push_back(source.entry.path);
   }
   return target.fs().Concat(target.entry.path, sources);

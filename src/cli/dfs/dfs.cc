@@ -1,4 +1,5 @@
 #include <array>
+#include <csignal>
 
 #include "cli/command.h"
 #include "cli/dfs/subcommands.h"
@@ -29,6 +30,9 @@ const Tool kDfsTool = {.name = "dfs",
                        .failure_exit_code = 1};
 
 int RunDfs(const Config& config, Arguments arguments) {
+  // As in Hadoop, `| head` or a limit on file sizes fails a write, and ends no work half-way.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   return RunTool(kDfsTool, config, arguments);
 }
 

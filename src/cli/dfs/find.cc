@@ -41,7 +41,7 @@ Result<void> RunFind(Shell& shell, const Options& options) {
   const auto expression =
       std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); });
   ASSIGN_OR_RETURN(const auto terms, ParseFindExpression({expression, words.end()}));
-  ForEachInTrees(shell, ExpandOperands(shell, {words.begin(), expression}), /*recursive=*/true,
+  ForEachInTrees(shell, ExpandOperands(shell, {words.begin(), expression}), Descent::kWhileRead,
                  [&](const Item& item) -> Result<void> {
                    for (const FindTerm& term : terms) {
                      if (!term.pattern) {

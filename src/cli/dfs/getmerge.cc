@@ -4,6 +4,7 @@
 #include "cli/dfs/subcommands.h"
 #include "cli/files/copy.h"
 #include "cli/files/interruption.h"
+#include "cli/files/local_streams.h"
 
 namespace weft::cli {
 namespace {
@@ -35,19 +36,25 @@ Result<void> MakeMissingParents(const Store& store, const std::string& path) {
   return store.MakeDirectory(parent, 0777);
 }
 
+Result<std::unique_ptr<Sink>> OpenMergeTarget(const Item& target) {
+  // That may lead to a file, which holds what the script has written so far.
+  if (target.entry.path == "/dev/stdout") return StandardOutput();
+  RETURN_IF_ERROR(MakeMissingParents(*target.store, target.entry.path));
+  return target.store->Create(target.entry, {.overwrite = true, .direct = target.entry.is_special});
+}
+
 Result<void> RunGetmerge(Shell& shell, const Options& options) {
   const Arguments operands = options.operands();
   ASSIGN_OR_RETURN(const Item target, LookupLocalOperand(operands.back()));
   RETURN_IF_ERROR(RequireFile(target.entry));
   ASSIGN_OR_RETURN(const auto files, FindMergeSources(shell, operands.first(operands.size() - 1)));
-  RETURN_IF_ERROR(MakeMissingParents(*target.store, target.entry.path));
 
   const DeferredInterruption interruption;
   Progress progress;
   Amount total{.files = files.size()};
   for (const Item& file : files) total.bytes += file.entry.status.length;
   progress.Expect(total);
-  ASSIGN_OR_RETURN(const auto sink, target.store->Create(target.entry, {.overwrite = true}));
+  ASSIGN_OR_RETURN(const auto sink, OpenMergeTarget(target));
   for (const Item& file : files) {
     ASSIGN_OR_RETURN(const auto source, file.store->Open(file.entry));
     RETURN_IF_ERROR(Pump(*source, *sink, &progress));
@@ -65,7 +72,7 @@ const Subcommand kGetmerge = {
     .synopsis = "[-nl] [-skip-empty-file] <src> ... <localdst>",
     .help =
         "Joins files, and those directly in directories, into one file on this host. That is\n"
-        "replaced only once the result is whole.\n"
+        "replaced only once the result is whole; a pipe or /dev/stdout is written to.\n"
         "-nl               A line break after each file.\n"
         "-skip-empty-file  But none after an empty one.",
     .examples = "hdfs dfs -getmerge /jobs/42/output result.csv",

@@ -34,6 +34,7 @@ class Lister {
 
  private:
   Result<void> ListDirectory(const Item& directory) {
+    if (ReaderHasLeft()) return {};
     ASSIGN_OR_RETURN(std::vector<Item> children, ChildrenOf(directory));
     if (children.empty()) return {};
     const bool streamed =

@@ -7,9 +7,7 @@ namespace {
 
 Result<void> MoveItem(const Item& source, const Item& destination) {
   const Entry& from = source.entry;
-  if (source.fs().uri() != destination.fs().uri()) {
-    return Fail(Code::kInvalidArgument, "`{}': Does not match target filesystem", from.shown);
-  }
+  RETURN_IF_ERROR(RequireOneCluster(source, destination));
   ASSIGN_OR_RETURN(const Entry to, TargetOf(*destination.store, from, destination.entry));
   RETURN_IF_ERROR(CheckNotIntoItself(*source.store, from, *destination.store, to));
   if (to.exists) return PathError(Code::kAlreadyExists, to);

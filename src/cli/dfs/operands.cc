@@ -54,13 +54,14 @@ Result<std::vector<Item>> ExpandOperand(Shell& shell, const std::string& operand
   return ItemsIn(place.store, std::move(matches));
 }
 
-std::vector<Item> ExpandOperands(Shell& shell, Arguments operands, Reach reach) {
+std::vector<Item> ExpandOperands(Shell& shell, Arguments operands, Reach reach,
+                                 Unmatched unmatched) {
   const std::string home = ".";
   std::vector<Item> items;
   for (const std::string& operand : operands.empty() ? Arguments(&home, 1) : operands) {
     if (Result<std::vector<Item>> matches = ExpandOperand(shell, operand, reach)) {
       std::ranges::move(*matches, std::back_inserter(items));
-    } else {
+    } else if (unmatched == Unmatched::kFails || matches.error().code() != Code::kNotFound) {
       shell.Report(matches.error());
     }
   }
@@ -95,19 +96,29 @@ Result<void> RequireNamedCluster(const Config& config, const std::string& operan
               operand);
 }
 
+Result<void> RequireOneCluster(const Item& source, const Item& target) {
+  if (source.fs().uri() == target.fs().uri()) return {};
+  const std::vector<NameNodeAdmin> theirs = target.fs().AdminOfEachNameNode();
+  for (const NameNodeAdmin& ours : source.fs().AdminOfEachNameNode()) {
+    if (std::ranges::count(theirs, ours.address, &NameNodeAdmin::address) > 0) return {};
+  }
+  return Fail(Code::kInvalidArgument, "`{}': Does not match target filesystem", source.entry.shown);
+}
+
 void ForEachExisting(Shell& shell, const std::vector<Item>& items, const Visit& visit) {
   for (const Item& item : items) {
     shell.Report(item.entry.exists ? visit(item) : PathError(Code::kNotFound, item.entry));
   }
 }
 
-void ForEachInTrees(Shell& shell, const std::vector<Item>& items, bool recursive,
+void ForEachInTrees(Shell& shell, const std::vector<Item>& items, Descent descent,
                     const Visit& visit) {
   ForEachExisting(shell, items, [&](const Item& item) -> Result<void> {
     RETURN_IF_ERROR(visit(item));
-    if (!recursive || !item.entry.is_directory()) return {};
+    if (descent == Descent::kNone || !item.entry.is_directory()) return {};
+    if (descent == Descent::kWhileRead && ReaderHasLeft()) return {};
     ASSIGN_OR_RETURN(const auto children, ChildrenOf(item));
-    ForEachInTrees(shell, children, recursive, visit);
+    ForEachInTrees(shell, children, descent, visit);
     return {};
   });
 }

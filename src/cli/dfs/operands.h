@@ -18,8 +18,11 @@ enum class Reach : std::uint8_t { kClusters, kAlsoLocal };
 Result<std::vector<Item>> ExpandOperand(Shell& shell, const std::string& operand,
                                         Reach reach = Reach::kClusters);
 
+enum class Unmatched : std::uint8_t { kFails, kIgnored };
+
 /// What the operands match, or with none, the home directory. Reports those that fail.
-std::vector<Item> ExpandOperands(Shell& shell, Arguments operands, Reach reach = Reach::kClusters);
+std::vector<Item> ExpandOperands(Shell& shell, Arguments operands, Reach reach = Reach::kClusters,
+                                 Unmatched unmatched = Unmatched::kFails);
 
 /// The one path that an operand matches.
 Result<Item> ExpandDestination(Shell& shell, const std::string& operand,
@@ -35,13 +38,22 @@ Result<Item> LookupLocalOperand(const std::string& operand, bool name_owners = f
 /// the user may not mean the cluster on loopback.
 Result<void> RequireNamedCluster(const Config& config, const std::string& operand);
 
+/// Fails unless both are in one cluster, by whatever URIs they were reached.
+Result<void> RequireOneCluster(const Item& source, const Item& target);
+
 using Visit = std::function<Result<void>(const Item&)>;
 
 /// Visits each item that exists. Reports the others, and each failure, and carries on.
 void ForEachExisting(Shell& shell, const std::vector<Item>& items, const Visit& visit);
 
-/// The same, and if `recursive`, after each directory that did not fail, all that it holds.
-void ForEachInTrees(Shell& shell, const std::vector<Item>& items, bool recursive,
+enum class Descent : std::uint8_t {
+  kNone,
+  kAll,
+  kWhileRead,  ///< For a walk that only prints: until ReaderHasLeft.
+};
+
+/// The same, and after each directory that did not fail, all that it holds.
+void ForEachInTrees(Shell& shell, const std::vector<Item>& items, Descent descent,
                     const Visit& visit);
 
 /// A directory's entries, in the NameNode's order.

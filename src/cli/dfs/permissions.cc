@@ -17,8 +17,8 @@ Result<void> ChangeEach(Shell& shell, const Options& options, std::string_view w
                         const Visit& change) {
   Progress progress;
   ForEachInTrees(
-      shell, ExpandOperands(shell, options.operands().subspan(1)), options.Has("-R"),
-      [&](const Item& item) -> Result<void> {
+      shell, ExpandOperands(shell, options.operands().subspan(1)),
+      options.Has("-R") ? Descent::kAll : Descent::kNone, [&](const Item& item) -> Result<void> {
         progress.AddFiles(1);
         const Result<void> changed = change(item);
         if (changed) return {};

@@ -36,20 +36,23 @@ Result<bool> IsSafeToDelete(const Config& config, const Item& item) {
   return false;
 }
 
-/// How many of the first items may be removed in any order: those of one directory, but not the
-/// trash along with what goes into it.
-std::size_t CountIndependent(std::span<const Item> items) {
-  const Item& first = items.front();
-  const std::string parent = ParentPath(first.entry.path);
-  std::size_t count = 0;
-  for (const Item& item : items.first(std::min(items.size(), kMaxRemovalsTogether))) {
-    if (BaseName(item.entry.path) == kTrashName || item.fs().uri() != first.fs().uri() ||
-        ParentPath(item.entry.path) != parent) {
-      break;
-    }
-    ++count;
+/// Whether neither can hold the other, nor the trash that the other goes into.
+bool AreIndependent(const Item& first, const Item& second) {
+  const std::string& a = first.entry.path;
+  const std::string& b = second.entry.path;
+  if (first.fs().uri() != second.fs().uri()) return false;
+  if (a.find(kTrashName) == std::string::npos && b.find(kTrashName) == std::string::npos) {
+    return std::ranges::count(a, '/') == std::ranges::count(b, '/');
   }
-  return std::max<std::size_t>(count, 1);
+  return ParentPath(a) == ParentPath(b) && !a.ends_with(kTrashName) && !b.ends_with(kTrashName);
+}
+
+/// How many of the first items may be removed in any order.
+std::size_t CountIndependent(std::span<const Item> items) {
+  const std::size_t most = std::min(items.size(), kMaxRemovalsTogether);
+  std::size_t count = 1;
+  while (count < most && AreIndependent(items.front(), items[count])) ++count;
+  return count;
 }
 
 class Remover {
@@ -61,14 +64,9 @@ class Remover {
     for (const std::string& operand : options_.operands()) {
       RETURN_IF_ERROR(RequireNamedCluster(shell_.config(), operand));
     }
-    std::vector<Item> items;
-    for (const std::string& operand : options_.operands()) {
-      if (Result<std::vector<Item>> matches = ExpandOperand(shell_, operand)) {
-        std::ranges::move(*matches, std::back_inserter(items));
-      } else {
-        Report(matches.error());
-      }
-    }
+    const std::vector<Item> items =
+        ExpandOperands(shell_, options_.operands(), Reach::kClusters,
+                       options_.Has("-f") ? Unmatched::kIgnored : Unmatched::kFails);
     // A bar would draw over the question.
     const bool asks = options_.Has("-safely");
     std::optional<Progress> progress;
@@ -91,17 +89,17 @@ class Remover {
   };
 
   void RemoveTogether(std::span<const Item> items) {
-    trash_.reset();
-    trash_place_.reset();
+    if (trash_ && trash_->uri() != items.front().fs().uri()) trash_.reset();
+    emptied_directory_.clear();
     std::vector<Removal> removals(items.size());
-    Batch batch(items.front().fs());
+    Batch batch(items.front().fs(), kMaxRemovalsTogether);
     for (std::size_t i = 0; i < items.size(); ++i) {
       Removal& removal = removals[i];
       removal.item = &items[i];
       if (const Result<void> begun = Begin(removal, batch); !begun) removal.outcome = begun;
     }
     Report(batch.Wait());
-    for (Removal& removal : removals) Report(Conclude(removal));
+    for (const Removal& removal : removals) Report(Conclude(removal));
   }
 
   Result<void> Begin(Removal& removal, Batch& batch) {
@@ -132,34 +130,28 @@ class Remover {
     }
     ASSIGN_OR_RETURN(const bool taken, trash_->Takes(item.entry.path));
     if (!taken) return "";
-    if (!trash_place_) {
-      const Result<std::string> place = trash_->MakePlaceFor(ParentPath(item.entry.path));
+    if (std::string parent = ParentPath(item.entry.path); parent != emptied_directory_) {
+      const Result<std::string> place = trash_->MakePlaceFor(parent);
       if (!place) return NotMoved(item, place.error());
       trash_place_ = *place;
+      emptied_directory_ = std::move(parent);
     }
-    return JoinPath(*trash_place_, BaseName(item.entry.path));
+    return JoinPath(trash_place_, BaseName(item.entry.path));
   }
 
-  Result<void> Conclude(Removal& removal) const {
+  Result<void> Conclude(const Removal& removal) const {
     const Item& item = *removal.item;
-    const auto failed_with = [&](Code code) {
-      return !removal.outcome && removal.outcome.error().code() == code;
-    };
-    if (removal.trash_path.empty()) {
-      if (failed_with(Code::kNotFound)) return PathError(Code::kNotFound, item.entry);
-      if (removal.outcome && !removal.declined) PrintLine("Deleted {}", item.entry.shown);
-      return removal.outcome;
-    }
-    // It may be the place in the trash that has gone, and -f must not hide that.
-    if (failed_with(Code::kNotFound)) {
-      ASSIGN_OR_RETURN(const Entry now, item.store->Lookup(item.entry.shown, item.entry.path));
-      if (!now.exists) return PathError(Code::kNotFound, now);
-    }
     Result<std::string> moved = removal.trash_path;
-    if (failed_with(Code::kAlreadyExists)) {
-      moved = trash_->MoveBeside(item.entry.path, removal.trash_path);
-    } else if (!removal.outcome) {
-      moved = removal.outcome.error();
+    if (!removal.outcome) moved = removal.outcome.error();
+    if (!moved && !removal.trash_path.empty()) {
+      moved = trash_->MoveAgain(item.entry.path, removal.trash_path, moved.error());
+    }
+    if (!moved && moved.error().code() == Code::kNotFound) {
+      return PathError(Code::kNotFound, item.entry);
+    }
+    if (removal.trash_path.empty()) {
+      if (moved && !removal.declined) PrintLine("Deleted {}", item.entry.shown);
+      return removal.outcome;
     }
     if (!moved) return WithTrashAdvice(NotMoved(item, moved.error()));
     Warn(fmt::format("Moved: '{}' to trash at: {}", item.store->Qualify(item.entry.path),
@@ -183,9 +175,9 @@ class Remover {
   Shell& shell_;
   const Options& options_;
   bool recursive_;
-  // Of the items that are being removed together:
-  std::optional<Trash> trash_;
-  std::optional<std::string> trash_place_;
+  std::optional<Trash> trash_;  // That of the items that are being removed together.
+  std::string emptied_directory_;
+  std::string trash_place_;  // Takes what is removed from emptied_directory_.
 };
 
 Result<void> RunRm(Shell& shell, const Options& options) {

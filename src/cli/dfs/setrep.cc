@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdio>
 
 #include "cli/dfs/operands.h"
 #include "cli/dfs/subcommands.h"
@@ -14,7 +13,7 @@ constexpr std::chrono::seconds kTimeForEachDot{10};
 Result<void> AwaitReplication(const Item& file, int replication) {
   const auto print = [](std::string_view text) {
     Print(text);
-    std::fflush(stdout);
+    FlushOutput();
   };
   bool warned = false;
   const auto is_reached = [&]() -> Result<bool> {
@@ -59,8 +58,7 @@ Result<void> RunSetrep(Shell& shell, const Options& options) {
     }
     return {};
   };
-  ForEachInTrees(shell, ExpandOperands(shell, options.operands().subspan(1)), /*recursive=*/true,
-                 visit);
+  ForEachInTrees(shell, ExpandOperands(shell, options.operands().subspan(1)), Descent::kAll, visit);
   for (const Item& file : awaited) shell.Report(AwaitReplication(file, *replication));
   return {};
 }

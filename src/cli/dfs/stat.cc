@@ -68,7 +68,8 @@ Result<void> RunStat(Shell& shell, const Options& options) {
     PrintStat(format, item.entry.status);
     return {};
   };
-  ForEachInTrees(shell, ExpandOperands(shell, paths), options.Has("-R"), visit);
+  ForEachInTrees(shell, ExpandOperands(shell, paths),
+                 options.Has("-R") ? Descent::kWhileRead : Descent::kNone, visit);
   return {};
 }
 

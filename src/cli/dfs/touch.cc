@@ -7,16 +7,18 @@
 #include "cli/files/destination.h"
 #include "cli/shell/format.h"
 #include "common/clock.h"
+#include "common/taken.h"
 
 namespace weft::cli {
 namespace {
 
+FileTime FileTimeNow() { return FileTime(std::chrono::milliseconds(SystemClock().UnixMillis())); }
+
 Result<void> CreateEmptyFile(const Item& item) {
-  const auto stream = item.fs().Create(item.entry.path, {.overwrite = item.entry.exists});
+  const auto stream = item.fs().Create(item.entry.path);
   if (stream) return (*stream)->Close();
   // Somebody else was quicker, and what they wrote must stay.
-  const Code code = stream.error().code();
-  if (code == Code::kAlreadyExists || code == Code::kAlreadyBeingCreated) return {};
+  if (IsNameTaken(stream.error().code())) return {};
   return stream.error();
 }
 
@@ -28,16 +30,17 @@ Result<void> TouchEmpty(const Item& item) {
   const Entry& entry = item.entry;
   RETURN_IF_ERROR(RequireParent(item));
   RETURN_IF_ERROR(RequireFile(entry));
-  if (entry.exists) {
-    // The NameNode's length leaves out what an open file's last block holds.
-    ASSIGN_OR_RETURN(const bool closed, item.fs().IsFileClosed(entry.path));
-    ASSIGN_OR_RETURN(const FileStatus status, item.fs().Stat(entry.path));
-    if (status.length > 0) {
-      return Fail(Code::kInvalidArgument, "`{}': Not a zero-length file", entry.shown);
-    }
-    if (!closed) return Fail(Code::kAlreadyBeingCreated, "`{}': Is being written", entry.shown);
+  if (!entry.exists) return CreateEmptyFile(item);
+  // The NameNode's length leaves out what an open file's last block holds.
+  ASSIGN_OR_RETURN(const bool closed, item.fs().IsFileClosed(entry.path));
+  ASSIGN_OR_RETURN(const FileStatus status, item.fs().Stat(entry.path));
+  if (status.length > 0) {
+    return Fail(Code::kInvalidArgument, "`{}': Not a zero-length file", entry.shown);
   }
-  return CreateEmptyFile(item);
+  if (!closed) return Fail(Code::kAlreadyBeingCreated, "`{}': Is being written", entry.shown);
+  // Hadoop replaces the file, and with it whatever has been appended since the check.
+  const FileTime now = FileTimeNow();
+  return item.fs().SetTimes(entry.path, now, now);
 }
 
 Result<void> RunTouchz(Shell& shell, const Options& options) {
@@ -52,8 +55,7 @@ Result<void> TouchItem(const Item& item, const Options& options, std::optional<F
     RETURN_IF_ERROR(CreateEmptyFile(item));
     if (!given) return {};
   }
-  const std::optional time =
-      given.value_or(FileTime(std::chrono::milliseconds(SystemClock().UnixMillis())));
+  const std::optional time = given.value_or(FileTimeNow());
   const bool both = options.Has("-m") == options.Has("-a");
   return item.fs().SetTimes(item.entry.path, both || options.Has("-m") ? time : std::nullopt,
                             both || options.Has("-a") ? time : std::nullopt);

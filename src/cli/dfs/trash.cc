@@ -28,20 +28,6 @@ std::optional<FileTime> CheckpointTime(const std::string& name) {
   return time ? time : ParseTime(digits, kOldCheckpointPattern);
 }
 
-/// Tries names until one is free.
-Result<std::string> RenameToFreeName(
-    const std::function<std::string(int)>& name,
-    const std::function<Result<void>(const std::string&)>& rename) {
-  for (int attempt = 0;; ++attempt) {
-    std::string target = name(attempt);
-    const Result<void> renamed = rename(target);
-    if (renamed) return target;
-    if (renamed.error().code() != Code::kAlreadyExists || attempt == kMaxTrashNameAttempts) {
-      return renamed.error();
-    }
-  }
-}
-
 }  // namespace
 
 Result<Trash> Trash::Of(const Config& config, const FileSystem& fs) {
@@ -79,9 +65,22 @@ Result<std::string> Trash::MakePlaceFor(const std::string& directory) const {
   return path;
 }
 
-Result<std::string> Trash::MoveBeside(const std::string& path, const std::string& target) const {
-  return RenameToFreeName([&](int attempt) { return Stamped(target, attempt); },
-                          [&](const std::string& to) { return fs_.RenameToTrash(path, to); });
+Result<std::string> Trash::MoveAgain(const std::string& path, std::string target,
+                                     Error refusal) const {
+  for (int attempt = 0; attempt < kMaxTrashNameAttempts; ++attempt) {
+    const bool taken = refusal.code() == Code::kAlreadyExists;
+    if (!taken && refusal.code() != Code::kNotFound) return refusal;
+    if (!taken) {
+      RETURN_IF_ERROR(fs_.Stat(path));
+      ASSIGN_OR_RETURN(const std::string place, MakePlaceFor(ParentPath(path)));
+      target = JoinPath(place, BaseName(path));
+    }
+    std::string name = taken ? Stamped(target, attempt) : target;
+    const Result<void> renamed = fs_.RenameToTrash(path, name);
+    if (renamed) return name;
+    refusal = renamed.error();
+  }
+  return Error(Code::kIo, refusal.message());
 }
 
 Result<void> Trash::Expunge(bool everything) const {
@@ -106,13 +105,13 @@ Result<void> Trash::Expunge(bool everything) const {
 
 Result<void> Trash::MakeCheckpoint(FileTime now) const {
   const std::string plain = JoinPath(root_, FormatTime(now, kCheckpointPattern));
-  ASSIGN_OR_RETURN(
-      const std::string checkpoint,
-      RenameToFreeName(
-          [&](int attempt) { return attempt == 0 ? plain : fmt::format("{}-{}", plain, attempt); },
-          [&](const std::string& to) { return fs_.Rename(JoinPath(root_, kCurrentTrash), to); }));
-  Warn("Created trash checkpoint: " + checkpoint);
-  return {};
+  for (int attempt = 0;; ++attempt) {
+    const std::string name = attempt == 0 ? plain : fmt::format("{}-{}", plain, attempt);
+    Result<void> renamed = fs_.Rename(JoinPath(root_, kCurrentTrash), name);
+    if (renamed) Warn("Created trash checkpoint: " + name);
+    const bool taken = !renamed && renamed.error().code() == Code::kAlreadyExists;
+    if (!taken || attempt == kMaxTrashNameAttempts) return renamed;
+  }
 }
 
 }  // namespace weft::cli

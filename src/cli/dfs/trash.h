@@ -16,12 +16,15 @@ class Trash {
  public:
   static Result<Trash> Of(const Config& config, const FileSystem& fs);
 
+  const std::string& uri() const { return fs_.uri(); }
+
   /// False if the trash is off or the path is already in it. Fails if the path holds the trash.
   Result<bool> Takes(const std::string& path) const;
   /// Creates the directory that takes what is removed from `directory`.
   Result<std::string> MakePlaceFor(const std::string& directory) const;
-  /// For when `target` is taken: renames `path` to that with a timestamp, and returns the name.
-  Result<std::string> MoveBeside(const std::string& path, const std::string& target) const;
+  /// For when renaming `path` to `target` has met `refusal`: gets past a name that is taken, or a
+  /// place that has become a checkpoint, and returns the name. kNotFound only if `path` has gone.
+  Result<std::string> MoveAgain(const std::string& path, std::string target, Error refusal) const;
 
   /// Deletes the checkpoints that have been kept for the trash interval, and makes `Current` a new
   /// one. With `everything`, deletes them all.

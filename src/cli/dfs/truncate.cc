@@ -1,5 +1,3 @@
-#include <cstdio>
-
 #include "cli/dfs/operands.h"
 #include "cli/dfs/subcommands.h"
 #include "cli/shell/waiting.h"
@@ -10,7 +8,7 @@ namespace {
 
 Result<void> AwaitTruncation(const Item& file, std::uint64_t length) {
   PrintLine("Waiting for {} ...", file.entry.shown);
-  std::fflush(stdout);
+  FlushOutput();
   for (bool closed = false; !closed;) {
     ASSIGN_OR_RETURN(closed, HoldsWithin(std::chrono::hours(1),
                                          [&] { return file.fs().IsFileClosed(file.entry.path); }));
@@ -29,15 +27,10 @@ Result<void> RunTruncate(Shell& shell, const Options& options) {
   for (const std::string& path : paths) RETURN_IF_ERROR(RequireNamedCluster(shell.config(), path));
 
   std::vector<Item> awaited;
-  ForEachExisting(shell, ExpandOperands(shell, paths), [&](const Item& item) -> Result<void> {
+  const Visit truncate = [&](const Item& item) -> Result<void> {
     const Entry& file = item.entry;
+    if (!file.exists) return PathError(Code::kNotFound, file);
     RETURN_IF_ERROR(RequireFile(file));
-    if (*length > file.status.length) {
-      return shell.Misuse(
-          Fail(Code::kInvalidArgument,
-               "Cannot truncate to a larger file size. Current size: {}, truncate size: {}.",
-               file.status.length, *length));
-    }
     ASSIGN_OR_RETURN(const bool done, item.fs().Truncate(file.path, *length));
     if (done) {
       PrintLine("Truncated {} to length: {}", file.shown, *length);
@@ -50,7 +43,18 @@ Result<void> RunTruncate(Shell& shell, const Options& options) {
           file.shown, *length);
     }
     return {};
-  });
+  };
+  for (const Item& item : ExpandOperands(shell, paths)) {
+    const FileStatus& status = item.entry.status;
+    // This ends the run, as in Hadoop: the length may be wrong for the other files too.
+    if (item.entry.exists && !status.is_directory() && *length > status.length) {
+      return shell.Misuse(
+          Fail(Code::kInvalidArgument,
+               "Cannot truncate to a larger file size. Current size: {}, truncate size: {}.",
+               status.length, *length));
+    }
+    shell.Report(truncate(item));
+  }
   for (const Item& file : awaited) shell.Report(AwaitTruncation(file, *length));
   return {};
 }

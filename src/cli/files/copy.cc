@@ -44,14 +44,28 @@ void AddUpTree(const Store& store, const Entry& entry, const std::stop_token& st
   }
 }
 
-/// As given, but `NAME._COPYING_` after `NAME`, whose copy would take it for a leftover.
-std::vector<std::reference_wrapper<const Item>> InCopyingOrder(std::span<const Item> sources) {
-  std::vector<std::reference_wrapper<const Item>> ordered(sources.begin(), sources.end());
-  std::ranges::stable_sort(ordered, {}, [](const Item& source) {
-    const std::string name = BaseName(source.entry.path);
-    return name.ends_with(kCopyingSuffix) ? name.size() : 0;
-  });
+/// Copying `NAME` removes `.NAME.crc` and `NAME._COPYING_` as leftovers, so those come later.
+std::size_t CopyingRank(const Entry& source) {
+  if (source.path.ends_with(kCopyingSuffix)) return BaseName(source.path).size();
+  return source.path.ends_with(kCrcFileSuffix) ? 1 : 0;
+}
+
+template <typename Range, typename EntryOf = std::identity>
+auto InCopyingOrder(Range& sources, EntryOf entry_of = {}) {
+  std::vector<decltype(sources.data())> ordered;
+  ordered.reserve(sources.size());
+  for (auto& source : sources) ordered.push_back(&source);
+  std::ranges::stable_sort(
+      ordered, {}, [&](const auto* source) { return CopyingRank(std::invoke(entry_of, *source)); });
   return ordered;
+}
+
+/// Names come from a server, and must not lead out of the target.
+Result<void> CheckSourceName(const Entry& source, const Store& to) {
+  const std::string name = BaseName(source.path);
+  const bool cut_short = to.cluster() == nullptr && name.find('\0') != std::string::npos;
+  if (name != "." && name != ".." && !cut_short) return {};
+  return Fail(Code::kInvalidPath, "`{}': A copy cannot have this name", source.shown);
 }
 
 /// Walks the sources and makes directories on the calling thread, and leaves files to others.
@@ -74,13 +88,12 @@ class Copier {
       });
     }
     std::unordered_set<std::string> names;
-    for (const Item& source : InCopyingOrder(sources)) {
-      Step step{.from = source.store.get(), .source = source.entry, .removes = options_.move};
-      const std::string name =
-          LandsInside(source.entry, destination) ? BaseName(source.entry.path) : "";
+    for (const Item* source : InCopyingOrder(sources, &Item::entry)) {
+      Step step{.from = source->store.get(), .source = source->entry, .removes = options_.move};
+      const std::string name = destination.is_directory() ? BaseName(source->entry.path) : "";
       step.target = Below(destination, name);
-      // The later of two copies to one name must meet the earlier's result. Contents that land in
-      // the destination itself may have any name.
+      // The later of two copies to one name must meet the earlier's result. The root's contents
+      // land in the destination itself, and may have any name.
       if (!names.insert(name).second || names.contains("")) {
         work_.Finish();
         // Otherwise a move would lose the earlier source altogether.
@@ -113,9 +126,10 @@ class Copier {
   void Take(Step step) {
     if (!CheckNotInterrupted()) return;
     if (unsettled_.size() >= kMaxUnsettled) Settle();
-    if (step.source.exists && !step.source.is_directory()) return StartFile(std::move(step));
-    Result<void> outcome =
-        step.source.exists ? WalkDirectory(step) : PathError(Code::kNotFound, step.source);
+    Result<void> outcome = step.source.exists ? CheckSourceName(step.source, to_)
+                                              : PathError(Code::kNotFound, step.source);
+    if (outcome && !step.source.is_directory()) return StartFile(std::move(step));
+    if (outcome) outcome = WalkDirectory(step);
     Start(Lane::kHere, std::move(step), [outcome](const Step&) { return outcome; });
   }
 
@@ -128,6 +142,8 @@ class Copier {
       work_.Finish();
       lane = Lane::kHere;
     }
+    const bool is_crc_file = step.target.path.ends_with(kCrcFileSuffix);
+    if (!std::exchange(last_was_crc_file_, is_crc_file) && is_crc_file) work_.Finish();
     Start(lane, std::move(step), [this](const Step& file) {
       Result<void> outcome = CopyFile(file);
       progress_.AddFiles(1);
@@ -171,6 +187,8 @@ class Copier {
       RETURN_IF_ERROR(CheckNotIntoItself(*step.from, source, to_, target));
     }
     if (target.exists && !target.is_directory()) return PathError(Code::kNotDirectory, target);
+    // As in Hadoop, a move never merges directories.
+    if (target.exists && options_.move) return PathError(Code::kAlreadyExists, target);
     ASSIGN_OR_RETURN(std::vector<Entry> children, step.from->Children(source));
     // No more open to others during the copy than after it.
     const std::uint16_t mode = options_.preserve.mode ? source.status.mode | 0700U : 0777U;
@@ -179,8 +197,8 @@ class Copier {
     // Moving a link takes nothing from the directory that it leads to.
     const bool removes = step.removes && !IsLocalLink(source);
     open_directories_.push_back(source.status.inode_id);
-    for (Entry& child : children) {
-      Step below{.from = step.from, .source = std::move(child), .is_vacant = !target.exists};
+    for (Entry* child : InCopyingOrder(children)) {
+      Step below{.from = step.from, .source = std::move(*child), .is_vacant = !target.exists};
       below.target = Below(target, BaseName(below.source.shown));
       below.removes = removes;
       TakeChild(std::move(below));
@@ -220,6 +238,7 @@ class Copier {
   Progress progress_;
   std::vector<std::uint64_t> open_directories_;  // Inode ids, by which a loop of links shows.
   std::vector<std::shared_ptr<const Step>> unsettled_;
+  bool last_was_crc_file_ = false;
   OrderedWork work_;
 };
 
@@ -230,9 +249,9 @@ Result<void> Pump(Source& source, Sink& sink, Progress* progress) {
   const MutableBytes bytes = buffer.Fit(std::max(source.preferred_bytes(), sink.preferred_bytes()));
   for (std::size_t count = bytes.size(); count == bytes.size();) {
     ASSIGN_OR_RETURN(count, source.Read(bytes));
+    RETURN_IF_ERROR(sink.Write(bytes.first(count)));
     // After the read: a Ctrl-C that ends a pipe's writer too must not pass for the end of the data.
     RETURN_IF_ERROR(CheckNotInterrupted());
-    RETURN_IF_ERROR(sink.Write(bytes.first(count)));
     if (progress != nullptr) progress->AddBytes(count);
   }
   return {};

@@ -23,14 +23,8 @@ Result<void> CheckDestination(const Store& store, const Entry& destination,
               store.Qualify(destination.path));
 }
 
-bool LandsInside(const Entry& source, const Entry& destination) {
-  const std::string name = BaseName(source.path);
-  // As with cp, `dir/.` and `dir/..` stand for their contents, and never lead out of the target.
-  return destination.is_directory() && name != "." && name != "..";
-}
-
 Result<Entry> TargetOf(const Store& store, const Entry& source, const Entry& destination) {
-  if (!LandsInside(source, destination)) return destination;
+  if (!destination.is_directory()) return destination;
   return store.LookupChild(destination, BaseName(source.path));
 }
 
@@ -48,7 +42,10 @@ Error IdenticalError(const Store& to, const Entry& source, const Entry& target) 
 Result<void> CheckNotIntoItself(const Store& from, const Entry& source, const Store& to,
                                 const Entry& target) {
   if (!source.is_directory()) return {};
-  const auto normal = [](const std::filesystem::path& path) {
+  const bool local = from.cluster() == nullptr && to.cluster() == nullptr;
+  const auto normal = [local](std::filesystem::path path) {
+    std::error_code ignored;
+    if (local) path = weakly_canonical(absolute(path, ignored), ignored);
     return (path / "").lexically_normal().native();
   };
   if (!normal(target.path).starts_with(normal(source.path))) return {};

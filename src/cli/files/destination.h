@@ -11,8 +11,7 @@ namespace weft::cli {
 Result<void> CheckDestination(const Store& store, const Entry& destination,
                               std::size_t source_count, bool overwrite);
 
-/// Whether `source` lands inside `destination`, under its own name, rather than at it.
-bool LandsInside(const Entry& source, const Entry& destination);
+/// Inside `destination`, under the name of `source`, if that is a directory.
 Result<Entry> TargetOf(const Store& store, const Entry& source, const Entry& destination);
 
 /// Whether both are one file or directory, by whatever names or URIs they were reached.

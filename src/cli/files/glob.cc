@@ -1,5 +1,6 @@
 #include "cli/files/glob.h"
 
+#include <absl/strings/ascii.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -113,8 +114,11 @@ Result<std::vector<Entry>> MatchChildren(const Store& store, const std::vector<E
   std::vector<Entry> matches;
   for (const Entry& parent : parents) {
     if (!parent.is_directory()) continue;
-    ASSIGN_OR_RETURN(std::vector<Entry> children, store.Children(parent));
-    for (Entry& child : children) {
+    Result<std::vector<Entry>> children = store.Children(parent);
+    // It has been removed since it was found, which says nothing of the other matches.
+    if (!children && children.error().code() == Code::kNotFound) continue;
+    RETURN_IF_ERROR(children);
+    for (Entry& child : *children) {
       if (child.exists && pattern.Matches(BaseName(child.path)))
         matches.push_back(std::move(child));
     }
@@ -157,6 +161,8 @@ Result<std::vector<Entry>> MatchPattern(const Store& store, const std::string& b
   return matches;
 }
 
+bool IsAllAscii(std::string_view text) { return std::ranges::all_of(text, absl::ascii_isascii); }
+
 Error IllegalPattern(std::string_view pattern, const Error& cause) {
   return cause.While(fmt::format("Illegal file pattern `{}'", pattern));
 }
@@ -170,11 +176,14 @@ Result<NamePattern> NamePattern::Parse(std::string_view pattern, bool any_case) 
   NamePattern parsed;
   ASSIGN_OR_RETURN(parsed.alternatives_, ExpandGroups(pattern, Groups::kAll));
   parsed.any_case_ = any_case;
+  parsed.is_ascii_ = IsAllAscii(pattern);
   return parsed;
 }
 
 bool NamePattern::Matches(const std::string& name) const {
-  const Utf8Locale utf8;
+  // In that locale, fnmatch first converts both texts to wide characters.
+  std::optional<Utf8Locale> utf8;
+  if (!is_ascii_ || !IsAllAscii(name)) utf8.emplace();
   return std::ranges::any_of(alternatives_, [&](const std::string& alternative) {
     return ::fnmatch(alternative.c_str(), name.c_str(), any_case_ ? FNM_CASEFOLD : 0) == 0;
   });

@@ -22,6 +22,7 @@ class NamePattern {
  private:
   std::vector<std::string> alternatives_;
   bool any_case_ = false;
+  bool is_ascii_ = false;
 };
 
 /// What a pattern of Hadoop's matches: `*`, `?`, `[a-c]`, `[^a]` or `[!a]`, `{a,b/c}`, and `\` to

@@ -5,6 +5,7 @@
 
 #include "cli/shell/shell.h"
 #include "common/host.h"
+#include "common/taken.h"
 
 namespace weft::cli {
 namespace {
@@ -119,11 +120,7 @@ Result<std::unique_ptr<Sink>> HdfsStore::Create(const Entry& file,
   if (BaseName(file.path).size() + kCopyingSuffix.size() <= NAME_MAX) {
     const std::string usual = file.path + std::string(kCopyingSuffix);
     Result<std::unique_ptr<Sink>> sink = create(usual);
-    if (sink || (sink.error().code() != Code::kAlreadyExists &&
-                 sink.error().code() != Code::kAlreadyBeingCreated &&
-                 sink.error().code() != Code::kRecoveryInProgress)) {
-      return sink;
-    }
+    if (sink || !IsNameTaken(sink.error().code())) return sink;
     // Another copy's. That was killed, or else is about to rename whatever has this name.
     RETURN_IF_ERROR(DeleteIfPresent(fs_, usual));
   }

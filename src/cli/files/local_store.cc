@@ -14,6 +14,7 @@
 #include <mutex>
 #include <utility>
 
+#include "cli/files/crc_file.h"
 #include "cli/files/destination.h"
 #include "cli/files/local_streams.h"
 #include "common/address.h"
@@ -29,6 +30,16 @@ timespec ToTimespec(FileTime time) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
   return {.tv_sec = seconds.time_since_epoch().count(),
           .tv_nsec = std::chrono::nanoseconds(time - seconds).count()};
+}
+
+/// Ends with the directory's own name, under which Hadoop copies `dir/.` and `.` too.
+std::string NamingDirectory(std::string path) {
+  while (BaseName(path) == "." && path != ".") path = ParentPath(path);
+  const std::string name = BaseName(path);
+  if (name != "." && name != "..") return JoinPath(ParentPath(path), name);
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::canonical(path, error);
+  return error ? path : real.native();
 }
 
 constinit std::mutex user_database_mutex;
@@ -81,6 +92,7 @@ Result<Entry> LocalStore::Lookup(std::string shown, std::string path) const {
     return LocalError(errno, entry.shown);
   }
   entry.exists = true;
+  if (S_ISDIR(info.st_mode)) entry.path = NamingDirectory(std::move(entry.path));
   entry.is_special = !S_ISDIR(info.st_mode) && !S_ISREG(info.st_mode);
   entry.status = {.path = entry.path,
                   .type = S_ISDIR(info.st_mode) ? FileType::kDirectory : FileType::kFile,
@@ -100,6 +112,7 @@ Result<std::vector<Entry>> LocalStore::Children(const Entry& directory) const {
   std::error_code error;
   for (std::filesystem::directory_iterator at(directory.path, error), end; !error && at != end;
        at.increment(error)) {
+    if (IsLocalCrcFile(at->path().native())) continue;
     const std::string name = at->path().filename();
     // A link that leads nowhere is listed as missing, and fails alone.
     Result<Entry> child = LookupChild(directory, name);
@@ -143,9 +156,7 @@ Result<void> LocalStore::SetAttributes(const Entry& entry, const FileStatus& lik
 
 bool IsLocalLink(const Entry& entry) {
   std::error_code ignored;
-  // A final slash would have the link followed.
-  const std::string path = JoinPath(ParentPath(entry.path), BaseName(entry.path));
-  return std::filesystem::is_symlink(path, ignored);
+  return std::filesystem::is_symlink(entry.path, ignored);
 }
 
 Result<void> RemoveLocalIfUnchanged(const Entry& entry) {
@@ -158,6 +169,7 @@ Result<void> RemoveLocalIfUnchanged(const Entry& entry) {
     }
   }
   if (std::remove(entry.path.c_str()) != 0) return LocalError(errno, entry.shown);
+  if (!entry.is_directory()) RemoveLocalCrcFileOf(entry.path);
   return {};
 }
 

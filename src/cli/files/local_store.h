@@ -4,7 +4,8 @@
 
 namespace weft::cli {
 
-/// This host's files. Symbolic links are followed.
+/// This host's files. Symbolic links are followed. As in Hadoop, a file's `.NAME.crc` is not
+/// listed, and goes when the file is replaced or removed.
 class LocalStore final : public Store {
  public:
   /// Statuses name their owner and group only if `name_owners`, since that may ask a server.

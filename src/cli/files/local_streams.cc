@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "cli/files/crc_file.h"
 #include "cli/files/interruption.h"
 #include "common/fd.h"
 #include "common/host.h"
@@ -28,8 +29,8 @@ class DescriptorSource final : public Source {
 
   Result<std::size_t> Read(MutableBytes into) override {
     std::size_t filled = 0;
-    while (filled < into.size()) {
-      RETURN_IF_ERROR(CheckNotInterrupted());
+    // What has been taken from a pipe is nowhere else, so an interruption must not drop it.
+    while (filled < into.size() && CheckNotInterrupted()) {
       const ssize_t count = ::read(descriptor_, into.data() + filled, into.size() - filled);
       if (count == 0) break;
       if (count < 0 && errno != EINTR) return LocalError(errno, shown_);
@@ -49,19 +50,29 @@ class DescriptorSource final : public Source {
 Result<void> WriteToDescriptor(int descriptor, ByteView bytes, std::string_view shown) {
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno == EPIPE) return Error(Code::kIo, "Unable to write to output stream.");
     if (count < 0 && errno != EINTR) return LocalError(errno, shown);
     if (count > 0) bytes = bytes.subspan(count);
+    if (!bytes.empty()) RETURN_IF_ERROR(CheckNotInterrupted());
   }
   return {};
 }
 
-class StandardOutputSink final : public Sink {
+class DescriptorSink final : public Sink {
  public:
+  DescriptorSink(int descriptor, std::string shown, Fd owned = {})
+      : descriptor_(descriptor), shown_(std::move(shown)), owned_(std::move(owned)) {}
+
   Result<void> Write(ByteView bytes) override {
-    return WriteToDescriptor(STDOUT_FILENO, bytes, "standard output");
+    return WriteToDescriptor(descriptor_, bytes, shown_);
   }
   Result<void> Commit() override { return {}; }
   std::size_t preferred_bytes() const override { return kLocalPreferredBytes; }
+
+ private:
+  int descriptor_;
+  std::string shown_;
+  Fd owned_;
 };
 
 class LocalSink final : public Sink {
@@ -84,6 +95,7 @@ class LocalSink final : public Sink {
       return LocalError(errno, target_.shown);
     }
     temporary_.clear();
+    RemoveLocalCrcFileOf(target_.path);
     return {};
   }
 
@@ -116,6 +128,12 @@ Result<std::unique_ptr<Source>> OpenLocalFile(const Entry& file) {
 }
 
 Result<std::unique_ptr<Sink>> CreateLocalFile(const Entry& file, const SinkOptions& options) {
+  if (file.is_special && options.direct) {
+    Fd fd(::open(file.path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!fd.valid()) return LocalError(errno, file.shown);
+    const int descriptor = fd.get();
+    return std::make_unique<DescriptorSink>(descriptor, file.shown, std::move(fd));
+  }
   // The rename would put a plain file in place of, say, /dev/null.
   if (file.is_special) return Fail(Code::kInvalidArgument, "`{}': Not a regular file", file.shown);
   Entry target = file;
@@ -140,7 +158,9 @@ std::unique_ptr<Source> StandardInput() {
   return std::make_unique<DescriptorSource>(STDIN_FILENO, "standard input");
 }
 
-std::unique_ptr<Sink> StandardOutput() { return std::make_unique<StandardOutputSink>(); }
+std::unique_ptr<Sink> StandardOutput() {
+  return std::make_unique<DescriptorSink>(STDOUT_FILENO, "standard output");
+}
 
 Error LocalError(int number, std::string_view shown) {
   return SystemError(number, fmt::format("`{}'", shown));

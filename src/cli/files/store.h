@@ -19,7 +19,7 @@ class Source {
  public:
   virtual ~Source() = default;
 
-  /// The count is short only at the end.
+  /// The count is short only at the end, or once CheckNotInterrupted fails.
   virtual Result<std::size_t> Read(MutableBytes into) = 0;
   virtual std::size_t preferred_bytes() const = 0;
 };
@@ -39,7 +39,8 @@ inline constexpr std::string_view kCopyingSuffix = "._COPYING_";
 
 struct SinkOptions {
   bool overwrite = false;
-  /// Writes under the final name from the start, so Sink's promises do not hold. HDFS only.
+  /// Writes under the final name from the start, so Sink's promises do not hold. On this host,
+  /// only into a pipe or a device.
   bool direct = false;
   bool single_replica = false;  ///< HDFS only.
   std::uint16_t mode = 0666;    ///< Before the umask.

@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_replace.h>
 
+#include <atomic>
+#include <cerrno>
 #include <cstdio>
 #include <mutex>
 
@@ -16,6 +18,12 @@ constexpr const char* kWipeRestOfLine = "\x1b[K";
 
 constinit std::mutex terminal_mutex;  // Guards status_line_shown, and keeps writes apart.
 constinit bool status_line_shown = false;
+constinit std::atomic<bool> reader_has_left = false;
+
+/// Takes the result of a write to standard output.
+void NoteWrite(bool succeeded) {
+  if (!succeeded && errno == EPIPE) reader_has_left = true;
+}
 
 std::unique_lock<std::mutex> TakeClearTerminal() {
   std::unique_lock lock(terminal_mutex);
@@ -34,12 +42,19 @@ void ShowStatusLine(std::string_view text) {
 
 void Print(std::string_view text) {
   const auto lock = TakeClearTerminal();
-  std::fwrite(text.data(), 1, text.size(), stdout);
+  NoteWrite(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
+}
+
+bool ReaderHasLeft() { return reader_has_left; }
+
+bool FlushOutput() {
+  NoteWrite(std::fflush(stdout) == 0);
+  return std::ferror(stdout) == 0 || reader_has_left;
 }
 
 void PrintToStderr(std::string_view text) {
   const auto lock = TakeClearTerminal();
-  std::fflush(stdout);
+  FlushOutput();
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
@@ -50,8 +65,11 @@ Result<Location> Shell::Locate(std::string_view text) {
   if (!uri.scheme.empty() && uri.scheme != "hdfs") {
     return Fail(Code::kUnsupported, "`{}': Only hdfs:// is supported here", text);
   }
-  const std::string prefix =
-      uri.scheme.empty() && uri.authority.empty() ? "" : "hdfs://" + uri.authority;
+  // Hadoop takes the first name for a host and fails, which has saved many a `-rm -r /$UNSET/*`.
+  if (text.starts_with("//") && text.size() > 2 && text[2] != '/') {
+    return Fail(Code::kInvalidPath, "`{}': A path cannot start with two slashes", text);
+  }
+  const std::string prefix = uri.scheme.empty() ? "" : "hdfs://" + uri.authority;
   auto known = by_authority_.find(uri.authority);
   if (known == by_authority_.end()) {
     ASSIGN_OR_RETURN(FileSystem fs,

@@ -16,6 +16,10 @@ namespace weft::cli {
 
 /// Buffered. RunTool fails the command if its output could not be written.
 void Print(std::string_view text);
+/// Whether Print has met a pipe that nobody reads any more, as `head` leaves it.
+bool ReaderHasLeft();
+/// Whether all that was printed is written, or is no longer wanted.
+bool FlushOutput();
 
 template <typename... Args>
 void PrintLine(fmt::format_string<Args...> format, Args&&... args) {

@@ -1,6 +1,5 @@
 #include "cli/shell/tool.h"
 
-#include <cstdio>
 #include <string>
 
 namespace weft::cli {
@@ -34,12 +33,8 @@ int RefuseSubcommand(const Tool& tool, const std::string& name) {
     Warn(fmt::format("{}: {}", name, absence.reason));
     return absence.fails ? tool.usage_exit_code : 0;
   }
-  if (IsAmong(name, tool.unsupported)) {
-    Warn(name + ": Weft does not support this command");
-  } else {
-    Warn(name + ": Unknown command");
-    if (FindSubcommand(tool, "-" + name) != nullptr) Warn("Did you mean -" + name + "?");
-  }
+  Warn(name + ": Unknown command");
+  if (FindSubcommand(tool, "-" + name) != nullptr) Warn("Did you mean -" + name + "?");
   PrintToStderr(UsageOf(tool));
   return tool.usage_exit_code;
 }
@@ -80,7 +75,7 @@ int Dispatch(const Tool& tool, const Config& config, const std::string& name, Ar
 }
 
 int UnlessOutputFailed(int exit_code, std::string_view name, int failure_exit_code) {
-  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return exit_code;
+  if (FlushOutput()) return exit_code;
   Warn(fmt::format("{}: Unable to write to standard output", name));
   return failure_exit_code;
 }

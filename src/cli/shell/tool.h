@@ -46,8 +46,6 @@ struct Tool {
   /// What may come before the subcommand, besides the generic options.
   std::string_view options{};
   std::span<const Subcommand* const> subcommands;
-  /// Hadoop's subcommands that Weft lacks, separated by spaces.
-  std::string_view unsupported{};
   std::span<const Absence> absences{};
   int usage_exit_code;
   int failure_exit_code;

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "common/taken.h"
 #include "namenode/namespace/recoveries.h"
 #include "namenode/store/resident_rows.h"
 
@@ -122,8 +123,7 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
 Done Sequencer::AfterRecovery(const std::shared_ptr<Call>& call, InodeId file) {
   return [this, call, file](const Result<void>& outcome) {
     const auto answer = [call, outcome] { call->change.done(outcome); };
-    const bool taken = !outcome && (outcome.error().code() == Code::kRecoveryInProgress ||
-                                    outcome.error().code() == Code::kAlreadyBeingCreated);
+    const bool taken = !outcome && HasOtherWriter(outcome.error().code());
     if (!outcome && !taken) return answer();
     services_.recoveries.Await(file, call->deadline, [this, call, outcome, answer](bool over) {
       // The end of a term forgets recoveries without finishing them.

@@ -2,6 +2,7 @@
 
 #include "common/bytes.h"
 #include "common/host.h"
+#include "common/taken.h"
 #include "hadoop/client_namenode.pb.h"
 #include "support/pattern.h"
 #include "support/results.h"
@@ -56,9 +57,7 @@ Result<std::string> AnswerOf(const Result<void>& outcome) {
   if (outcome) return kDone;
   const Error& error = outcome.error();
   if (error.code() == Code::kNotFound) return kAbsent;
-  const bool taken = error.code() == Code::kAlreadyExists ||
-                     error.code() == Code::kAlreadyBeingCreated ||
-                     error.code() == Code::kRecoveryInProgress ||
+  const bool taken = IsNameTaken(error.code()) ||
                      error.message().find("must both be directories") != std::string::npos;
   if (taken) return kTaken;
   return error;

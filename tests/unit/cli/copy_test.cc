@@ -110,12 +110,33 @@ TEST_F(Copying, WhatCannotBeCopiedFailsAloneAndFailsTheRun) {
   EXPECT_EQ(shell.exit_code(), 1);
 }
 
-TEST_F(Copying, DotDotDoesNotLeadOutOfTheDestination) {
+TEST_F(Copying, DotsStandForTheDirectorysOwnName) {
   Put("tree/sub/file");
   std::filesystem::create_directories(root / "out/in");
-  ASSERT_EQ(Copy({"tree/sub/.."}, "out/in"), "");
+  ASSERT_EQ(Copy({"tree/sub/..", "tree/sub/./"}, "out/in"), "");
   EXPECT_THAT(Names("out"), testing::ElementsAre("in"));
-  EXPECT_THAT(Names("out/in"), testing::ElementsAre("sub"));
+  EXPECT_THAT(Names("out/in"), testing::UnorderedElementsAre("tree", "sub"));
+}
+
+TEST_F(Copying, AServersNamesDoNotLeadOutOfTheDestination) {
+  Put("tree/file");
+  Put("out/tree/kept");
+  const auto server = std::make_shared<RelistingStore>([&](const Entry& directory) {
+    std::vector<Entry> children;
+    if (directory.path != At("tree").path) return std::vector{At("tree/file")};
+    for (const std::string& name : {std::string(".."), std::string("..\0", 3)}) {
+      Entry& child = children.emplace_back(directory);
+      child.shown = child.path = JoinPath(directory.path, name);
+      child.status.inode_id = 0;
+    }
+    return children;
+  });
+  const Item source{server, At("tree")};
+  testing::internal::CaptureStderr();
+  CopyAll(shell, {&source, 1}, ItemAt("out"), options);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              testing::MatchesRegex(".*cannot have this name.*cannot have this name.*"));
+  EXPECT_THAT(Names("out"), testing::ElementsAre("tree"));
 }
 
 TEST_F(Copying, OfManySourcesWithOneNameTheLastWins) {
@@ -133,6 +154,8 @@ TEST_F(Copying, ADirectoryIsNotCopiedIntoItself) {
   Put("tree/sub/file");
   EXPECT_THAT(Copy({"tree"}, "tree/sub"), testing::HasSubstr("is a subdirectory of itself"));
   EXPECT_THAT(Copy({"tree/sub"}, "tree"), testing::HasSubstr("are identical"));
+  std::filesystem::create_symlink("tree/sub", root / "link");
+  EXPECT_THAT(Copy({"tree"}, "link"), testing::HasSubstr("is a subdirectory of itself"));
   EXPECT_THAT(Names("tree/sub"), testing::ElementsAre("file"));
 }
 
@@ -140,14 +163,51 @@ TEST_F(Copying, AMoveRemovesOnlyWhatItCopiedAndNothingBehindALink) {
   options.move = true;
   Put("elsewhere/kept", "kept");
   Put("tree/a", "a");
-  Put("tree/blocked", "blocked");
-  Put("out/tree/blocked/directory");
+  ASSERT_EQ(::mkfifo((root / "tree/blocked").c_str(), 0600), 0);
+  Put("out/other");
   std::filesystem::create_symlink("../elsewhere", root / "tree/link");
   std::filesystem::create_symlink("a", root / "tree/z");
-  EXPECT_THAT(Copy({"tree"}, "out"), testing::HasSubstr("blocked': File exists"));
+  EXPECT_THAT(Copy({"tree"}, "out"), testing::HasSubstr("blocked': Not a regular file"));
   EXPECT_THAT(Names("tree"), testing::ElementsAre("blocked"));
   EXPECT_EQ(Contents("elsewhere/kept"), "kept");
   EXPECT_EQ(Contents("out/tree/link/kept") + Contents("out/tree/z"), "kepta");
+}
+
+TEST_F(Copying, AMoveOfALinkTypedAsADirectoryRemovesOnlyTheLink) {
+  options.move = true;
+  Put("tree/kept", "kept");
+  std::filesystem::create_symlink("tree", root / "link");
+  ASSERT_EQ(Copy({"link/."}, "out"), "");
+  EXPECT_EQ(Contents("tree/kept") + Contents("out/kept"), "keptkept");
+  EXPECT_FALSE(At("link").exists);
+}
+
+TEST_F(Copying, AMoveDoesNotMergeDirectories) {
+  options.move = true;
+  Put("tree/file", "new");
+  Put("out/tree/file", "old");
+  EXPECT_THAT(Copy({"tree"}, "out"), testing::HasSubstr("out/tree': File exists"));
+  EXPECT_EQ(Contents("tree/file") + Contents("out/tree/file"), "newold");
+}
+
+TEST_F(Copying, HadoopsChecksumFilesGoWithTheirFilesAndOthersAreCopied) {
+  options.move = true;
+  const std::string sums("crc\0sums", 8);
+  for (const char* name : {"tree/a", "tree/b", "tree/.b.crc"}) Put(name, "data");
+  for (const char* name : {"tree/.a.crc", "tree/.orphan.crc"}) Put(name, sums);
+  ASSERT_EQ(Copy({"tree"}, "out"), "");
+  EXPECT_THAT(Names("out"), testing::UnorderedElementsAre("a", "b", ".b.crc", ".orphan.crc"));
+  EXPECT_FALSE(At("tree").exists);
+}
+
+TEST_F(Copying, AnOldChecksumFileIsRemovedButNotOneThatIsCopied) {
+  const std::string sums("crc\0sums", 8);
+  Put("a");
+  Put("b", std::string(kMiB, 'b'));
+  Put(".b.crc", sums);
+  Put("out/.a.crc", sums);
+  ASSERT_EQ(Copy({".b.crc", "a", "b"}, "out"), "");
+  EXPECT_THAT(Names("out"), testing::UnorderedElementsAre("a", "b", ".b.crc"));
 }
 
 TEST_F(Copying, AMoveDoesNotLetOneSourceReplaceAnother) {

@@ -75,6 +75,15 @@ TEST_F(Globbing, APlainNameYieldsAnEntryEvenIfItIsMissing) {
   EXPECT_FALSE(matches[0].exists);
 }
 
+TEST_F(Globbing, ADirectoryThatGoesMeanwhileHidesNoOtherMatch) {
+  const RelistingStore changing([&](const Entry& directory) {
+    if (BaseName(directory.path) == "d") std::filesystem::remove_all(directory.path);
+    return store.Children(directory);
+  });
+  EXPECT_THAT(test::Must(Glob(changing, root.path(), "*/[x]")),
+              ElementsAre(testing::Field(&Entry::shown, "e/x")));
+}
+
 TEST_F(Globbing, MalformedPatternsAreRefused) {
   EXPECT_FAILS(Try("a[1"), Code::kInvalidPath, "`a[1': a [ is not closed");
   EXPECT_FAILS(Try("{a,{b}"), Code::kInvalidPath, "a { is not closed");

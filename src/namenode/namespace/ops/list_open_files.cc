@@ -22,7 +22,7 @@ NodeUuids LeavingNodes(const View& view) {
   return uuids;
 }
 
-Result<bool> IsWrittenTo(const View& view, const Inode& file, const NodeUuids& nodes) {
+Result<bool> HasTargetAmong(const View& view, const Inode& file, const NodeUuids& nodes) {
   ASSIGN_OR_RETURN(const auto last, LastBlock(view.rows(), file));
   return last && std::ranges::any_of(last->row.targets, [&](const BlockTarget& target) {
            return nodes.contains(target.node_uuid);
@@ -51,7 +51,7 @@ Result<hadoop::ListOpenFilesResponse> ListOpenFiles(const hadoop::ListOpenFilesR
     ASSIGN_OR_RETURN(const auto path, ResolveId(view, LeaseInKey(key).file));
     if (!path || !IsAtOrBelow(*path, top)) return true;
     const Inode& file = path->last();
-    ASSIGN_OR_RETURN(const bool wanted, all ? true : IsWrittenTo(view, file, leaving));
+    ASSIGN_OR_RETURN(const bool wanted, all ? true : HasTargetAmong(view, file, leaving));
     if (!wanted) return true;
     response.set_has_more(response.entries_size() == view.settings().listing_limit);
     if (response.has_more()) return false;
