@@ -8,9 +8,13 @@
 namespace weft {
 
 Result<std::string> ReadTextFile(const std::string& path) {
+  ASSIGN_OR_RETURN(std::string text, ReadWholeFile(LocalDisk(), path));
+  return CleanText(std::move(text), path);
+}
+
+Result<std::string> CleanText(std::string text, const std::string& path) {
   constexpr std::size_t kMaxTextBytes = 16 * kMiB;
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  ASSIGN_OR_RETURN(std::string text, ReadWholeFile(LocalDisk(), path));
   if (text.size() > kMaxTextBytes) {
     return Fail(Code::kInvalidArgument, "{} has {} bytes, past the limit of {}", path, text.size(),
                 kMaxTextBytes);

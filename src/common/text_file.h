@@ -12,6 +12,9 @@ namespace weft {
 /// UTF-8 of at most 16 MiB. It comes without a byte order mark, and with `\n` between its lines.
 Result<std::string> ReadTextFile(const std::string& path);
 
+/// The same, of bytes from elsewhere; `path` is for errors.
+Result<std::string> CleanText(std::string text, const std::string& path);
+
 struct WordLine {
   int number = 0;
   std::vector<std::string> words;

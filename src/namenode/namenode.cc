@@ -12,6 +12,7 @@
 #include "namenode/server/data_node_admin.h"
 #include "namenode/server/ha_protocols.h"
 #include "namenode/server/http_service.h"
+#include "namenode/server/tool_greeting.h"
 #include "namenode/server/upgrade_calls.h"
 #include "namenode/server/user_protocols.h"
 #include "wire/clock_probe.h"
@@ -66,9 +67,10 @@ Result<std::vector<wire::IpcProtocol>> ProtocolsOf(RunningNameNode& node) {
                                        .clock = SystemClock(),
                                        .identity = [&names] { return names.identity(); }},
                                       for_clients));
-  std::vector protocols{std::move(for_clients),   std::move(checkpoints),
-                        node.ha->Hadoop(),        node.ha->Weft(),
-                        GetGroupsProtocol(names), RefreshGroupsProtocol(names)};
+  std::vector protocols{std::move(for_clients),     std::move(checkpoints),
+                        node.ha->Hadoop(),          node.ha->Weft(),
+                        GetGroupsProtocol(names),   RefreshGroupsProtocol(names),
+                        ToolGreetingProtocol(names)};
   for (wire::IpcProtocol& protocol : protocols)
     AuditCalls(node.auditor, names.services(), protocol);
   return protocols;

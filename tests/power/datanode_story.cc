@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "datanode/store/move_batch.h"
 #include "unit/datanode/store/store_fixture.h"
 
 namespace weft::test::power {
@@ -160,6 +161,22 @@ Result<void> DataNodeStory::Replace(std::size_t length, bool finalize) {
     RETURN_IF_ERROR(Create(next, /*temporary=*/true));
     if (!finalize) return writer_->Reveal();
     RETURN_IF_ERROR(writer_->Finalize());
+    return {};
+  });
+}
+
+// The ledger stays as it is: wherever a replica is, it must be there.
+Result<void> DataNodeStory::MoveAllTo(std::size_t disk) {
+  return stage_->Try([&]() -> Result<void> {
+    ASSIGN_OR_RETURN(const auto batch,
+                     store_->BeginMove(disks_.at(disk_).disk_id, disks_.at(disk).disk_id));
+    ASSIGN_OR_RETURN(const auto blocks, batch->Blocks({}, SIZE_MAX));
+    for (const datanode::BlockKey& block : blocks) {
+      ASSIGN_OR_RETURN(const auto original, batch->Open(block));
+      if (!original) continue;
+      RETURN_IF_ERROR(batch->Copy(*original, [](std::size_t) { return Result<void>(); }));
+    }
+    RETURN_IF_ERROR(batch->Finish());
     return {};
   });
 }

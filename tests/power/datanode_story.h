@@ -39,6 +39,9 @@ class DataNodeStory : public StoryWith<ReplicaLedger> {
   Result<void> Replace(std::size_t length, bool finalize = true);
   Result<void> Delete(std::int64_t id);
 
+  /// Takes all replicas from the disk that new ones go to, to another.
+  Result<void> MoveAllTo(std::size_t disk);
+
   std::int64_t current() const { return id_; }
   /// The disk that new replicas go to.
   void UseDisk(std::size_t disk) { disk_ = disk; }

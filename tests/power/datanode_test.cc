@@ -99,6 +99,26 @@ class Replacing final : public DataNodeStory {
   }
 };
 
+class MovingBetweenDisks final : public DataNodeStory {
+ public:
+  MovingBetweenDisks() : DataNodeStory(/*disks=*/2) {}
+
+ private:
+  Result<void> Prepare(const std::string& root, Stage& stage) override {
+    RETURN_IF_ERROR(Play(root, stage));
+    filled_ = true;
+    return {};
+  }
+
+  Result<void> Work() override {
+    if (filled_) return MoveAllTo(1);
+    for (const std::size_t length : {kPacked, kPacked, kUnpacked}) RETURN_IF_ERROR(Put(length));
+    return {};
+  }
+
+  bool filled_ = false;
+};
+
 class DeletingAndCompacting final : public DataNodeStory {
   Result<void> Work() override {
     RETURN_IF_ERROR(Put(kUnpacked));
@@ -124,6 +144,10 @@ INSTANTIATE_TEST_SUITE_P(
                     Tell<RecoveringAndTruncating<kPacked>>("RecoveringASmallReplica", {"\\.log$"}),
                     Tell<RecoveringAndTruncating<kUnpacked>>("RecoveringALargeReplica", {"/blk_"}),
                     Tell<Replacing>("Replacing", {"/disk1/index/.*log$"}),
+                    Tell<MovingBetweenDisks>("MovingBetweenDisks",
+                                             {"/disk1/.*/blk_[0-9]+$", "/disk1/.*\\.meta$",
+                                              "/disk1/blocks/.*/0/0$", "/disk1/.*\\.pack$",
+                                              "/disk1/index/.*log$"}),
                     Tell<DeletingAndCompacting>("DeletingAndCompacting",
                                                 {"/packs/[1-9][0-9]*\\.pack$"})),
     testing::PrintToStringParamName());

@@ -32,9 +32,10 @@ std::string FormatProgress(Amount done, std::optional<Amount> total, Duration el
   std::string time_left;
   if (total && EffortOf(*total) > 0) {
     const double share = std::min(EffortOf(done) / EffortOf(*total), 1.0);
-    line = fmt::format("[{:<{}}] {:3}%  {}/{} files",
-                       std::string(static_cast<std::size_t>(share * kBarCells), '#'), kBarCells,
-                       static_cast<int>(share * 100), done.files, total->files);
+    line =
+        fmt::format("[{:<{}}] {:3}%", std::string(static_cast<std::size_t>(share * kBarCells), '#'),
+                    kBarCells, static_cast<int>(share * 100));
+    if (total->files > 0) line += fmt::format("  {}/{} files", done.files, total->files);
     if (share > 0) {
       const auto left = static_cast<std::uint64_t>(seconds * (1 - share) / share);
       time_left = fmt::format("  {}:{:02} left", left / 60, left % 60);

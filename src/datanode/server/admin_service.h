@@ -18,7 +18,9 @@ class AdminService {
   /// The references must outlive the result.
   static Result<std::unique_ptr<AdminService>> Open(const Config& config, ConfigSource reread,
                                                     ReplicaStore& store, RepairLimits& limits,
-                                                    Scanner& scanner, const Clock& clock);
+                                                    Scanner& scanner,
+                                                    std::vector<LiveSetting> more_settings,
+                                                    const Clock& clock);
 
   /// This must outlive the protocol's server.
   void AddTo(wire::IpcProtocol& protocol);
@@ -27,7 +29,7 @@ class AdminService {
 
  private:
   AdminService(const Config& config, ConfigSource reread, ReplicaStore& store, RepairLimits& limits,
-               Scanner& scanner, const Clock& clock);
+               Scanner& scanner, std::vector<LiveSetting> more_settings, const Clock& clock);
 
   hadoop::VolumeReport Volumes() const;
 

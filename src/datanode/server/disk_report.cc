@@ -48,6 +48,7 @@ bool DiskReport::awaits_deletions() const {
 }
 
 void DiskReport::Prepare() {
+  ready_ = listing_.valid() && listing_.wait_for(Duration::zero()) == std::future_status::ready;
   if (listing_.valid() || resting_ || awaits_deletions()) return;
   const auto promise = std::make_shared<std::promise<Listing>>();
   listing_ = promise->get_future();
@@ -70,9 +71,7 @@ void DiskReport::NoteSent(const ReplicaInfo& change) {
 }
 
 std::optional<proto::ReportSlice> DiskReport::TakeSlice() {
-  if (!listing_.valid() || listing_.wait_for(Duration::zero()) != std::future_status::ready) {
-    return std::nullopt;
-  }
+  if (!std::exchange(ready_, false) || !listing_.valid()) return std::nullopt;
   const Listing listed = listing_.get();
   if (listed) return Merge(*listed);
   Rest(listed.error());

@@ -24,8 +24,12 @@ class DiskReport {
   /// count on them and delete the other copies. Nothing tells when they are gone.
   bool awaits_deletions() const;
 
-  /// Has the next slice read, unless that has been done or must wait.
+  /// Has the next slice read, unless that has been done or must wait. Call it before each look at
+  /// the outbox.
   void Prepare();
+  /// Whether Prepare has found the slice read. It is taken only then, so that it follows all
+  /// changes that preceded it: a replica that it lacks may have moved to another disk.
+  bool ready() const { return ready_; }
   /// A disk that could not be read is tried again only after this.
   void Retry() { resting_ = false; }
 
@@ -50,6 +54,7 @@ class DiskReport {
   std::optional<BlockId> after_;
   std::future<Listing> listing_;
   std::map<BlockId, ReplicaInfo> sent_since_;  // Since the listing was asked for.
+  bool ready_ = false;
   bool resting_ = false;
   bool has_failed_ = false;
 };

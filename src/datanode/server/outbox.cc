@@ -102,6 +102,11 @@ void Outbox::Wake() {
   Ring();
 }
 
+std::size_t Outbox::Backlog() {
+  const std::scoped_lock lock(mutex_);
+  return mail_.closed ? 0 : untaken_;
+}
+
 Outbox::Mail Outbox::Take(Duration patience) {
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, patience, [this] { return rung_ || mail_.closed || untaken_ > 0; });

@@ -70,6 +70,9 @@ class Outbox {
   /// Makes Take return, perhaps with nothing.
   void Wake();
 
+  /// The changes that an open stream has yet to take.
+  std::size_t Backlog();
+
   /// All that there is, waiting up to `patience` for anything.
   Mail Take(Duration patience);
 

@@ -11,6 +11,8 @@ constexpr std::string_view kPackHeader("WEFTPACK\0\0\0\1", 12);
 /// A pack is compacted once one part in this many is garbage.
 constexpr std::uint64_t kBytesPerGarbageByte = 5;
 
+constexpr std::chrono::seconds kPatienceWithDepartures(5);
+
 Regions RecordRegions(const Region& record, std::uint64_t record_bytes, const Content& content) {
   const std::uint64_t data_start = record.start + record_bytes - content.length;
   return {.data = {record.file, data_start},
@@ -133,6 +135,13 @@ Result<Packs::Pending> Packs::Add(const ReplicaLabel& label, const Regions& from
   return record;
 }
 
+Result<Packs::Pending> Packs::Add(const ReplicaLabel& label, ByteView data, ByteView sums) {
+  std::string record = EncodeLabel(label);
+  record.reserve(record.size() + sums.size() + data.size());
+  record.append(AsText(sums)).append(AsText(data));
+  return AddRecord(record);
+}
+
 Result<std::string> Packs::ReadRecord(const PackPlace& record) {
   ASSIGN_OR_RETURN(const auto file, disk_.Open(PathOf(record.pack), OpenMode::kRead));
   std::string bytes(record.bytes, '\0');
@@ -149,6 +158,19 @@ Result<Packs::Pending> Packs::AddRecord(std::string_view record) {
 Result<Regions> Packs::Open(const PackPlace& record, const Content& content) {
   ASSIGN_OR_RETURN(auto file, disk_.Open(PathOf(record.pack), OpenMode::kRead));
   return RecordRegions({std::move(file), record.offset}, record.bytes, content);
+}
+
+void Packs::NoteDeparture(std::uint64_t pack) {
+  const std::scoped_lock lock(entries_mutex_);
+  const auto entry = entries_.find(pack);
+  if (entry == entries_.end()) return;
+  entry->second.emptied_until = std::chrono::steady_clock::now() + kPatienceWithDepartures;
+}
+
+bool Packs::IsBeingEmptied(std::uint64_t pack) {
+  const std::scoped_lock lock(entries_mutex_);
+  const auto entry = entries_.find(pack);
+  return entry != entries_.end() && std::chrono::steady_clock::now() < entry->second.emptied_until;
 }
 
 // One that cannot be measured shows no garbage, and so stays until nothing in it is live.

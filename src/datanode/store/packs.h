@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -41,11 +42,17 @@ class Packs {
   Packs(Disk& disk, std::string directory, ReplicaIndex& index, std::uint64_t max_pack_bytes);
 
   Result<Pending> Add(const ReplicaLabel& label, const Regions& from);
+  Result<Pending> Add(const ReplicaLabel& label, ByteView data, ByteView sums);
   Result<std::string> ReadRecord(const PackPlace& record);
   /// Adds a record of another pack as it is, so that any damage stays detectable.
   Result<Pending> AddRecord(std::string_view record);
   Result<Regions> Open(const PackPlace& record, const Content& content);
   std::string PathOf(std::uint64_t pack) const;
+
+  /// Records of this pack are leaving for another disk. For a few seconds it then counts as being
+  /// emptied, and to compact it would copy what is about to go.
+  void NoteDeparture(std::uint64_t pack);
+  bool IsBeingEmptied(std::uint64_t pack);
 
   /// The packs that are worth compacting, those with the fewest live bytes first. One thread at a
   /// time calls this and the two below.
@@ -61,6 +68,7 @@ class Packs {
     /// Wasteful measures it.
     std::optional<std::uint64_t> settled_bytes;
     std::weak_ptr<Appendable> appendable;
+    std::chrono::steady_clock::time_point emptied_until{};
   };
 
   Result<Pending> Reserve(std::uint64_t bytes);

@@ -52,13 +52,16 @@ Result<void> Reclaimer::CompactPacks() {
   std::erase_if(unreadable_,
                 [&](const auto& entry) { return live_bytes[entry.first] != entry.second; });
   std::erase_if(wasteful, [&](std::uint64_t pack) { return unreadable_.contains(pack); });
+  // Deletions during a move leave garbage in the new pack, so any work calls for another look.
+  if (!wasteful.empty()) parts_.has_garbage = true;
+  std::erase_if(wasteful, [&](std::uint64_t pack) {
+    return live_bytes[pack] > 0 && parts_.packs.IsBeingEmptied(pack);
+  });
   // All are sealed first, or records would be moved into a pack that is about to be emptied.
   std::vector<std::uint64_t> sealed;
   for (const std::uint64_t pack : wasteful) {
     if (parts_.packs.Seal(pack)) sealed.push_back(pack);
   }
-  // Deletions during a move leave garbage in the new pack, so any work calls for another look.
-  if (!wasteful.empty()) parts_.has_garbage = true;
   Result<void> outcome;
   for (const std::uint64_t pack : sealed) {
     if (auto compacted = Compact(pack, live_bytes[pack]); !compacted)

@@ -44,7 +44,9 @@ Result<ReplicaInfo> Replacement::operator()(VolumeWriter& copy, ReplicaState sta
     if (old.volume.get() == &home) continue;
     Result<void> deleted = old.volume->health()->RequireHope(Patience::kUnlessStalling);
     if (deleted) deleted = held.Use(old.volume->health());
-    if (deleted) deleted = old.volume->Delete({{block, old.row.stamp}});
+    if (deleted) {
+      deleted = old.volume->Delete({{block, old.row.stamp}}, Volume::Successor::kOnAnotherDisk);
+    }
     if (deleted) continue;
     LogWarning("the replaced blk_{} stays for now: {}", block.id, deleted.error().message());
     disks_.LookForTwins();

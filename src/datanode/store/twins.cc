@@ -26,11 +26,14 @@ Result<bool> WithReader(const Volume::Found& found, BlockLocks& locks, const Use
 }
 
 Result<bool> IsIntact(const Volume::Found& found, BlockLocks& locks) {
-  return WithReader(found, locks, [&](const ReplicaReader& reader) -> Result<bool> {
-    const Result<void> intact = RequireIntact(reader, found.row.content);
-    if (!intact && intact.error().code() != Code::kChecksum) return intact.error();
-    return intact.ok();
+  Result<bool> intact = WithReader(found, locks, [&](const ReplicaReader& reader) -> Result<bool> {
+    RETURN_IF_ERROR(RequireIntact(reader, found.row.content));
+    return true;
   });
+  if (intact) return intact;
+  // On a full disk, a deletion removes the files before the row.
+  const Code code = intact.error().code();
+  return code == Code::kChecksum || code == Code::kNotFound ? false : intact;
 }
 
 /// Whether `best`, if it is intact, has all that anyone could want of `other`.
@@ -54,7 +57,8 @@ Result<void> DeleteTwin(const Volume::Found& doomed, const Volume::Found& kept, 
     }
   }
   if (kept.volume->draining()) return {};
-  return doomed.volume->Delete({{doomed.block, doomed.row.stamp}});
+  return doomed.volume->Delete({{doomed.block, doomed.row.stamp}},
+                               Volume::Successor::kOnAnotherDisk);
 }
 
 Result<void> ResolveTwins(const BlockKey& block, Volume& one, Volume& another, BlockLocks& locks) {

@@ -12,7 +12,8 @@ enum class Evidence : std::uint8_t { kData, kChecksums, kUncheckedData };
 
 /// Carries the CRC32C `crc` over the bytes from `from`, the start of a chunk, to `to`.
 Result<std::uint32_t> CarryCrc(const ReplicaReader& reader, Evidence evidence, std::uint32_t crc,
-                               std::uint64_t from, std::uint64_t to) {
+                               std::uint64_t from, std::uint64_t to,
+                               const VerifiedSink& sink = nullptr) {
   const ec::ChecksumSpec checksum = reader.checksum();
   const std::uint64_t step = RoundUp(kVerifyStepBytes, checksum.chunk_bytes);
   std::optional<ec::CrcComposer> composer;
@@ -31,6 +32,7 @@ Result<std::uint32_t> CarryCrc(const ReplicaReader& reader, Evidence evidence, s
     RETURN_IF_ERROR(reader.Read(at, data));
     if (evidence == Evidence::kData) RETURN_IF_ERROR(ec::VerifyChecksums(checksum, data, sums, at));
     crc = ec::Crc32c(data, crc);
+    if (sink) RETURN_IF_ERROR(sink(at, data, sums));
   }
   return composer ? composer->crc() : crc;
 }
@@ -45,7 +47,12 @@ Result<void> RequireWholeCrc(const ReplicaReader& reader, const Content& content
 }  // namespace
 
 Result<void> RequireIntact(const ReplicaReader& reader, const Content& content) {
-  ASSIGN_OR_RETURN(const auto crc, CarryCrc(reader, Evidence::kData, 0, 0, content.length));
+  return ReadVerified(reader, content, nullptr);
+}
+
+Result<void> ReadVerified(const ReplicaReader& reader, const Content& content,
+                          const VerifiedSink& sink) {
+  ASSIGN_OR_RETURN(const auto crc, CarryCrc(reader, Evidence::kData, 0, 0, content.length, sink));
   return RequireWholeCrc(reader, content, crc);
 }
 

@@ -50,6 +50,10 @@ class Volume : public std::enable_shared_from_this<Volume> {
     std::shared_ptr<OpenReplica> open;
   };
 
+  /// Whether another disk has the replicas that are deleted. A row that outlived its files would
+  /// then hide them from readers.
+  enum class Successor : std::uint8_t { kNone, kOnAnotherDisk };
+
   /// Recovers the replicas that were being written. Once its last user has let go, the volume
   /// closes on a thread of its own.
   static Result<std::shared_ptr<Volume>> Open(Settings settings, std::unique_ptr<DiskParts> parts,
@@ -80,7 +84,8 @@ class Volume : public std::enable_shared_from_this<Volume> {
                              OnDamage on_damage);
   Result<std::unique_ptr<ReplicaReader>> Read(const Found& found);
   /// Each unless its stamp is newer than the one given. The caller holds all their locks.
-  Result<void> Delete(const std::map<BlockKey, GenerationStamp>& blocks);
+  Result<void> Delete(const std::map<BlockKey, GenerationStamp>& blocks,
+                      Successor successor = Successor::kNone);
   Result<std::vector<ReplicaInfo>> List(const std::string& pool, std::optional<BlockId> after,
                                         std::size_t limit);
   Result<std::optional<BlockId>> HighestId(const std::string& pool, BlockId at_most);
@@ -97,6 +102,7 @@ class Volume : public std::enable_shared_from_this<Volume> {
   void ExpelWriters();
 
  private:
+  friend class MoveBatch;
   friend class VolumeWriter;
 
   Result<void> RecoverOwnFiles();
@@ -116,7 +122,8 @@ class Volume : public std::enable_shared_from_this<Volume> {
   Result<ReplicaInfo> CutInPlace(const ReplicaLabel& cut);
   Result<ReplicaInfo> CutByCopy(const ReplicaLabel& cut, const Regions& from, bool verify);
   Result<void> DeleteRows(const std::vector<ReplicaIndex::Change>& deletions,
-                          const std::vector<FileKey>& files);
+                          const std::vector<FileKey>& files,
+                          Successor successor = Successor::kNone);
   /// Fails if the disk has left service, since then nobody may count on the change.
   Result<ReplicaInfo> Announce(const std::string& pool, const ReplicaInfo& replica);
 

@@ -191,7 +191,8 @@ Result<ReplicaInfo> Volume::CutByCopy(const ReplicaLabel& cut, const Regions& fr
   return Install(*copy, ReplicaState::kFinalized);
 }
 
-Result<void> Volume::Delete(const std::map<BlockKey, GenerationStamp>& blocks) {
+Result<void> Volume::Delete(const std::map<BlockKey, GenerationStamp>& blocks,
+                            Successor successor) {
   std::vector<std::pair<std::string, ReplicaInfo>> answers;
   std::vector<BlockKey> fenced;
   std::vector<ReplicaIndex::Change> deletions;
@@ -214,18 +215,18 @@ Result<void> Volume::Delete(const std::map<BlockKey, GenerationStamp>& blocks) {
     if (row) deletions.push_back({block, std::nullopt});
     if (row && !row->packed) files.push_back({block, row->edition});
   }
-  if (!deletions.empty()) RETURN_IF_ERROR(DeleteRows(deletions, files));
+  if (!deletions.empty()) RETURN_IF_ERROR(DeleteRows(deletions, files, successor));
   for (const BlockKey& block : fenced) Abandon(block);
   for (const auto& [pool, replica] : answers) RETURN_IF_ERROR(Announce(pool, replica));
   return {};
 }
 
 Result<void> Volume::DeleteRows(const std::vector<ReplicaIndex::Change>& deletions,
-                                const std::vector<FileKey>& files) {
+                                const std::vector<FileKey>& files, Successor successor) {
   ReplicaIndex& index = *parts_->index;
   parts_->ballast.DropIfFull();
   Result<void> committed = index.Commit(deletions, ReplicaIndex::Durability::kSynced);
-  if (!committed && committed.error().code() == Code::kNoSpace) {
+  if (!committed && committed.error().code() == Code::kNoSpace && successor == Successor::kNone) {
     // Something else has taken the ballast's room too, and only these files can make room for the
     // index.
     RETURN_IF_ERROR(parts_->files.Remove(files));

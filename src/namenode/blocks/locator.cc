@@ -117,6 +117,11 @@ Result<hadoop::LocatedBlock> Locator::ForReader(const BlockRow& row, std::uint64
                       DistanceTo(*location.node, client_ip, client_rack),
                       absl::HashOf(client_ip, row.id.value(), location.node->hello.uuid()));
   });
+  // A replica that changes disks is on both for a moment.
+  const auto twins = std::ranges::unique(locations, [](const Location& one, const Location& other) {
+    return one.index == other.index && one.node->hello.uuid() == other.node->hello.uuid();
+  });
+  locations.erase(twins.begin(), twins.end());
   hadoop::LocatedBlock located = Describe(row, offset, locations);
   located.set_corrupt(damaged && CountGoodPieces(row, holders) < PiecesToRead(row));
   return located;

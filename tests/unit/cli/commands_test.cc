@@ -38,7 +38,10 @@ TEST(CommandTable, EverySubcommandHasExamplesThatItAccepts) {
         const std::string& name = invocation.arguments.at(0);
         const Subcommand* shown = FindSubcommand(*command.tool, name[0] == '-' ? name : "-" + name);
         ASSERT_NE(shown, nullptr);
-        EXPECT_OK(Options::Parse(shown->syntax, Arguments(invocation.arguments).subspan(1)));
+        const Arguments rest = Arguments(invocation.arguments).subspan(1);
+        EXPECT_OK(command.tool->options_anywhere
+                      ? Options::Parse(shown->syntax, WithOptionsFirst(shown->syntax, rest))
+                      : Options::Parse(shown->syntax, rest));
       }
     }
   }
