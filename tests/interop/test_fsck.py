@@ -145,6 +145,8 @@ def test_the_report_is_apaches_healthy_and_damaged(pair, drivers):
     for flags in ([], ["-files"], ["-list-corruptfileblocks"]):
         assert assert_same(pair, "/bad", *flags) != 0
     assert_same(pair, "/bad/copies", "-files", "-blocks", "-replicaDetails")
+    # Refused before Apache's NameNode deletes anything.
+    assert "--json needs a NameNode" in pair[0].fails("fsck", "/bad", "-delete", "--json").stderr
     assert assert_same(pair, "/bad", "-delete") == 1
     assert assert_same(pair, "/bad") == 0
 
