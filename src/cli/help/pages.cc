@@ -31,6 +31,11 @@ const Subcommand kNameNodePage = {
         "-bootstrapStandby          Copy the namespace of a running NameNode, and exit.\n"
         "-initializeSharedEdits     Move the journal to JournalNodes, or replace a lost one.\n"
         "-importCheckpoint [<path>] [-discardEdits]  Restore a backup, and serve.\n"
+        "-upgrade                   Prepare an upgrade, as `dfsadmin -rollingUpgrade` does, and "
+        "serve.\n"
+        "-rollingUpgrade started    Serve, as usual.\n"
+        "-rollingUpgrade rollback   Undo every change since the upgrade was prepared, and serve.\n"
+        "-rollback                  The same, and exit.\n"
         "-observer                  Serve reads only, as an observer.\n"
         "-force                     After an action: destroy the data that is in its way.",
     .examples =
@@ -89,10 +94,11 @@ const Subcommand kFsckPage = {
         "-move                    Copy what is left of corrupt files to /lost+found.\n"
         "-delete                  Delete corrupt files; with -move, once they are copied.\n"
         "-replicate               Have badly placed blocks looked at now.\n"
-        "--json                   Only the verdict and the totals, as JSON.",
+        "--json                   Print the report as JSON.",
     .examples =
         "hdfs fsck /\n"
-        "hdfs fsck /data/big.tar -files -blocks -locations",
+        "hdfs fsck /data/big.tar -files -blocks -locations\n"
+        "hdfs fsck /data --json",
 };
 
 const Subcommand kDoctorPage = {
