@@ -10,6 +10,7 @@
 #include "hadoop/data_transfer.pb.h"
 #include "wire/data_transfer.h"
 #include "wire/listener.h"
+#include "wire/socket_address.h"
 
 namespace weft::wire {
 namespace {
@@ -47,6 +48,21 @@ class ThreadedTransferServer final : public TransferServer {
   std::size_t active_operations() const override {
     const std::scoped_lock lock(mutex_);
     return serving_.size();
+  }
+
+  void Adopt(Fd connection, Handler first) override {
+    sockaddr_storage storage{};
+    socklen_t size = sizeof storage;
+    auto* peer = reinterpret_cast<sockaddr*>(&storage);
+    if (getpeername(connection.get(), peer, &size) != 0) return;  // It has hung up.
+    const auto socket = std::make_shared<Socket>(
+        std::move(connection), SocketAddress(peer, size).Numeric(), options_.io_timeout);
+    static_cast<void>(threads_->TrySubmit([this, socket, first = std::move(first)] {
+      if (!BeginOperation(*socket)) return;
+      const bool reusable = first(*socket);
+      EndOperation(*socket);
+      if (reusable) Serve(socket);
+    }));
   }
 
   void StopAdmitting() override {

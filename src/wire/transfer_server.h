@@ -39,6 +39,9 @@ class TransferServer {
   virtual std::uint16_t port() const = 0;
   virtual std::size_t active_operations() const = 0;
 
+  /// Takes a connection that was accepted elsewhere. `first` finishes the operation that it is in.
+  virtual void Adopt(Fd connection, Handler first) = 0;
+
   /// Refuses operations from now on. Those in progress go on.
   virtual void StopAdmitting() = 0;
 };

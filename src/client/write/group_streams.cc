@@ -1,5 +1,7 @@
 #include "client/write/group_streams.h"
 
+#include <algorithm>
+
 #include "client/striping.h"
 
 namespace weft::client {
@@ -28,6 +30,14 @@ Result<void> GroupStreams::Open(std::uint64_t first_stripe_bytes) {
   return Connect(placed);
 }
 
+Result<void> GroupStreams::BeginStripe() {
+  for (const Stream& stream : streams_) {
+    if (stream.pipeline) stream.pipeline->Poll();
+  }
+  RETURN_IF_ERROR(CountLosses());
+  return needs_new_stamp_ && length() > 0 ? Settle() : Result<void>();
+}
+
 void GroupStreams::Send(int index, ByteView packet) {
   if (streams_[index].pipeline) streams_[index].pipeline->Send(packet);
 }
@@ -39,21 +49,37 @@ Result<void> GroupStreams::EndStripe(std::uint64_t stripe_bytes) {
 }
 
 Result<void> GroupStreams::Close() {
+  RETURN_IF_ERROR(BeginStripe());
   RETURN_IF_ERROR(Settle());
+  sent_last_ = true;
   for (const int index : Survivors()) streams_[index].pipeline->SendLast();
   // A node lost from here on has all of its block, so the stamp can stay.
   RETURN_IF_ERROR(AwaitAll());
   const std::vector<std::string> losses = Losses();
   file_.WarnOfLosses(losses.size(), policy_.parity_units, fmt::to_string(fmt::join(losses, ", ")));
-  if (short_of_nodes_) file_.ReadmitRestartedNodes();
+  if (short_of_nodes_ || saw_restart_) file_.ReadmitRestartedNodes();
   file_.FinishBlock(group_);
   return {};
+}
+
+bool GroupStreams::SawRestart() {
+  // A host that is down takes a while to probe, which may cost the writer a hundredth of its time.
+  constexpr int kRestPerProbe = 100;
+  const Clock& clock = file_.transfer().clock;
+  const Instant start = clock.Now();
+  if (saw_restart_ || start < next_probe_) return saw_restart_;
+  saw_restart_ = std::ranges::any_of(streams_, [this](const Stream& stream) {
+    return stream.comeback == Comeback::kAwaited && file_.Listens(stream.setup.targets[0].node);
+  });
+  next_probe_ = start + (kRestPerProbe * (clock.Now() - start));
+  return saw_restart_;
 }
 
 Result<void> GroupStreams::Connect(const std::vector<int>& indices) {
   std::vector<PipelineSetup> setups;
   for (const int index : indices) {
     streams_[index].pipeline.reset();
+    if (streams_[index].comeback == Comeback::kDue) streams_[index].comeback = Comeback::kTried;
     setups.push_back(streams_[index].setup);
   }
   ASSIGN_OR_RETURN(Pipelines pipelines, file_.OpenPipelines(setups));
@@ -103,18 +129,32 @@ Result<void> GroupStreams::AwaitAll() {
 
 Result<void> GroupStreams::CountLosses() {
   for (Stream& stream : streams_) {
-    if (const auto failure = stream.pipeline ? stream.pipeline->failure() : std::nullopt) {
-      stream.loss = failure->error;
-      stream.pipeline.reset();
-      file_.Exclude(stream.setup.targets.front().node, failure->error);
-      needs_new_stamp_ = true;
-    }
+    if (!stream.pipeline || stream.comeback == Comeback::kDue) continue;
+    if (const auto failure = stream.pipeline->failure()) NoteFailure(stream, failure->error);
   }
   const std::vector<std::string> losses = Losses();
   if (std::ssize(losses) <= policy_.parity_units) return {};
   return Fail(Code::kIo, "{} internal blocks of {} cannot be written, and {} can spare {}: {}",
               losses.size(), BlockName(group_), ec::PolicyName(policy_), policy_.parity_units,
               fmt::join(losses, ", "));
+}
+
+// A node that listens again is asked to take the next stamp, and refuses if it lacks a byte.
+void GroupStreams::NoteFailure(Stream& stream, const Error& cause) {
+  const hadoop::DatanodeInfo& node = stream.setup.targets.front().node;
+  needs_new_stamp_ = true;
+  if (cause.code() == Code::kUnreachable && stream.comeback == Comeback::kNone && !sent_last_) {
+    if (!file_.Listens(node)) {
+      stream.comeback = Comeback::kAwaited;
+    } else if (stream.pipeline->set_up()) {
+      stream.comeback = Comeback::kDue;
+      saw_restart_ = true;
+      return;
+    }
+  }
+  stream.loss = cause;
+  stream.pipeline.reset();
+  file_.Exclude(node, cause);
 }
 
 std::vector<int> GroupStreams::Survivors() const {

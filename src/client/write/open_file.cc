@@ -145,12 +145,13 @@ void OpenFile::Exclude(const hadoop::DatanodeInfo& node, const Error& cause) {
       {node, clock().Now() + settings().exclusion_expiry, cause.code() == Code::kTimeout});
 }
 
-void OpenFile::ReadmitRestartedNodes() {
+bool OpenFile::Listens(const hadoop::DatanodeInfo& node) const {
   constexpr Duration kPatience = std::chrono::milliseconds(100);
-  std::erase_if(excluded_, [&](const Exclusion& exclusion) {
-    return !exclusion.hung &&
-           wire::Socket::Connect(session_->transfer->AddressOf(exclusion.node), kPatience).ok();
-  });
+  return wire::Socket::Connect(session_->transfer->AddressOf(node), kPatience).ok();
+}
+
+void OpenFile::ReadmitRestartedNodes() {
+  std::erase_if(excluded_, [&](const Exclusion& e) { return !e.hung && Listens(e.node); });
 }
 
 void OpenFile::WarnOfLosses(std::size_t lost, int parity_units, std::string_view causes) {

@@ -35,6 +35,8 @@ class OpenFile {
   /// Keeps a node that failed out of this file's next blocks, for a while.
   void Exclude(const hadoop::DatanodeInfo& node, const Error& cause);
 
+  /// Whether the node takes a connection at once.
+  bool Listens(const hadoop::DatanodeInfo& node) const;
   /// For when too few nodes are left: ends the exclusion of those that listen again.
   void ReadmitRestartedNodes();
   /// Logs that a group was stored without so many blocks, unless an earlier one lacked as many.

@@ -160,6 +160,11 @@ void Pipeline::Await(std::size_t max_unacked) {
   AwaitLocked(max_unacked);
 }
 
+void Pipeline::Poll() {
+  const std::scoped_lock lock(mutex_);
+  ReceiveReady();
+}
+
 bool Pipeline::set_up() const {
   const std::scoped_lock lock(mutex_);
   return set_up_;

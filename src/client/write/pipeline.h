@@ -76,6 +76,9 @@ class Pipeline {
   /// Waits until the set-up is answered and at most so many packets are unacknowledged.
   void Await(std::size_t max_unacked = 0);
 
+  /// Takes in what has arrived, the end of the connection included, without waiting.
+  void Poll();
+
   /// Whether every node agreed to the request, whatever has happened since.
   bool set_up() const;
   std::optional<PipelineFailure> failure() const;

@@ -66,13 +66,14 @@ class StripedWriter final : public BlockWriter {
 
   Result<void> WriteStripes(ByteView stripes) {
     if (!group_) RETURN_IF_ERROR(group_.emplace(file_, policy_).Open(stripes.size()));
+    RETURN_IF_ERROR(group_->BeginStripe());
     const std::size_t height = ColumnBytes(stripes, 0);
     const std::uint8_t* columns = AsColumns(stripes);
     for (std::size_t offset = 0; offset < height; offset += slice_bytes_) {
       SendSlice(stripes, columns + offset, offset, std::min(slice_bytes_, height - offset));
     }
     RETURN_IF_ERROR(group_->EndStripe(stripes.size()));
-    return group_->length() == group_bytes_ ? EndGroup() : Result<void>();
+    return group_->length() == group_bytes_ || group_->SawRestart() ? EndGroup() : Result<void>();
   }
 
   /// How much of these stripes goes to one internal block.

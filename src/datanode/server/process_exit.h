@@ -15,6 +15,7 @@ class ProcessExit {
 
   /// Has the daemon stopped, as a signal would. Does not wait.
   void Fail(const Error& cause);
+  bool failed() const { return failed_; }
   /// Call as the daemon begins to stop. A thread that hangs on a disk can never be joined, so the
   /// process exits anyway some time after `drain`; no acknowledged byte depends on a clean stop.
   static void BoundStop(Duration drain);

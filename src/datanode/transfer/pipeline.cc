@@ -25,20 +25,21 @@ using Deciseconds = std::chrono::duration<std::int64_t, std::deci>;
 
 }  // namespace
 
-Result<void> Pipeline::AwaitPacket() {
+Result<bool> Pipeline::AwaitPacket() {
   bool packet_waits = false;
   while (!packet_waits && !owed_by_mirror_.empty()) {
     RETURN_IF_ERROR(AwaitPacketOrAck(packet_waits));
     if (!packet_waits) RETURN_IF_ERROR(Flush());
   }
-  if (held_packets_ == 0) return {};
+  if (held_packets_ == 0) return packet_waits;
   // A small packet is a flush, whose writer sends nothing until it has the ack.
   const bool bulk = held_data_bytes_ >= kBulkPacketBytes;
   if (!holds_enough() && (packet_waits || upstream_.has_buffered() ||
                           (bulk && upstream_.WaitReadable(Duration::zero())))) {
-    return {};
+    return true;
   }
-  return Flush();
+  RETURN_IF_ERROR(Flush());
+  return packet_waits;
 }
 
 Result<void> Pipeline::AwaitPacketOrAck(bool& packet_waits) {

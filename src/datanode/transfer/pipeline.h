@@ -38,8 +38,9 @@ class Pipeline {
 
   int nodes_downstream() const { return mirror_ == nullptr ? 0 : mirror_->nodes; }
 
-  /// Passes acks on until it is time to read a packet.
-  Result<void> AwaitPacket();
+  /// Passes acks on until it is time to read a packet. True if one is known to have begun to
+  /// arrive.
+  Result<bool> AwaitPacket();
 
   Result<void> Forward(const wire::PacketHeader& header, ByteView sums, ByteView data);
 
