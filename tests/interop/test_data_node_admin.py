@@ -1,21 +1,24 @@
 """Hadoop's dfsadmin and ours say the same of Weft's DataNodes."""
 
 import subprocess
+from functools import partial
+
+import pytest
 
 from peer.cluster import APACHE, wait_until
 from peer.scratch import clean_environment
 from tests.interop.conftest import SMALL_QUICK_JVM
 
 
+def stock_dfsadmin(cluster, *arguments):
+    command = [APACHE, "--config", cluster.directory / "conf", "dfsadmin", *arguments]
+    return subprocess.check_output(command, env=clean_environment() | SMALL_QUICK_JVM, text=True)
+
+
 def test_javas_dfsadmin_decommissions_and_reconfigures(start_cluster):
     hdfs = start_cluster(datanodes=2)
     cluster = hdfs.cluster
-
-    def java(*arguments):
-        command = [APACHE, "--config", cluster.directory / "conf", "dfsadmin", *arguments]
-        return subprocess.check_output(
-            command, env=clean_environment() | SMALL_QUICK_JVM, text=True
-        )
+    java = partial(stock_dfsadmin, cluster)
 
     cluster.exclude("dn1")
     assert java("-refreshNodes") == "Refresh nodes successful\n"
@@ -36,3 +39,19 @@ def test_javas_dfsadmin_decommissions_and_reconfigures(start_cluster):
 
     volumes = ["-getVolumeReport", address]
     assert without_space(java(*volumes)) == without_space(hdfs("dfsadmin", *volumes))
+
+
+@pytest.mark.slow
+def test_javas_dfsadmin_upgrades(start_cluster):
+    hdfs = start_cluster(namenodes=2, journalnodes=1, datanodes=1)
+
+    def java(*words):
+        # It asks DNS for the names of addresses.
+        return stock_dfsadmin(hdfs.cluster, *words).replace("localhost/", "/")
+
+    for words in ("-rollingUpgrade prepare", "-rollingUpgrade query", "-upgrade query"):
+        assert java(*words.split()) == hdfs("dfsadmin", *words.split())
+    assert java("-finalizeUpgrade") == hdfs("dfsadmin", "-finalizeUpgrade")
+    assert java("-rollingUpgrade") == hdfs("dfsadmin", "-rollingUpgrade")
+    hdfs("dfsadmin", "-rollingUpgrade", "prepare")
+    assert "Rolling upgrade is finalized." in java("-rollingUpgrade", "finalize")

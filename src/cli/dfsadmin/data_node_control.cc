@@ -103,7 +103,8 @@ const Subcommand kShutdownDatanode = {
     .synopsis = "<host:ipc_port> [upgrade]",
     .help =
         "Have a DataNode stop, after giving its writers time to finish. This does not wait:\n"
-        "-getDatanodeInfo fails once it is gone. Weft's DataNodes stop alike with `upgrade`.",
+        "-getDatanodeInfo fails once it is gone.\n"
+        "upgrade  Stop at once, and have the writers wait up to 30 s for the DataNode's return.",
     .examples = "hdfs dfsadmin -shutdownDatanode dn1.example.com:9867",
     .syntax = {.min_operands = 1, .max_operands = 2},
     .run = RunShutdownDatanode,

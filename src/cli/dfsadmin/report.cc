@@ -119,8 +119,10 @@ void PrintDataNode(const DataNodeReport& node) {
 }
 
 bool WantsAllSections(const Options& options) {
-  return std::ranges::none_of(
-      kReportSections, [&](const ReportSection& section) { return options.Has(section.flag); });
+  return !options.Has("-slownodes") &&
+         std::ranges::none_of(kReportSections, [&](const ReportSection& section) {
+           return options.Has(section.flag);
+         });
 }
 
 Result<json::object> SectionsAsJson(const Admin& admin, const Options& options) {
@@ -142,6 +144,8 @@ Result<void> PrintDataNodes(const Admin& admin, const Options& options) {
     PrintLine("{} datanodes ({}):\n", section.title, nodes.size());
     std::ranges::for_each(nodes, PrintDataNode);
   }
+  // Weft marks no node as slow, nor does Hadoop by default.
+  if (options.Has("-slownodes")) PrintLine("Slow datanodes (0):\n");
   return {};
 }
 
@@ -174,16 +178,18 @@ Result<void> RunReport(Shell& shell, const Options& options) {
 const Subcommand kReport = {
     .name = "-report",
     .synopsis =
-        "[-live] [-dead] [-decommissioning] [-enteringmaintenance] [-inmaintenance] [--json]",
+        "[-live] [-dead] [-decommissioning] [-enteringmaintenance] [-inmaintenance] "
+        "[-slownodes] [--json]",
     .help =
-        "Prints the cluster's space and the health of its blocks, then its DataNodes: all, or\n"
+        "Print the cluster's space and the health of its blocks, then its DataNodes: all, or\n"
         "those in the states given.",
     .examples =
         "hdfs dfsadmin -report -dead\n"
         "hdfs dfsadmin -report --json",
-    .syntax = {.flags = "-live -dead -decommissioning -enteringmaintenance -inmaintenance --json",
-               .unsupported = "-slownodes",
-               .max_operands = 0},
+    .syntax =
+        {.flags =
+             "-live -dead -decommissioning -enteringmaintenance -inmaintenance -slownodes --json",
+         .max_operands = 0},
     .run = RunReport,
 };
 

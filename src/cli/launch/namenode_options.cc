@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
 
 #include <array>
 
@@ -25,6 +26,11 @@ constexpr auto kNameNodeForms = std::to_array<NameNodeForm>({
     {"-bootstrapStandby", kBootstrapStandby, " [-force] [-nonInteractive] [-skipSharedEditsCheck]"},
     {"-initializeSharedEdits", kInitializeSharedEdits, " [-force] [-nonInteractive]"},
     {"-importCheckpoint", kImportCheckpoint, " [PATH] [-force] [-discardEdits] [-nonInteractive]"},
+    {"-upgrade", kUpgrade},
+    {"-rollback", kRollBack, " [-force] [-nonInteractive]"},
+    // The namespace itself says whether an upgrade is under way.
+    {"-rollingUpgrade started", kRegular},
+    {"-rollingUpgrade rollback", kRollBackAndServe, " [-force]"},
 });
 
 Result<NameNodeOptions> ParseForm(const NameNodeForm& form, Arguments words) {
@@ -53,13 +59,22 @@ Result<NameNodeOptions> ParseForm(const NameNodeForm& form, Arguments words) {
 
 Result<NameNodeOptions> NameNodeOptions::Parse(Arguments arguments) {
   if (arguments.empty()) return NameNodeOptions();
-  const std::string& first = arguments.front();
+  std::string first = arguments.front();
+  if (absl::EqualsIgnoreCase(first, "-rollingUpgrade") && arguments.size() > 1) {
+    arguments = arguments.subspan(1);
+    first += " " + arguments.front();
+  }
   for (const NameNodeForm& form : kNameNodeForms) {
     if (absl::EqualsIgnoreCase(first, std::string(form.name))) {
       return ParseForm(form, arguments.subspan(1));
     }
   }
   return Fail(Code::kUnsupported, "hdfs namenode does not take {}; see hdfs namenode -help", first);
+}
+
+bool NameNodeOptions::AreIdleForDataNode(Arguments arguments) {
+  const std::string words = absl::AsciiStrToLower(absl::StrJoin(arguments, " "));
+  return words == "-regular" || words == "-rollback" || words == "-rollingupgrade rollback";
 }
 
 }  // namespace weft::cli

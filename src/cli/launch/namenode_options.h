@@ -18,13 +18,19 @@ struct NameNodeOptions {
     kFormat,
     kBootstrapStandby,
     kInitializeSharedEdits,
+    kUpgrade,
+    kRollBack,
+    kRollBackAndServe,
   };
 
   static Result<NameNodeOptions> Parse(Arguments arguments);
+  /// Whether these are options of Hadoop's DataNode, none of which Weft's has anything to do for.
+  static bool AreIdleForDataNode(Arguments arguments);
 
   bool serves() const {
     return action == Action::kRegular || action == Action::kObserver ||
-           action == Action::kImportCheckpoint;
+           action == Action::kImportCheckpoint || action == Action::kUpgrade ||
+           action == Action::kRollBackAndServe;
   }
 
   Action action = Action::kRegular;

@@ -17,7 +17,7 @@ std::uint64_t CountPast(std::uint64_t last, std::uint64_t by_clock) {
   return by_clock > last ? by_clock : last + kSkipPastSlowClock;
 }
 
-void SkipCounters(std::uint64_t millis, proto::NamespaceCounters& counters) {
+void SkipCounters(std::uint64_t millis, LaterReplicas later, proto::NamespaceCounters& counters) {
   const auto skip = [millis](std::uint64_t last) {
     return CountPast(last, millis * kMostIdsPerMillisecond);
   };
@@ -30,21 +30,21 @@ void SkipCounters(std::uint64_t millis, proto::NamespaceCounters& counters) {
   counters.set_last_group_id(first_group +
                              (static_cast<std::int64_t>(skip(groups)) * ec::kMaxWidth));
 
+  const std::uint64_t last_stamp = counters.last_stamp();
+  counters.set_last_stamp(skip(last_stamp));
+  if (later == LaterReplicas::kAreGarbage) return;
   // Every block gets a stamp of its own, so stamps alone tell the lost ones. The range of an
   // earlier restore is extended if no stamp has been issued since.
-  if (counters.lost_through_stamp() != counters.last_stamp()) {
-    counters.set_lost_after_stamp(counters.last_stamp());
-  }
-  counters.set_last_stamp(skip(counters.last_stamp()));
+  if (counters.lost_through_stamp() != last_stamp) counters.set_lost_after_stamp(last_stamp);
   counters.set_lost_through_stamp(counters.last_stamp());
 }
 
 }  // namespace
 
-Result<void> SkipForward(Store& store, const Clock& clock) {
+Result<void> SkipForward(Store& store, const Clock& clock, LaterReplicas later) {
   ASSIGN_OR_RETURN(auto counters, ReadCounters(store.latest()));
   const std::uint64_t millis = std::max<std::int64_t>(clock.UnixMillis(), 0);
-  SkipCounters(millis, counters);
+  SkipCounters(millis, later, counters);
 
   // A txid of its own keeps a NameNode that stands where the store did from following on.
   const Position last = store.applied();

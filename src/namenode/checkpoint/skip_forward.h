@@ -5,9 +5,12 @@
 
 namespace weft::namenode {
 
+/// What becomes of the replicas that the lost edits made.
+enum class LaterReplicas : std::uint8_t { kHoldSafeMode, kAreGarbage };
+
 /// For a store whose later edits are lost: durably applies one edit that takes the epoch and every
-/// counter past whatever those edits used. It notes the stamps that it skips, so that replicas with
-/// them hold safe mode and are not taken for garbage. A new journal must start at applied().
-Result<void> SkipForward(Store& store, const Clock& clock);
+/// counter past whatever those edits used. A new journal must start at applied().
+Result<void> SkipForward(Store& store, const Clock& clock,
+                         LaterReplicas later = LaterReplicas::kHoldSafeMode);
 
 }  // namespace weft::namenode

@@ -12,6 +12,8 @@ class StateWatcher {
  public:
   virtual ~StateWatcher() = default;
 
+  /// The store holds all edits before the one that begins this upgrade, and no other.
+  virtual void BeforeUpgrade(const proto::RollingUpgrade& /*upgrade*/) {}
   /// The store holds this edit.
   virtual void OnApplied(const proto::NamespaceEdit& edit) = 0;
   /// The store holds every committed edit, and no change has been planned yet.
@@ -20,14 +22,7 @@ class StateWatcher {
 };
 
 /// How committed edits, at least one, take effect in every role. One caller at a time.
-inline Result<void> ApplyEdits(std::span<const NumberedEdit* const> edits, Store& store,
-                               Standing& standing, StateWatcher& watcher) {
-  const TxId last = edits.back()->position.txid;
-  standing.WillApply(last);
-  RETURN_IF_ERROR(store.Apply(edits));
-  for (const NumberedEdit* applied : edits) watcher.OnApplied(applied->edit);
-  standing.HasApplied(last);
-  return {};
-}
+Result<void> ApplyEdits(std::span<const NumberedEdit* const> edits, Store& store,
+                        Standing& standing, StateWatcher& watcher);
 
 }  // namespace weft::namenode

@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "namenode/namespace/resolve.h"
 #include "namenode/namespace/writers.h"
+#include "namenode/store/upgrade.h"
 
 namespace weft::namenode {
 namespace {
@@ -74,9 +75,12 @@ bool TakeFromWriter(Edit& edit, Inode& file) {
   return false;
 }
 
-void BeginTruncation(Edit& edit, Inode& file) {
+Result<void> BeginTruncation(Edit& edit, Inode& file, const BlockRow& last) {
+  ASSIGN_OR_RETURN(const bool kept, UpgradeKeeps(edit.rows(), last.id));
+  if (kept) ReserveCopy(edit, file, last);
   file.row.mutable_file()->mutable_writer()->set_truncating(true);
   HandToRecovery(edit, file);
+  return {};
 }
 
 Result<std::optional<RecoveryOrder>> PrepareRecovery(Edit& edit, InodeId file,
@@ -90,10 +94,13 @@ Result<std::optional<RecoveryOrder>> PrepareRecovery(Edit& edit, InodeId file,
     edit.Put(inode);
   }
   ASSIGN_OR_RETURN(auto last, LastBlock(edit.rows(), inode));
+  std::optional<BlockId> copy_id;
+  if (inode.row.file().has_copy_id()) copy_id = BlockId(inode.row.file().copy_id());
   return RecoveryOrder{.row = std::move(last->row),
                        .stamp = GenerationStamp(writer.recovery_stamp()),
                        .reopened_bytes = inode.row.file().reopened_bytes(),
-                       .truncating = writer.truncating()};
+                       .truncating = writer.truncating(),
+                       .copy_id = copy_id};
 }
 
 Result<void> CommitRecovery(Edit& edit, InodeId file, GenerationStamp stamp, BlockRow block) {
@@ -109,6 +116,8 @@ Result<void> CommitRecovery(Edit& edit, InodeId file, GenerationStamp stamp, Blo
   edit.AfterCommit([text = path->Text(), before = last->row, after = block] {
     LogRecovered(text, before, after);
   });
+  if (block.id != last->row.id) RETURN_IF_ERROR(SwitchToCopy(edit, inode));
+  DropCopy(edit, inode.row);
   if (block.length == 0) {
     RETURN_IF_ERROR(RemoveLastBlock(edit, inode.row));
   } else {

@@ -25,6 +25,26 @@ void FlipSigns(MutableBytes name) {
 
 }  // namespace
 
+bool IsKnownTable(Table table) {
+  using enum Table;
+  switch (table) {
+    case kApplied:
+    case kBlocks:
+    case kCounters:
+    case kEntries:
+    case kFileBlocks:
+    case kGarbage:
+    case kLinks:
+    case kLeases:
+    case kPolicies:
+    case kRetries:
+    case kUpgrade:
+    case kRestores:
+      return true;
+  }
+  return false;
+}
+
 std::string EntryKey(InodeId parent, std::string_view name) {
   std::string key = NumberedKey(Table::kEntries, parent.value()).append(name);
   FlipSigns(AsMutableBytes(key).subspan(kNumberedKeyBytes));

@@ -21,8 +21,12 @@ enum class Table : char {
   kLeases = 'L',
   kPolicies = 'P',
   kRetries = 'R',
+  kUpgrade = 'U',
   kRestores = 'X',
 };
+
+/// False for a table that only a newer Weft has.
+bool IsKnownTable(Table table);
 
 inline Table TableOf(std::string_view key) { return static_cast<Table>(key.front()); }
 

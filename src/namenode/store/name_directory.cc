@@ -19,6 +19,9 @@ Result<NameDirectory> NameDirectory::Find(const Config& config, Disk& disk) {
 }
 
 Result<void> NameDirectory::Lock() {
+  // Nothing may touch a newer Weft's directory, not even with -force.
+  const Result<proto::NamespaceIdentity> identity = ReadIdentity();
+  if (!identity && identity.error().code() == Code::kUnsupported) return identity.error();
   ASSIGN_OR_RETURN(lock_, LockDirectory(*disk_, path_));
   return disk_->Remove(incoming_path());
 }

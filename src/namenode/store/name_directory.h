@@ -15,6 +15,7 @@ class NameDirectory {
  public:
   /// Touches no file. Refuses a list of several directories, whose owner expects several copies.
   static Result<NameDirectory> Find(const Config& config, Disk& disk);
+  NameDirectory(Disk& disk, std::string path) : disk_(&disk), path_(std::move(path)) {}
 
   /// Keeps other NameNodes, and formatting, out while this object lives. Drops an unfinished copy.
   Result<void> Lock();
@@ -50,8 +51,6 @@ class NameDirectory {
   std::string images_path() const { return path_ + "/images"; }
 
  private:
-  NameDirectory(Disk& disk, std::string path) : disk_(&disk), path_(std::move(path)) {}
-
   Result<void> MakeBlank() const;
 
   std::string identity_path() const { return path_ + "/identity"; }

@@ -136,6 +136,7 @@ RecoveryAttempt::Step RecoveryAttempt::Settle(std::span<const std::size_t> place
     settle.set_recovery_stamp(order_.stamp.value());
     settle.set_length(BytesAtIndex(row, places_[place].index));
     settle.set_keep_damage(keeping_damage_);
+    if (order_.copy_id) settle.set_copy_id(order_.copy_id->value());
   }
   return step;
 }
@@ -190,7 +191,10 @@ BlockRow RecoveryAttempt::RuledRow() const {
   BlockRow row = order_.row;
   row.length = ruling_->length;
   // A missing block keeps its stamp, so that a replica that returns is not taken for a stale one.
-  if (!ruling_->keepers.empty()) row.stamp = order_.stamp;
+  if (!ruling_->keepers.empty()) {
+    row.id = order_.copy_id.value_or(row.id);
+    row.stamp = order_.stamp;
+  }
   row.targets.clear();
   return row;
 }

@@ -27,6 +27,8 @@ struct RecoveryOrder {
   std::uint64_t reopened_bytes = 0;
   /// The block is to be cut to the row's length.
   bool truncating = false;
+  /// The replicas stay as they are, and copies under this id are cut.
+  std::optional<BlockId> copy_id{};
 };
 
 /// What one DataNode has said of its replica.

@@ -6,6 +6,7 @@
 #include "namenode/namespace/status.h"
 #include "namenode/namespace/takeover.h"
 #include "namenode/namespace/writers.h"
+#include "namenode/store/upgrade.h"
 
 namespace weft::namenode::ops {
 namespace {
@@ -30,14 +31,23 @@ Result<Path> ResolveAppendable(const hadoop::AppendRequest& request, View& view)
   return path;
 }
 
+// A cut at its own length gives the file a copy of the block, and the plan is then made again.
+Error AwaitCopy(Edit& edit, const Claim& claim, Inode& file, const BlockRow& last) {
+  RETURN_IF_ERROR(BeginTruncation(edit, file, last));
+  edit.KeepChanges();
+  edit.AwaitRecovery(file.id());
+  return claim.Refusal(edit, "its last block is being copied for the rolling upgrade. Try again.",
+                       Code::kRecoveryInProgress);
+}
+
 }  // namespace
 
 Result<hadoop::AppendResponse> Append(const hadoop::AppendRequest& request, Edit& edit) {
   RETURN_IF_ERROR(CheckClientName(request.client_name()));
   ASSIGN_OR_RETURN(Path path, ResolveAppendable(request, edit));
   Inode& file = path.last();
-  RETURN_IF_ERROR(
-      RequireNoWriter(edit, {"APPEND_FILE", request.src(), request.client_name()}, file));
+  const Claim claim{"APPEND_FILE", request.src(), request.client_name()};
+  RETURN_IF_ERROR(RequireNoWriter(edit, claim, file));
 
   hadoop::AppendResponse response;
   ASSIGN_OR_RETURN(std::optional<PlacedBlock> last, LastBlockWithBytes(edit, file));
@@ -47,6 +57,8 @@ Result<hadoop::AppendResponse> Append(const hadoop::AppendRequest& request, Edit
   } else if (last && last->row.length < file.row.file().block_bytes()) {
     RETURN_IF_ERROR(
         ReopenLastBlock(edit, "append", request.src(), file, last->row, last->row.length));
+    ASSIGN_OR_RETURN(const bool kept, UpgradeKeeps(edit.rows(), last->row.id));
+    if (kept) return AwaitCopy(edit, claim, file, last->row);
     *response.mutable_block() = edit.blocks().LocateForWriter(last->row, last->offset);
   }
   GrantLease(edit, file.row, request.client_name());

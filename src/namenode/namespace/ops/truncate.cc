@@ -58,7 +58,7 @@ Result<hadoop::BoolResponse> Truncate(const hadoop::TruncateRequest& request, Ed
   }
   RETURN_IF_ERROR(
       ReopenLastBlock(edit, "truncate", request.src(), file, last->row, length - last->offset));
-  BeginTruncation(edit, file);
+  RETURN_IF_ERROR(BeginTruncation(edit, file, last->row));
   edit.AwaitRecovery(file.id());
   return Answer(false);
 }
