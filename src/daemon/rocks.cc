@@ -191,6 +191,8 @@ rocksdb::Options RocksOptions(std::size_t memory_bytes) {
   options.create_if_missing = true;
   options.info_log = std::make_shared<NoInfoLog>();
   options.stats_dump_period_sec = 0;
+  // Tables leave the host in backups, which need not say where they are from.
+  options.db_host_id.clear();
   options.allow_fallocate = false;
   options.listeners.push_back(std::make_shared<WorkInBackground>());
   // One large write-back would hold up a journal on the same disk.

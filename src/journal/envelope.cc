@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/bytes.h"
+#include "common/format_version.h"
 #include "ec/checksum.h"
 
 namespace weft::journal {
@@ -40,10 +41,7 @@ Result<void> Disclose(std::string_view magic, std::string_view bytes, const std:
       word_at(end) != ec::Crc32c(AsBytes(bytes.substr(0, end)))) {
     return damaged();
   }
-  if (const std::uint32_t version = word_at(magic.size()); version > kFormatVersion) {
-    return Fail(Code::kUnsupported, "{} has format version {}, and this Weft reads up to {}", path,
-                version, kFormatVersion);
-  }
+  RETURN_IF_ERROR(CheckVersion(path, word_at(magic.size()), kFormatVersion));
   if (!message.ParseFromArray(bytes.data() + start, static_cast<int>(length))) return damaged();
   return {};
 }

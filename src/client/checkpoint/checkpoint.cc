@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/format_version.h"
 #include "common/log.h"
 
 namespace weft::client {
@@ -38,9 +39,7 @@ std::size_t ChunkBytesAt(const proto::CheckpointManifest::File& file, std::uint6
 }
 
 Result<void> CheckCheckpointVersion(std::uint32_t version) {
-  if (version <= kCheckpointVersion) return {};
-  return Fail(Code::kUnsupported, "checkpoint version {} is newer than this Weft's, {}", version,
-              kCheckpointVersion);
+  return CheckVersion("the checkpoint", version, kCheckpointVersion);
 }
 
 Result<void> CheckManifest(const proto::CheckpointManifest& manifest) {

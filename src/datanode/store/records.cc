@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/format_version.h"
 #include "common/text.h"
 #include "weft/replica.pb.h"
 
@@ -150,10 +151,7 @@ std::string EncodeIdentity(const DiskIdentity& identity) {
 Result<DiskIdentity> DecodeIdentity(std::string_view bytes) {
   proto::DiskIdentity stored;
   RETURN_IF_ERROR(ParseFramed(kIdentityMagic, bytes, stored));
-  if (stored.layout_version() > kLayoutVersion) {
-    return Fail(Code::kUnsupported, "layout version {} needs a newer Weft; this one reads up to {}",
-                stored.layout_version(), kLayoutVersion);
-  }
+  RETURN_IF_ERROR(CheckVersion("the disk", stored.layout_version(), kLayoutVersion));
   DiskIdentity identity{stored.datanode_uuid(), stored.disk_id(), stored.cluster_id(), {}};
   for (const auto& entry : stored.epochs()) identity.epochs[entry.first] = Epoch(entry.second);
   return identity;

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <vector>
 
+#include "common/format_version.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "daemon/scan_period.h"
@@ -28,10 +29,17 @@ constexpr std::chrono::seconds kPauseAfterFailedListing{10};
 
 // How far the latest pass has come. docs/formats/datanode-disk.md has its text.
 struct ScanCursor {
+  static constexpr std::uint64_t kVersion = 1;
+
+  static Result<void> CheckVersionOf(const std::string& path, std::string_view text) {
+    const auto version = ParseInteger<std::uint64_t>(text.substr(0, text.find(' ')));
+    return CheckVersion(path, version.value_or(kVersion), kVersion);
+  }
+
   static std::optional<ScanCursor> Parse(std::string_view text) {
     const std::vector<std::string> words =
         absl::StrSplit(std::string(text), absl::ByAnyChar(" \n"), absl::SkipEmpty());
-    if (words.size() != 3 || words[0] != "1") return std::nullopt;
+    if (words.size() != 3 || words[0] != std::to_string(kVersion)) return std::nullopt;
     const auto began = ParseInteger<std::int64_t>(words[1]);
     const auto after = ParseInteger<std::int64_t>(words[2]);
     if (!began || *began < 0) return std::nullopt;
@@ -43,7 +51,7 @@ struct ScanCursor {
   std::string Text() const {
     std::string place = after ? std::to_string(after->value()) : "start";
     if (done) place = "done";
-    return fmt::format("1 {} {}\n", began.count(), place);
+    return fmt::format("{} {} {}\n", kVersion, began.count(), place);
   }
 
   milliseconds began{};  // Since 1970.
@@ -62,6 +70,10 @@ class DiskScan {
     if (!usage) return;
     path_ = fmt::format("{}/scanner-{}.cursor", usage->directory, pool_);
     const Result<std::string> text = ReadWholeFile(context_.disk, path_);
+    if (const auto known = ScanCursor::CheckVersionOf(path_, text ? *text : ""); !known) {
+      LogWarning("Scanning begins anew at each start: {}", known.error().message());
+      may_save_ = false;
+    }
     cursor_ = ScanCursor::Parse(text ? *text : "").value_or(ScanCursor{.began = Today()});
     for (; usage && !stop_.stop_requested(); usage = Usage()) {
       const milliseconds since = Today() - cursor_.began;
@@ -128,7 +140,7 @@ class DiskScan {
   }
 
   void Save() {
-    if (!std::exchange(unsaved_, false)) return;
+    if (!std::exchange(unsaved_, false) || !may_save_) return;
     saved_at_ = context_.clock.Now();
     if (const Result<void> saved = ReplaceFile(context_.disk, path_, cursor_.Text()); !saved) {
       LogWarning("The scanner's place was not saved: {}", saved.error().message());
@@ -143,6 +155,7 @@ class DiskScan {
   std::string path_;
   ScanCursor cursor_;
   bool unsaved_ = false;
+  bool may_save_ = true;
   Instant saved_at_ = context_.clock.Now();
 };
 

@@ -14,6 +14,7 @@
 
 #include "common/bytes.h"
 #include "common/disk.h"
+#include "common/format_version.h"
 #include "daemon/rocks.h"
 #include "namenode/store/directory_memo.h"
 #include "namenode/store/hot_rows.h"
@@ -317,9 +318,7 @@ class RocksStore final : public Store {
 }  // namespace
 
 Result<void> CheckNamespaceVersion(std::uint32_t version, std::string_view what) {
-  if (version <= kNamespaceVersion) return {};
-  return Fail(Code::kUnsupported, "{} has format version {}, and this Weft reads only up to {}",
-              what, version, kNamespaceVersion);
+  return CheckVersion(what, version, kNamespaceVersion);
 }
 
 void AddChange(const std::string& key, const std::string& row, proto::NamespaceEdit& edit) {

@@ -120,7 +120,7 @@ TEST_F(Images, AFileNameWithASlashIsRefused) {
 TEST_F(Images, ANewerVersionIsRefused) {
   CheckpointInMemory newer(small_);
   newer.SetVersion(kCheckpointVersion + 1);
-  EXPECT_FAILS(Restore(Must(Write(newer))), Code::kUnsupported, "version 2 is newer");
+  EXPECT_FAILS(Restore(Must(Write(newer))), Code::kUnsupported, "format version 2");
 }
 
 }  // namespace

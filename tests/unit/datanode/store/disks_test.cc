@@ -81,7 +81,7 @@ TEST_F(StoreDisks, DamageIsNotTakenForAnEmptyDisk) {
   AppendBigEndian(std::uint32_t{2}, identity);
   AppendBigEndian(ec::Crc32c(AsBytes(version_two)), identity);
   ASSERT_OK(ReplaceFile(disk, temp / "d/identity", identity.append(version_two)));
-  ExpectRefusedUntouched("d", Code::kUnsupported, "newer Weft");
+  ExpectRefusedUntouched("d", Code::kUnsupported, "version 2, and this Weft reads only up to 1");
 }
 
 TEST_F(StoreDisks, TakeTurnsUnlessOneIsNamed) {

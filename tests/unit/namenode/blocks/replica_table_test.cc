@@ -133,7 +133,10 @@ TEST_F(ReplicaTableTest, NewestRowsInMemoryAgreeWithTheStoredOnes) {
 
 TEST_F(ReplicaTableTest, NewerFormatIsRefused) {
   ASSERT_TRUE(OpenRaw()->Put({}, "V", "2").ok());
-  EXPECT_FAILS(Open(), Code::kUnsupported, "format version 2");
+  EXPECT_FAILS(Open(), Code::kUnsupported, "format version 2, and this Weft reads only 1");
+  std::string version;
+  ASSERT_TRUE(OpenRaw()->Get({}, "V", &version).ok());
+  EXPECT_EQ(version, "2");
 }
 
 TEST_F(ReplicaTableTest, DamagedDatabaseStartsAfresh) {

@@ -51,7 +51,7 @@ TEST_F(DataNodeSessionTest, ForeignAndMalformedHellosAreRefusedWithTheCause) {
   EXPECT_FAILS(Greet(hello), Code::kInvalidArgument, "CID-other, but this NameNode serves");
   hello = good;
   hello.set_protocol_version(7);
-  EXPECT_FAILS(Greet(hello), Code::kProtocol, "version 7");
+  EXPECT_FAILS(Greet(hello), Code::kProtocol, "version 7, and this NameNode 1");
   hello = good;
   hello.set_ip("--help");
   EXPECT_FAILS(Greet(hello), Code::kProtocol, "not an IP address");
