@@ -21,7 +21,7 @@ using std::chrono::milliseconds;
 constexpr std::string_view kKeeperWord = "keep-connections";
 constexpr int kKeeperListenerFd = 3;
 // A request of the longest pipeline fits.
-constexpr std::size_t kMaxRecordBytes = 192 * kKiB;
+constexpr std::size_t kMaxPausedWriteBytes = 192 * kKiB;
 constexpr timeval kKeeperCallLimit{.tv_sec = 2, .tv_usec = 0};
 constexpr milliseconds kHangUpCheckPeriod{100};
 
@@ -82,7 +82,7 @@ Result<void> SendWrites(const Fd& connection, std::span<const PausedWrite> write
 // Up to the connection's end, or its failure.
 std::vector<PausedWrite> ReceiveWrites(const Fd& connection) {
   std::vector<PausedWrite> writes;
-  std::string buffer(kMaxRecordBytes, '\0');
+  std::string buffer(kMaxPausedWriteBytes, '\0');
   while (true) {
     KeeperMessage message(buffer.data(), buffer.size());
     const ssize_t size = recvmsg(connection.get(), &message.header, MSG_CMSG_CLOEXEC);

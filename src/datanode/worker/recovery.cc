@@ -6,7 +6,7 @@
 namespace weft::datanode {
 namespace {
 
-constexpr std::size_t kCopyStepBytes = 256 * kKiB;
+constexpr std::size_t kKeptCopyStepBytes = 256 * kKiB;
 
 // With the stored checksums, so that any rot stays detectable.
 Result<void> CopyAsStored(const ReplicaReader& source, ReplicaWriter& copy) {
@@ -15,7 +15,8 @@ Result<void> CopyAsStored(const ReplicaReader& source, ReplicaWriter& copy) {
   std::vector<std::uint8_t> data;
   std::vector<std::uint8_t> sums;
   for (std::uint64_t at = 0; at < length; at += data.size()) {
-    data.resize(std::min<std::uint64_t>(RoundUp(kCopyStepBytes, spec.chunk_bytes), length - at));
+    data.resize(
+        std::min<std::uint64_t>(RoundUp(kKeptCopyStepBytes, spec.chunk_bytes), length - at));
     sums.resize(spec.SumsBytes(data.size()));
     RETURN_IF_ERROR(source.Read(at, data));
     if (!sums.empty()) RETURN_IF_ERROR(source.ReadSums(at, sums));
