@@ -327,7 +327,8 @@ class AsioIpcServer final : public IpcServer {
                 std::unique_ptr<Listener> listener)
       : listener_(std::move(listener)), state_{options, std::move(protocols)} {
     for (const IpcProtocol& protocol : state_.protocols) {
-      for (const auto& [name, handler] : protocol.methods()) state_.meters->methods[&handler];
+      for (const auto& [name, handler] : protocol.methods())
+        state_.meters->methods.try_emplace(&handler);
     }
     listener_->Start([this](Fd fd, Address peer) {
       if (state_.connections.size() >= kMaxConnections) return;

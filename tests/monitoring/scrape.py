@@ -21,7 +21,7 @@ class Port:
     def __init__(self, cluster, daemon):
         self.address = cluster.address(daemon, "http")
 
-    def get(self, path, **query):
+    def get(self, path, /, **query):
         """The status and the body."""
         connection = HTTPConnection(self.address, timeout=60)
         try:

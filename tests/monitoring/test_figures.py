@@ -3,6 +3,7 @@
 import json
 import signal
 import socket
+import subprocess
 
 import pytest
 
@@ -164,6 +165,11 @@ def test_inodes_and_blocks_are_counted_through_every_change_and_a_restart(start_
     await_counts(5, 19)
     hdfs("dfs", "-put", "-f", "-", "/two", stdin=b"")
     await_counts(5, 18)
+    with subprocess.Popen(
+        [*hdfs.command, "dfs", "-appendToFile", "-", "/two"], stdin=subprocess.PIPE
+    ):
+        port.await_metric("weft_namenode_open_files", 1)
+    port.await_metric("weft_namenode_open_files", 0)
     hdfs.cluster.kill("nn0")
     hdfs.cluster.start("nn0")
     await_counts(5, 18)

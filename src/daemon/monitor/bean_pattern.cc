@@ -18,7 +18,7 @@ bool MatchesWildcards(const std::string& pattern, const std::string& text) {
 
 Result<BeanPattern> BeanPattern::Parse(std::string_view text) {
   if (text.empty()) text = "*:*";
-  const Error malformed =
+  Error malformed =
       Fail(Code::kInvalidArgument, "\"{}\" is not of the form DOMAIN:KEY=VALUE,...", text);
   const std::size_t colon = text.find(':');
   if (colon == std::string_view::npos) return malformed;

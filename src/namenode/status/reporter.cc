@@ -23,10 +23,11 @@ class HealthProbe {
     if (!answer_.valid() || answer_.wait_for(Duration()) == std::future_status::ready) {
       const auto check = std::make_shared<std::packaged_task<Result<void>()>>(
           [this] { return names_.CheckHealth(); });
+      auto pending = check->get_future();
       if (!thread_.TrySubmit([check] { (*check)(); })) {
         return Fail(Code::kRetryLater, "no thread can be started");
       }
-      answer_ = check->get_future();
+      answer_ = std::move(pending);
       deadline_ = std::chrono::steady_clock::now() + kHealthPatience;
     }
     const auto answer = answer_;
