@@ -12,7 +12,17 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from bench import failover, flushing, measure, metadata, rebuild, scale, shell
+from bench import (
+    balancer,
+    disk_balancer,
+    failover,
+    flushing,
+    measure,
+    metadata,
+    rebuild,
+    scale,
+    shell,
+)
 from bench.measure import CONTENDERS, GIB, MIB
 from bench.report import Results
 from bench.rig import Rig
@@ -62,19 +72,23 @@ def parse_options() -> argparse.Namespace:
         "on Weft), apache (Hadoop's client on Apache HDFS), floor; with commas between",
     )
     add("--size", type=size, default=GIB, help="of the large file (default: 1g)")
-    add("--rounds", type=int, default=7, help="timed rounds (default: 7)")
+    add("--rounds", type=int, help="timed rounds (default: 7, and 1 for --balancer)")
     add("--tmpfs", type=Path, default=TMPFS, help=f"for the clusters (default: {TMPFS})")
     add("--disk", type=Path, default=BUILD, help="a folder on a real disk (default: the build's)")
     add("--calls", action="store_true", help="time calls on an HA cluster instead of the rows")
     add("--failover", action="store_true", help="time failovers instead of the rows")
     add("--rebuild", action="store_true", help="time repair and decommission instead of the rows")
+    add("--balancer", action="store_true", help="time hdfs balancer instead of the rows")
     add("--shell", action="store_true", help="time hdfs dfs on small files instead of the rows")
+    add("--disk-balancer", action="store_true", help="time moves between disks instead of the rows")
     add("--soak", type=int, metavar="SECONDS", help="instead, count failovers under saturation")
     add("--scale", type=int, metavar="FILES", help="instead, measure a NameNode with so many")
     add("--scale-dir", type=Path, help="keeps those files for later runs, which may add more")
     options = parser.parse_args()
     if options.scale is not None and options.scale < 2:
         parser.error("--scale must be 2 or more")
+    if options.rounds is None:
+        options.rounds = 1 if options.balancer else 7
     if options.rounds < 1:
         parser.error("--rounds must be 1 or more")
     for folder in (options.tmpfs, options.disk):
@@ -103,11 +117,20 @@ def main() -> None:
     # As an interrupt, so that the clusters are still removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     options, results = parse_options(), Results()
-    for option, run in {"calls": metadata.run, "rebuild": rebuild.run, "shell": shell.run}.items():
+    for option, run in {
+        "calls": metadata.run,
+        "rebuild": rebuild.run,
+        "shell": shell.run,
+        "balancer": balancer.run,
+    }.items():
         if getattr(options, option):
             with Rig(options.systems, options.size, options.tmpfs, options.disk) as rig:
                 print(run(rig, options.rounds), end="")
             return
+    if options.disk_balancer:
+        disk_balancer.report(
+            options.systems, options.size, options.rounds, options.tmpfs, options.disk
+        )
     if options.scale:
         scale.report(options.scale, options.disk, options.scale_dir)
         return

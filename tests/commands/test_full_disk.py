@@ -9,10 +9,9 @@ from pathlib import Path
 import pytest
 
 from peer.cluster import wait_until
-from peer.scratch import WEFT, scratch_directory
+from peer.scratch import PRIVATE_MOUNTS, WEFT, scratch_directory
 
 MIB = 1 << 20
-PRIVATE_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
 
 
 class SmallDisk:

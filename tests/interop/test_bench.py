@@ -83,9 +83,27 @@ def test_the_shell_is_measured_on_weft(tmp_path):
 
 
 @pytest.mark.slow
+def test_the_balancer_is_measured_on_weft(tmp_path):
+    options = ["--balancer", "--systems", "weft", "--size", "64m", "--rounds", "1"]
+    tables = run_bench(*options, "--tmpfs", tmp_path)
+    for title in ("Large replicas", "Large RS-3-2", "64 KiB replicas", "64 KiB RS-3-2"):
+        assert f"| {title}" in tables
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
 def test_rebuilds_are_measured_on_weft(tmp_path):
     options = ["--rebuild", "--systems", "weft", "--size", "256m", "--rounds", "1"]
     tables = run_bench(*options, "--tmpfs", tmp_path)
     for title in ("Rebuild of large blocks", "Rebuild of 64 KiB", "Decommission", "A reader"):
         assert f"| {title}" in tables
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_the_disk_balancer_is_measured_on_weft(tmp_path):
+    options = ["--disk-balancer", "--systems", "weft,floor", "--size", "16m", "--rounds", "1"]
+    tables = run_bench(*options, "--tmpfs", tmp_path, "--disk", tmp_path)
+    for title in ("4 MiB replicas, two tmpfs", "64 KiB replicas, one real disk"):
+        assert f"| {title} |" in tables
     assert not list(tmp_path.iterdir())

@@ -28,7 +28,8 @@ def test_hadoops_command_plans_for_weft_and_takes_wefts_plans(start_cluster):
     node.hdfs("diskbalancer", "-cancel", ours)
     assert node.state() == "PLAN_CANCELLED"
 
-    theirs = java(node, "-plan", "127.0.0.1", "-bandwidth", "1000", "-out", "/theirs").split()[-1]
+    options = ["-bandwidth", "1000", "-thresholdPercentage", "1", "-out", "/theirs"]
+    theirs = java(node, "-plan", "127.0.0.1", *options).split()[-1]
     node.hdfs("diskbalancer", "-execute", theirs)
     node.await_level()
     query = ["-query", node.address, "-v"]

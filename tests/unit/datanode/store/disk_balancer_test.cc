@@ -128,13 +128,13 @@ TEST_F(BalancingDisks, APlanMayEmptyItsSource) {
 }
 
 TEST_F(BalancingDisks, AllPairsRunAtOnceAndEachMovesWhatWasPlanned) {
-  Fill('a', 8, kLarge);
+  Fill('a', 12, kLarge);
   AllowBatches(0);
   ASSERT_OK(Submit({{'a', 'b', kStoredLarge},
                     {'a', 'c', (2 * kStoredLarge) + 1000},
                     {'a', 'd', (3 * kStoredLarge) - 1000}}));
   ASSERT_TRUE(CopiesWaitFor(3));
-  EXPECT_EQ(CountOn('a'), 8);
+  EXPECT_EQ(CountOn('a'), 12);
   EXPECT_FAILS(Submit({}), Code::kAlreadyExists, "is still running");
   AllowBatches(INT32_MAX);
   for (const PairWork& work : Outcome()) EXPECT_EQ(work.trouble, "");
