@@ -53,10 +53,10 @@ void MoveTraffic::NoteFailure(Instant now) {
 balancer::Store StoreAccount::Read(NodeRef node, bool by_block_pool, Instant now) {
   const bool same_stream = node_ && node_->registration == node->registration;
   node_ = std::move(node);
-  if (promised_bytes_ != 0) foreign_stands_until_ = now + kForeignBytesStandFor;
+  if (coming_bytes_ != 0 || going_bytes_ != 0) foreign_stands_until_ = now + kForeignBytesStandFor;
   while (AwaitsHeartbeat() &&
          (!same_stream || unshown_.front().changes <= node_->changes_in_usage)) {
-    promised_bytes_ -= unshown_.front().bytes;
+    PromisesLike(unshown_.front().bytes) -= unshown_.front().bytes;
     unshown_.pop_front();
   }
 
@@ -72,18 +72,28 @@ balancer::Store StoreAccount::Read(NodeRef node, bool by_block_pool, Instant now
   if (std::exchange(capacity_bytes_, capacity) != capacity || now >= foreign_stands_until_) {
     foreign_bytes_ = static_cast<std::int64_t>(capacity - std::min(capacity, replicas + remaining));
   }
-  const std::uint64_t own =
-      std::max<std::int64_t>(static_cast<std::int64_t>(replicas) + promised_bytes_, 0);
+  const auto shown = static_cast<std::int64_t>(replicas);
+  expected_bytes_ = std::clamp(expected_bytes_, std::max<std::int64_t>(shown + going_bytes_, 0),
+                               shown + coming_bytes_);
+  const std::uint64_t own = expected_bytes_;
   return {.type = type_,
           .capacity_bytes = by_block_pool ? capacity - foreign_bytes_ : capacity,
           .used_bytes = by_block_pool ? own : own + foreign_bytes_};
 }
 
+void StoreAccount::Promise(std::int64_t bytes) {
+  expected_bytes_ += bytes;
+  PromisesLike(bytes) += bytes;
+}
+
+void StoreAccount::Withdraw(std::int64_t bytes) {
+  expected_bytes_ -= bytes;
+  PromisesLike(bytes) -= bytes;
+}
+
 void StoreAccount::Fulfil(std::int64_t bytes) {
-  if (!node_->registration) return Withdraw(bytes);
-  const std::uint64_t changes = node_->registration->changes();
-  if (unshown_.empty() || unshown_.back().changes != changes) unshown_.push_back({changes});
-  unshown_.back().bytes += bytes;
+  unshown_.push_back(
+      {.changes = node_->registration ? node_->registration->changes() : 0, .bytes = bytes});
 }
 
 }  // namespace weft::namenode

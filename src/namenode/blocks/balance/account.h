@@ -43,7 +43,8 @@ class MoveTraffic {
   Instant rests_until_ = Instant::min();
 };
 
-/// How full a DataNode's disks of one type will be when the moves under way are done.
+/// How full a DataNode's disks of one type will be when the moves under way are done. A heartbeat
+/// may show any part of those moves, so it only bounds a figure that is kept by counting them.
 class StoreAccount {
  public:
   StoreAccount(const BlockParts& parts, hadoop::StorageType type, PieceWalk::Terms terms,
@@ -54,8 +55,8 @@ class StoreAccount {
   balancer::Store Read(NodeRef node, bool by_block_pool, Instant now);
 
   /// A move will add these bytes; negative if it takes them away.
-  void Promise(std::int64_t bytes) { promised_bytes_ += bytes; }
-  void Withdraw(std::int64_t bytes) { promised_bytes_ -= bytes; }
+  void Promise(std::int64_t bytes);
+  void Withdraw(std::int64_t bytes);
   /// The node has reported the change. The promise stands until a heartbeat shows it too.
   void Fulfil(std::int64_t bytes);
   /// As of the last Read.
@@ -72,11 +73,17 @@ class StoreAccount {
     std::int64_t bytes = 0;
   };
 
+  std::int64_t& PromisesLike(std::int64_t bytes) {
+    return bytes > 0 ? coming_bytes_ : going_bytes_;
+  }
+
   const hadoop::StorageType type_;
   const std::shared_ptr<MoveTraffic> traffic_;
   PieceWalk walk_;
   NodeRef node_;
-  std::int64_t promised_bytes_ = 0;
+  std::int64_t expected_bytes_ = 0;  // Of replicas.
+  std::int64_t coming_bytes_ = 0;
+  std::int64_t going_bytes_ = 0;  // Negative.
   std::deque<Unshown> unshown_;
   std::uint64_t capacity_bytes_ = 0;
   std::int64_t foreign_bytes_ = 0;  // Neither free nor replicas.

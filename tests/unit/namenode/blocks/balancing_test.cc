@@ -159,6 +159,17 @@ TEST_F(BalancingTest, LateHeartbeatsCauseNoOvershoot) {
   EXPECT_EQ(Finish().moved_pieces(), 19);
 }
 
+TEST_F(BalancingTest, EarlyHeartbeatsDoNotMakeATargetASource) {
+  Begin(2);
+  Fill(40, {.replication = 1}, {0});
+  Fill(10, {.replication = 1}, {1});
+  const std::vector<Job> jobs = Launch();
+  for (const Job& job : jobs) nodes_[1].Store(RowOf(job.row_id()), 0, CrcAt(0));
+  EXPECT_THAT(Launch(), SizeIs(jobs.size()));
+  for (const Job& job : jobs) Answer(job);
+  EXPECT_EQ(Finish().moved_pieces(), 14);
+}
+
 TEST_F(BalancingTest, SpaceThatPacksHaveYetToFreeCausesNoOvershoot) {
   Begin(2);
   Fill(40, {.replication = 1}, {0});
