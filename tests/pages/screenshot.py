@@ -55,7 +55,9 @@ def photograph(client, browser, path):
         return line.count("L") >= POINTS_ON_CHARTS
 
     browser.wait(work_until_charts_are_full, "full charts", seconds=300)
-    browser.emulate(width=1280, height=browser.run("return document.body.scrollHeight"))
+    [bottom] = browser.each(labelled("Nodes and disks"), "e.getBoundingClientRect().bottom")
+    browser.run("document.body.style.overflow = 'hidden'")
+    browser.emulate(width=1280, height=round(bottom) + 13)
     browser.driver.save_screenshot(path)
 
 

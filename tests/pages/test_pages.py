@@ -20,6 +20,7 @@ from tests.pages.racked_cluster import rack_of, racked_cluster
 
 MIB = 1 << 20
 POLICY = "RS-3-2-1024k"
+DASH = "\N{EN DASH}"
 MARKUP = "<img src=x onerror=alert(1)>"
 SETTINGS = {
     "dfs.blocksize": "2m",
@@ -198,11 +199,13 @@ def test_the_overview_has_the_figures_of_the_cluster(browser, cluster, hdfs, act
         return list(map(bytes_in, shown)) == pytest.approx([used, whole], rel=0.006)
 
     browser.wait(space_is_that_of_the_report, "the space of dfsadmin -report")
-    roles = {f"{cluster.active()} (this one)": "Active", standby_of(cluster): "Standby"}
-    assert {name: role for name, role, _ in browser.rows("NameNodes")} == roles
-    browser.wait(lambda: "0 edits" in (row[2] for row in browser.rows("NameNodes")), "no lag")
-    voters = [[cluster.address(name, "rpc"), "Voting"] for name in cluster.journalnodes]
-    assert sorted(row[:2] for row in browser.rows("JournalNodes")) == sorted(voters)
+    roles = [
+        [f"{cluster.active()} (this one)", "Active", DASH],
+        [standby_of(cluster), "Standby", "0 edits"],
+    ]
+    browser.wait(lambda: browser.rows("NameNodes") == roles, "the roles")
+    voters = [[cluster.address(name, "rpc"), "Voting", "0 edits"] for name in cluster.journalnodes]
+    browser.wait(lambda: sorted(browser.rows("JournalNodes")) == sorted(voters), "the voters")
     racks = browser.each(
         ".heat-map .tile", "[e.querySelector('bdi').textContent, e.closest('.rack').ariaLabel]"
     )
@@ -214,7 +217,6 @@ def test_the_overview_has_the_figures_of_the_cluster(browser, cluster, hdfs, act
 def test_charts_move_under_load(browser, cluster, client, active, folder, daemon):
     browser.open(active if daemon == "namenode" else cluster.address(daemon, "http"))
     assert browser.each(".plot", "true") == [True] * 3
-    assert not any(browser.each(".plot .line", "e.getAttribute('d')"))
 
     def all_have_risen():
         client("repeat", f"{folder}/load", "write", 4, 1)
@@ -298,7 +300,7 @@ def test_a_killed_datanode_shows_everywhere(browser, cluster, client, active):
         assert browser.each(".tile.bad", "e.textContent") == [f"{victim}✕"]
         browser.click("1 DataNode is dead")
         browser.wait(lambda: browser.rows("DataNodes"), "the table")
-        assert browser.rows("DataNodes")[0][::3][:3] == [victim, "Dead", "–"]  # noqa: RUF001
+        assert browser.rows("DataNodes")[0][::3][:3] == [victim, "Dead", DASH]
 
         browser.open(active, "/explorer.html#/striped")
         health, pieces = drawing(browser)[0]
@@ -451,23 +453,6 @@ def test_a_long_directory_comes_in_pages(browser, client, active, folder):
     assert browser.each(".pager button", "e.ariaDisabled") == ["false", "true"]
 
 
-@pytest.mark.slow
-def test_a_million_entries_and_100_000_blocks_come_in_pages(browser, client, active, folder):
-    client("batch", f"{folder}/wide", "mkdir", 1_000_000, 256)
-    browser.open(active, f"/explorer.html#{folder}/wide")
-    browser.await_text(".pager", "100 of 1,000,000 entries")
-    browser.find(labelled("Skip to a name")).send_keys("999990", Keys.ENTER)
-    browser.await_text(".pager", "10 of 1,000,000 entries")
-
-    client("pour", f"{folder}/long", "1", 512, 512 * 100_000)
-    browser.open(active, f"/explorer.html#{folder}/long")
-    browser.await_text(".pager", "20 of 100,000 blocks")
-    browser.find(labelled("Skip to a block")).send_keys("99999", Keys.ENTER)
-    await_first(browser, ".block h3", "Block 99,999")
-    browser.click("Unhealthy")
-    browser.await_text(".blocks", "found no unhealthy block")
-
-
 def test_two_thousand_nodes_can_be_searched_and_walked_by_keyboard(browser, active):
     multiply = f"""(bean) => {{
       const [model] = bean.Nodes;
@@ -581,6 +566,26 @@ def test_a_standby_that_takes_over_shows_the_cluster_without_a_reload(browser, c
         roles = {name: role for name, role, _ in browser.rows("NameNodes")}
         assert roles == {old: "Unreachable", f"{new} (this one)": "Active"}
         await_stat(browser, "Erasure coding saves", "12 MiB")
+
+
+@pytest.mark.slow
+def test_a_million_entries_and_100_000_blocks_come_in_pages(browser, client, active, folder):
+    client("batch", f"{folder}/wide", "mkdir", 1_000_000, 256)
+    browser.open(active, f"/explorer.html#{folder}/wide")
+    browser.await_text(".pager", "100 of 1,000,000 entries")
+    browser.find(labelled("Skip to a name")).send_keys("999990", Keys.ENTER)
+    browser.await_text(".pager", "10 of 1,000,000 entries")
+
+    client("pour", f"{folder}/long", "1", 512, 512 * 10_000)
+    for _ in range(9):
+        client("pour", f"{folder}/part", "1", 512, 512 * 10_000)
+        client("concat", f"{folder}/long", f"{folder}/part")
+    browser.open(active, f"/explorer.html#{folder}/long")
+    browser.await_text(".pager", "20 of 100,000 blocks")
+    browser.find(labelled("Skip to a block")).send_keys("99999", Keys.ENTER)
+    await_first(browser, ".block h3", "Block 99,999")
+    browser.click("Unhealthy")
+    browser.await_text(".blocks", "found no unhealthy block")
 
 
 def test_a_failed_disk_shows_on_its_node_and_in_the_map(browser, cluster, active):

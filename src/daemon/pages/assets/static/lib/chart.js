@@ -58,6 +58,7 @@ export class Chart {
     const span = Math.max(MIN_SPAN_MILLIS, latest.time - this.#points[0].time);
     const peak = Math.max(...this.#points.flatMap((point) => point.values));
     const top = ceiling(peak, this.format === byteRate ? 1024 : 1000);
+    const stillness = this.#points.length > 1 ? "Quiet" : "Measuring…";
     const xOf = (point) => 100 - (100 * (latest.time - point.time)) / span;
     const pointed =
       this.#pointedAt === null ? null : this.#nearest(latest.time - this.#pointedAt * span);
@@ -87,7 +88,7 @@ export class Chart {
     return card(
       this.title,
       h("dl.legend", this.series.map(key)),
-      h("div.axis", peak > 0 ? this.format(top) : "Quiet"),
+      h("div.axis", peak > 0 ? this.format(top) : stillness),
       h(
         "svg.plot",
         plot,

@@ -42,6 +42,8 @@ function choose(node) {
   chosenKey = nodeKey(node);
   location.hash = "tab-datanode";
   redraw();
+  // Coming from the overview, the tile is a new one.
+  requestAnimationFrame(() => document.querySelector('.tile[aria-pressed="true"]')?.focus());
 }
 
 function moveFocus(event) {

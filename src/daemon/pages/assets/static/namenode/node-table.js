@@ -53,15 +53,14 @@ function change(changes) {
   redraw();
 }
 
-function sortable(column) {
-  const current = column.title === view.sortedBy;
-  const onclick = () => change({ sortedBy: column.title, descending: current && !view.descending });
-  return {
-    ...column,
-    order: current && (view.descending ? "descending" : "ascending"),
-    heading: h("button", { onclick }, column.title),
-  };
-}
+const sortBy = (title) =>
+  change({ sortedBy: title, descending: title === view.sortedBy && !view.descending });
+
+const sortable = (column) => ({
+  ...column,
+  order: column.title === view.sortedBy && (view.descending ? "descending" : "ascending"),
+  heading: h("button", { onclick: () => sortBy(column.title) }, column.title),
+});
 
 function matchesFilter(node) {
   const text = [node.Host, node.Address, node.Rack, node.Uuid, nodeCondition(node).text].join("\n");
