@@ -12,6 +12,7 @@ import pytest
 from peer.client import Client, weft_driver
 from peer.cluster import kill_all, wait_until
 from peer.scratch import BUILD, ROOT, capacity_of, clean_environment, scratch_directory
+from tests.monitoring.scrape import Port
 
 MIB = 1 << 20
 CAPACITY = 32 * MIB
@@ -136,6 +137,10 @@ def test_a_skewed_cluster_is_levelled_with_hadoops_table(skew):
     last = [ROW.fullmatch(row) for row in rows][-1]
     assert (last["left"], last["moving"]) == ("0 B", "0 B")
     assert int(last["pieces"]) >= sum(skewed.nodes()[name]["blocks"] for name in EMPTY) > 0
+    port = Port(skewed.cluster, "nn0")
+    assert port.metric("weft_namenode_balancer_moves_total") == int(last["pieces"])
+    assert port.metric("weft_namenode_balancer_moved_bytes_total") > MIB
+    assert port.metric("weft_namenode_balancer_running") == 0
     skewed.check()
     assert ROW.search(skewed.hdfs("balancer", *THRESHOLD))["pieces"] == "0"
 
@@ -230,8 +235,9 @@ def test_decommission_in_mid_move_changes_no_byte(skew):
     skewed = skew()
     with skewed.in_mid_move() as balancer:
         skewed.exclude("dn1")
+        # Neither the slow moves nor their limit may hold repair up.
+        wait_until(lambda: skewed.nodes()["dn1"]["state"] == "decommissioned", "dn1 to leave", 60)
         skewed.finish(balancer)
-    wait_until(lambda: "Decommissioned" in skewed.hdfs("dfsadmin", "-report"), "dn1 to leave", 60)
     skewed.cluster.kill("dn1")
     skewed.hdfs("balancer", *THRESHOLD)
     skewed.check(without=["dn1"])
