@@ -50,6 +50,8 @@ class OutputStream {
   virtual std::vector<std::string> CurrentPipeline() = 0;
   /// The file's length, with every byte that Write has taken.
   virtual std::uint64_t Tell() const = 0;
+  /// Of the file, under any name. `/.reserved/.inodes/ID` is a path to it and never to another.
+  virtual std::uint64_t inode_id() const = 0;
   /// A stripe or a packet. Writes of a multiple of this size are the fastest.
   virtual std::size_t preferred_write_bytes() const = 0;
 };

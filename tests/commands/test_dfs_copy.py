@@ -126,6 +126,16 @@ def test_of_two_puts_at_once_neither_can_publish_the_others_file(hdfs, folder, s
     assert hdfs("dfs", "-cat", f"{folder}/*") == "later"
 
 
+def test_a_put_publishes_its_own_file_whatever_has_its_temporary_name(hdfs, folder, stalled_put):
+    temporary = f"{folder}/file._COPYING_"
+    hdfs("dfs", "-mv", temporary, f"{folder}/aside")
+    hdfs("dfs", "-put", "-d", "-", temporary, stdin="another's")
+    stalled_put.stdin.close()
+    assert stalled_put.wait(60) == 0
+    assert hdfs("dfs", "-cat", f"{folder}/file") == "new"
+    assert hdfs("dfs", "-cat", temporary) == "another's"
+
+
 def test_the_longest_name_is_copied_both_ways(hdfs, folder, tmp_path):
     name = "é" * 127 + "x"
     hdfs("dfs", "-put", "-", f"{folder}/{name}", stdin="text")

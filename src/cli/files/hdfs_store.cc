@@ -45,9 +45,10 @@ class HdfsSink final : public Sink {
         overwrite_(overwrite) {}
 
   ~HdfsSink() override {
+    const std::string own_file = OwnFile();
     stream_.reset();
     if (temporary_.empty()) return;
-    if (const Result<void> removed = DeleteIfPresent(fs_, temporary_); !removed) {
+    if (const Result<void> removed = DeleteIfPresent(fs_, own_file); !removed) {
       Warn(removed.error().While("Could not remove " + temporary_).message());
     }
   }
@@ -56,7 +57,7 @@ class HdfsSink final : public Sink {
 
   Result<void> Commit() override {
     RETURN_IF_ERROR(stream_->Close());
-    if (!temporary_.empty()) RETURN_IF_ERROR(fs_.Rename(temporary_, target_, overwrite_));
+    if (!temporary_.empty()) RETURN_IF_ERROR(fs_.Rename(OwnFile(), target_, overwrite_));
     temporary_.clear();
     return {};
   }
@@ -64,6 +65,9 @@ class HdfsSink final : public Sink {
   std::size_t preferred_bytes() const override { return stream_->preferred_write_bytes(); }
 
  private:
+  /// The temporary name may have passed to another copy, whose file is not whole.
+  std::string OwnFile() const { return fmt::format("/.reserved/.inodes/{}", stream_->inode_id()); }
+
   FileSystem fs_;
   std::unique_ptr<OutputStream> stream_;
   std::string target_;
@@ -121,7 +125,7 @@ Result<std::unique_ptr<Sink>> HdfsStore::Create(const Entry& file,
     const std::string usual = file.path + std::string(kCopyingSuffix);
     Result<std::unique_ptr<Sink>> sink = create(usual);
     if (sink || !IsNameTaken(sink.error().code())) return sink;
-    // Another copy's. That was killed, or else is about to rename whatever has this name.
+    // Another copy's. That was killed, or else is Hadoop's, which renames whatever has this name.
     RETURN_IF_ERROR(DeleteIfPresent(fs_, usual));
   }
   return create(JoinPath(ParentPath(file.path), RandomUuid() + std::string(kCopyingSuffix)));

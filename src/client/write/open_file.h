@@ -63,6 +63,7 @@ class OpenFile {
   Result<Pipelines> OpenPipelines(std::span<const PipelineSetup> setups);
 
   const std::string& path() const { return path_; }
+  std::uint64_t inode_id() const { return file_id_; }
   const TransferContext& transfer() const { return *session_->transfer; }
   const FileSettings& settings() const { return session_->settings; }
   std::uint64_t block_bytes() const { return block_bytes_; }

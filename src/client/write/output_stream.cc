@@ -18,6 +18,7 @@ class FileOutputStream final : public OutputStream {
   FileOutputStream(std::unique_ptr<OpenFile> file, std::unique_ptr<BlockWriter> writer,
                    std::uint64_t length)
       : path_(file->path()),
+        inode_id_(file->inode_id()),
         unit_bytes_(writer->unit_bytes()),
         length_(length),
         file_(std::move(file)),
@@ -55,6 +56,7 @@ class FileOutputStream final : public OutputStream {
   }
 
   std::uint64_t Tell() const override { return length_; }
+  std::uint64_t inode_id() const override { return inode_id_; }
   std::size_t preferred_write_bytes() const override { return unit_bytes_; }
 
  private:
@@ -88,6 +90,7 @@ class FileOutputStream final : public OutputStream {
   }
 
   const std::string path_;
+  const std::uint64_t inode_id_;
   const std::size_t unit_bytes_;
   std::atomic<std::uint64_t> length_;
   std::mutex mutex_;  // Guards all below, and is what makes callers take turns.

@@ -1,8 +1,10 @@
 #include "namenode/namespace/resolve.h"
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
 #include <boost/locale/utf.hpp>
+#include <span>
 
 #include "namenode/namespace/permissions.h"
 #include "namenode/store/keys.h"
@@ -17,6 +19,7 @@ constexpr std::size_t kMaxPathDepth = 1000;
 constexpr std::size_t kMaxLookupBytes = 1 << 20;
 
 constexpr std::string_view kReservedName = ".reserved";
+constexpr std::string_view kInodesName = ".inodes";
 
 // Nothing unless the text is UTF-8.
 std::optional<std::size_t> CountCharacters(std::string_view text) {
@@ -97,12 +100,27 @@ Result<Path> FollowNames(View& view, std::vector<std::string> names, Code file_i
   return path;
 }
 
+// `/.reserved/.inodes/ID`, and what follows it, stand for the path that the inode has now.
+Result<std::vector<std::string>> ExpandReserved(View& view, std::string_view text,
+                                                std::span<const std::string> names) {
+  if (names.size() < 3 || names[1] != kInodesName) {
+    return Fail(Code::kUnsupported, "{}: of /.reserved, only .inodes/ID is supported", text);
+  }
+  std::uint64_t id = 0;
+  if (!absl::SimpleAtoi(names[2], &id))
+    return Fail(Code::kNotFound, "Invalid inode path: {}", text);
+  ASSIGN_OR_RETURN(std::optional<Path> path, ResolveId(view, InodeId(id)));
+  if (!path) return Fail(Code::kNotFound, "File for given inode path does not exist: {}", text);
+  path->names.insert(path->names.end(), names.begin() + 3, names.end());
+  return std::move(path->names);
+}
+
 }  // namespace
 
 Result<Path> Resolve(View& view, std::string_view text, Heat last) {
   ASSIGN_OR_RETURN(std::vector<std::string> names, SplitPath(text));
   if (IsReserved(names)) {
-    return Fail(Code::kUnsupported, "{}: paths under /.reserved are not supported", text);
+    ASSIGN_OR_RETURN(names, ExpandReserved(view, text, names));
   }
   return FollowNames(view, std::move(names), Code::kPermissionDenied, last);
 }

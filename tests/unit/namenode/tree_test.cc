@@ -30,6 +30,21 @@ TEST_F(Tree, AFileInTheWayIsReportedAsHadoopDoes) {
   EXPECT_FALSE(Exists("/f/a"));
 }
 
+TEST_F(Tree, AnInodePathFollowsItsFileAndNeverAnotherOfThatName) {
+  Put("/d/f");
+  const std::string file = fmt::format("/.reserved/.inodes/{}", Stat("/d/f").file_id());
+  ASSERT_OK(Rename2("/d/f", "/d/moved"));
+  Put("/d/f");
+  ASSERT_OK(Rename2(file, "/d/final"));
+  EXPECT_EQ(List("/d"), (Names{"f", "final"}));
+  EXPECT_TRUE(Exists(fmt::format("/.reserved/.inodes/{}/final", Stat("/d").file_id())));
+
+  ASSERT_OK(Rename2("/d/f", "/d/final", true));
+  EXPECT_FAILS(Rename2(file, "/d/again"), Code::kNotFound, "given inode path does not exist");
+  EXPECT_FAILS(Delete("/.reserved/.inodes/x"), Code::kNotFound, "Invalid inode path");
+  EXPECT_FAILS(Delete("/.reserved/raw/d"), Code::kUnsupported, "only .inodes");
+}
+
 TEST_F(Tree, ParentsAreMadeOnlyOnRequest) {
   hadoop::MkdirsRequest request = MkdirsOf("/a/b");
   request.set_create_parent(false);
@@ -237,6 +252,13 @@ class Permissions : public NamespaceFixture {
     Put("/ann/f", {1});
   }
 };
+
+TEST_F(Permissions, AnInodePathPassesNoClosedDirectory) {
+  const std::string file = fmt::format("/.reserved/.inodes/{}", Stat("/ann/f").file_id());
+  EXPECT_OK(Locate(file));
+  user_ = "eve";
+  EXPECT_FAILS(Locate(file), Code::kPermissionDenied, "access=EXECUTE");
+}
 
 TEST_F(Permissions, OwnerGroupAndOthersEachGetTheirBits) {
   user_ = "bob";
