@@ -25,6 +25,8 @@ constexpr std::size_t kMaxValueBytes = kMiB;
 std::optional<std::string> BuiltInValue(std::string_view name) {
   // Every default data directory is below it, and Hadoop's /tmp is emptied when a host boots.
   if (name == "hadoop.tmp.dir") return "${user.home}/.local/share/weft";
+  if (name == "hadoop.home.dir") return EnvironmentVariable("HADOOP_HOME");
+  if (name == "hadoop.log.dir") return EnvironmentVariable("HADOOP_LOG_DIR");
   if (name == "user.name") return SystemUserName();
   if (name == "user.home") return EnvironmentVariable("HOME");
   if (!name.starts_with("env.")) return std::nullopt;

@@ -51,7 +51,7 @@ class LatencyMeter {
   static Start Now() { return std::chrono::steady_clock::now(); }
 
   void Record(std::chrono::nanoseconds took, bool succeeded) {
-    const auto bound = std::ranges::find_if(kLatencyBoundsUs, [took](std::int64_t us) {
+    const auto* const bound = std::ranges::find_if(kLatencyBoundsUs, [took](std::int64_t us) {
       return took <= std::chrono::microseconds(us);
     });
     buckets_[bound - kLatencyBoundsUs.begin()].Add();

@@ -18,7 +18,7 @@ DOTTED_LITERAL = re.compile(r'"([a-z]{2,}(?:\.[A-Za-z][\w-]*)+)(?:\.|(?:\.\{\})*
 # File names, Java's classes, protocols, JMX's tags, and the variables and schemas of others.
 NOT_A_KEY = re.compile(
     r".*\.(xml|sh|log|pid|lock|meta|localdomain|who|\w+Protocol)"
-    r"|(org|java|server|qjournal|tag|rocksdb|grpc|user|avro|memory)\..*"
+    r"|(org|java|server|qjournal|tag|rocksdb|grpc|user|avro|memory)\..*|hadoop\.(home|log)\.dir"
 )
 MILLISECONDS = {"ms": 1, "s": 1000, "min": 60_000, "m": 60_000, "h": 3_600_000}
 

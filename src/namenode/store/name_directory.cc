@@ -1,18 +1,27 @@
 #include "namenode/store/name_directory.h"
 
+#include "common/nameservice.h"
 #include "common/site.h"
 #include "journal/location.h"
 #include "namenode/store/store.h"
 
 namespace weft::namenode {
+namespace {
+
+bool HasPeerCopies(const Config& config) {
+  const Result<Nameservice> nameservice = LocalNameservice(config);
+  return nameservice && nameservice->name_nodes.size() > 1;
+}
+
+}  // namespace
 
 Result<NameDirectory> NameDirectory::Find(const Config& config, Disk& disk) {
   const std::string key = journal::NameNodeKey(config, journal::kNameDirectoryKey);
   ASSIGN_OR_RETURN(const auto directories, StorageDirectories(config, key, "name"));
-  if (directories.size() != 1) {
+  if (directories.size() > 1 && !HasPeerCopies(config)) {
     return Fail(Code::kUnsupported,
                 "{} lists {} directories, but Weft keeps no copies in the others: name one, on "
-                "mirrored storage",
+                "mirrored storage, or add a standby NameNode",
                 key, directories.size());
   }
   return NameDirectory(disk, directories.front().path);

@@ -101,6 +101,14 @@ TEST(Variables, ExpandFromKeysTheEnvironmentAndTheUser) {
   EXPECT_EQ(With("${key}").Find("key"), "${key}");
 }
 
+TEST(Variables, IncludeTheDirectoriesThatHadoopsScriptsPassToJava) {
+  setenv("HADOOP_HOME", "/home", 1);
+  setenv("HADOOP_LOG_DIR", "/logs", 1);
+  EXPECT_EQ(With("${hadoop.home.dir},${hadoop.log.dir}").Find("key"), "/home,/logs");
+  unsetenv("HADOOP_HOME");
+  unsetenv("HADOOP_LOG_DIR");
+}
+
 TEST(Variables, ACycleIsRefused) {
   Config config = With("${other}");
   EXPECT_FAILS(config.Set("other", "x${key}"), Code::kInvalidArgument, "without end");

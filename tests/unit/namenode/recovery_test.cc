@@ -198,6 +198,18 @@ TEST_F(Recovery, ALostOrNewerOrUnformattedDirectoryIsNotServed) {
   EXPECT_FAILS(Format(config_), Code::kUnsupported, "lists 2 directories");
 }
 
+TEST_F(Recovery, OfSeveralNameDirectoriesTheFirstServesIfAPeerHoldsACopy) {
+  Config site;
+  ASSERT_OK(site.Set("dfs.namenode.name.dir", "file:///one, /two"));
+  ASSERT_OK(site.Set("dfs.nameservices", "ns"));
+  ASSERT_OK(site.Set("dfs.namenode.rpc-address.ns.a", "127.0.0.1:1"));
+  ASSERT_OK(site.Set("dfs.namenode.rpc-address.ns.b", "127.0.0.1:2"));
+  ASSERT_OK(site.Set("dfs.ha.namenodes.ns", "a"));
+  EXPECT_FAILS(NameDirectory::Find(site, disk_), Code::kUnsupported, "add a standby");
+  ASSERT_OK(site.Set("dfs.ha.namenodes.ns", "a,b"));
+  EXPECT_EQ(Must(NameDirectory::Find(site, disk_)).path(), "/one");
+}
+
 TEST_F(Recovery, TheNameDirectoryMayBeSetForTheNameservice) {
   ASSERT_OK(Mkdirs("/d"));
   ASSERT_OK(config_.Set("dfs.nameservices", "ns"));
