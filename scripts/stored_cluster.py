@@ -109,6 +109,10 @@ def leave_work_unfinished(cluster: Cluster, client: Client) -> None:
     """The journal alone has these edits, and the DataNodes keep these bytes in logs and slots."""
     hdfs(cluster, "dfs", "-rm", "-skipTrash", DELETED_SINCE_PREPARING)
     hdfs(cluster, "dfs", "-mv", "/empty directory", "/renamed directory")
+    # During the upgrade, this copies a block.
+    client("append", "/appended")
+    client("write", "/appended", SEED, 100)
+    client("close", "/appended")
     for path, flush in zip(OPEN_FILES, ("hsync", "hflush"), strict=True):
         client.create(path, "3")
         client("flushes", path, SEED, flush, 4)

@@ -1,4 +1,4 @@
-weft_library(weft_client USES weft_wire weft_proto_checkpoint weft_proto_http)
+weft_library(weft_client USES weft_wire weft_proto_checkpoint weft_proto_copied_block weft_proto_http)
 target_include_directories(weft_client SYSTEM PRIVATE ${PROTOZERO_HEADERS})
 
 # What applications link. It shows them the public headers only.

@@ -1,4 +1,5 @@
-// IsFormatted and Format, which need every copy of the journal and not just a majority.
+// IsFormatted, EndsOfCopies and Format, which need every copy of the journal and not just a
+// majority.
 
 #include "quorum/format.h"
 
@@ -9,9 +10,11 @@
 #include <thread>
 
 #include "common/log.h"
+#include "journal/ends.h"
 #include "journal/journal.h"
 #include "journal/location.h"
 #include "journal/random.h"
+#include "quorum/outline.h"
 
 namespace weft::journal {
 namespace {
@@ -43,10 +46,17 @@ Result<quorum::Response> CallPatiently(const std::shared_ptr<Link>& link, const 
   return response;
 }
 
+enum class Refusals : std::uint8_t { kFail, kSkip };
+
+bool IsSilence(const Error& error) {
+  return error.code() == Code::kUnreachable || error.code() == Code::kTimeout;
+}
+
 // `requests` has one for each of the location's voters.
 Result<std::vector<quorum::Response>> AskEveryCopy(const Config& config, Disk& disk,
                                                    const Location& location,
-                                                   const std::vector<quorum::Request>& requests) {
+                                                   const std::vector<quorum::Request>& requests,
+                                                   Refusals refusals = Refusals::kFail) {
   ASSIGN_OR_RETURN(
       const std::chrono::milliseconds patience,
       config.GetDuration(kPatienceKey, kDefaultPatience, std::chrono::milliseconds(1)));
@@ -67,12 +77,13 @@ Result<std::vector<quorum::Response>> AskEveryCopy(const Config& config, Disk& d
       responses.push_back(*std::move(response));
       continue;
     }
+    if (refusals == Refusals::kSkip && !IsSilence(response.error())) continue;
     const Error error = response.error().While(voters[i]);
     failure =
         failure ? Fail(failure->code(), "{}; {}", failure->message(), error.message()) : error;
   }
   if (!failure) return responses;
-  if (failure->code() != Code::kUnreachable && failure->code() != Code::kTimeout) return *failure;
+  if (!IsSilence(*failure)) return *failure;
   return failure->While(
       fmt::format("every JournalNode must be running, and answer within {} ms ({})",
                   patience.count(), kPatienceKey));
@@ -89,6 +100,25 @@ Result<bool> IsFormatted(const Config& config, Disk& disk) {
   return std::ranges::any_of(responses, [](const quorum::Response& response) {
     return response.inspection().holds_data();
   });
+}
+
+Result<std::vector<Position>> EndsOfCopies(const Config& config, Disk& disk,
+                                           const std::string& cluster_id) {
+  // Which waits for those that are starting.
+  RETURN_IF_ERROR(IsFormatted(config, disk));
+  ASSIGN_OR_RETURN(const Location location, Location::From(config));
+  quorum::Request request = quorum::NewRequest(location.journal_id, cluster_id);
+  request.mutable_poll();
+  const std::vector requests(location.Voters().size(), request);
+  ASSIGN_OR_RETURN(const auto responses,
+                   AskEveryCopy(config, disk, location, requests, Refusals::kSkip));
+  std::vector<Position> ends;
+  for (const quorum::Response& response : responses) {
+    if (const auto outline = quorum::Outline::From(response.state())) {
+      ends.push_back(outline->last());
+    }
+  }
+  return ends;
 }
 
 Result<void> Format(const Config& config, Disk& disk, const std::string& cluster_id, Position base,

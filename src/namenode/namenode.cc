@@ -76,6 +76,18 @@ Result<std::vector<wire::IpcProtocol>> ProtocolsOf(RunningNameNode& node) {
   return protocols;
 }
 
+// As in Hadoop, -upgrade makes this one the active even where failover is by hand.
+Result<void> PrepareUpgradeAsActive(RunningNameNode& node) {
+  Standing& standing = node.names->standing();
+  if (!standing.has_namespace() || standing.observing()) {
+    return Fail(Code::kInvalidArgument, "-upgrade needs a formatted NameNode that is no observer");
+  }
+  standing.journal().SetStance(journal::Stance::kCandidate);
+  Result<void> prepared = PrepareUpgradeAtStart(*node.names);
+  standing.journal().SetStance(node.ensemble.StanceAtRest(/*observing=*/false));
+  return prepared;
+}
+
 Result<void> Listen(RunningNameNode& node, std::size_t handler_threads) {
   ASSIGN_OR_RETURN(node.data_nodes, GrpcServer::WithoutPort(node.names->blocks().service()));
   ASSIGN_OR_RETURN(const std::vector<wire::IpcProtocol> protocols, ProtocolsOf(node));
@@ -95,8 +107,9 @@ Result<void> Listen(RunningNameNode& node, std::size_t handler_threads) {
             Address{.host = address.host, .port = server->port()}.ToString());
     node.servers.push_back(std::move(server));
   }
-  return ServeHttp({node.config, node.ensemble, *node.names, *node.peers, node.servers},
-                   node.auditor, *node.http);
+  return ServeHttp(
+      {node.config, node.ensemble, *node.names, *node.peers, node.servers, node.auditor},
+      *node.http);
 }
 
 }  // namespace
@@ -106,7 +119,7 @@ Result<std::unique_ptr<Daemon>> Start(const Config& config, ConfigSource reread,
   auto node = std::make_unique<RunningNameNode>();
   node->config = config;
   node->reread = std::move(reread);
-  node->auditor = Auditor(config, std::move(audit));
+  ASSIGN_OR_RETURN(node->auditor, Auditor::From(config, std::move(audit)));
   ASSIGN_OR_RETURN(node->ensemble, Ensemble::Load(config));
   ASSIGN_OR_RETURN(const std::size_t handler_threads,
                    config.GetInt("dfs.namenode.handler.count", 10, 1, 4096));
@@ -116,7 +129,7 @@ Result<std::unique_ptr<Daemon>> Start(const Config& config, ConfigSource reread,
   node->roles.emplace(node->ensemble, *node->names, *node->peers);
   node->steward.emplace(node->ensemble, *node->names, *node->peers, *node->roles);
   node->ha.emplace(*node->names, *node->roles);
-  if (mode == StartMode::kUpgrade) RETURN_IF_ERROR(PrepareUpgradeAtStart(*node->names));
+  if (mode == StartMode::kUpgrade) RETURN_IF_ERROR(PrepareUpgradeAsActive(*node));
   RETURN_IF_ERROR(Listen(*node, handler_threads));
   return node;
 }

@@ -69,6 +69,7 @@ def test_its_backup_can_be_read_and_its_upgrade_rolled_back(cluster, client):
     cluster.start("nn0", *cluster.datanodes)
     cluster.wait_until_ready()
     assert client.verify(DELETED_SINCE_PREPARING, SEED) == 900
+    assert client.verify("/appended", SEED) == 2200
     hdfs.fails("dfs", "-test", "-e", OPEN_FILES[0])
 
 

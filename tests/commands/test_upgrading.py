@@ -2,13 +2,17 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
-from peer.client import Client, weft_driver
-from peer.cluster import ROLES, wait_until
+from peer.client import Client, ClientError, weft_driver
+from peer.cluster import AUTOMATIC_FAILOVER, ROLES, wait_until
 from peer.scratch import ROOT
+from scripts.stored_cluster import DELETED_SINCE_PREPARING, SEED
 from tests.damage import await_whole
+from tests.monitoring.scrape import Port
+from tests.stored import ARCHIVES, unpacked
 
 GUIDE = (ROOT / "docs/upgrading.md").read_text()
 OLD, NEW = 1, 2
@@ -195,3 +199,131 @@ def test_a_lone_namenode_upgrades_as_hadoops_does(start_cluster, driver):
     assert hdfs("dfsadmin", "-finalizeUpgrade") == "Finalize upgrade successful\n"
     assert hdfs("dfsadmin", "-upgrade", "query") == "Upgrade finalized\n"
     assert hdfs("dfsadmin", "-report", "-slownodes").endswith("-\nSlow datanodes (0):\n\n")
+
+
+def test_a_rollback_survives_the_decommissioning_of_every_first_holder(start_cluster, driver):
+    hdfs = start_cluster(datanodes=6)
+    cluster = hdfs.cluster
+    client = Client(driver, cluster)
+    old, new = cluster.datanodes[:3], cluster.datanodes[3:]
+
+    def decommission(nodes):
+        cluster.exclude(*nodes)
+        hdfs("dfsadmin", "-refreshNodes")
+        wait_until(lambda: hdfs("dfsadmin", "-report").count(": Decommissioned") == 3, "it", 60)
+
+    decommission(new)
+    before = write_files(client)
+    parts = [f"/joined/{number}" for number in range(3)]
+    for path in (*parts, "/thinned/file"):
+        client.put(path, "3", OLD, 1000)
+        before[path] = (OLD, 1000)
+    hdfs("dfsadmin", "-rollingUpgrade", "prepare")
+    change_files(client, before)
+    hdfs("dfs", "-concat", *parts)
+    hdfs("dfs", "-truncate", "-w", "1500", parts[0])
+    hdfs("dfs", "-setrep", "1", "/thinned/file")
+    decommission(old)
+
+    cluster.stop("nn0", *old)
+    cluster.hdfs("--daemon", "start", "namenode", "-rollingUpgrade", "rollback", daemon="nn0")
+    wait_until(lambda: "Live datanodes (3)" in hdfs("dfsadmin", "-report"), "the new nodes", 30)
+    hdfs("dfsadmin", "-safemode", "leave")
+    await_whole(hdfs, "/")
+    assert_holds(hdfs, client, before)
+
+
+def test_a_reader_follows_a_file_whose_block_is_copied(start_cluster, driver):
+    hdfs = start_cluster(datanodes=3)
+    client = Client(driver, hdfs.cluster)
+    paths = ("/early", "/late", "/replaced")
+    for path in paths:
+        client.put(path, "3", OLD, 1000)
+        assert client("follow", path, OLD) == ["1000"]
+    hdfs("dfsadmin", "-rollingUpgrade", "prepare")
+    assert Port(hdfs.cluster, "nn0").bean("NameNodeInfo")["UpgradeFinalized"] is False
+    for path in paths:
+        client("append", path)
+        client("write", path, OLD, 500)
+        client("close", path)
+    assert client("follow", "/early", OLD) == ["1500"]
+    client.put("/replaced", "3", OLD, 2000)
+    with pytest.raises(ClientError, match="was replaced"):
+        client("follow", "/replaced", OLD)
+    hdfs("dfsadmin", "-rollingUpgrade", "finalize")
+    assert client("follow", "/late", OLD) == ["1500"]
+
+
+def test_a_second_namenode_cannot_roll_back_again(start_cluster):
+    settings = {AUTOMATIC_FAILOVER: "false"}
+    hdfs = start_cluster(namenodes=2, journalnodes=3, datanodes=1, settings=settings)
+    cluster = hdfs.cluster
+    cluster.stop("nn0")
+    cluster.hdfs("--daemon", "start", "namenode", "-upgrade", daemon="nn0")
+    wait_until(lambda: any(cluster.directory.glob("nn1/name/rollback/1*")), "its copy", 30)
+    cluster.stop("nn1", "nn0")
+    follow(cluster, "On one NameNode", "nn0")
+    hdfs("haadmin", "-transitionToActive", "nn0")
+    hdfs("dfs", "-mkdir", "/since")
+    cluster.stop("nn0")
+    for name, refusal in (("nn0", "nothing to roll back to"), ("nn1", "has gone on since")):
+        with pytest.raises(RuntimeError, match=refusal):
+            cluster.hdfs("namenode", "-rollback", "-force", daemon=name)
+    cluster.start("nn0")
+    hdfs("haadmin", "-transitionToActive", "nn0")
+    hdfs("dfs", "-test", "-d", "/since")
+
+
+@pytest.mark.parametrize("last_step", ["journal", "erasure", "rename", "all"])
+def test_a_rollback_that_is_cut_short_can_be_made_again(driver, last_step):
+    with unpacked(ARCHIVES[-1]) as cluster:
+        name, saved = cluster.directory / "nn0/name", cluster.directory / "saved"
+        shutil.copytree(name / "namespace", saved)
+        cluster.hdfs("namenode", "-rollback", daemon="nn0")
+        if last_step in ("journal", "erasure"):
+            (name / "namespace").rename(name / "incoming")
+        if last_step == "journal":
+            saved.rename(name / "namespace")
+        if last_step in ("erasure", "rename"):
+            (name / "identity").unlink()
+            (name / "blank").touch()
+        if last_step == "all":
+            with pytest.raises(RuntimeError, match="already been rolled back"):
+                cluster.hdfs("namenode", "-rollback", "-force", daemon="nn0")
+        else:
+            cluster.hdfs("namenode", "-rollback", daemon="nn0")
+        cluster.start("nn0", *cluster.datanodes)
+        cluster.wait_until_ready()
+        assert Client(driver, cluster).verify(DELETED_SINCE_PREPARING, SEED) == 900
+
+
+def test_a_finalized_upgrade_is_not_rolled_back_even_without_a_journal():
+    with unpacked(ARCHIVES[-1]) as cluster:
+        name, saved = cluster.directory / "nn0/name", cluster.directory / "saved"
+        shutil.copytree(name / "rollback", saved)
+        cluster.start("nn0")
+        cluster.hdfs("dfsadmin", "-safemode", "leave")
+        cluster.hdfs("dfsadmin", "-finalizeUpgrade")
+        cluster.stop("nn0")
+        saved.rename(name / "rollback")
+        shutil.rmtree(name / "journal")
+        with pytest.raises(RuntimeError, match="has been finalized, and the blocks"):
+            cluster.hdfs("namenode", "-rollback", "-force", daemon="nn0")
+
+
+def test_a_file_that_is_deleted_while_open_holds_its_datanode_until_the_end(start_cluster, driver):
+    hdfs = start_cluster(datanodes=2)
+    cluster = hdfs.cluster
+    client = Client(driver, cluster)
+    client.create("/log", "1")
+    client("flushes", "/log", OLD, "hsync", 2)
+    holders = client.pipeline("/log")
+    hdfs("dfsadmin", "-rollingUpgrade", "prepare")
+    client("remove", "/log")
+    cluster.exclude(*holders)
+    hdfs("dfsadmin", "-refreshNodes")
+    log = next(cluster.directory.glob("nn0/logs/*namenode*.log"))
+    wait_until(lambda: "cannot leave yet" in log.read_text(), "the reason", 30)
+    hdfs("dfsadmin", "-rollingUpgrade", "finalize")
+    wait_until(lambda: ": Decommissioned" in hdfs("dfsadmin", "-report"), "its release", 30)
+    wait_until(lambda: replicas(hdfs) == 0, "the replica to go", 30)

@@ -147,9 +147,23 @@ def test_mistakes_are_named(site):
     assert "a: ERROR: running ssh" in site.error("--workers", "--hostnames", "a", *WHERE)
     site.env["HADOOP_SSH_PARALLEL"] = "0"
     assert "HADOOP_SSH_PARALLEL" in site.error("--workers", "--hostnames", "a", *WHERE)
-    refused = script(site, "start-dfs.sh", "-upgrade")
+    refused = script(site, "stop-dfs.sh", "-upgrade")
     assert (refused.returncode, refused.stdout) == (1, "")
     assert "does not take -upgrade" in refused.stderr
+
+
+def test_nothing_starts_unless_the_upgrade_is_prepared_and_it_can_be_rolled_back(site):
+    (site.home / "conf/workers").write_text("localhost\n")
+    assert script(site, "start-dfs.sh", "-upgrade").returncode == 1
+    assert daemons(site) == []
+    site("namenode", "-format")
+    assert script(site, "start-dfs.sh", "-upgrade").returncode == 0
+    site("dfs", "-mkdir", "/later")
+    assert script(site, "stop-dfs.sh").returncode == 0
+    site("namenode", "-rollback")
+    assert script(site, "start-dfs.sh", "-rollback").returncode == 0
+    assert daemons(site) == ["datanode here", "namenode here"]
+    assert site("dfs", "-ls", "/") == ""
 
 
 def test_the_scripts_go_on_past_a_dead_host_and_then_fail(site):
@@ -189,8 +203,8 @@ def test_the_scripts_run_a_cluster_of_several_namenodes(site):
     site("--workers", "--hostnames", b, "namenode", "-format")
     site(*on_journals, "stop", "journalnode")
 
-    for round_ in ("first", "second"):
-        started = script(site, "start-dfs.sh")
+    for round_, options in (("first", []), ("second", ["-upgrade"])):
+        started = script(site, "start-dfs.sh", *options)
         assert started.returncode == 0, started.stderr
         assert f"Starting namenodes on [{a} {b}]" in started.stdout
         assert daemons(site) == [
@@ -201,6 +215,7 @@ def test_the_scripts_run_a_cluster_of_several_namenodes(site):
         site("dfsadmin", "-safemode", "wait")
         site.hdfs("dfs", "-put", "-", f"/{round_}", stdin=round_, env=site.env)
         assert site("dfs", "-cat", "/first") == "first"
+        assert ("not finalized" in site("dfsadmin", "-upgrade", "query")) == bool(options)
         stopped = script(site, "stop-dfs.sh")
         assert (stopped.returncode, stopped.stderr) == (0, "")
         assert daemons(site) == []

@@ -6,6 +6,7 @@
 #include "client/striping.h"
 #include "hadoop/client_datanode.pb.h"
 #include "hadoop/client_namenode.pb.h"
+#include "weft/copied_block.pb.h"
 #include "wire/ipc.h"
 
 namespace weft::client {
@@ -56,6 +57,20 @@ Result<std::uint64_t> AskVisibleLength(const Session& session, const hadoop::Dat
 /// The first block of a range. One that is being written may be missing from the list.
 const hadoop::LocatedBlock& FirstOf(const hadoop::LocatedBlocks& located) {
   return located.blocks().empty() ? located.last_block() : located.blocks(0);
+}
+
+/// During an upgrade, an append or a truncation puts a copy in the place of an older block.
+bool IsCopyOf(Session& session, const std::string& path, const hadoop::LocatedBlock& found,
+              const hadoop::LocatedBlock& known) {
+  proto::IsCopyRequest request;
+  request.set_version(proto::IsCopyRequest::CURRENT_VERSION);
+  request.set_src(path);
+  request.set_offset(known.offset());
+  request.set_copy_id(static_cast<std::int64_t>(found.b().block_id()));
+  request.set_original_id(static_cast<std::int64_t>(known.b().block_id()));
+  // Apache's NameNode has no such method.
+  const Result<bool> copied = session.namenode.Ask("weftIsCopy", request, CallKind::kRepeatable);
+  return copied && *copied;
 }
 
 }  // namespace
@@ -176,7 +191,8 @@ Result<hadoop::LocatedBlocks> FileBlocks::LocateFrom(const hadoop::LocatedBlock&
   ASSIGN_OR_RETURN(hadoop::LocatedBlocks located,
                    LocateBlocks(session_, path_, known.offset(), end - known.offset()));
   const hadoop::LocatedBlock& same = FirstOf(located);
-  if (same.b().block_id() != known.b().block_id() || same.offset() != known.offset()) {
+  if (same.offset() != known.offset() ||
+      (same.b().block_id() != known.b().block_id() && !IsCopyOf(session_, path_, same, known))) {
     return Replaced();
   }
   return located;

@@ -42,7 +42,7 @@ Result<void> Census::Merge(BlockId through, std::span<const Replica> replicas, b
                         }));
     replicas = replicas.subspan(own.size());
     if (!has_row) {
-      suspects_.push_back(id);
+      RETURN_IF_ERROR(CountUnlisted(id, own));
       continue;
     }
     const BlockRow& row = rows_.front();
@@ -64,6 +64,22 @@ Result<bool> Census::HasChanged(const BlockRow& row, std::span<const Replica> re
   return !now || now->stamp != row.stamp || now->state != row.state;
 }
 
+// As suspects, the millions that an upgrade may keep would crowd out all others, at every census.
+Result<void> Census::CountUnlisted(BlockId id, std::span<const Replica> replicas) {
+  ASSIGN_OR_RETURN(const bool kept, catalog_.IsKeptForRollback(id));
+  if (!kept) {
+    suspects_.push_back(id);
+    return {};
+  }
+  ASSIGN_OR_RETURN(const auto row, catalog_.FindBlock(id));
+  if (row && row->state == BlockState::kComplete) {
+    PassOn(*row, assessor_.Assess(*row, holders_.Join(replicas)));
+  }
+  ++counts_.rows;
+  after_ = LastReplicaIdOf(id);
+  return {};
+}
+
 void Census::Count(const BlockRow& row, std::span<const ReplicaHolder> holders) {
   const Assessment assessment = assessor_.Assess(row, holders);
   BlockHealth& health = row.layout.policy ? counts_.striped : counts_.replicated;
@@ -80,6 +96,10 @@ void Census::Count(const BlockRow& row, std::span<const ReplicaHolder> holders) 
   } else if (assessment.badly_placed) {
     ++health.on_too_few_racks;
   }
+  PassOn(row, assessment);
+}
+
+void Census::PassOn(const BlockRow& row, const Assessment& assessment) {
   if (assessment.has_surplus) suspects_.push_back(row.id);
   if (visitor_) visitor_(row, assessment);
 }

@@ -62,7 +62,10 @@ class Census {
   Result<void> Merge(BlockId through, std::span<const Replica> replicas, bool held_over);
   /// Whether replicas are lacking because the block was deleted or reopened after `row` was read.
   Result<bool> HasChanged(const BlockRow& row, std::span<const Replica> replicas) const;
+  /// For replicas whose block the scan did not show.
+  Result<void> CountUnlisted(BlockId id, std::span<const Replica> replicas);
   void Count(const BlockRow& row, std::span<const ReplicaHolder> holders);
+  void PassOn(const BlockRow& row, const Assessment& assessment);
 
   const BlockCatalog& catalog_;
   const ReplicaTable& table_;

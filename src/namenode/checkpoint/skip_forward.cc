@@ -41,6 +41,10 @@ void SkipCounters(std::uint64_t millis, LaterReplicas later, proto::NamespaceCou
 
 }  // namespace
 
+Epoch EpochAfterSkip(Epoch last, std::uint64_t unix_ms) {
+  return Epoch(CountPast(last.value(), unix_ms));
+}
+
 Result<void> SkipForward(Store& store, const Clock& clock, LaterReplicas later) {
   ASSIGN_OR_RETURN(auto counters, ReadCounters(store.latest()));
   const std::uint64_t millis = std::max<std::int64_t>(clock.UnixMillis(), 0);
@@ -48,8 +52,8 @@ Result<void> SkipForward(Store& store, const Clock& clock, LaterReplicas later) 
 
   // A txid of its own keeps a NameNode that stands where the store did from following on.
   const Position last = store.applied();
-  NumberedEdit skip{.position = {.epoch = Epoch(CountPast(last.epoch.value(), millis)),
-                                 .txid = last.txid.Next()}};
+  NumberedEdit skip{
+      .position = {.epoch = EpochAfterSkip(last.epoch, millis), .txid = last.txid.Next()}};
   const std::string restores_key = TableKey(Table::kRestores);
   proto::Restores restores;
   ASSIGN_OR_RETURN(const bool again, store.latest().Load(restores_key, Heat::kOrdinary, restores));

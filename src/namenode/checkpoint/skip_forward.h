@@ -13,4 +13,7 @@ enum class LaterReplicas : std::uint8_t { kHoldSafeMode, kAreGarbage };
 Result<void> SkipForward(Store& store, const Clock& clock,
                          LaterReplicas later = LaterReplicas::kHoldSafeMode);
 
+/// The epoch to which SkipForward takes a store in `last` at that time.
+Epoch EpochAfterSkip(Epoch last, std::uint64_t unix_ms);
+
 }  // namespace weft::namenode

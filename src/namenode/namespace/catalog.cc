@@ -1,13 +1,18 @@
 #include "namenode/namespace/catalog.h"
 
 #include "namenode/namespace/file_blocks.h"
+#include "namenode/namespace/kept_blocks.h"
 #include "namenode/store/keys.h"
 #include "namenode/store/upgrade.h"
 
 namespace weft::namenode {
 
 Result<std::optional<BlockRow>> Catalog::FindBlock(BlockId id) const {
-  ASSIGN_OR_RETURN(const auto stored, rows_.Find<proto::StoredBlock>(BlockKey(id)));
+  ASSIGN_OR_RETURN(auto stored, rows_.Find<proto::StoredBlock>(BlockKey(id)));
+  // Scans leave these out, so that they count neither as missing nor toward safe mode.
+  if (!stored) {
+    ASSIGN_OR_RETURN(stored, FindKeptBlock(rows_, id));
+  }
   if (!stored) return std::nullopt;
   ASSIGN_OR_RETURN(BlockRow row, ToBlockRow(rows_, id, *stored));
   return row;

@@ -1,8 +1,10 @@
 #include "namenode/namespace/file_blocks.h"
 
 #include "ec/geometry.h"
+#include "namenode/namespace/kept_blocks.h"
 #include "namenode/namespace/policies.h"
 #include "namenode/store/keys.h"
+#include "weft/copied_block.pb.h"
 
 namespace weft::namenode {
 namespace {
@@ -55,6 +57,12 @@ void CountBlockRow(Edit& edit, BlockId id, int step) {
   } else {
     counters.set_replicated_blocks(counters.replicated_blocks() + step);
   }
+}
+
+Result<void> GiveUpBlock(Edit& edit, BlockId id) {
+  RETURN_IF_ERROR(KeepForRollback(edit, id));
+  RemoveBlock(edit, id);
+  return {};
 }
 
 }  // namespace
@@ -151,8 +159,9 @@ void ReserveCopy(Edit& edit, Inode& file, const BlockRow& last) {
 Result<void> SwitchToCopy(Edit& edit, Inode& file) {
   proto::Inode::File& details = *file.row.mutable_file();
   std::string key = FileBlockKey(file.id(), details.blocks() - 1);
-  ASSIGN_OR_RETURN(auto place, edit.rows().Require<proto::FileBlock>(key));
-  RemoveBlock(edit, BlockId(place.block_id()));
+  ASSIGN_OR_RETURN(auto place, edit.rows().Require<proto::CopiedFileBlock>(key));
+  RETURN_IF_ERROR(GiveUpBlock(edit, BlockId(place.block_id())));
+  place.set_original_id(place.block_id());
   place.set_block_id(details.copy_id());
   details.clear_copy_id();
   edit.Put(std::move(key), place);
@@ -202,8 +211,7 @@ Result<void> RemoveLastBlock(Edit& edit, proto::Inode& file) {
   std::string key = FileBlockKey(InodeId(file.id()), details.blocks());
   ASSIGN_OR_RETURN(const auto place, edit.rows().Require<proto::FileBlock>(key));
   edit.Remove(std::move(key));
-  RemoveBlock(edit, BlockId(place.block_id()));
-  return {};
+  return GiveUpBlock(edit, BlockId(place.block_id()));
 }
 
 }  // namespace weft::namenode

@@ -1,6 +1,7 @@
 #include "namenode/namespace/namespace.h"
 
 #include "common/log.h"
+#include "journal/location.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/store/journal_owner.h"
 #include "namenode/store/rollback_copy.h"
@@ -18,6 +19,10 @@ Result<std::unique_ptr<Namespace>> Namespace::Open(const Config& config, Disk& d
                                                    Participation participation) {
   ASSIGN_OR_RETURN(Settings settings, Settings::Load(config));
   ASSIGN_OR_RETURN(NameDirectory directory, NameDirectory::Find(config, disk));
+  if (config.GetList(journal::NameNodeKey(config, journal::kNameDirectoryKey)).size() > 1) {
+    LogWarning("of the name directories only {} is used; the other NameNodes hold the copies",
+               directory.path());
+  }
   std::unique_ptr<Namespace> opened(
       new Namespace(std::move(directory), std::move(settings), clock, std::move(participation)));
   RETURN_IF_ERROR(opened->Assemble(config, clock));
@@ -172,6 +177,7 @@ void Namespace::OnDemoted() {
 
 // A failure must not stop the edits. The upgrade's status then says that there is no copy.
 void Namespace::BeforeUpgrade(const proto::RollingUpgrade& upgrade) {
+  upgrade_unix_ms_ = upgrade.started();
   if (const auto saved = RollbackCopy(directory_).Save(upgrade, identity_, *store_); !saved) {
     LogError("This NameNode cannot roll the upgrade back: {}", saved.error().message());
   }
@@ -192,6 +198,7 @@ void Namespace::AfterUpgradeEnded(bool active) {
 
 void Namespace::DropStaleRollbackCopy() {
   const auto upgrade = FindUpgrade(store_->latest());
+  if (upgrade) upgrade_unix_ms_ = upgrade->value_or(proto::RollingUpgrade()).started();
   const Result<void> dropped =
       upgrade ? RollbackCopy(directory_).KeepOnlyFor(*upgrade) : upgrade.error();
   if (!dropped) LogWarning("Cannot tidy up after an upgrade: {}", dropped.error().message());
@@ -206,7 +213,7 @@ void Namespace::OnApplied(const proto::NamespaceEdit& edit) {
       proto::NamespaceCounters counters;
       INVARIANT(counters.ParseFromString(change.row()), "our own counters are malformed");
       NoteCounters(counters);
-    } else if (table == Table::kUpgrade) {
+    } else if (table == Table::kUpgrade && change.key() == TableKey(table)) {
       change.has_row() ? AfterUpgradeBegan() : AfterUpgradeEnded(active);
     } else if (!active) {
       continue;

@@ -1,5 +1,7 @@
 #include "namenode/namespace/reopen.h"
 
+#include "namenode/namespace/kept_blocks.h"
+
 namespace weft::namenode {
 namespace {
 
@@ -59,6 +61,7 @@ Result<void> ReopenLastBlock(Edit& edit, std::string_view operation, std::string
                 "DataNode has a good replica of it.",
                 operation, block.id, block.stamp, src);
   }
+  RETURN_IF_ERROR(KeepForRollback(edit, block.id));
   UncountBlock(file.row, block);
   if (length != block.length) block.crcs.clear();
   block.length = length;

@@ -141,6 +141,14 @@ void ServeFinalizeUpgrade(Namespace& names, const hadoop::Empty& /*request*/,
   names.Write(FinalizingChange(std::move(caller), done));
 }
 
+void ServeIsCopy(Namespace& names, const proto::IsCopyRequest& request,
+                 const wire::Reply<hadoop::BoolResponse>& reply) {
+  names.Read(
+      UpgradeCaller(names, reply.caller()),
+      [request, reply](View& view) { reply(ops::IsCopy(request, view)); },
+      [reply](const Error& error) { reply(error); }, {.by = ServedBy::kActive});
+}
+
 }  // namespace
 
 void ServeUpgrades(Namespace& names, wire::IpcProtocol& protocol) {
@@ -150,6 +158,8 @@ void ServeUpgrades(Namespace& names, wire::IpcProtocol& protocol) {
       "upgradeStatus", std::bind_front(ServeUpgradeStatus, std::ref(names)));
   protocol.ServeLater<hadoop::Empty, hadoop::Empty>(
       "finalizeUpgrade", std::bind_front(ServeFinalizeUpgrade, std::ref(names)));
+  protocol.ServeLater<proto::IsCopyRequest, hadoop::BoolResponse>(
+      "weftIsCopy", std::bind_front(ServeIsCopy, std::ref(names)));
 }
 
 Result<void> PrepareUpgradeAtStart(Namespace& names) {

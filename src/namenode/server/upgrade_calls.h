@@ -5,7 +5,7 @@
 
 namespace weft::namenode {
 
-/// Adds rollingUpgrade, upgradeStatus and finalizeUpgrade to ClientProtocol.
+/// Adds rollingUpgrade, upgradeStatus, finalizeUpgrade and weftIsCopy to ClientProtocol.
 void ServeUpgrades(Namespace& names, wire::IpcProtocol& protocol);
 
 /// Prepares an upgrade as soon as this NameNode is the active. Fails if another one is.

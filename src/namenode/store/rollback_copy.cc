@@ -46,8 +46,8 @@ Result<RollbackCopy::Opened> RollbackCopy::Open() const {
     return opened;
   }
   return Fail(Code::kNotFound,
-              "{} holds nothing to roll back to: no rolling upgrade is under way, or this "
-              "NameNode has joined since it was prepared",
+              "{} holds nothing to roll back to: no upgrade was prepared, or it has been "
+              "finalized or rolled back, or this NameNode has joined since it was prepared",
               directory_.path());
 }
 

@@ -236,7 +236,7 @@ TEST_F(Tree, SafeModeStopsChangesButNotReads) {
 }
 
 TEST_F(Tree, WhatIsNotBuiltIsRefusedByName) {
-  for (const char* method : {"createSnapshot", "setQuota", "upgradeStatus"}) {
+  for (const char* method : {"createSnapshot", "setQuota"}) {
     EXPECT_FAILS(Call(method, hadoop::Empty()), Code::kUnsupported, method);
   }
 }

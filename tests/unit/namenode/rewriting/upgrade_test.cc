@@ -1,6 +1,7 @@
-// What an upgrade keeps, while a copy of a block is under way.
+// What an upgrade keeps.
 #include "hadoop/upgrade.pb.h"
 #include "namenode/server/upgrade_calls.h"
+#include "namenode/store/keys.h"
 #include "rewriting_fixture.h"
 
 namespace weft::namenode::test {
@@ -8,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class CopyingForUpgrade : public RewritingFixture {
+class Upgrading : public RewritingFixture {
  protected:
   void SetUp() override {
     RewritingFixture::SetUp();
@@ -16,9 +17,6 @@ class CopyingForUpgrade : public RewritingFixture {
     Put("/f", {100});
     original_ = LastRow("/f").id;
     Act(hadoop::RollingUpgradeRequest::PREPARE);
-    frozen_ = {"dn0", "dn1", "dn2"};
-    ASSERT_FALSE(Must(Served(BeginTruncate("/f", 40), 1s)).result());
-    ASSERT_EQ(names_->totals().replicated_blocks, 2);
   }
 
   void Act(hadoop::RollingUpgradeRequest::Action action) {
@@ -27,8 +25,55 @@ class CopyingForUpgrade : public RewritingFixture {
     ASSERT_OK(Call<hadoop::RollingUpgradeResponse>("rollingUpgrade", request));
   }
 
+  std::optional<BlockRow> OriginalRow() {
+    return Must(Catalog(names_->store().latest()).FindBlock(original_));
+  }
+
   BlockId original_;
 };
+
+TEST_F(Upgrading, ADeletedBlockThatLosesAReplicaIsRepaired) {
+  ASSERT_TRUE(Must(Delete("/f")));
+  names_->blocks().CatchUp();
+  proto::ReportedReplica lost = nodes_[0].replicas.at(original_);
+  lost.set_state(proto::ReportedReplica::DELETED);
+  nodes_[0].Change(lost);
+  EXPECT_TRUE(Eventually([&] {
+    Pass(1s);
+    return std::ranges::any_of(nodes_, [](const FakeDataNode& node) {
+      return !TasksOf(node, proto::Task::kRestore).empty();
+    });
+  }));
+  EXPECT_EQ(Must(names_->blocks().Stats()).fs.under_replicated(), 0);
+}
+
+TEST_F(Upgrading, FinalizingLeavesNoRowOfIt) {
+  ASSERT_TRUE(Must(Delete("/f")));
+  ASSERT_TRUE(OriginalRow());
+  Act(hadoop::RollingUpgradeRequest::FINALIZE);
+  const std::string table = TableKey(Table::kUpgrade);
+  EXPECT_OK(names_->store().latest().Scan(
+      table, table, [](auto, auto) -> Result<bool> { return Error(Code::kIo, "a row is left"); }));
+  Act(hadoop::RollingUpgradeRequest::PREPARE);
+  EXPECT_FALSE(OriginalRow());
+}
+
+class CopyingForUpgrade : public Upgrading {
+ protected:
+  void SetUp() override {
+    Upgrading::SetUp();
+    frozen_ = {"dn0", "dn1", "dn2"};
+    ASSERT_FALSE(Must(Served(BeginTruncate("/f", 40), 1s)).result());
+    ASSERT_EQ(names_->totals().replicated_blocks, 2);
+  }
+};
+
+TEST_F(CopyingForUpgrade, TheOriginalIsKeptAsItWasBeforeTheCut) {
+  ASSERT_TRUE(Must(Delete("/f")));
+  const BlockRow kept = OriginalRow().value();
+  EXPECT_EQ(kept.length, 100);
+  EXPECT_EQ(kept.state, BlockState::kComplete);
+}
 
 TEST_F(CopyingForUpgrade, TheOriginalStaysTheFilesEvenIfTheUpgradeIsFinalized) {
   Act(hadoop::RollingUpgradeRequest::FINALIZE);
