@@ -37,7 +37,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The active NameNode takes no changes; http://{{ $labels.instance }}/health says why."
-      # A peer's txid is up to a second old, so the limit is half a minute's edits.
+      # By half a minute's edits.
       - alert: WeftStandbyLags
         expr: |
           weft_namenode_peer_lag_txns
@@ -56,6 +56,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "One call in 100 to {{ $labels.instance }} takes {{ $value | humanizeDuration }} or more."
+      - alert: WeftAuditLinesLost
+        expr: increase(weft_namenode_audit_lost_lines_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write its audit log; is that disk full?"
 
   - name: weft-journal
     rules:

@@ -61,7 +61,15 @@ Result<std::unique_ptr<Daemon>> StartRole(const Invocation& invocation, const Co
     using enum namenode::StartMode;
     const bool upgrading = options.action == NameNodeOptions::Action::kUpgrade;
     namenode::AuditTrail trail;
-    if (audit) trail = {.write = std::bind_front(&AuditFile::Add, audit), .debug = audit->debug()};
+    if (audit) {
+      trail = {.write = std::bind_front(&AuditFile::Add, audit),
+               .condition =
+                   [audit] {
+                     return namenode::AuditCondition{.lost_lines = audit->lost_lines(),
+                                                     .holds_calls_up = audit->IsFull()};
+                   },
+               .debug = audit->debug()};
+    }
     return namenode::Start(config, reread, upgrading ? kUpgrade : kRegular, std::move(trail));
   }
   if (role == "datanode") return datanode::Start(config, reread);

@@ -77,7 +77,7 @@ Result<void> SendHttp(wire::Socket& socket, const Message& message) {
 /// The connection is of no more use afterwards.
 void RefuseHttp(wire::Socket& socket, http::status status, std::string_view reason) {
   auto response = ResponseOf(status);
-  if (status == http::status::method_not_allowed) response.set(http::field::allow, "GET");
+  if (status == http::status::method_not_allowed) response.set(http::field::allow, "GET, HEAD");
   response.keep_alive(false);
   response.body() = Printable(reason) + '\n';
   response.prepare_payload();
@@ -88,7 +88,9 @@ void RefuseHttp(wire::Socket& socket, http::status status, std::string_view reas
 class StreamedResponse final : public HttpResponse {
  public:
   StreamedResponse(wire::Socket& socket, const RequestHead& request)
-      : socket_(socket), head_(ResponseOf(http::status::ok)) {
+      : socket_(socket),
+        head_(ResponseOf(http::status::ok)),
+        wants_body_(request.method() != http::verb::head) {
     // HTTP/1.0 has no chunks: its body ends with the connection.
     head_.chunked(request.version() >= 11);
     head_.keep_alive(head_.chunked() && request.keep_alive());
@@ -120,6 +122,7 @@ class StreamedResponse final : public HttpResponse {
  private:
   Result<void> SendChunk(std::string_view text) {
     if (!std::exchange(begun_, true)) RETURN_IF_ERROR(SendHttp(socket_, head_.base()));
+    if (!wants_body_) return {};
     if (!head_.chunked()) return socket_.Send({AsBytes(text)});
     const std::string size = fmt::format("{:x}\r\n", text.size());
     return socket_.Send({AsBytes(size), AsBytes(text), AsBytes("\r\n")});
@@ -127,6 +130,7 @@ class StreamedResponse final : public HttpResponse {
 
   wire::Socket& socket_;
   http::response<http::string_body> head_;
+  const bool wants_body_;
   bool begun_ = false;
 };
 
@@ -197,8 +201,8 @@ class ThreadedHttpServer final : public HttpServer {
                     read.error().message());
     }
     const RequestHead& head = parser.get();
-    if (head.method() != http::verb::get) {
-      return refuse(http::status::method_not_allowed, "only GET is served");
+    if (head.method() != http::verb::get && head.method() != http::verb::head) {
+      return refuse(http::status::method_not_allowed, "only GET and HEAD are served");
     }
     if (!parser.is_done()) {
       return refuse(http::status::payload_too_large, "a request may have no body");
@@ -217,7 +221,9 @@ class ThreadedHttpServer final : public HttpServer {
                      StreamedResponse& response) const {
     RETURN_IF_ERROR(CheckHost(head[http::field::host]));
     HttpRequest request{.peer_ip = peer.host,
-                        .from_browser = head[http::field::user_agent].starts_with("Mozilla") ||
+                        // Like a page's request, it must change nothing.
+                        .from_browser = head.method() == http::verb::head ||
+                                        head[http::field::user_agent].starts_with("Mozilla") ||
                                         head.count(http::field::origin) > 0 ||
                                         head.count("Sec-Fetch-Site") > 0};
     ASSIGN_OR_RETURN(request.target, wire::HttpTarget::Parse(head.target()));

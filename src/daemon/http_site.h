@@ -21,7 +21,7 @@ struct HttpSite {
                                            HttpServer::Options options) const;
 
   std::string key;
-  /// No key names it, so another port will do if this one is taken.
+  /// No key names it, so another port will do if another of Weft's daemons has this one.
   bool by_default = false;
   /// As clients are told; the host may be a wildcard.
   Address address{};

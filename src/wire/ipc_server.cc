@@ -288,6 +288,7 @@ class OpenCall final : public IpcCall {
   }
 
   const IpcCaller& caller() const override { return call_.caller; }
+  const CallerContext& context() const { return call_.context; }
   void Succeed(const google::protobuf::MessageLite& response) override {
     Answer(SuccessFrame(call_.caller, response, connection_->StateId()), /*succeeded=*/true);
   }
@@ -388,6 +389,11 @@ class AsioIpcServer final : public IpcServer {
 };
 
 }  // namespace
+
+CallerContext ContextOf(const IpcCall& call) {
+  const auto* const open = dynamic_cast<const OpenCall*>(&call);
+  return open == nullptr ? CallerContext() : open->context();
+}
 
 Result<std::unique_ptr<IpcServer>> IpcServer::Start(const Options& options,
                                                     std::vector<IpcProtocol> protocols) {

@@ -47,6 +47,13 @@ std::string FailureFrame(const IpcCaller& caller, RpcResponseHeader::RpcStatus s
   return Frame({&header});
 }
 
+CallerContext ContextIn(const hadoop::RpcRequestHeader& header) {
+  if (!header.has_caller_context()) return {};
+  const hadoop::CallerContext& sent = header.caller_context();
+  return {.text = sent.context().substr(0, CallerContext::kMaxBytes),
+          .signature = sent.signature().size() > CallerContext::kMaxBytes ? "" : sent.signature()};
+}
+
 /// A Java client that holds any token opens with SASL; success tells it to go on without.
 Result<void> AnswerSasl(std::string_view frame, std::string& send) {
   hadoop::RpcSasl step;
@@ -151,7 +158,7 @@ Result<void> IpcSession::OnFrame(std::string_view frame, Effects& effects) {
        .call_id = header.call_id(),
        .retry_count = std::max(0, header.retry_count()),
        .state_id = header.has_state_id() ? std::optional(header.state_id()) : std::nullopt},
-      frame, effects);
+      ContextIn(header), frame, effects);
 }
 
 Result<void> IpcSession::OnContext(std::string_view frame) {
@@ -171,14 +178,16 @@ Result<void> IpcSession::OnContext(std::string_view frame) {
   return {};
 }
 
-Result<void> IpcSession::OnCall(IpcCaller caller, std::string_view frame, Effects& effects) const {
+Result<void> IpcSession::OnCall(IpcCaller caller, CallerContext context, std::string_view frame,
+                                Effects& effects) const {
   hadoop::RequestHeader method;
   RETURN_IF_ERROR(TakeDelimited(frame, method));
   if (const auto handler = FindHandler(method)) {
     effects.calls.push_back({.caller = std::move(caller),
                              .handler = *handler,
                              .request = std::string(frame),
-                             .io_exception = IoExceptionOf(method)});
+                             .io_exception = IoExceptionOf(method),
+                             .context = std::move(context)});
   } else {
     effects.send += ErrorFrame(caller, handler.error());
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hadoop/ipc.pb.h"
+#include "wire/caller_context.h"
 #include "wire/ipc_protocol.h"
 
 namespace weft::wire {
@@ -29,6 +30,7 @@ class IpcSession {
     std::string request;
     /// The subclass of IOException that Java declares for the method's failures, if any.
     std::string_view io_exception;
+    CallerContext context{};
   };
 
   struct Effects {
@@ -55,7 +57,8 @@ class IpcSession {
 
   Result<void> OnFrame(std::string_view frame, Effects& effects);
   Result<void> OnContext(std::string_view frame);
-  Result<void> OnCall(IpcCaller caller, std::string_view frame, Effects& effects) const;
+  Result<void> OnCall(IpcCaller caller, CallerContext context, std::string_view frame,
+                      Effects& effects) const;
   Result<const IpcProtocol::RawHandler*> FindHandler(const hadoop::RequestHeader& method) const;
 
   const std::vector<IpcProtocol>& protocols_;

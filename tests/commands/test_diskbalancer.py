@@ -12,6 +12,7 @@ import pytest
 from peer.cluster import wait_until
 from peer.scratch import clean_environment
 from tests.commands.lopsided import CAPACITY, MIB, Lopsided
+from tests.monitoring.scrape import Port
 
 
 @pytest.fixture
@@ -39,6 +40,8 @@ def test_report_plan_execute_and_query(node):
     status = hdfs("diskbalancer", "-v", "-query", address)
     assert f"DataNode: {address}\nPlan File: {plan}\nPlan ID: " in status
     assert node.work()["blocksCopied"] > 5
+    moved = Port(hdfs.cluster, "dn0").metric("weft_datanode_disk_balancer_moved_bytes")
+    assert moved == node.work()["bytesCopied"]
     node.verify()
 
     again = hdfs.fails("diskbalancer", "-execute", plan)

@@ -10,6 +10,7 @@ import pytest
 from peer.cluster import wait_until
 from peer.scratch import scratch_cluster
 from tests.conftest import Hdfs
+from tests.raw_ipc import CLIENT_PROTOCOL, ipc_call
 from tests.stored import ARCHIVES, unpacked
 
 REFUSAL = "has format version 2, and this Weft reads only up to 1"
@@ -142,25 +143,6 @@ def test_a_newer_place_of_the_scanner_is_left_alone(cluster):
     assert cursor.read_bytes() == b"2 " + NOVEL
 
 
-def delimited(message):
-    assert len(message) < 128
-    return bytes([len(message)]) + message
-
-
-def ipc_call(protocol, method, request, protocol_version=1):
-    """Hadoop's preamble, a context for the user root, and one call."""
-
-    def frame(call_id, *messages):
-        header = b"\x08\x02\x10\x00\x18" + call_id + b"\x22" + delimited(bytes(16))
-        body = b"".join(map(delimited, (header, *messages)))
-        return struct.pack(">I", len(body)) + body
-
-    name = delimited(protocol.encode())
-    context = b"\x12" + delimited(b"\x0a" + delimited(b"root")) + b"\x1a" + name
-    call = b"\x0a" + delimited(method.encode()) + b"\x12" + name + bytes([0x18, protocol_version])
-    return b"hrpc\x09\x00\x00" + frame(b"\x05", context) + frame(b"\x00", call, request)
-
-
 @pytest.fixture(scope="module")
 def servers():
     settings = {"dfs.permissions.enabled": "false"}
@@ -168,7 +150,6 @@ def servers():
         yield started
 
 
-CLIENT_PROTOCOL = "org.apache.hadoop.hdfs.protocol.ClientProtocol"
 VERSION_TWO = newer_message(b"")
 # The session between a DataNode and a NameNode is on gRPC, and has unit tests.
 NEWER_CALLS = {

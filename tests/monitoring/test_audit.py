@@ -1,7 +1,9 @@
 """The NameNode's audit log. tests/interop compares its lines with Hadoop's."""
 
 import getpass
+import os
 import re
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,6 +12,7 @@ from peer.cluster import kill_all, wait_until
 from peer.scratch import scratch_directory
 from tests.commands.host import Host
 from tests.monitoring.scrape import Port
+from tests.raw_ipc import CLIENT_PROTOCOL, delimited, ipc_call
 
 LINE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3} INFO FSNamesystem\.audit: (allowed=.*)")
 ME = getpass.getuser()
@@ -106,6 +109,52 @@ def test_listed_commands_are_logged_only_for_debugging(host, level, logged):
     events = events_at_stop(host)
     assert event("listStatus", "/") in events
     assert (event("getfileinfo", "/") in events) == logged
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_a_callers_context_ends_the_line_if_it_is_wanted(host, enabled):
+    limits = {"max.size": "20", "signature.max.size": "3", "enabled": str(enabled)}
+    host.configure({f"hadoop.caller.context.{key}": value for key, value in limits.items()})
+    start(host, HDFS_AUDIT_LOGGER="INFO,RFAAUDIT")
+    host("dfs", "-ls", "/")
+    shown = {
+        (b"SPARK_JId_1", b""): "\tcallerContext=SPARK_JId_1",
+        (b"a\tcmd=b\n", b"\t\n"): "\tcallerContext=" + r"a\tcmd=b\n:\t\n",
+        (b"x" * 21, b"long"): "\tcallerContext=" + "x" * 20,
+        (b"", b"sig"): "",
+    }
+    for text, signature in shown:
+        context = b"\x3a" + delimited(b"\x0a" + delimited(text) + b"\x12" + delimited(signature))
+        call = ipc_call(CLIENT_PROTOCOL, "getFileInfo", b"\x0a\x02/c", more_header=context)
+        with socket.create_connection(host.settings["fs.defaultFS"][7:].split(":")) as connection:
+            connection.sendall(call)
+            assert connection.recv(1)
+    assert events_at_stop(host)[-len(shown) :] == [
+        event("getfileinfo", "/c", user="root") + (ending if enabled else "")
+        for ending in shown.values()
+    ]
+
+
+def test_monitoring_sees_a_disk_that_loses_lines_or_holds_calls_up(start_cluster, monkeypatch):
+    monkeypatch.setenv("HDFS_AUDIT_LOGGER", "INFO,RFAAUDIT")
+    hdfs = start_cluster(datanodes=0)
+    cluster, port = hdfs.cluster, Port(hdfs.cluster, "nn0")
+    log = cluster.directory / "nn0/logs/hdfs-audit.log"
+    cluster.kill("nn0")
+    log.unlink()
+    os.mkfifo(log)
+    with ThreadPoolExecutor() as pool, log.open("r+b", buffering=0):
+        cluster.start("nn0")
+        port.await_health(200)
+        paths = [f"/{i}" + f"/{'x' * 200}" * 30 for i in range(200)]
+        # A MiB may be in a write that hangs, and another may wait.
+        asked = [pool.submit(hdfs.run, "dfs", "-ls", *paths) for _ in range(2)]
+        port.await_health(503, "audit log")
+        assert port.metric("weft_namenode_audit_lost_lines_total") == 0
+    # Nobody reads the pipe any more.
+    assert [each.result().stderr.count("No such file") for each in asked] == [len(paths)] * 2
+    port.await_health(200)
+    assert port.metric("weft_namenode_audit_lost_lines_total") > 100
 
 
 def test_a_namenode_that_cannot_audit_does_not_start(host):

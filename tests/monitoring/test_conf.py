@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -34,6 +35,7 @@ FAULTS = {
     "WeftSafeMode": [("weft_namenode_safe_mode", {}, steady(1))],
     "WeftStandbyLags": [("weft_namenode_peer_lag_txns", {"namenode": "nn1"}, steady(5000))],
     "WeftSlowCalls": [("weft_rpc_duration_seconds_bucket", {}, all_took_over(2))],
+    "WeftAuditLinesLost": [("weft_namenode_audit_lost_lines_total", {}, f"0+1x{MINUTES}")],
     "WeftJournalNodeNotVoting": [("weft_namenode_voter_up", {}, steady(0))],
     "WeftJournalNodeLags": [("weft_namenode_voter_lag_txns", {}, steady(200_000))],
     "WeftSlowJournalSyncs": [
@@ -123,6 +125,13 @@ def test_every_metric_is_in_the_manual(scraped):
 def test_prometheus_finds_no_fault_with_the_metrics(scraped):
     for text in scraped.values():
         promtool("check", "metrics", text=text)
+
+
+def test_no_series_comes_twice(watched):
+    for daemon in ("nn0", "nn1", "jn0", "dn0"):
+        samples = samples_in(Port(watched.cluster, daemon).text("/prom"))
+        series = Counter((name, *labels.items()) for name, labels, _ in samples)
+        assert [each for each, count in series.items() if count > 1] == []
 
 
 def test_each_alert_fires_on_its_fault_and_none_on_a_sound_cluster(scraped, tmp_path):

@@ -37,7 +37,7 @@ def test_both_formats_count_files_blocks_and_bytes(watched):
     assert active.metric("weft_namenode_capacity_bytes") == system["CapacityTotal"] > 0
 
 
-def test_datanodes_count_the_bytes_and_the_namenode_sums_them(watched):
+def test_datanodes_count_the_bytes_and_tell_the_namenode(watched):
     nodes = ports(watched.cluster, watched.cluster.datanodes)
     written = 3 * FILE_BYTES + STRIPED_RAW_BYTES
     assert sum(node.metric("weft_datanode_written_bytes_total") for node in nodes) == written
@@ -50,7 +50,11 @@ def test_datanodes_count_the_bytes_and_the_namenode_sums_them(watched):
         assert node.metric("weft_datanode_disk_replicas") == 2
         assert len(json.loads(node.bean("DataNodeInfo")["VolumeInfo"])) == 2
     active = Port(watched.cluster, watched.cluster.active())
-    wait_until(lambda: active.bean("Weft:name=Storage")["BytesWritten"] == written, "heartbeats")
+
+    def reported():
+        return sum(node["BytesWritten"] for node in active.bean("Weft:name=DataNodes")["Nodes"])
+
+    wait_until(lambda: reported() == written, "heartbeats")
 
 
 def test_a_datanode_registers_its_http_port_and_its_disks(watched):
@@ -205,6 +209,58 @@ def test_damage_loss_and_repair_show(start_cluster):
     wait_until(lambda: nodes[0].metric("weft_datanode_damaged_replicas_total"), "a check")
 
 
+def test_a_leaving_node_shows_how_many_blocks_it_has_left(start_cluster):
+    hdfs = start_cluster(datanodes=1, settings={"dfs.replication": "1", "dfs.blocksize": "1m"})
+    port, address = Port(hdfs.cluster, "nn0"), hdfs.cluster.address("dn0", "data")
+    for path in ("/a", "/b"):
+        hdfs("dfs", "-put", "-", path, stdin=bytes(FILE_BYTES))
+    hdfs.cluster.exclude("dn0")
+    hdfs("dfsadmin", "-refreshNodes")
+    port.await_metric("weft_namenode_leaving_blocks", 4, datanode=address)
+    entry = json.loads(port.bean("NameNodeInfo")["DecomNodes"])[address]
+    assert (entry["underReplicatedBlocks"], entry["underReplicateInOpenFiles"]) == (4, 0)
+    hdfs("dfs", "-rm", "-skipTrash", "/a")
+    port.await_metric("weft_namenode_leaving_blocks", 2)
+    hdfs("dfs", "-rm", "-skipTrash", "/b")
+    port.await_metric("weft_namenode_datanodes_out_of_service", 1, state="decommissioned")
+    port.await_metric("weft_namenode_leaving_blocks", None)
+
+
+def test_a_rollback_and_a_restore_bring_back_the_counts_of_their_time(start_cluster, tmp_path):
+    hdfs = start_cluster(datanodes=1, settings={"dfs.replication": "1"})
+    cluster, port = hdfs.cluster, Port(hdfs.cluster, "nn0")
+    hdfs("dfs", "-put", "-", "/kept", stdin=b"data")
+    hdfs("dfsadmin", "-fetchImage", tmp_path)
+    hdfs("dfsadmin", "-rollingUpgrade", "prepare")
+    restore = ("-importCheckpoint", str(tmp_path), "-force", "-discardEdits")
+    for options in (("-rollingUpgrade", "rollback"), restore):
+        hdfs("dfs", "-put", "-", "/lost", stdin=b"data")
+        assert port.metric("weft_namenode_blocks") == 2
+        cluster.stop("nn0")
+        cluster.hdfs("--daemon", "start", "namenode", *options, daemon="nn0")
+        port.await_metric("weft_namenode_inodes", 2)
+        port.await_metric("weft_namenode_blocks", 1)
+        port.await_metric("weft_namenode_upgrading", 0)
+        hdfs("dfsadmin", "-safemode", "forceExit")
+        port.await_metric("weft_namenode_datanodes", 1, state="live")
+
+
+def test_an_upgrade_shows_until_it_is_finalized(start_cluster):
+    hdfs = start_cluster(datanodes=0)
+    port = Port(hdfs.cluster, "nn0")
+    assert port.bean("NameNodeInfo")["RollingUpgradeStatus"] is None
+    hdfs("dfsadmin", "-rollingUpgrade", "prepare")
+    status = port.bean("NameNodeInfo")["RollingUpgradeStatus"]
+    assert status["startTime"] > status["finalizeTime"] == 0
+    hdfs.cluster.kill("nn0")
+    hdfs.cluster.start("nn0")
+    port.await_health(200)
+    assert port.bean("NameNodeInfo")["RollingUpgradeStatus"] == status
+    assert port.metric("weft_namenode_upgrading") == 1
+    hdfs("dfsadmin", "-rollingUpgrade", "finalize")
+    assert port.metric("weft_namenode_upgrading") == 0
+
+
 def test_health_says_why_and_no_scrape_waits_for_a_frozen_peer(start_cluster):
     hdfs = start_cluster(namenodes=2, journalnodes=3, datanodes=1)
     cluster = hdfs.cluster
@@ -217,6 +273,8 @@ def test_health_says_why_and_no_scrape_waits_for_a_frozen_peer(start_cluster):
     cluster.kill("jn2")
     hdfs_on_active = ("dfs", "-fs", f"hdfs://{cluster.address(active, 'rpc')}")
     hdfs(*hdfs_on_active, "-mkdir", "/a")
+    # An old answer is not compared with the present.
+    assert port.metric("weft_namenode_peer_lag_txns") == 0
     port.await_metric("weft_namenode_peer_up", 0, namenode=standby)
     port.await_metric("weft_namenode_voter_up", 0, journalnode=voter)
     assert port.get("/health") == (200, "ok\n")
@@ -235,7 +293,8 @@ def test_health_says_why_and_no_scrape_waits_for_a_frozen_peer(start_cluster):
 
 
 def test_a_failed_disk_shows_on_its_datanode_and_on_the_namenode(start_cluster):
-    cluster = start_cluster(datanodes=1, disks=1).cluster
+    hdfs = start_cluster(datanodes=1, disks=1)
+    cluster = hdfs.cluster
     broken = cluster.directory / 'dn0/not "a" folder'
     broken.touch()
     cluster.configure("dn0", {"dfs.datanode.data.dir": f"{cluster.directory}/dn0/disk0,{broken}"})
@@ -246,6 +305,8 @@ def test_a_failed_disk_shows_on_its_datanode_and_on_the_namenode(start_cluster):
     assert node.metric("weft_datanode_disk_state", state="failed") == 1
     assert node.bean("FSDatasetState-*")["FailedStorageLocations"] == [str(broken)]
     Port(cluster, "nn0").await_metric("weft_namenode_failed_disks", 1)
+    advice = hdfs.run("doctor").stdout
+    assert f"{broken} of DataNode {cluster.address('dn0', 'data')} has failed" in advice
 
 
 def test_a_daemon_answers_while_another_client_says_nothing(watched):

@@ -24,14 +24,14 @@ FLAGS = [
 ]
 
 # Runs before a page's own scripts, and has `change` alter each bean that they are given.
-ALTER_BEANS = """
+ALTER_BEANS = """{
 const parse = Response.prototype.json;
 Response.prototype.json = async function () {
   const answer = await parse.call(this);
   for (const bean of answer.beans ?? []) if (bean.name === "Weft:name=%s") (%s)(bean);
   return answer;
 };
-"""
+}"""
 
 
 def labelled(label):

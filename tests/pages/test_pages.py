@@ -241,6 +241,31 @@ def test_rates_and_percentiles_are_computed_rightly(browser, active):
     assert browser.run(script) == [[1.625, 3.9], [None, None], [4, 4], [15, None]]
 
 
+def test_a_datanode_that_joins_or_restarts_does_not_bend_the_throughput(browser, active):
+    browser.open(active)
+    script = """return import("./static/lib/series.js").then(({ summedRate }) => {
+      const { read, value } = summedRate("", Object.entries);
+      const before = { steady: 10, restarted: 900, gone: 500 };
+      return value(read(before), read({ steady: 40, restarted: 5, joined: 7000 }), 2);
+    })"""
+    assert browser.run(script) == 15
+
+
+def test_what_only_an_operator_can_end_needs_attention(browser, active):
+    ailing = """(bean) => {
+      Object.assign(bean, { UpgradeStartTime: bean.UpgradeStartTime ?? 1, LostAuditLines: 3 });
+      bean.NameNodes.forEach((peer) => peer.Self || (peer.LagTxns = 600000));
+      bean.JournalNodes[0].Votes = false;
+    }"""
+    leaving = """({ Nodes }) =>
+      Object.assign(Nodes[0], { AdminState: "Decommission In Progress", BlocksLeft: 1200 })"""
+    with browser.altered("NameNode", ailing), browser.altered("DataNodes", leaving):
+        browser.open(active)
+    for words in ("finalize", "3 lines could not", "600,000 edits behind", "does not vote"):
+        assert words in browser.text(".notice")
+    assert "In Progress, 1,200 blocks left" in browser.each(".tile.info", "e.ariaLabel")[0]
+
+
 def test_the_pages_of_a_datanode_and_a_journalnode(browser, cluster, active):
     browser.open(active, "/dfshealth.html#tab-datanode")
     assert [row[:4] for row in browser.rows("DataNodes")] == [
@@ -271,6 +296,18 @@ def test_the_drawing_of_a_file_equals_its_locations(browser, client, active, pat
     located = [("Whole", pieces_of(block, path == "/striped")) for block in client.locate(path)]
     assert len(located) == 2
     assert drawing(browser) == located
+
+
+def test_a_healthy_file_is_not_asked_for_at_every_poll(browser, active):
+    def requests(route):
+        script = "return performance.getEntriesByType('resource').map((entry) => entry.name)"
+        return sum(route in name for name in browser.run(script))
+
+    browser.open(active, "/explorer.html#/replicated")
+    browser.find(".block")
+    polls = requests("Daemon")
+    browser.wait(lambda: requests("Daemon") > polls + 1, "two more polls")
+    assert requests("/browse") == 1
 
 
 def test_a_group_that_is_being_written_is_drawn_on_its_targets(browser, client, active, folder):

@@ -204,6 +204,18 @@ class ClusterChecker {
       CheckRoom(fmt::format("{} of {}", disk.path(), name), disk.free(), disk.used() + disk.free(),
                 files_.block_bytes, findings);
     }
+    for (const std::string& path : report.failed_paths()) {
+      findings.push_back(
+          {Severity::kWarning, "failed-disk", fmt::format("{} of {} has failed.", path, name),
+           fmt::format("Its log says why. Repair or replace the disk, and run `hdfs dfsadmin "
+                       "-reconfig datanode {} start`.",
+                       node.ipc_address)});
+    }
+    for (const std::string& path : report.stalled_paths()) {
+      findings.push_back({Severity::kWarning, "stalled-disk",
+                          fmt::format("{} of {} is not answering.", path, name),
+                          "Look at the host's kernel log, and at what else uses the disk."});
+    }
     // A DataNode tells only its own superuser of each disk.
     if (!asked) {
       CheckRoom(name, node.remaining_bytes, node.used_bytes + node.remaining_bytes,

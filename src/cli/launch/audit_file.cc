@@ -61,7 +61,8 @@ Result<AuditLogger> ChosenAuditLogger() {
   return logger;
 }
 
-Result<void> WriteAuditLines(int file, std::string_view lines) {
+/// Leaves in `lines` what it could not write.
+Result<void> WriteAuditLines(int file, std::string_view& lines) {
   while (!lines.empty()) {
     const ssize_t written = write(file, lines.data(), lines.size());
     if (written < 0 && errno != EINTR) return SystemError(errno, "writing the audit log");
@@ -116,10 +117,16 @@ void AuditFile::Add(std::string_view line) {
   if (was_empty) changed_.notify_all();
 }
 
+bool AuditFile::IsFull() const {
+  const std::scoped_lock lock(mutex_);
+  return unwritten_.size() >= kMaxUnwrittenAuditBytes;
+}
+
 void AuditFile::WriteUntilStopped() {
   NameThisThread("audit");
   std::string lines;
   bool failing = false;
+  bool torn = false;
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return stopping_ || !unwritten_.empty(); });
@@ -128,10 +135,18 @@ void AuditFile::WriteUntilStopped() {
     lines.swap(unwritten_);
     lock.unlock();
     changed_.notify_all();
-    const Result<void> written =
-        WriteAuditLines(file_.valid() ? file_.get() : STDERR_FILENO, lines);
+    // Half a line would swallow the next, and seem to end with that one's fields.
+    const std::size_t opening = torn ? 1 : 0;
+    lines.insert(0, opening, '\n');
+    std::string_view left = lines;
+    const Result<void> written = WriteAuditLines(file_.valid() ? file_.get() : STDERR_FILENO, left);
+    const std::size_t done = lines.size() - left.size();
+    if (done > 0) torn = lines[done - 1] != '\n';
+    lost_lines_ += std::ranges::count(left.substr(done == 0 ? opening : 0), '\n');
     if (!written && !failing) LogError("lines are being lost: {}", written.error().message());
-    if (written && failing) LogWarning("the audit log is being written again");
+    if (written && failing) {
+      LogWarning("the audit log is being written again; {} lines have been lost", lost_lines());
+    }
     failing = !written;
     std::this_thread::sleep_for(kAuditWritePause);
     lock.lock();

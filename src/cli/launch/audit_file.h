@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
+#include <cstdint>
 #include <ctime>
 #include <memory>
 #include <mutex>
@@ -31,6 +33,9 @@ class AuditFile {
 
   /// Adds the time and the line's end. Waits while a MiB has yet to be written.
   void Add(std::string_view line);
+  /// Neither waits for the disk.
+  bool IsFull() const;
+  std::uint64_t lost_lines() const { return lost_lines_; }
   /// Whether the logger's level is DEBUG or finer.
   bool debug() const { return debug_; }
 
@@ -41,7 +46,9 @@ class AuditFile {
   const bool debug_;
   std::unique_ptr<PeriodicTask> rotation_;
 
-  std::mutex mutex_;  // Guards the fields from here to stopping_.
+  std::atomic<std::uint64_t> lost_lines_ = 0;
+
+  mutable std::mutex mutex_;  // Guards the fields from here to stopping_.
   std::condition_variable changed_;
   std::string unwritten_;
   std::time_t second_ = 0;

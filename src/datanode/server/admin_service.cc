@@ -4,6 +4,7 @@
 
 #include "common/host.h"
 #include "common/site.h"
+#include "datanode/store/disk_status.h"
 
 namespace weft::datanode {
 namespace {
@@ -120,6 +121,10 @@ hadoop::VolumeReport AdminService::Volumes() const {
     volume.set_reserved(disk.reserved_bytes);
     volume.set_reserved_for_replicas(0);  // The NameNode holds that room.
     volume.set_blocks(disk.replica_count);
+  }
+  for (const DiskStatus& disk : store_.Statuses()) {
+    if (disk.state == DiskStatus::State::kFailed) report.add_failed_paths(disk.usage.directory);
+    if (disk.state == DiskStatus::State::kStalled) report.add_stalled_paths(disk.usage.directory);
   }
   return report;
 }

@@ -15,6 +15,7 @@ AuditedCall::AuditedCall(std::shared_ptr<IpcCall> call, AuditTerms terms, const 
   terms_.event.user = call_->caller().user;
   terms_.event.ip = call_->caller().ip;
   terms_.event.protocol = "rpc";
+  if (auditor_.wants_contexts()) terms_.event.context = wire::ContextOf(*call_);
 }
 
 void AuditedCall::BeforePlan(const View& edit) {

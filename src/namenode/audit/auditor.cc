@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 
+#include "common/result.h"
 #include "common/text.h"
 #include "daemon/json_text.h"
 
@@ -34,18 +35,37 @@ std::string JavaEscaped(const std::optional<std::string>& text) {
 
 }  // namespace
 
-Auditor::Auditor(const Config& config, AuditTrail trail) : trail_(std::move(trail)) {
-  if (!trail_.debug) skipped_commands_ = config.GetList("dfs.namenode.audit.log.debug.cmdlist");
+Result<Auditor> Auditor::From(const Config& config, AuditTrail trail) {
+  Auditor auditor;
+  if (!trail.debug) {
+    auditor.skipped_commands_ = config.GetList("dfs.namenode.audit.log.debug.cmdlist");
+  }
+  auditor.trail_ = std::move(trail);
+  ASSIGN_OR_RETURN(auditor.wants_contexts_, config.GetBool("hadoop.caller.context.enabled", false));
+  ASSIGN_OR_RETURN(auditor.max_context_bytes_,
+                   config.GetInt("hadoop.caller.context.max.size", 128, 0, INT32_MAX));
+  ASSIGN_OR_RETURN(auditor.max_signature_bytes_,
+                   config.GetInt("hadoop.caller.context.signature.max.size", 40, 0, INT32_MAX));
+  return auditor;
+}
+
+std::string Auditor::ContextField(const wire::CallerContext& context) const {
+  if (context.text.empty()) return "";
+  std::string field = "\tcallerContext=" + JavaEscaped(context.text).substr(0, max_context_bytes_);
+  if (!context.signature.empty() && context.signature.size() <= max_signature_bytes_) {
+    field += ':' + JavaEscaped(context.signature);
+  }
+  return field;
 }
 
 void Auditor::Record(const AuditEvent& event) const {
   if (!on() || std::ranges::count(skipped_commands_, event.command) > 0) return;
   // Hadoop escapes no names of users and groups, so one of them could forge a field or a line.
   trail_.write(fmt::format(
-      "allowed={}\tugi={} (auth:SIMPLE)\tip=/{}\tcmd={}\tsrc={}\tdst={}\tperm={}\tproto={}",
+      "allowed={}\tugi={} (auth:SIMPLE)\tip=/{}\tcmd={}\tsrc={}\tdst={}\tperm={}\tproto={}{}",
       event.allowed, Printable(event.user), event.ip, event.command, JavaEscaped(event.source),
       JavaEscaped(event.destination), event.permissions ? Printable(*event.permissions) : "null",
-      event.protocol));
+      event.protocol, ContextField(event.context)));
 }
 
 }  // namespace weft::namenode

@@ -7,6 +7,7 @@
 
 #include "namenode/audit/trail.h"
 #include "weft/config.h"
+#include "wire/caller_context.h"
 
 namespace weft::namenode {
 
@@ -23,21 +24,28 @@ struct AuditEvent {
   std::optional<std::string> permissions{};
   /// As in Hadoop, what comes by HTTP has none.
   std::string_view protocol = "null";
+  wire::CallerContext context{};
 };
 
 /// Writes events in the format of Hadoop's audit log. Thread-safe.
 class Auditor {
  public:
-  Auditor() = default;
-  Auditor(const Config& config, AuditTrail trail);
+  static Result<Auditor> From(const Config& config, AuditTrail trail);
 
   bool on() const { return static_cast<bool>(trail_.write); }
+  bool wants_contexts() const { return wants_contexts_; }
+  AuditCondition condition() const { return trail_.condition(); }
   /// Does nothing unless it is on.
   void Record(const AuditEvent& event) const;
 
  private:
+  std::string ContextField(const wire::CallerContext& context) const;
+
   AuditTrail trail_;
   std::vector<std::string> skipped_commands_;
+  bool wants_contexts_ = false;
+  std::size_t max_context_bytes_ = 0;
+  std::size_t max_signature_bytes_ = 0;
 };
 
 }  // namespace weft::namenode

@@ -235,6 +235,7 @@ class BlockManagerImpl final : public BlockManager {
             .stats = SummarizeCluster(NodesOfType(hadoop::LIVE), census,
                                       parts_.safe_mode.future_replicas()),
             .repair = upkeep_.repair_progress(),
+            .leaving = admin_.Leaving(),
             .default_replication = parts_.settings.default_replication};
   }
 

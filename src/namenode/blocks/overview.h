@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "namenode/blocks/admin/blocks_to_leave.h"
 #include "namenode/blocks/block_manager.h"
 #include "namenode/blocks/census.h"
 #include "namenode/blocks/repair/progress.h"
@@ -19,6 +20,7 @@ struct BlockOverview {
   CensusCounts census;
   ClusterStats stats;
   RepairProgress repair;
+  LeavingNodes leaving;
   int default_replication = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "namenode/ha/peers.h"
 
+#include <algorithm>
+
 #include "common/log.h"
 #include "hadoop/ha_service.pb.h"
 #include "wire/ha_protocols.h"
@@ -63,9 +65,10 @@ void Peers::Probe(std::size_t index, const NameNodeEntry& entry, const std::stop
   Inquiry::Question question = 0;
   int eager = 0;
   while (!stop.stop_requested()) {
+    const TxId applied = standing.applied();
     Result<proto::HaState> state = AskState(client, NewRequest(), entry.id);
     const bool active = state && state->role() == proto::HaState::ACTIVE;
-    Record(index, question, std::move(state));
+    Record(index, question, applied, std::move(state));
     if (active && inquiry.Confirm(question)) standing.waiting().RetryAll();
 
     if (inquiry.Confirmed(question)) eager = 0;
@@ -76,11 +79,17 @@ void Peers::Probe(std::size_t index, const NameNodeEntry& entry, const std::stop
   }
 }
 
-void Peers::Record(std::size_t index, Inquiry::Question question, Result<proto::HaState> state) {
+void Peers::Record(std::size_t index, Inquiry::Question question, TxId applied_before,
+                   Result<proto::HaState> state) {
   const std::lock_guard lock(mutex_);
   Peer& peer = peers_[index];
+  peer.lead = 0;
   if (state) {
     peer.flushed = TxId(state->flushed_txid());
+    const std::uint64_t theirs = state->applied_txid();
+    const std::uint64_t nearest_of_ours =
+        std::min(std::max(theirs, applied_before.value()), names_.standing().applied().value());
+    peer.lead = static_cast<std::int64_t>(theirs - nearest_of_ours);
   } else if (peer.state || peer.state.error().code() != state.error().code()) {
     LogWarning("NameNode {} at {} is not a working peer: {}", peer.entry.id,
                peer.entry.address.ToString(), state.error().message());

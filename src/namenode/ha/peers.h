@@ -19,6 +19,8 @@ struct Peer {
   Result<proto::HaState> state = Error(Code::kUnreachable, "it has not answered yet");
   /// As it last said, even if it is away now.
   TxId flushed;
+  /// How many edits it was surely ahead of this NameNode when it gave `state`; negative if behind.
+  std::int64_t lead = 0;
   /// `state` is from a probe that started after this question.
   Inquiry::Question answered = 0;
 
@@ -44,7 +46,8 @@ class Peers {
  private:
   proto::HaRequest NewRequest() const;
   void Probe(std::size_t index, const NameNodeEntry& entry, const std::stop_token& stop);
-  void Record(std::size_t index, Inquiry::Question question, Result<proto::HaState> state);
+  void Record(std::size_t index, Inquiry::Question question, TxId applied_before,
+              Result<proto::HaState> state);
 
   Namespace& names_;
   mutable std::mutex mutex_;  // Guards peers_.

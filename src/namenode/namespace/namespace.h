@@ -56,6 +56,8 @@ class Namespace final : private StateWatcher {
   /// A restart needs the journal only after this.
   TxId flushed() const { return housekeeper_->flushed(); }
   NamespaceTotals totals() const { return {inodes_, replicated_blocks_, block_groups_}; }
+  /// When the upgrade that is not finalized was prepared, or 0.
+  std::int64_t upgrade_unix_ms() const { return upgrade_unix_ms_; }
   const Leases& leases() const { return leases_; }
 
   /// Whether only a peer's checkpoint leads on: the directory is blank, or the journal purged.
@@ -103,6 +105,7 @@ class Namespace final : private StateWatcher {
   std::atomic<std::int64_t> inodes_ = 0;
   std::atomic<std::int64_t> replicated_blocks_ = 0;
   std::atomic<std::int64_t> block_groups_ = 0;
+  std::atomic<std::int64_t> upgrade_unix_ms_ = 0;
   // Both are set before the standing has a namespace, and then never change.
   proto::NamespaceIdentity identity_;
   std::string pool_id_;

@@ -36,7 +36,8 @@ Result<std::unique_ptr<HttpServer>> BindHttp(const Config& config, const Ensembl
   return server;
 }
 
-Result<void> ServeHttp(const MonitoredParts& parts, const Auditor& auditor, HttpServer& server) {
+Result<void> ServeHttp(const MonitoredParts& parts, HttpServer& server) {
+  const Auditor& auditor = parts.auditor;
   ASSIGN_OR_RETURN(std::vector<HttpRoute> routes, MonitoringRoutes(parts, server.port()));
   routes.push_back(
       fsck::Route(parts.config, parts.names, parts.ensemble.listen_addresses.front(), auditor));

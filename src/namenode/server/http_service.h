@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "daemon/http_site.h"
-#include "namenode/audit/auditor.h"
 #include "namenode/status/reporter.h"
 #include "wire/ipc_protocol.h"
 
@@ -17,6 +16,6 @@ Result<std::unique_ptr<HttpServer>> BindHttp(const Config& config, const Ensembl
                                              Namespace& names, wire::IpcProtocol& client_protocol);
 
 /// Call once the IPC servers listen. Stop `server` before them, as its handlers call them.
-Result<void> ServeHttp(const MonitoredParts& parts, const Auditor& auditor, HttpServer& server);
+Result<void> ServeHttp(const MonitoredParts& parts, HttpServer& server);
 
 }  // namespace weft::namenode

@@ -134,6 +134,14 @@ json::object NodeEntry(const DataNodeFigures& node) {
           {"uuid", node.info.id().datanode_uuid()}};
 }
 
+json::object LeavingNodeEntry(const DataNodeFigures& node) {
+  json::object entry = NodeEntry(node);
+  const auto& left = node.blocks_left;
+  entry["underReplicatedBlocks"] = left ? AsJavaLong(left->all) : -1;
+  entry["underReplicateInOpenFiles"] = left ? AsJavaLong(left->being_written) : -1;
+  return entry;
+}
+
 json::object HeardNodeEntry(const DataNodeFigures& node) {
   return UnionOf(NodeEntry(node), {json::object{{"lastContact", node.silent_seconds.value_or(-1)},
                                                 {"adminState", node.admin_state()}}});
@@ -176,8 +184,10 @@ json::object NodeLists(const NameNodeStatus& status) {
       dead[key] = HeardNodeEntry(node);
       dead[key].as_object()["decommissioned"] = state == DatanodeInfo::DECOMMISSIONED;
     }
-    if (state == DatanodeInfo::DECOMMISSION_INPROGRESS) decommissioning[key] = NodeEntry(node);
-    if (state == DatanodeInfo::ENTERING_MAINTENANCE) entering_maintenance[key] = NodeEntry(node);
+    if (state == DatanodeInfo::DECOMMISSION_INPROGRESS)
+      decommissioning[key] = LeavingNodeEntry(node);
+    if (state == DatanodeInfo::ENTERING_MAINTENANCE)
+      entering_maintenance[key] = LeavingNodeEntry(node);
   }
   return {{"LiveNodes", JsonText(live)},
           {"DeadNodes", JsonText(dead)},
@@ -236,6 +246,12 @@ json::array JournalStatus(const NameNodeStatus& status) {
   return journals;
 }
 
+json::value RollingUpgradeStatus(const NameNodeStatus& status) {
+  if (status.upgrade_unix_ms == 0) return nullptr;
+  return json::object{
+      {"blockPoolId", status.pool_id}, {"startTime", status.upgrade_unix_ms}, {"finalizeTime", 0}};
+}
+
 json::object NameNodeInfo(const NameNodeStatus& status) {
   const hadoop::GetFsStatsResponse& fs = status.blocks.stats.fs;
   const json::object txids{{"LastAppliedOrWrittenTxId", std::to_string(status.self().applied_txid)},
@@ -247,6 +263,8 @@ json::object NameNodeInfo(const NameNodeStatus& status) {
        {"BlockPoolId", status.pool_id},
        {"NNStartedTimeInMillis", status.started_unix_ms},
        {"Safemode", status.safe_mode.empty() ? "" : "Safe mode is ON. " + status.safe_mode},
+       {"RollingUpgradeStatus", RollingUpgradeStatus(status)},
+       {"UpgradeFinalized", status.upgrade_unix_ms == 0},
        {"Total", fs.capacity()},
        {"Used", fs.used()},
        {"Free", fs.remaining()},

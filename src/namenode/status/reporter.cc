@@ -72,15 +72,20 @@ class StatusReporter {
     status->term = names.standing().term();
     status->flushed = names.flushed();
     status->safe_mode = names.blocks().SafeModeTip();
+    status->upgrade_unix_ms = names.upgrade_unix_ms();
     status->totals = names.totals();
     status->leases = names.leases().counts();
+    status->audit = parts_.auditor.condition();
     status->health = JudgeHealth(*status);
     status->name_nodes = NameNodes(*status);
     status->journal_nodes = JournalNodes();
     status->blocks = names.blocks().Overview();
     for (const NodeRef& node : status->blocks.nodes) {
-      status->data_nodes.push_back(DataNodeFigures::Of(*node, status->blocks.now));
-      status->data_node_totals.Add(status->data_nodes.back());
+      DataNodeFigures& figures =
+          status->data_nodes.emplace_back(DataNodeFigures::Of(*node, status->blocks.now));
+      const auto left = status->blocks.leaving.find(node->hello.uuid());
+      if (left != status->blocks.leaving.end()) figures.blocks_left = left->second;
+      status->data_node_totals.Add(figures);
     }
     status->balancer = names.blocks().balancing().Progress();
     for (const auto& server : parts_.servers) status->ports.push_back(server->Activity());
@@ -89,6 +94,9 @@ class StatusReporter {
 
  private:
   Result<void> JudgeHealth(const NameNodeStatus& status) {
+    if (status.audit.holds_calls_up) {
+      return Fail(Code::kTimeout, "calls are waiting for the disk of the audit log");
+    }
     RETURN_IF_ERROR(probe_.Check());
     if (status.role == Role::kStarting) return Fail(Code::kRetryLater, "it is still starting");
     if (status.safe_mode.empty()) return {};
@@ -100,7 +108,9 @@ class StatusReporter {
     nodes.front().role = status.role;
     nodes.front().applied_txid = parts_.names.standing().applied().value();
     if (!status.health) nodes.front().fault = status.health.error().message();
+    std::vector<std::int64_t> leads = {0};
     for (const Peer& peer : parts_.peers.LastKnown()) {
+      leads.push_back(peer.lead);
       NameNodeFigures& node = nodes.emplace_back(
           NameNodeFigures{.id = peer.entry.id,
                           .address = peer.entry.address,
@@ -110,9 +120,8 @@ class StatusReporter {
       node.role = static_cast<Role>(peer.state->role());
       node.applied_txid = peer.state->applied_txid();
     }
-    const std::uint64_t furthest =
-        std::ranges::max_element(nodes, {}, &NameNodeFigures::applied_txid)->applied_txid;
-    for (NameNodeFigures& node : nodes) node.lag = furthest - node.applied_txid;
+    const std::int64_t furthest = std::ranges::max(leads);
+    for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i].lag = furthest - leads[i];
     return nodes;
   }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "daemon/http.h"
+#include "namenode/audit/auditor.h"
 #include "namenode/ha/roles.h"
 #include "wire/ipc_server.h"
 
@@ -17,6 +18,7 @@ struct MonitoredParts {
   Namespace& names;
   const Peers& peers;
   const std::vector<std::unique_ptr<wire::IpcServer>>& servers;
+  const Auditor& auditor;
 };
 
 /// Those of every daemon, and /isActive. `http_port` is the one that this NameNode has opened.

@@ -41,6 +41,8 @@ void AddRoleMetrics(const NameNodeStatus& status, Metrics& metrics) {
                 {{"role", std::string(role)}});
   }
   metrics.Add("weft_namenode_safe_mode", "1 in safe mode.", !status.safe_mode.empty());
+  metrics.Add("weft_namenode_upgrading", "1 from an upgrade's preparation until it is finalized.",
+              status.upgrade_unix_ms != 0);
   metrics.Add("weft_namenode_epoch", "The epoch in which it is the active, or 0.",
               status.term.value());
   metrics.Add("weft_namenode_applied_txid", "The last edit applied.", status.self().applied_txid);
@@ -131,6 +133,11 @@ void AddDataNodeMetrics(const NameNodeStatus& status, Metrics& metrics) {
     metrics.Add("weft_namenode_datanodes_out_of_service", "By what the hosts files make of them.",
                 count, {{"state", state}});
   }
+  for (const DataNodeFigures& node : status.data_nodes) {
+    if (!node.blocks_left) continue;
+    metrics.Add("weft_namenode_leaving_blocks", "Blocks that keep that DataNode from leaving.",
+                node.blocks_left->all, {{"datanode", node.address().ToString()}});
+  }
   metrics.Add("weft_namenode_failed_disks", "On live DataNodes.", nodes.failed_disks);
   metrics.Add("weft_namenode_stalled_disks", "On live DataNodes.", nodes.stalled_disks);
 }
@@ -174,8 +181,6 @@ Address DataNodeFigures::address() const {
 }
 
 void DataNodeTotals::Add(const DataNodeFigures& node) {
-  bytes_read += node.bytes_read;
-  bytes_written += node.bytes_written;
   ++(node.live ? live : dead);
   ++(node.live ? live_by_state : dead_by_state).at(node.info.admin_state());
   if (!node.live) return;
@@ -196,6 +201,8 @@ void NameNodeStatus::AddTo(Metrics& metrics) const {
   metrics.Add("weft_namenode_inodes", "Files and directories.", totals.inodes);
   metrics.Add("weft_namenode_open_files", "Files being written; only the active counts them.",
               leases.files);
+  metrics.Add("weft_namenode_audit_lost_lines_total", "Audit lines that could not be written.",
+              audit.lost_lines);
   AddBlockMetrics(*this, metrics);
   AddDataNodeMetrics(*this, metrics);
   AddBalancerMetrics(balancer, metrics);

@@ -10,6 +10,7 @@
 #include "daemon/monitor/disks.h"
 #include "daemon/monitor/monitor.h"
 #include "hadoop/hdfs.pb.h"
+#include "namenode/audit/trail.h"
 #include "namenode/blocks/balance/balancing.h"
 #include "namenode/blocks/overview.h"
 #include "namenode/namespace/namespace.h"
@@ -30,7 +31,7 @@ struct NameNodeFigures {
   /// Absent if it does not answer; the next two then say nothing.
   std::optional<Role> role{};
   std::uint64_t applied_txid = 0;
-  /// Behind the one that has come furthest.
+  /// Behind the one that had come furthest, as of its last answer.
   std::uint64_t lag = 0;
   std::string fault{};
 };
@@ -57,6 +58,8 @@ struct DataNodeFigures {
   std::uint64_t bytes_read = 0;
   std::uint64_t bytes_written = 0;
   std::vector<monitor::DiskFigures> disks{};
+  /// If it is leaving, and the active has walked its blocks.
+  std::optional<BlocksToLeave> blocks_left{};
 };
 
 /// Sums over DataNodes.
@@ -78,9 +81,6 @@ struct DataNodeTotals {
   std::uint64_t transfers = 0;
   /// Of the live ones in service.
   std::uint64_t non_dfs_bytes = 0;
-  // Of all.
-  std::uint64_t bytes_read = 0;
-  std::uint64_t bytes_written = 0;
 };
 
 /// What monitoring shows of a NameNode.
@@ -98,8 +98,11 @@ struct NameNodeStatus final : monitor::Status {
   TxId flushed;
   /// Why it is on; empty if it is off.
   std::string safe_mode;
+  /// When the upgrade that is not finalized was prepared, or 0.
+  std::int64_t upgrade_unix_ms = 0;
   NamespaceTotals totals;
   Leases::Counts leases;
+  AuditCondition audit;
   /// This one first.
   std::vector<NameNodeFigures> name_nodes;
   /// Only the active knows them.

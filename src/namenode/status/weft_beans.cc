@@ -48,10 +48,12 @@ json::object NameNodeBean(const NameNodeStatus& status) {
           {"AppliedTxId", status.self().applied_txid},
           {"FlushedTxId", status.flushed.value()},
           {"SafeMode", status.safe_mode},
+          {"UpgradeStartTime", NullUnless(status.upgrade_unix_ms != 0, status.upgrade_unix_ms)},
           {"Inodes", status.totals.inodes},
           {"Blocks", status.totals.replicated_blocks},
           {"BlockGroups", status.totals.block_groups},
           {"OpenFiles", status.leases.files},
+          {"LostAuditLines", status.audit.lost_lines},
           {"NameNodes", std::move(name_nodes)},
           {"JournalNodes", std::move(voters)}};
 }
@@ -68,30 +70,16 @@ json::value CensusEntry(const CensusCounts& census, const BlockHealth& health) {
 }
 
 json::object StorageBean(const NameNodeStatus& status) {
-  using hadoop::DatanodeInfo;
   const BlockOverview& blocks = status.blocks;
   const DataNodeTotals& nodes = status.data_node_totals;
-  const json::object counts{
-      {"Live", nodes.live - nodes.stale},
-      {"Stale", nodes.stale},
-      {"Dead", nodes.dead},
-      {"Decommissioning", nodes.InState(DatanodeInfo::DECOMMISSION_INPROGRESS)},
-      {"Decommissioned", nodes.InState(DatanodeInfo::DECOMMISSIONED)},
-      {"EnteringMaintenance", nodes.InState(DatanodeInfo::ENTERING_MAINTENANCE)},
-      {"InMaintenance", nodes.InState(DatanodeInfo::IN_MAINTENANCE)}};
   return {{"CapacityBytes", blocks.stats.fs.capacity()},
           {"UsedBytes", blocks.stats.fs.used()},
           {"RemainingBytes", blocks.stats.fs.remaining()},
           {"NonDfsUsedBytes", nodes.non_dfs_bytes},
-          {"BytesRead", nodes.bytes_read},
-          {"BytesWritten", nodes.bytes_written},
           {"Replicated", CensusEntry(blocks.census, blocks.census.replicated)},
           {"Striped", CensusEntry(blocks.census, blocks.census.striped)},
           {"DefaultReplication", blocks.default_replication},
-          {"PendingDeletions", blocks.stats.fs.pending_deletion_blocks()},
-          {"Nodes", counts},
-          {"FailedDisks", nodes.failed_disks},
-          {"StalledDisks", nodes.stalled_disks}};
+          {"PendingDeletions", blocks.stats.fs.pending_deletion_blocks()}};
 }
 
 json::object DataNodeEntry(const DataNodeFigures& node) {
@@ -109,6 +97,7 @@ json::object DataNodeEntry(const DataNodeFigures& node) {
           {"Version", node.release},
           {"State", state},
           {"AdminState", node.admin_state()},
+          {"BlocksLeft", node.blocks_left ? json::value(node.blocks_left->all) : json::value()},
           {"LastContactSeconds",
            NullUnless(node.silent_seconds.has_value(), node.silent_seconds.value_or(0))},
           {"CapacityBytes", node.info.capacity()},

@@ -6,7 +6,9 @@
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 
+#include "daemon/http_site.h"
 #include "support/eventually.h"
+#include "support/held_port.h"
 #include "support/results.h"
 #include "wire/http_client.h"
 #include "wire/http_reader.h"
@@ -107,6 +109,30 @@ TEST_F(Http, AConnectionTakesOneRequestAfterAnother) {
                          "GET /echo?say=two HTTP/1.1\r\nConnection: close\r\n\r\n")),
               AllOf(HasSubstr("\r\n\r\n3\r\none\r\n0\r\n\r\nHTTP/1.1 200 OK\r\n"),
                     EndsWith("\r\n\r\n3\r\ntwo\r\n0\r\n\r\n")));
+}
+
+TEST_F(Http, HeadGetsTheStatusAlone) {
+  EXPECT_THAT(Drain(Send("HEAD /echo?say=one HTTP/1.1\r\n\r\n"
+                         "GET /echo?say=two HTTP/1.1\r\nConnection: close\r\n\r\n")),
+              AllOf(StartsWith("HTTP/1.1 200 OK"), HasSubstr("\r\n\r\nHTTP/1.1 200 OK\r\n"),
+                    testing::Not(HasSubstr("\r\none")), EndsWith("\r\ntwo\r\n0\r\n\r\n")));
+}
+
+TEST(HttpSites, GiveADefaultPortUpToOneOfOursButNotToAStranger) {
+  const test::HeldPort held;
+  const std::uint16_t port = held.address().port;
+  const HttpSite site = Must(HttpSite::Load(Config(), "dfs.datanode.http.address", port));
+  {
+    const auto first = Must(site.Bind("DataNode", {}));
+    EXPECT_EQ(first->port(), port);
+    EXPECT_NE(Must(site.Bind("DataNode", {}))->port(), port);
+  }
+  const auto stranger = Must(HttpServer::Bind({.address = held.address()}));
+  const auto refused = site.Bind("DataNode", {});
+  ASSERT_FALSE(refused);
+  EXPECT_THAT(
+      refused.error().message(),
+      AllOf(HasSubstr(site.key), HasSubstr(held.address().ToString()), HasSubstr("in use")));
 }
 
 TEST_F(Http, AnOldClientGetsNoChunks) {

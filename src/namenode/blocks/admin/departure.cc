@@ -45,6 +45,7 @@ Result<Departure::Progress> Departure::StepWalk() {
     needy.push_back(id);
   }
   walk.needy += needy.size();
+  if (!walk_->past_open_blocks) walk.needy_and_open += needy.size();
   walk_ = std::move(walk);
   if (watched_.size() < kMaxWatchedBlocks) {
     watched_.insert(watched_.end(), needy.begin(), needy.end());
@@ -94,6 +95,7 @@ Result<Departure::Progress> Departure::EndWalk() {
   const Instant now = parts_.clock.Now();
   rest_ = std::max<Duration>(kShortestWalkRest, kWalkRestFactor * (now - walk_->began));
   next_walk_ = now + rest_;
+  left_ = {.all = walk_->needy, .being_written = walk_->needy_and_open};
   walk_.reset();
   return Progress::kMore;
 }
@@ -106,6 +108,10 @@ Result<Departure::Progress> Departure::StepWatch() {
     watched_.pop_front();
   }
   if (safe == 0) return Progress::kWaiting;
+  if (left_) {
+    left_->all -= std::min<std::uint64_t>(safe, left_->all);
+    left_->being_written -= std::min<std::uint64_t>(safe, left_->being_written);
+  }
   next_walk_ = parts_.clock.Now() + (watched_.empty() ? Duration() : rest_);
   return Progress::kMore;
 }

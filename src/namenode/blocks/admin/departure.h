@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "namenode/blocks/admin/blocks_to_leave.h"
 #include "namenode/blocks/upkeep.h"
 
 namespace weft::namenode {
@@ -23,6 +24,8 @@ class Departure {
   const RosterNode& node() const { return *node_; }
 
   Result<Progress> Step();
+  /// What the last whole walk found, less what has been seen to become safe since.
+  const std::optional<BlocksToLeave>& left() const { return left_; }
 
  private:
   // Open blocks come first: one that is closed meanwhile is then met on its disk.
@@ -33,6 +36,7 @@ class Departure {
     std::size_t disk = 0;
     std::optional<BlockId> after;
     std::size_t needy = 0;
+    std::size_t needy_and_open = 0;
     std::string example;
   };
 
@@ -51,6 +55,7 @@ class Departure {
   Upkeep& upkeep_;
   const NodeRef node_;
   std::optional<Walk> walk_;
+  std::optional<BlocksToLeave> left_;
   std::deque<BlockId> watched_;
   Instant next_walk_;
   Duration rest_{};

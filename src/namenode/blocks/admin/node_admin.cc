@@ -66,7 +66,22 @@ bool NodeAdmin::Step(const std::function<void()>& rest) {
     worked = true;
     rest();
   }
+  PublishLeaving();
   return worked;
+}
+
+void NodeAdmin::PublishLeaving() {
+  LeavingNodes leaving;
+  for (const auto& [uuid, departure] : departures_) {
+    if (const auto& left = departure.left()) leaving.emplace(uuid, *left);
+  }
+  const std::lock_guard lock(publishing_);
+  leaving_.swap(leaving);
+}
+
+LeavingNodes NodeAdmin::Leaving() const {
+  const std::lock_guard lock(publishing_);
+  return leaving_;
 }
 
 bool NodeAdmin::StepDeparture(const NodeRef& node) {

@@ -23,12 +23,17 @@ class NodeAdmin {
   /// Does all that is due, without resting. Says whether there was anything.
   bool CatchUp();
 
+  /// Those whose blocks have been walked. Waits for no walk.
+  LeavingNodes Leaving() const;
+
  private:
   /// Does a slice for each leaving node, with a call of `rest` after each that had work. Says
   /// whether any had.
   bool Step(const std::function<void()>& rest);
   /// Needs stepping_.
   bool StepDeparture(const NodeRef& node);
+  /// Needs stepping_.
+  void PublishLeaving();
   void WorkAndRest();
 
   BlockParts& parts_;
@@ -36,6 +41,9 @@ class NodeAdmin {
   std::atomic<bool> stopping_ = false;
 
   std::mutex refreshing_;  // So that the files that were read last are those that hold.
+
+  mutable std::mutex publishing_;  // Guards leaving_.
+  LeavingNodes leaving_;
 
   std::mutex stepping_;  // Guards all below but the worker.
   std::map<std::string, Departure> departures_;

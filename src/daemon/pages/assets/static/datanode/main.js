@@ -9,7 +9,7 @@ import { badge, card, facts, ownProblem, row, stat, table, verdict } from "../li
 import { diskBalancerCard } from "./disk-balancer.js";
 
 const CHARTS = [
-  throughputChart((beans) => beans.DataNode),
+  throughputChart(({ DataNode }) => [DataNode]),
   new Chart(
     "Time to serve a read",
     latency,

@@ -10,10 +10,12 @@ import { listing } from "./listing.js";
 import { currentPlace, pathOf } from "./place.js";
 
 const REFUSALS = { 403: "Permission denied", 404: "No such file or directory" };
+// Each question is a line in the audit log.
+const CALM_FILE_MILLIS = 30_000;
 
 let isActive = false;
 let latestQuestion = null;
-/** A `place`, with the NameNode's `answer` about it or an `error`. */
+/** A `place`, with the NameNode's `answer` about it or an `error`, and the time it came `at`. */
 let shown = null;
 /** Where the last search for unhealthy blocks has come to. */
 let searched = null;
@@ -38,7 +40,7 @@ async function load() {
   );
   if (asked !== latestQuestion) return;
   latestQuestion = null;
-  shown = { place, ...outcome };
+  shown = { place, at: Date.now(), ...outcome };
   redraw();
   const { blocks, next } = outcome.answer ?? {};
   if (blocks?.length === 0 && next !== null) {
@@ -48,7 +50,13 @@ async function load() {
 }
 
 // Blocks move by themselves. A listing stays still under the pointer, and a refusal stands.
-const isSettled = () => shown?.answer?.entries || shown?.error?.status in REFUSALS;
+function isSettled() {
+  if (!shown) return false;
+  const { answer, error, at } = shown;
+  if (document.hidden || answer?.entries || error?.status in REFUSALS) return true;
+  const isCalm = !answer?.status.open && answer?.blocks.every(({ health }) => health === "healthy");
+  return isCalm && Date.now() - at < CALM_FILE_MILLIS;
+}
 
 function content() {
   if (shown?.place.names.join("/") !== currentPlace().names.join("/")) return remark("Loading…");

@@ -2,7 +2,7 @@
 
 import { h, patch } from "./dom.js";
 import { byteRate, duration, timeOfDay } from "./format.js";
-import { rate } from "./series.js";
+import { summedRate } from "./series.js";
 import { card } from "./widgets.js";
 
 const MIN_SPAN_MILLIS = 60_000;
@@ -126,9 +126,12 @@ export class Chart {
   }
 }
 
-/** Of the bean that `beanOf` picks. */
-export const throughputChart = (beanOf) =>
-  new Chart("Throughput", byteRate, [
-    rate("Written", (beans) => beanOf(beans).BytesWritten),
-    rate("Read", (beans) => beanOf(beans).BytesRead),
+/** Of the DataNodes that `nodesOf` lists. */
+export function throughputChart(nodesOf) {
+  const line = (label, field) =>
+    summedRate(label, (beans) => nodesOf(beans).map((node) => [node.Uuid, node[field]]));
+  return new Chart("Throughput", byteRate, [
+    line("Written", "BytesWritten"),
+    line("Read", "BytesRead"),
   ]);
+}

@@ -1,10 +1,20 @@
 // The lines of charts. Each `read`s a counter from the beans, and makes a `value` of two readings.
 
+import { sumOf } from "./format.js";
+
 /** A counter that falls has begun again, and tells nothing. */
 export const rate = (label, read) => ({
   label,
   read,
   value: (before, after, seconds) => (after >= before ? (after - before) / seconds : null),
+});
+
+/** Of the counters that `readAll` gives by key. One that is new, or has begun again, adds nothing. */
+export const summedRate = (label, readAll) => ({
+  label,
+  read: (beans) => new Map(readAll(beans)),
+  value: (before, after, seconds) =>
+    sumOf([...after], ([key, now]) => Math.max(0, now - (before.get(key) ?? now))) / seconds,
 });
 
 function quantile(share, counts, bounds) {

@@ -1,12 +1,15 @@
 // The cluster's health at a glance, as the active NameNode judges it.
 
 import { h } from "../lib/dom.js";
-import { bytes, plural, sumOf } from "../lib/format.js";
+import { bytes, moment, plural, sumOf } from "../lib/format.js";
 import { isNearlyFull } from "../lib/space.js";
 import { literal } from "../lib/text.js";
 import { ownProblem, verdict } from "../lib/widgets.js";
 import { isExpectedUp, isHeardFrom } from "./node-state.js";
 import { nameOf } from "./standing.js";
+
+// High, so that a burst of edits raises no alarm.
+const TOLERATED_LAG_EDITS = 500_000;
 
 /** Of replicated blocks and groups together; null until they have been counted. */
 export function blockCount({ Replicated, Striped }, field) {
@@ -58,12 +61,30 @@ function nodeFindings(nodes) {
 function memberFindings({ NameNodes, JournalNodes }) {
   const finding = (kind, member, fault) =>
     fault && ["warn", `${kind} `, literal(nameOf(member)), ": ", literal(fault)];
-  const faultOf = (peer) => (peer.Role === "unreachable" ? "it cannot be reached" : peer.Fault);
+  const lagOf = ({ LagTxns }) =>
+    LagTxns > TOLERATED_LAG_EDITS && `it is ${plural(LagTxns, "edit")} behind`;
+  const faultOf = (member) => {
+    if (member.Role === "unreachable") return "it cannot be reached";
+    return member.Fault || (member.Votes === false && "it does not vote yet") || lagOf(member);
+  };
   return [
     ...NameNodes.map((peer) => !peer.Self && finding("NameNode", peer, faultOf(peer))),
-    ...JournalNodes.map((voter) => finding("JournalNode", voter, voter.Fault)),
+    ...JournalNodes.map((voter) => finding("JournalNode", voter, faultOf(voter))),
   ];
 }
+
+const ownFindings = ({ UpgradeStartTime, LostAuditLines }) => [
+  UpgradeStartTime !== null && [
+    "warn",
+    `The upgrade of ${moment(UpgradeStartTime)} keeps the space of older files that are deleted, `,
+    "until ",
+    h("code", "hdfs dfsadmin -rollingUpgrade finalize"),
+  ],
+  LostAuditLines > 0 && [
+    "warn",
+    `${plural(LostAuditLines, "line")} could not be written to the audit log`,
+  ],
+];
 
 export function clusterHealth(beans) {
   const { NameNode, Storage, DataNodes } = beans;
@@ -73,6 +94,7 @@ export function clusterHealth(beans) {
     ...(NameNode.SafeMode ? [] : blockFindings(Storage)),
     ...nodeFindings(DataNodes.Nodes),
     ...memberFindings(NameNode),
+    ...ownFindings(NameNode),
   ].filter(Boolean);
   if (NameNode.SafeMode && findings.length === 0) return null;
   return verdict(

@@ -19,7 +19,10 @@ export function nodeCondition(node) {
     const disks = node.Disks.filter((disk) => disk.State === state).length;
     if (disks > 0) return { tone: "warn", mark: "!", text: plural(disks, `${state} disk`) };
   }
-  if (node.AdminState !== "In Service") return { tone: "info", mark: "↓", text: node.AdminState };
+  if (node.AdminState !== "In Service") {
+    const left = node.BlocksLeft === null ? "" : `, ${plural(node.BlocksLeft, "block")} left`;
+    return { tone: "info", mark: "↓", text: node.AdminState + left };
+  }
   if (isNearlyFull(node)) return { tone: "warn", mark: "!", text: "Nearly full" };
   return { tone: "good", text: "Live" };
 }

@@ -17,7 +17,7 @@ import { recordRepair, repairCard } from "./repair.js";
 import { isInCharge, roleNotice, safeModeNotice } from "./standing.js";
 
 const CHARTS = [
-  throughputChart((beans) => beans.Storage),
+  throughputChart(({ DataNodes }) => DataNodes.Nodes.filter(isHeardFrom)),
   new Chart("Calls", perSecond, [
     rate("All", ({ Rpc }) => Rpc.Calls.Count),
     rate("Failed", ({ Rpc }) => Rpc.Failures),
@@ -46,11 +46,7 @@ function nodesStat(nodes) {
 
 const namespaceStats = ({ Inodes, OpenFiles, Blocks, BlockGroups }) => [
   stat("Files and directories", count(Inodes), `${count(OpenFiles)} being written`),
-  stat(
-    "Blocks",
-    count(Blocks === null ? null : Blocks + BlockGroups),
-    `${count(BlockGroups)} erasure-coded`,
-  ),
+  stat("Blocks", count(Blocks + BlockGroups), `${count(BlockGroups)} erasure-coded`),
 ];
 
 const identity = ({ ClusterId, BlockPoolId, RpcAddress, AppliedTxId }) =>
