@@ -5,6 +5,7 @@
 
 #include "hadoop/data_transfer.pb.h"
 #include "wire/ipc.h"
+#include "wire/packet_header.h"
 
 namespace weft::wire {
 namespace {
@@ -107,8 +108,12 @@ Result<void> SendPacket(Socket& socket, const PacketHeader& header, ByteView che
 }
 
 Result<PacketHeader> ReceivePacketHeader(Socket& socket) {
+  return ReadPacketHeader([&socket](MutableBytes into) { return socket.Receive({into}); });
+}
+
+Result<PacketHeader> ReadPacketHeader(absl::FunctionRef<Result<void>(MutableBytes)> fill) {
   std::array<std::uint8_t, kPacketPrefixBytes> prefix{};
-  RETURN_IF_ERROR(socket.Receive({prefix}));
+  RETURN_IF_ERROR(fill(prefix));
   const auto length = LoadBigEndian<std::uint32_t>(prefix.data());
   const auto header_bytes = LoadBigEndian<std::uint16_t>(&prefix[kPayloadLengthBytes]);
   if (length < kPayloadLengthBytes || length - kPayloadLengthBytes > kMaxPacketBytes) {
@@ -122,7 +127,7 @@ Result<PacketHeader> ReceivePacketHeader(Socket& socket) {
 
   std::array<std::uint8_t, kMaxPacketHeaderBytes> storage;
   const MutableBytes encoded = MutableBytes(storage).first(header_bytes);
-  RETURN_IF_ERROR(socket.Receive({encoded}));
+  RETURN_IF_ERROR(fill(encoded));
   hadoop::PacketHeader message;
   RETURN_IF_ERROR(ParseMessage(AsText(encoded), message));
 

@@ -36,8 +36,10 @@ class Load:
     def __init__(self, client, folder, layouts):
         self.client, self.folder, self.rounds = client, folder, 0
         self.lengths = {}
-        self.busy = [self.begin(f"busy-{layout}", layout, STRIPE + 1) for layout in layouts]
-        self.idle = [self.begin(f"idle-{layout}", layout, STRIPE + 1) for layout in layouts]
+        # Hadoop's client holds some bytes back, and connects for parity only after a stripe.
+        start = STRIPE + RECORD
+        self.busy = [self.begin(f"busy-{layout}", layout, start) for layout in layouts]
+        self.idle = [self.begin(f"idle-{layout}", layout, start) for layout in layouts]
         self.log = self.begin("log", "3", 1)
         self.closed = [self.put(f"closed-{layout}", layout, MIB) for layout in ("3", STRIPED)]
 
@@ -115,6 +117,11 @@ def first_blocks(cluster, paths):
     return {path: re.search(r"blk_-?\d+_\d+", report)[0] for path, report in reports.items()}
 
 
+def writers_taken_over(cluster):
+    logs = "".join(log.read_text() for log in cluster.directory.glob("dn*/logs/*.log"))
+    return sum(map(int, re.findall(r"Taking over (\d+) writers", logs)))
+
+
 def shut_down_for_upgrade(cluster, name):
     cluster.hdfs("dfsadmin", "-shutdownDatanode", cluster.address(name, "rpc"), "upgrade")
     # Unlike a look at its pid, this also waits until its locks are free.
@@ -128,7 +135,8 @@ def test_no_client_notices_a_rolling_restart(cluster, name):
         load = Load(client, f"/{name}", ["1", "3", STRIPED])
         with running(load) as advance:
             advance()
-            stamps = first_blocks(cluster, load.busy + load.idle)
+            stamps = first_blocks(cluster, [*load.busy, *load.idle, load.log])
+            earlier = writers_taken_over(cluster)
             active = cluster.active()
             namenodes = sorted(cluster.namenodes, key=lambda each: each == active)
             for daemon in cluster.journalnodes + namenodes + cluster.datanodes:
@@ -142,9 +150,11 @@ def test_no_client_notices_a_rolling_restart(cluster, name):
         load.finish()
         # A writer that had lost a DataNode would have taken a new stamp.
         assert first_blocks(cluster, stamps) == stamps
+        # Every connection of the busy files, the idle ones and the log was open at its restart.
+        assert writers_taken_over(cluster) - earlier >= 2 * (1 + 3 + 9) + 3
 
 
-def test_our_striped_writers_outlive_crashes_of_every_datanode_in_one_group(cluster):
+def test_our_striped_writers_outlive_crashes_of_every_datanode_in_one_group(cluster, drivers):
     with weft_driver() as driver:
         load = Load(Client(driver, cluster), "/crashes", [STRIPED])
         busy, idle = load.busy[0], load.idle[0]
@@ -158,6 +168,16 @@ def test_our_striped_writers_outlive_crashes_of_every_datanode_in_one_group(clus
         load.finish()
         first = load.client.locate(idle)[0]
         assert first.length == 2 * STRIPE
+
+        # The groups have ended early, which neither Hadoop's reader nor a composite CRC minds.
+        java = Client(drivers[0], cluster)
+        assert len(load.client.locate(busy)) > 2
+        assert java.verify(busy, SEED) == load.lengths[busy]
+        plain = load.put("plain", "1", load.lengths[busy])
+        for client in (java, load.client):
+            crc = client("checksum", busy, "COMPOSITE_CRC")
+            assert crc
+            assert crc == client("checksum", plain, "COMPOSITE_CRC")
 
 
 def test_writers_go_on_without_a_datanode_that_stays_away(cluster):

@@ -45,6 +45,12 @@ def test_everything_is_there(prefix):
         assert file.is_dir() or str(ROOT) not in file.read_text()
 
 
+def test_systemd_spares_only_the_helper_of_a_datanode(prefix):
+    units = (prefix / "lib/systemd/system").iterdir()
+    sparing = [unit.name for unit in units if "\nKillMode=process\n" in unit.read_text()]
+    assert sparing == ["weft-datanode.service"]
+
+
 def test_the_example_builds_with_cmake_and_with_pkg_config(prefix, tmp_path, start_cluster):
     hdfs = start_cluster()
     examples = prefix / "share/doc/weft/examples"

@@ -152,6 +152,8 @@ void GroupStreams::NoteFailure(Stream& stream, const Error& cause) {
       return;
     }
   }
+  // With less to spare, it is worth asking at once whether an earlier one is back.
+  next_probe_ = {};
   stream.loss = cause;
   stream.pipeline.reset();
   file_.Exclude(node, cause);

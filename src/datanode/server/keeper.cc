@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +10,8 @@
 
 #include "common/process.h"
 #include "common/text.h"
+#include "common/thread_pool.h"
+#include "daemon/abstract_socket.h"
 #include "wire/poll.h"
 
 namespace weft::datanode {
@@ -20,8 +21,6 @@ using std::chrono::milliseconds;
 
 constexpr std::string_view kKeeperWord = "keep-connections";
 constexpr int kKeeperListenerFd = 3;
-// A request of the longest pipeline fits.
-constexpr std::size_t kMaxPausedWriteBytes = 192 * kKiB;
 constexpr timeval kKeeperCallLimit{.tv_sec = 2, .tv_usec = 0};
 constexpr milliseconds kHangUpCheckPeriod{100};
 
@@ -40,12 +39,8 @@ struct KeeperMessage {
 Result<Fd> KeeperSocket(const std::string& uuid, int (*attach)(int, const sockaddr*, socklen_t)) {
   Fd fd(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
   setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &kKeeperCallLimit, sizeof kKeeperCallLimit);
-  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
-  const std::string name = "weft-datanode-" + uuid;
-  const std::size_t length = name.copy(&address.sun_path[1], sizeof address.sun_path - 1);
-  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length);
-  if (attach(fd.get(), reinterpret_cast<const sockaddr*>(&address), size) == 0) return fd;
-  return SystemError(errno, "using the socket @" + name);
+  RETURN_IF_ERROR(AttachToAbstractName(fd, "weft-datanode-" + uuid, attach));
+  return fd;
 }
 
 // Also bounds the calls on it.
@@ -59,22 +54,24 @@ bool IsOurOwn(const Fd& connection) {
          peer.uid == geteuid();
 }
 
-Result<void> SendWrites(const Fd& connection, std::span<const PausedWrite> writes) {
-  for (const PausedWrite& write : writes) {
-    if (!write.upstream.valid()) continue;
-    std::string record = write.record;
-    const std::array descriptors{write.upstream.get(), write.mirror.get()};
-    const std::size_t bytes = (write.mirror.valid() ? 2 : 1) * sizeof(int);
-    KeeperMessage message(record.data(), record.size());
-    cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    rights->cmsg_len = CMSG_LEN(bytes);
-    std::memcpy(CMSG_DATA(rights), descriptors.data(), bytes);
-    message.header.msg_controllen = CMSG_SPACE(bytes);
-    if (sendmsg(connection.get(), &message.header, MSG_NOSIGNAL) < 0) {
-      return SystemError(errno, "passing a connection on");
-    }
+Result<void> SendWrite(const Fd& connection, PausedWrite& write) {
+  const std::array descriptors{write.upstream.get(), write.mirror.get()};
+  const std::size_t bytes = (write.mirror.valid() ? 2 : 1) * sizeof(int);
+  KeeperMessage message(write.record.data(), write.record.size());
+  cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  rights->cmsg_len = CMSG_LEN(bytes);
+  std::memcpy(CMSG_DATA(rights), descriptors.data(), bytes);
+  message.header.msg_controllen = CMSG_SPACE(bytes);
+  if (sendmsg(connection.get(), &message.header, MSG_NOSIGNAL) >= 0) return {};
+  return SystemError(errno, "passing a connection on");
+}
+
+// Each that has gone is forgotten, since whoever has it may read on, and so outdate its record.
+Result<void> SendWrites(const Fd& connection, std::vector<PausedWrite>& writes) {
+  for (; !writes.empty(); writes.pop_back()) {
+    if (writes.back().upstream.valid()) RETURN_IF_ERROR(SendWrite(connection, writes.back()));
   }
   return {};
 }
@@ -126,7 +123,7 @@ void Keep(Duration patience) {
 
 }  // namespace
 
-Result<void> LeaveWithKeeper(const std::string& uuid, std::span<const PausedWrite> writes,
+Result<void> LeaveWithKeeper(const std::string& uuid, std::vector<PausedWrite> writes,
                              Duration patience) {
   ASSIGN_OR_RETURN(const Fd listener, KeeperSocket(uuid, bind));
   if (listen(listener.get(), SOMAXCONN) != 0) return SystemError(errno, "listening for a keeper");
@@ -143,6 +140,7 @@ std::vector<PausedWrite> TakeFromKeeper(const std::string& uuid) {
 
 std::optional<int> RunIfKeeper(std::span<const std::string> words) {
   if (words.size() != 2 || words[0] != kKeeperWord) return std::nullopt;
+  NameThisThread("weft-keeper");
   Keep(milliseconds(ParseInteger<std::int64_t>(words[1]).value_or(0)));
   return 0;
 }

@@ -12,7 +12,7 @@
 namespace weft::datanode {
 
 /// Starts a keeper, which closes the connections and ends if nobody comes within `patience`.
-Result<void> LeaveWithKeeper(const std::string& uuid, std::span<const PausedWrite> writes,
+Result<void> LeaveWithKeeper(const std::string& uuid, std::vector<PausedWrite> writes,
                              Duration patience);
 
 /// None if the DataNode has no keeper.

@@ -18,13 +18,14 @@ void Succession::Bequeath(const std::string& uuid) {
   // With the draining before it, this is within the time that `--daemon stop` allows.
   constexpr std::chrono::milliseconds kPausePatience(1500);
   if (patience() <= Duration::zero()) return;
-  const std::vector<PausedWrite> writes = handover_.Collect(kPausePatience);
-  if (writes.empty()) return;
-  if (const Result<void> left = LeaveWithKeeper(uuid, writes, patience()); !left) {
+  std::vector<PausedWrite> writes = handover_.Collect(kPausePatience);
+  const std::size_t count = writes.size();
+  if (count == 0) return;
+  if (const Result<void> left = LeaveWithKeeper(uuid, std::move(writes), patience()); !left) {
     LogWarning("Writers cannot wait for a restart: {}", left.error().message());
     return;
   }
-  LogInfo("{} writers wait up to {} ms for this DataNode to start again", writes.size(),
+  LogInfo("{} writers wait up to {} ms for this DataNode to start again", count,
           patience() / std::chrono::milliseconds(1));
 }
 

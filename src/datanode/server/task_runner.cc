@@ -169,6 +169,8 @@ void TaskRunner::Work(std::shared_ptr<Job> job) {
     proto::TaskResult result = worker_.Perform(job->pool, job->task, job->stop.get_token());
     const std::scoped_lock lock(mutex_);
     if (!result.failure().empty() && job->stop.stop_requested()) result.set_failure(job->reason);
+    // The writer may have been handed to the next process, which would know of no fence.
+    if (stopping_ && job->task.has_fence()) result = FailedResult(job->task.id(), job->reason);
     if (job->stream != nullptr) Finish(*job, std::move(result));
     Withdraw(*job);
     job = BeginNext(job->queue);

@@ -71,6 +71,8 @@ class OpenReplica {
   Result<void> Fill(Tenure tenure, const Regions& from, const Content& content);
   /// Makes the files and the row durable, under `stamp`. The row takes the place of any other.
   Result<void> Commit(Tenure tenure, GenerationStamp stamp);
+  /// Its writer has found in it all that was acknowledged.
+  void NoteResumed();
   Result<ReplicaInfo> Finalize(Tenure tenure, GenerationStamp stamp);
 
   /// Lets go of the slot or files of a fenced replica whose row is durably gone or replaced.

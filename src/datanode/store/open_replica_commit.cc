@@ -128,10 +128,13 @@ Result<void> OpenReplica::Commit(Tenure tenure, GenerationStamp stamp) {
   temporary_ = false;
   claim_.reset();
   const std::scoped_lock state_lock(state_mutex_);
-  // Only a writer gets a new stamp, and it sends again all that was not acknowledged.
-  if (stamp != stamp_) status_.may_lack_flushed_bytes = false;
   stamp_ = stamp;
   return {};
+}
+
+void OpenReplica::NoteResumed() {
+  const std::scoped_lock lock(state_mutex_);
+  status_.may_lack_flushed_bytes = false;
 }
 
 Result<ReplicaInfo> OpenReplica::Finalize(Tenure tenure, GenerationStamp stamp) {

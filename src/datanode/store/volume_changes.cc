@@ -80,6 +80,7 @@ Result<std::unique_ptr<VolumeWriter>> Volume::Reopen(const Found& found, Reopeni
       return WrongLength(found.block.id, writer->length(), request.min_length);
     }
     RETURN_IF_ERROR(replica->Commit(writer->tenure(), request.new_stamp));
+    replica->NoteResumed();
   }
   writer->SetVisibleLength(request.min_length);
   RETURN_IF_ERROR(Announce(found.block.pool, replica->info()));

@@ -1,7 +1,6 @@
 #include "datanode/transfer/block_receiver.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <optional>
 #include <vector>
 
@@ -35,8 +34,8 @@ Result<void> AppendTranslated(ReplicaWriter& replica, std::uint64_t offset, Byte
 
 class BlockReceiver {
  public:
-  BlockReceiver(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
-                BufferBudget& budget, const Reception& reception)
+  BlockReceiver(Inlet& upstream, ReplicaWriter& replica, Pipeline& pipeline, BufferBudget& budget,
+                const Reception& reception)
       : upstream_(upstream),
         replica_(replica),
         pipeline_(pipeline),
@@ -44,17 +43,15 @@ class BlockReceiver {
         spec_(reception.checksum),
         stays_open_(reception.stays_open),
         on_packet_(reception.on_packet),
-        handover_(reception.handover),
-        patience_(reception.patience),
         bytes_written_(reception.bytes_written) {}
 
   Result<Received> Run() {
     while (true) {
-      ASSIGN_OR_RETURN(const bool packet_waits, pipeline_.AwaitPacket());
-      ASSIGN_OR_RETURN(const bool pausing, ShouldPause(packet_waits));
-      if (pausing) return Conclude(Received::kUntilHandover);
-      const Result<wire::PacketHeader> header = wire::ReceivePacketHeader(upstream_);
-      if (!header) return Refuse(kUnknownSeqno, header.error());
+      RETURN_IF_ERROR(pipeline_.AwaitPacket());
+      const Result<std::optional<wire::PacketHeader>> next = upstream_.NextHeader();
+      if (!next) return Refuse(kUnknownSeqno, next.error());
+      const std::optional<wire::PacketHeader>& header = *next;
+      if (!header) return Conclude(Received::kUntilHandover);
       RETURN_IF_ERROR(Take(*header));
       if (header->last) return Conclude(Received::kAll);
       if (on_packet_) on_packet_(header->data_bytes);
@@ -63,16 +60,6 @@ class BlockReceiver {
   }
 
  private:
-  // Not while bytes have been read ahead, which the next process would never see.
-  Result<bool> ShouldPause(bool packet_waits) {
-    if (handover_ == nullptr || upstream_.has_buffered()) return false;
-    if (!packet_waits && !handover_->AwaitEither(upstream_, patience_)) {
-      const Error silence = SystemError(ETIMEDOUT, "receiving from " + upstream_.peer().ToString());
-      return Refuse(kUnknownSeqno, {Code::kTimeout, silence.message()});
-    }
-    return handover_->begun();
-  }
-
   Result<Received> Conclude(Received outcome) {
     RETURN_IF_ERROR(pipeline_.Settle());
     return outcome;
@@ -120,7 +107,8 @@ class BlockReceiver {
     RETURN_IF_ERROR(FitBuffer(std::size_t{header.data_bytes} + header.checksum_bytes));
     data_ = buffer_.bytes().first(header.data_bytes);
     sums_ = buffer_.bytes().subspan(header.data_bytes, header.checksum_bytes);
-    RETURN_IF_ERROR(upstream_.Receive({sums_, data_}));
+    RETURN_IF_ERROR(upstream_.Fill(sums_));
+    RETURN_IF_ERROR(upstream_.Fill(data_));
     return ec::VerifyChecksums(spec_, data_, sums_, header.offset);
   }
 
@@ -165,15 +153,13 @@ class BlockReceiver {
     return pipeline_.Reject(header.seqno, result.error());
   }
 
-  wire::Socket& upstream_;
+  Inlet& upstream_;
   ReplicaWriter& replica_;
   Pipeline& pipeline_;
   BufferBudget& budget_;
   const ec::ChecksumSpec spec_;
   const bool stays_open_;
   const std::function<void(std::size_t)>& on_packet_;
-  const Handover* const handover_;
-  const Duration patience_;
   Counter* const bytes_written_;
 
   std::optional<BatchScheduling> batch_;
@@ -185,7 +171,7 @@ class BlockReceiver {
 
 }  // namespace
 
-Result<Received> ReceiveBlock(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
+Result<Received> ReceiveBlock(Inlet& upstream, ReplicaWriter& replica, Pipeline& pipeline,
                               BufferBudget& budget, const Reception& reception) {
   return BlockReceiver(upstream, replica, pipeline, budget, reception).Run();
 }

@@ -6,9 +6,8 @@
 #include "common/result.h"
 #include "datanode/store/replica.h"
 #include "datanode/transfer/buffer_budget.h"
-#include "datanode/transfer/handover.h"
+#include "datanode/transfer/inlet.h"
 #include "datanode/transfer/pipeline.h"
-#include "wire/socket.h"
 
 namespace weft::datanode {
 
@@ -21,10 +20,6 @@ struct Reception {
   std::function<void(std::size_t bytes)> on_packet{};
   /// Counts the data of the packets that are stored. May be null.
   Counter* bytes_written = nullptr;
-  /// What it pauses for. Null if it cannot be handed over.
-  const Handover* handover = nullptr;
-  /// How long the next packet is waited for.
-  Duration patience{};
 };
 
 enum class Received : std::uint8_t { kAll, kUntilHandover };
@@ -32,7 +27,7 @@ enum class Received : std::uint8_t { kAll, kUntilHandover };
 /// Verifies, forwards and stores packets up to the last. On success every packet that was read is
 /// acked, and after the last the replica is durable. A failure leaves what was stored, for
 /// recovery, and has been acked as one.
-Result<Received> ReceiveBlock(wire::Socket& upstream, ReplicaWriter& replica, Pipeline& pipeline,
+Result<Received> ReceiveBlock(Inlet& upstream, ReplicaWriter& replica, Pipeline& pipeline,
                               BufferBudget& budget, const Reception& reception);
 
 }  // namespace weft::datanode

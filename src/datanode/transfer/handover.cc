@@ -3,10 +3,7 @@
 #include <fcntl.h>
 #include <sys/eventfd.h>
 
-#include <array>
-
 #include "common/format_version.h"
-#include "wire/poll.h"
 
 namespace weft::datanode {
 
@@ -36,15 +33,12 @@ Handover::Ticket::~Ticket() {
 
 Handover::Handover() : alarm_(eventfd(0, EFD_CLOEXEC)) {}
 
-bool Handover::AwaitEither(const wire::Socket& upstream, Duration patience) const {
-  std::array<pollfd, 2> watched{{{.fd = upstream.descriptor(), .events = POLLIN, .revents = 0},
-                                 {.fd = alarm_.get(), .events = POLLIN, .revents = 0}}};
-  wire::PollAny(watched, patience);
-  return watched[0].revents != 0 || watched[1].revents != 0;
-}
-
 void Handover::Add(const hadoop::OpWriteBlock& request, wire::Socket& upstream,
                    wire::Socket* mirror) {
+  std::string record;
+  AppendBigEndian(kHandoverVersion, record);
+  request.AppendToString(&record);
+  if (record.size() > kMaxPausedWriteBytes) return;
   // Other threads may yet shut the socket down, so its descriptor is given something harmless.
   const auto take = [this](const wire::Socket* socket) {
     if (socket == nullptr) return Fd();
@@ -52,9 +46,8 @@ void Handover::Add(const hadoop::OpWriteBlock& request, wire::Socket& upstream,
     dup3(alarm_.get(), socket->descriptor(), O_CLOEXEC);
     return taken;
   };
-  PausedWrite write{.record = {}, .upstream = take(&upstream), .mirror = take(mirror)};
-  AppendBigEndian(kHandoverVersion, write.record);
-  request.AppendToString(&write.record);
+  PausedWrite write{
+      .record = std::move(record), .upstream = take(&upstream), .mirror = take(mirror)};
   const std::scoped_lock lock(mutex_);
   paused_.push_back(std::move(write));
 }

@@ -18,6 +18,8 @@
 namespace weft::datanode {
 
 inline constexpr std::uint32_t kHandoverVersion = 1;
+/// A record is one datagram. That of the longest pipeline fits.
+inline constexpr std::size_t kMaxPausedWriteBytes = 192 * kKiB;
 
 /// A write that has stopped between two packets, with all before them stored and acknowledged.
 struct PausedWrite {
@@ -47,17 +49,17 @@ class Handover {
   Handover();
 
   bool begun() const { return begun_; }
-  /// Waits for a byte from `upstream`, or its end, or the handover. False after `patience`.
-  bool AwaitEither(const wire::Socket& upstream, Duration patience) const;
+  /// A descriptor that is readable once it has begun.
+  int alarm() const { return alarm_.get(); }
   /// Takes the connections out of the sockets. `request` is the streaming recovery that reopens the
-  /// replica; `mirror` is null on the tail.
+  /// replica; `mirror` is null on the tail. They are left to end if the record would be too long.
   void Add(const hadoop::OpWriteBlock& request, wire::Socket& upstream, wire::Socket* mirror);
 
   /// Begins it, and returns the writes that have paused within `patience`.
   std::vector<PausedWrite> Collect(Duration patience);
 
  private:
-  const Fd alarm_;  // Readable once it has begun.
+  const Fd alarm_;
   std::atomic<bool> begun_ = false;
   std::mutex mutex_;  // Guards all below.
   std::condition_variable ticket_returned_;

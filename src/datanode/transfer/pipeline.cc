@@ -25,21 +25,20 @@ using Deciseconds = std::chrono::duration<std::int64_t, std::deci>;
 
 }  // namespace
 
-Result<bool> Pipeline::AwaitPacket() {
+Result<void> Pipeline::AwaitPacket() {
   bool packet_waits = false;
   while (!packet_waits && !owed_by_mirror_.empty()) {
     RETURN_IF_ERROR(AwaitPacketOrAck(packet_waits));
     if (!packet_waits) RETURN_IF_ERROR(Flush());
   }
-  if (held_packets_ == 0) return packet_waits;
+  if (held_packets_ == 0) return {};
   // A small packet is a flush, whose writer sends nothing until it has the ack.
   const bool bulk = held_data_bytes_ >= kBulkPacketBytes;
-  if (!holds_enough() && (packet_waits || upstream_.has_buffered() ||
+  if (!holds_enough() && (packet_waits || inlet_.has_buffered() ||
                           (bulk && upstream_.WaitReadable(Duration::zero())))) {
-    return true;
+    return {};
   }
-  RETURN_IF_ERROR(Flush());
-  return packet_waits;
+  return Flush();
 }
 
 Result<void> Pipeline::AwaitPacketOrAck(bool& packet_waits) {
@@ -52,10 +51,10 @@ Result<void> Pipeline::AwaitPacketOrAck(bool& packet_waits) {
       {{.fd = upstream_.descriptor(), .events = POLLIN, .revents = 0},
        {.fd = mirror_->socket.descriptor(), .events = POLLIN, .revents = 0}}};
   const bool has_work =
-      held_packets_ > 0 || upstream_.has_buffered() || mirror_->socket.has_buffered();
+      held_packets_ > 0 || inlet_.has_buffered() || mirror_->socket.has_buffered();
   wire::PollAny(watched, has_work ? Duration::zero() : patience);
 
-  packet_waits = watched[0].revents != 0 || upstream_.has_buffered();
+  packet_waits = watched[0].revents != 0 || inlet_.has_buffered();
   bool ack_waits = watched[1].revents != 0 || mirror_->socket.has_buffered();
   for (; ack_waits && !owed_by_mirror_.empty(); ack_waits = mirror_->socket.has_buffered()) {
     RETURN_IF_ERROR(RelayAck());

@@ -8,6 +8,7 @@
 #include "common/clock.h"
 #include "common/result.h"
 #include "datanode/store/replica.h"
+#include "datanode/transfer/inlet.h"
 #include "hadoop/data_transfer.pb.h"
 #include "wire/data_transfer.h"
 
@@ -33,14 +34,17 @@ struct Mirror {
 class Pipeline {
  public:
   /// `mirror` is null on the tail.
-  Pipeline(wire::Socket& upstream, Mirror* mirror, ReplicaWriter& replica, const Clock& clock)
-      : upstream_(upstream), mirror_(mirror), replica_(replica), clock_(clock) {}
+  Pipeline(Inlet& inlet, Mirror* mirror, ReplicaWriter& replica, const Clock& clock)
+      : inlet_(inlet),
+        upstream_(inlet.socket()),
+        mirror_(mirror),
+        replica_(replica),
+        clock_(clock) {}
 
   int nodes_downstream() const { return mirror_ == nullptr ? 0 : mirror_->nodes; }
 
-  /// Passes acks on until it is time to read a packet. True if one is known to have begun to
-  /// arrive.
-  Result<bool> AwaitPacket();
+  /// Passes acks on until it is time to read a packet.
+  Result<void> AwaitPacket();
 
   Result<void> Forward(const wire::PacketHeader& header, ByteView sums, ByteView data);
 
@@ -75,6 +79,7 @@ class Pipeline {
   Error SendFailedAck(const Error& error);
   bool holds_enough() const;
 
+  const Inlet& inlet_;
   wire::Socket& upstream_;
   Mirror* const mirror_;
   ReplicaWriter& replica_;

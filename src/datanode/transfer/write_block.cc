@@ -25,11 +25,12 @@ bool MakesReplica(const OpWriteBlock& request) {
   return request.stage() == OpWriteBlock::PIPELINE_SETUP_CREATE || IsTransfer(request);
 }
 
-// HBase writes its log to each replica by itself, and names no size. It would rather begin another
-// log than wait.
+// HBase writes its log to each replica by itself, under the name of Hadoop's client, and names no
+// size; nor do the Go and Rust clients. It would rather begin another log than wait.
 bool WaitsForRestart(const OpWriteBlock& request) {
   const hadoop::ExtendedBlock& block = request.header().base_header().block();
-  const bool fans_out = request.pipeline_size() == 1 && request.targets().empty() &&
+  const bool fans_out = request.header().client_name().starts_with("DFSClient_") &&
+                        request.pipeline_size() == 1 && request.targets().empty() &&
                         block.num_bytes() == 0 && !ec::IsStriped(NameOf(block).id);
   return !request.header().client_name().empty() && !IsTransfer(request) && !fans_out;
 }
@@ -199,20 +200,28 @@ class BlockWrite {
   }
 
   Result<Ending> Receive() {
-    reception_.patience = context_.timeouts.WriterTimeout();
-    upstream_.SetReceiveTimeout(reception_.patience);
-    if (ticket_) reception_.handover = &context_.handover;
     if (!request_.header().client_name().empty()) {
       reception_.on_packet = std::bind_front(&RightOfWay::NoteClient, &context_.right_of_way);
     } else if (!IsTransfer(request_)) {
       reception_.on_packet = [this](std::size_t /*bytes*/) { context_.right_of_way.Yield(); };
     }
     reception_.bytes_written = &context_.meters.bytes_written;
-    Pipeline pipeline(upstream_, mirror_ ? &*mirror_ : nullptr, *replica_, context_.clock);
+    Inlet inlet(upstream_, ticket_ ? &context_.handover : nullptr,
+                context_.timeouts.WriterTimeout());
+    Pipeline pipeline(inlet, mirror_ ? &*mirror_ : nullptr, *replica_, context_.clock);
     ASSIGN_OR_RETURN(const Received received,
-                     ReceiveBlock(upstream_, *replica_, pipeline, context_.buffers, reception_));
-    if (received == Received::kAll) return Ending::kReusable;
+                     ReceiveBlock(inlet, *replica_, pipeline, context_.buffers, reception_));
+    if (received == Received::kUntilHandover) return Pause();
+    if (inlet.has_buffered()) return Fail(Code::kProtocol, "bytes follow the last packet");
+    return Ending::kReusable;
+  }
+
+  Result<Ending> Pause() {
     context_.handover.Add(RequestToResume(), upstream_, mirror_ ? &mirror_->socket : nullptr);
+    ticket_.reset();
+    // Else the next process would check the unsynced bytes and write them again before it listens,
+    // which can take longer than writers wait.
+    RETURN_IF_ERROR(replica_->Sync());
     return Ending::kClose;
   }
 

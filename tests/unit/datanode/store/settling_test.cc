@@ -84,6 +84,12 @@ TEST_P(SettledReplica, ARestartShowsUntilAWriterHasResumed) {
   EXPECT_FALSE(Must(store->Fence(Named(1), GenerationStamp(4)))->survived_restart);
 }
 
+TEST_P(SettledReplica, ARestartDoesNotShowOnceAWriterHasBeenHandedOver) {
+  Crash(Begin(1, data));
+  ASSERT_OK(store->Reopen(Restamp(1, 1, 1, data.size())));
+  EXPECT_FALSE(Must(store->Fence(Named(1), GenerationStamp(2)))->survived_restart);
+}
+
 TEST_P(SettledReplica, IsCutAnywhereUnderEveryChecksumAndGrowsAgain) {
   std::vector<std::string> expected;
   for (const auto type : {ChecksumType::kCrc32c, ChecksumType::kCrc32, ChecksumType::kNull}) {

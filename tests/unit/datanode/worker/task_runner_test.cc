@@ -1,6 +1,7 @@
 #include "datanode/server/task_runner.h"
 
 #include <atomic>
+#include <future>
 
 #include "unit/datanode/worker/worker_fixture.h"
 
@@ -120,6 +121,25 @@ class HangingWorker final : public Worker {
 
   std::atomic<bool> hangs = false;
 };
+
+TEST(TaskRunners, VouchForNoFenceThatEndsAfterTheyHaveBegunToStop) {
+  HangingWorker worker;
+  TaskRunner runner(worker, /*restore_threads=*/1);
+  std::promise<std::string> failure;
+  TaskRunner::Stream stream(runner, "BP-1", [&](const proto::TaskResult& result) {
+    failure.set_value(result.failure());
+  });
+  proto::Task task;
+  task.set_id(1);
+  task.set_epoch(1);
+  task.mutable_fence()->set_block_id(7);
+  stream.Submit(task);
+  ASSERT_TRUE(test::Eventually([&] { return worker.hangs.load(); }));
+  runner.StopAll();
+  worker.hangs = false;
+  worker.hangs.notify_all();
+  EXPECT_THAT(failure.get_future().get(), HasSubstr("stopping"));
+}
 
 TEST(TaskRunners, GiveThePlaceOfACancelledTaskThatHangsToTheNext) {
   HangingWorker worker;
