@@ -4,7 +4,6 @@
 #include "namenode/namespace/kept_blocks.h"
 #include "namenode/namespace/policies.h"
 #include "namenode/store/keys.h"
-#include "weft/copied_block.pb.h"
 
 namespace weft::namenode {
 namespace {
@@ -159,7 +158,7 @@ void ReserveCopy(Edit& edit, Inode& file, const BlockRow& last) {
 Result<void> SwitchToCopy(Edit& edit, Inode& file) {
   proto::Inode::File& details = *file.row.mutable_file();
   std::string key = FileBlockKey(file.id(), details.blocks() - 1);
-  ASSIGN_OR_RETURN(auto place, edit.rows().Require<proto::CopiedFileBlock>(key));
+  ASSIGN_OR_RETURN(auto place, edit.rows().Require<proto::FileBlock>(key));
   RETURN_IF_ERROR(GiveUpBlock(edit, BlockId(place.block_id())));
   place.set_original_id(place.block_id());
   place.set_block_id(details.copy_id());

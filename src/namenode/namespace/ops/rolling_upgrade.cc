@@ -39,7 +39,7 @@ Result<hadoop::BoolResponse> IsCopy(const proto::IsCopyRequest& request, View& v
   RETURN_IF_ERROR(RequireAccess(view, path, kRead));
   ASSIGN_OR_RETURN(const auto index, BlockIndexAt(view.rows(), path.last(), request.offset()));
   ASSIGN_OR_RETURN(const auto place,
-                   view.rows().Find<proto::CopiedFileBlock>(FileBlockKey(path.last().id(), index)));
+                   view.rows().Find<proto::FileBlock>(FileBlockKey(path.last().id(), index)));
   return Answer(place && place->block_id() == request.copy_id() && place->has_original_id() &&
                 place->original_id() == request.original_id());
 }
