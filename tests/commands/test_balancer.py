@@ -12,7 +12,9 @@ import pytest
 from peer.client import Client, weft_driver
 from peer.cluster import kill_all, wait_until
 from peer.scratch import BUILD, ROOT, capacity_of, clean_environment, scratch_directory
+from tests.conftest import Hdfs
 from tests.monitoring.scrape import Port
+from tests.pages.racked_cluster import racked_cluster
 
 MIB = 1 << 20
 CAPACITY = 32 * MIB
@@ -27,20 +29,22 @@ ROW = re.compile(
     r"\w{3} \d+, \d{4}, \d+:\d\d:\d\d [AP]M +\d+ +(?P<moved>[\d.]+ \w?B) +(?P<left>[\d.]+ \w?B)"
     r" +(?P<moving>[\d.]+ \w?B) +(?P<pieces>\d+)  hdfs://\S+"
 )
+WIDE = (RS, 3 * MIB - 5)
+KINDS = [("3", 600_001), ("1", 500_000), ("3", 70_003), (RS, 700_001), (RS, 90_000)] * 8 + [WIDE]
+# No replica is so large.
+ONLY_GROUPS = "-Ddfs.balancer.getBlocks.min-block-size=650000"
 NO_PAIRS, NO_PROGRESS, FAILED, STOPPED, UPGRADING = 254, 253, 252, 250, 249
 
 
 class Skewed:
-    """Six DataNodes with replicas and groups, large and packed, and two with nothing."""
+    """DataNodes with replicas and groups, large and packed, and some with nothing."""
 
-    def __init__(self, hdfs, driver):
+    def __init__(self, hdfs, driver, kinds=KINDS, empty=EMPTY):
         self.hdfs, self.cluster = hdfs, hdfs.cluster
         self.client = Client(driver, hdfs.cluster)
         self.client("enable-policy", RS)
-        kinds = [("3", 600_001), ("1", 500_000), ("3", 70_003), (RS, 700_001), (RS, 90_000)] * 8
         self.files = {f"/{seed}": (seed, *kind) for seed, kind in enumerate(kinds, 1)}
-        self.files["/wide"] = (99, RS, 3 * MIB - 5)
-        self.exclude(*EMPTY)
+        self.exclude(*empty)
         for path, (seed, layout, length) in self.files.items():
             self.client.put(path, layout, seed, length)
         self.exclude()
@@ -63,6 +67,17 @@ class Skewed:
     def used(self):
         return {name: node["used_bytes"] for name, node in self.nodes().items()}
 
+    def fullest(self):
+        return max(self.used().items(), key=lambda item: item[1])[0]
+
+    def pieces(self):
+        """Each node's paths and indices. Unlike its use, they are not as old as a heartbeat."""
+        held = {name: set() for name in self.cluster.datanodes}
+        for path in self.files:
+            for index, name in self.client.locate(path)[0].holders:
+                held[name].add((path, index))
+        return held
+
     def limit(self, bandwidth):
         self.hdfs("dfsadmin", "-setBalancerBandwidth", bandwidth)
         for name in self.cluster.datanodes:
@@ -71,10 +86,11 @@ class Skewed:
             wait_until(lambda ask=ask, answer=answer: self.hdfs(*ask) == answer, answer, 30)
 
     @contextmanager
-    def in_mid_move(self):
+    def in_mid_move(self, *generic):
         """A balancer whose moves take minutes, until the limit is lifted."""
         self.limit(1000)
-        command = [*self.hdfs.command, "balancer", *map(str, THRESHOLD), "-idleiterations", "-1"]
+        options = [*generic, *map(str, THRESHOLD), "-idleiterations", "-1"]
+        command = [*self.hdfs.command, "balancer", *options]
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, text=True, env=clean_environment()
         ) as balancer:
@@ -111,6 +127,9 @@ class Skewed:
         used = [count for name, count in self.used().items() if name not in without]
         mean = sum(used) / len(used)
         assert max(abs(count - mean) for count in used) <= CAPACITY * THRESHOLD[1] / 100 + 1
+        self.check_files(without)
+
+    def check_files(self, without=()):
         for path, (seed, layout, length) in self.files.items():
             wait_until(lambda path=path: self.is_exact(path, without), f"{path}'s pieces", 30)
             assert self.client.verify(path, seed) == length
@@ -119,12 +138,16 @@ class Skewed:
 
 
 @pytest.fixture
-def skew(start_cluster):
+def settings():
     with scratch_directory() as neighbour:
-        settings = capacity_of(CAPACITY, neighbour) | {
+        return capacity_of(CAPACITY, neighbour) | {
             "dfs.blocksize": "1m",
             "dfs.heartbeat.interval": "100ms",
         }
+
+
+@pytest.fixture
+def skew(start_cluster, settings):
     with weft_driver() as driver:
         yield lambda **more: Skewed(start_cluster(datanodes=8, settings=settings, **more), driver)
 
@@ -147,7 +170,7 @@ def test_a_skewed_cluster_is_levelled_with_hadoops_table(skew):
 
 def test_each_way_to_end_has_hadoops_exit_code(skew):
     skewed = skew()
-    before = skewed.used()
+    before = skewed.pieces()
 
     def ends(*words, generic=(), **options):
         done = skewed.hdfs.run("balancer", *generic, *THRESHOLD, *words, **options)
@@ -169,21 +192,43 @@ def test_each_way_to_end_has_hadoops_exit_code(skew):
     skewed.hdfs("dfsadmin", "-safemode", "leave")
     skewed.hdfs("dfsadmin", "-rollingUpgrade", "prepare")
     assert ends()[0] == UPGRADING
-    assert skewed.used() == before
+    assert skewed.pieces() == before
     assert ends("-RUNduringUpgrade")[0] == 0
 
 
 def test_only_the_chosen_nodes_give_and_take(skew, tmp_path):
     skewed = skew()
-    before = skewed.used()
+    before = skewed.pieces()
     port = skewed.at("dn0").split(":")[1]
     hosts = tmp_path / "hosts"
     hosts.write_bytes(f"\ufeff# spared\r\n\r\n LocalHost:{port} \r\n".encode())
     options = ("-exclude", "-f", hosts, "-excludeSource", skewed.at("dn1"))
     skewed.hdfs.run("balancer", *THRESHOLD, *options, "-target", skewed.at("dn7"))
-    after = skewed.used()
-    assert [after[name] - before[name] for name in ("dn0", "dn1", "dn6")] == [0, 0, 0]
-    assert after["dn7"] > 0
+    after = skewed.pieces()
+    assert all(after[name] == before[name] for name in ("dn0", "dn1", "dn6"))
+    assert after["dn7"]
+
+
+def test_it_would_rather_stay_skewed_than_lower_rack_tolerance(settings):
+    racks = {"dn0": "/a", "dn1": "/a", "dn2": "/b", "dn3": "/b", "dn4": "/c", "dn5": "/a"}
+    counts = {"datanodes": len(racks), "namenodes": 1, "journalnodes": 0}
+    with (
+        scratch_directory() as directory,
+        racked_cluster(directory, settings, racks.get, **counts) as cluster,
+        weft_driver() as driver,
+    ):
+        skewed = Skewed(Hdfs(cluster), driver, [WIDE] * 8 + [("5", 500_000)] * 4, ["dn5"])
+        before = skewed.pieces()
+        done = skewed.hdfs.run("balancer", *THRESHOLD, "-idleiterations", 2)
+        assert (done.returncode, "tolerance" in done.stderr) == (NO_PROGRESS, True)
+        skewed.check_files()
+        after = skewed.pieces()
+    gave = {name: before[name] - after[name] for name in racks}
+    assert not gave["dn4"]
+    # A group has two internal blocks in /a already; replicas may leave /b while one stays.
+    assert {skewed.files[path][1] for path, _ in gave["dn2"] | gave["dn3"]} == {"5"}
+    assert RS in {skewed.files[path][1] for path, _ in gave["dn0"] | gave["dn1"]}
+    assert after["dn5"] == set().union(*gave.values())
 
 
 def test_a_second_balancer_is_refused_until_the_first_is_stopped(skew):
@@ -212,7 +257,7 @@ def test_a_killed_balancer_only_delays_the_next(skew):
 def test_it_outlives_kills_of_sources_and_targets_in_mid_move(skew):
     skewed = skew()
     with skewed.in_mid_move() as balancer:
-        for name in ("dn7", max(skewed.used().items(), key=lambda item: item[1])[0]):
+        for name in ("dn7", skewed.fullest()):
             skewed.cluster.kill(name)
             skewed.cluster.start(name)
             skewed.cluster.wait_until_ready()
@@ -231,23 +276,27 @@ def test_it_carries_on_through_a_failover_and_stays_the_only_one(skew):
 
 
 def test_decommission_in_mid_move_changes_no_byte(skew):
-    """HDFS-16333."""
+    """HDFS-16333: internal blocks are in mid-move, the first of them from the node that leaves."""
     skewed = skew()
-    with skewed.in_mid_move() as balancer:
-        skewed.exclude("dn1")
+    name = skewed.fullest()
+    with skewed.in_mid_move(ONLY_GROUPS) as balancer:
+        skewed.exclude(name)
         # Neither the slow moves nor their limit may hold repair up.
-        wait_until(lambda: skewed.nodes()["dn1"]["state"] == "decommissioned", "dn1 to leave", 60)
-        skewed.finish(balancer)
-    skewed.cluster.kill("dn1")
+        wait_until(lambda: skewed.nodes()[name]["state"] == "decommissioned", "it to leave", 60)
+        skewed.limit(1 << 30)
+        balancer.terminate()
+        assert balancer.wait(30) in (0, STOPPED)
+    skewed.cluster.kill(name)
+    skewed.check_files(without=[name])
     skewed.hdfs("balancer", *THRESHOLD)
-    skewed.check(without=["dn1"])
+    skewed.check(without=[name])
 
 
 def test_moved_pieces_that_come_back_cost_no_other_index(skew):
     """HDFS-16420 and HDFS-16423: old copies of indices turn up while the groups are balanced."""
     skewed = skew()
     cluster = skewed.cluster
-    name = max(skewed.used().items(), key=lambda item: item[1])[0]
+    name = skewed.fullest()
     disk, saved = cluster.directory / name / "disk0", cluster.directory / "saved"
     cluster.kill(name)
     shutil.copytree(disk, saved)

@@ -28,8 +28,8 @@ using Spots = absl::InlinedVector<balancer::Spot, ec::kMaxWidth>;
 inline balancer::Spot SpotOf(const RosterNode& node) { return {node.hello.uuid(), node.rack}; }
 
 /// Where the block's pieces lie, but for `piece` and its `copy`, which may be null. Absent unless
-/// all are certain, and the block is exactly whole without the copy. What is left on nodes that are
-/// gone or out of service is ignored.
+/// all are certain, none is there twice, and the block is whole without the copy. What is left on
+/// nodes that are gone or out of service is ignored.
 std::optional<Spots> SpotsBeside(const BlockRow& row, std::span<const ReplicaHolder> holders,
                                  const ReplicaHolder& piece, const ReplicaHolder* copy,
                                  Instant now);

@@ -22,8 +22,9 @@ constexpr int kOpenTargetsCompared = 64;
 Result<bool> BalancingRun::Step(bool freed) {
   now_ = parts_.clock.Now();
   wants_sweep_ = wants_sweep_ || freed;
+  // Also in mid-sweep: in a large cluster, every node would look stale by the end of one.
+  if (now_ >= next_survey_) TakeSurvey();
   if (!next_source_) {
-    if (now_ >= next_survey_) TakeSurvey();
     if (!std::exchange(wants_sweep_, false)) return false;
     next_source_ = 0;
   }
@@ -82,7 +83,7 @@ bool BalancingRun::CanGive(std::size_t source) {
 Result<void> BalancingRun::TakeTurn(std::size_t source) {
   StoreAccount& account = *survey_->accounts[source];
   PieceWalk& walk = account.walk();
-  for (int taken = 0; taken < kPiecesPerTurn; ++taken) {
+  for (int taken = 0; taken < kPiecesPerTurn && effort_ < kBalancingSliceEffort; ++taken) {
     if (walk.Rests(now_) || !CanGive(source)) return {};
     effort_ += kEffortOfPiece;
     ASSIGN_OR_RETURN(const std::optional<BlockId> piece, walk.Peek(*account.node()));
@@ -113,7 +114,9 @@ Result<BalancingRun::Attempt> BalancingRun::TryToMove(std::size_t source, BlockI
   const std::optional<Spots> others = SpotsBeside(*row, holders, *piece, nullptr, now_);
   if (!others) return Attempt::kUnfit;
   const Assessment assessment = parts_.assessor.Assess(*row, holders);
-  if (assessment.urgency || assessment.has_surplus) return Attempt::kUnfit;
+  // A badly placed block may stay so for as long as the other racks are full.
+  const bool lacks = assessment.urgency && *assessment.urgency != Urgency::kPlacement;
+  if (lacks || assessment.has_surplus) return Attempt::kUnfit;
 
   const std::optional<Destination> target =
       ChooseTarget({.source = source, .row = *row, .piece = *piece, .others = *others});

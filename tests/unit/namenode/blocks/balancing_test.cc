@@ -276,6 +276,65 @@ TEST_F(BalancingTest, SourceStaysIfAnotherReplicaIsLostInMidMove) {
   for (const int node : {0, 2, 3}) EXPECT_THAT(DoomedOn(node), IsEmpty());
 }
 
+TEST_F(BalancingTest, SourceStaysIfItBecomesTheLastInItsRackInMidMove) {
+  SetRacks({"/a", "/a", "/b", "/b", "/b"});
+  Begin(4);
+  Fill(4, {.replication = 3}, {0, 1, 2});
+  Choose(terms().mutable_sources()->mutable_only(), 0);
+  const Job move = Launch().at(0);
+  AtOnce([&] {
+    nodes_[1].Disconnect();
+    nodes_[1].hello.set_host_name("host4");
+    nodes_[1].Join(*manager_);
+  });
+  Do(move);
+  Heal();
+  EXPECT_THAT(HoldersOf(RowOf(move.row_id())), testing::AllOf(SizeIs(3), testing::Contains(0)));
+}
+
+TEST_F(BalancingTest, SourceStaysIfItsCopyIsOnANodeThatLeaves) {
+  Begin(2);
+  Fill(4, {.replication = 1}, {0});
+  const Job move = Launch().at(0);
+  AtOnce([&] {
+    Do(move);
+    Decommission({1});
+  });
+  EXPECT_THAT(DoomedOn(0), IsEmpty());
+}
+
+TEST_F(BalancingTest, ReplicationThatChangesInMidMoveIsMetInTwoRacks) {
+  SetRacks({"/a", "/b", "/b", "/a"});
+  Begin(4);
+  Fill(12, {.replication = 3}, {0, 1, 2});
+  Choose(terms().mutable_sources()->mutable_only(), 0);
+  const std::vector<Job> moves = Launch();
+  ASSERT_THAT(moves, SizeIs(3));
+  BlockRow fewer = RowOf(moves[0].row_id());
+  BlockRow more = RowOf(moves[1].row_id());
+  fewer.layout.replication = 2;
+  more.layout.replication = 4;
+  AtOnce([&] {
+    Commit(fewer);
+    Commit(more);
+    for (const Job& move : moves) Do(move);
+  });
+  Heal();
+  EXPECT_THAT(HoldersOf(fewer), ElementsAre(testing::AnyOf(1, 2), 3));
+  EXPECT_THAT(HoldersOf(more), ElementsAre(0, 1, 2, 3));
+}
+
+TEST_F(BalancingTest, BlocksMoveWithinTheirRackWhileTheOtherRackIsFull) {
+  SetRacks({"/a", "/a", "/a", "/b"});
+  Begin(4);
+  Fill(100, {.replication = 1}, {3});
+  ShowUsage();
+  Fill(12, {.replication = 2}, {0, 1});
+  Choose(terms().mutable_nodes()->mutable_excepted(), 3);
+  EXPECT_EQ(Finish().state(), Response::LEVEL);
+  EXPECT_EQ(Pieces()[2], 7);
+}
+
 TEST_F(BalancingTest, NodesThatRepairUsesGetNoMoves) {
   Begin(2);
   Fill(10, {.replication = 1}, {0});
@@ -383,13 +442,52 @@ TEST_F(BalancingTest, CopiesOfOneIndexDoNotPileUpNorCostAnotherIndex) {
   for (const BlockRow& group : groups) ExpectExactlyWhole(group);
 }
 
+// The same rows. Each run ends before its copy is made, and every copy is made all the same. The
+// rack of index 0 then has the most pieces, and the node of index 1 is the fullest.
+TEST_F(BalancingTest, CopiesThatAbandonedRunsPileUpCostNoOtherIndex) {
+  SetRacks({"/a", "/a", "/b", "/b", "/c", "/a", "/a", "/a", "/c"});
+  Begin(9);
+  const std::vector<BlockRow> groups = Fill(20, Rs32(), {0, 1, 2, 3, 4});
+  Fill(70, {.replication = 1}, {1});
+  Choose(terms().mutable_sources()->mutable_only(), 0);
+  terms().set_moves_per_node(1);
+  std::vector<Job> abandoned;
+  for (const int target : {5, 6, 7, 8}) {
+    terms().clear_targets();
+    Choose(terms().mutable_targets()->mutable_only(), target);
+    abandoned.push_back(Launch().at(0));
+    request_.set_ends(true);
+    Hold();
+    request_.set_ends(false);
+    ASSERT_THAT(Jobs(), IsEmpty());
+  }
+  AtOnce([&] {
+    for (const Job& job : abandoned) Do(job);
+  });
+  const BlockRow group = RowOf(abandoned[0].row_id());
+  ASSERT_THAT(HoldersOf(group, 0), ElementsAre(0, 5, 6, 7, 8));
+  EXPECT_EQ(Heal(), 0);
+  EXPECT_THAT(HoldersOf(group, 0), ElementsAre(testing::AnyOf(0, 8)));
+  for (const BlockRow& each : groups) ExpectExactlyWhole(each);
+}
+
 // HDFS-16333.
 TEST_F(BalancingTest, DecommissionInMidMoveKeepsEachIndexInItsPlace) {
   Begin(8);
   const std::vector<BlockRow> groups = Fill(16, Rs32(), {0, 1, 2, 3, 4});
+  terms().set_moves_per_node(2);
   const std::vector<Job> moves = Launch();
-  Decommission({1});
+  const Nodes leaving = moves.at(0).sources();
+  Decommission(leaving);
   const std::vector<Job> both = Jobs();
+  // In some groups its own piece is in mid-move, and in some another.
+  ASSERT_FALSE(
+      std::ranges::all_of(moves, [&](const Job& job) { return job.sources() == leaving; }));
+  for (const Job& job : both) {
+    for (const proto::PiecePlace& source : job.task.restore().sources()) {
+      EXPECT_EQ(source.uuid(), nodes_[source.index()].uuid());
+    }
+  }
   for (const Job& job : moves) Do(job);
   for (const Job& job : both) {
     if (!job.task.restore().balances()) Do(job);
@@ -397,7 +495,7 @@ TEST_F(BalancingTest, DecommissionInMidMoveKeepsEachIndexInItsPlace) {
   Work();
   Finish();
   Heal();
-  nodes_[1].Disconnect();
+  nodes_[leaving[0]].Disconnect();
   for (const BlockRow& group : groups) ExpectExactlyWhole(group);
 }
 
