@@ -65,7 +65,10 @@ def test_stop_neither_hangs_on_nor_empties_what_is_no_pid_file(host):
     assert "Is a directory" in host.error("--daemon", "stop", "datanode")
     assert (host.pid_file("datanode") / "kept").exists()
     os.mkfifo(host.pid_file("namenode"))
-    assert host.status("namenode") == 1
+    try:
+        assert host.status("namenode") == 1
+    finally:
+        host.pid_file("namenode").unlink()  # The fixture would wait on it for ever.
 
 
 def test_a_daemon_whose_pid_file_is_cleaned_away_can_still_be_stopped(host):

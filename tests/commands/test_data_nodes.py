@@ -149,7 +149,8 @@ def test_reconfiguration_says_what_it_can_change_and_what_went_wrong(start_clust
     for operation in ("start", "status", "properties"):
         assert "Superuser" in hdfs.fails(*reconfig, address, operation, env=STRANGER).stderr
 
-    assert reconfigure(hdfs, "dn0", dict.fromkeys(keys, "100")).count("SUCCESS") == len(keys) > 0
+    values = {key: "false" if key.endswith(".enabled") else "100" for key in keys}
+    assert reconfigure(hdfs, "dn0", values).count("SUCCESS") == len(keys) > 0
     failed = reconfigure(hdfs, "dn0", {keys[0]: "fast"})
     assert failed.startswith(f'FAILED: Change property {keys[0]}\n\tFrom: "100"\n\tTo: "fast"\n\tE')
 
