@@ -30,6 +30,9 @@ struct DataDisk {
   /// The used share of all the node's disks of its type, less its own.
   double density = 0;
 
+  double used_share() const {
+    return static_cast<double>(used_bytes) / static_cast<double>(capacity_bytes);
+  }
   /// It loses its replicas with the power.
   bool transient() const { return storage_type == "RAM_DISK"; }
 };

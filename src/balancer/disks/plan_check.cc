@@ -47,6 +47,20 @@ Result<void> RequireFitPair(const DataDisk& source, const DataDisk& destination)
   return {};
 }
 
+/// A replica that returned at once could be struck by a deletion that was sent before it left.
+Result<void> RequireNoCircle(std::vector<PairWork> pairs) {
+  while (!pairs.empty()) {
+    const auto first = std::ranges::find_if(pairs, [&](const PairWork& pair) {
+      return std::ranges::count(pairs, pair.source_id, &PairWork::destination_id) == 0;
+    });
+    if (first == pairs.end()) {
+      return Fail(Code::kInvalidArgument, "the plan moves data in a circle, back to where it was");
+    }
+    pairs.erase(first);
+  }
+  return {};
+}
+
 Result<std::vector<PairWork>> PairsOf(const DiskPlan& plan, const DiskNode& node) {
   std::vector<PairWork> pairs;
   for (const PlanStep& step : plan.steps) {
@@ -65,6 +79,7 @@ Result<std::vector<PairWork>> PairsOf(const DiskPlan& plan, const DiskNode& node
     pair->planned_bytes = std::min<std::uint64_t>(pair->planned_bytes + step.bytes, INT64_MAX);
     pair->limits = step.limits;
   }
+  RETURN_IF_ERROR(RequireNoCircle(pairs));
   return pairs;
 }
 

@@ -18,10 +18,6 @@ std::map<std::string, DiskPointers> WorkingDisksByType(std::vector<DataDisk>& di
   return by_type;
 }
 
-double UsedShareOf(const DataDisk& disk) {
-  return static_cast<double>(disk.used_bytes) / static_cast<double>(disk.capacity_bytes);
-}
-
 double IdealShareOf(const DiskPointers& disks) {
   double used = 0;
   double capacity = 0;
@@ -49,13 +45,13 @@ void LevelDisks(const DiskPointers& disks, double threshold, std::vector<PlanSte
   };
   while (steps.size() < kMaxPlanSteps) {
     DataDisk& fullest = **std::ranges::max_element(disks, {}, [&](const DataDisk* disk) {
-      return std::pair(surplus(*disk) > 0, UsedShareOf(*disk));
+      return std::pair(surplus(*disk) > 0, disk->used_share());
     });
     DataDisk& emptiest = **std::ranges::min_element(disks, {}, [&](const DataDisk* disk) {
-      return std::pair(room(*disk) == 0, UsedShareOf(*disk));
+      return std::pair(room(*disk) == 0, disk->used_share());
     });
     const std::uint64_t bytes = std::min(surplus(fullest), room(emptiest));
-    const double furthest = std::max(UsedShareOf(fullest) - ideal, ideal - UsedShareOf(emptiest));
+    const double furthest = std::max(fullest.used_share() - ideal, ideal - emptiest.used_share());
     if (bytes == 0 || furthest <= threshold) return;
     fullest.used_bytes -= bytes;
     emptiest.used_bytes += bytes;
@@ -70,7 +66,7 @@ void LevelDisks(const DiskPointers& disks, double threshold, std::vector<PlanSte
 void MeasureDensities(std::vector<DataDisk>& disks) {
   for (const auto& [type, alike] : WorkingDisksByType(disks)) {
     const double ideal = ToFourDecimals(IdealShareOf(alike));
-    for (DataDisk* disk : alike) disk->density = ideal - ToFourDecimals(UsedShareOf(*disk));
+    for (DataDisk* disk : alike) disk->density = ideal - ToFourDecimals(disk->used_share());
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/match.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "balancer/disks/planner.h"
@@ -18,6 +19,20 @@ using balancer::PlanStatus;
 constexpr std::chrono::milliseconds kPlanSavePeriod(250);
 constexpr std::chrono::seconds kPatienceWithCancelled(5);
 constexpr std::size_t kMaxPlanFileBytes = 8 * kKiB;
+
+constexpr std::string_view kAutomaticPlanFile = "automatic";
+
+bool MayGoOn(const PlanStatus& status, const balancer::DiskBalancerSettings& settings) {
+  return settings.enabled && (settings.automatic || status.plan_file != kAutomaticPlanFile);
+}
+
+/// Whether it has bytes left to move, to a disk that is by now the fuller one.
+bool MovesUphill(const balancer::PairWork& pair, const std::vector<balancer::DataDisk>& disks) {
+  const auto source = std::ranges::find(disks, pair.source_id, &balancer::DataDisk::id);
+  const auto destination = std::ranges::find(disks, pair.destination_id, &balancer::DataDisk::id);
+  return pair.left_bytes() > 0 && source != disks.end() && destination != disks.end() &&
+         source->used_share() < destination->used_share();
+}
 
 void LogOutcome(const PlanStatus& status) {
   for (const balancer::PairWork& pair : status.pairs) {
@@ -37,7 +52,7 @@ Result<void> DiskBalancer::Start(const Config& config) {
   const std::scoped_lock changing(changing_);
   ASSIGN_OR_RETURN(saved_, keeper_.Load());
   PlanStatus status = saved_;
-  if (status.state == PlanState::kRunning && !settings().enabled) {
+  if (status.state == PlanState::kRunning && !MayGoOn(status, settings())) {
     status.state = PlanState::kCancelled;
   }
   {
@@ -71,7 +86,7 @@ Result<void> DiskBalancer::Configure(const Config& config) {
   if (run_) run_->SetSettings(settings);
   lock.unlock();
   const PlanStatus latest = status();
-  if (settings.enabled || latest.state != PlanState::kRunning) return {};
+  if (MayGoOn(latest, settings) || latest.state != PlanState::kRunning) return {};
   return Cancel(latest.plan_id);
 }
 
@@ -80,8 +95,10 @@ Result<void> DiskBalancer::Submit(const balancer::SubmittedPlan& plan) {
     return Fail(Code::kInvalidArgument, "the plan's file name has more than {} bytes",
                 kMaxPlanFileBytes);
   }
+  balancer::SubmittedPlan given = plan;
+  if (given.file == kAutomaticPlanFile) given.file.insert(0, "./");
   const std::scoped_lock changing(changing_);
-  return Begin(plan);
+  return Begin(given);
 }
 
 Result<void> DiskBalancer::Begin(const balancer::SubmittedPlan& plan) {
@@ -150,7 +167,16 @@ Result<void> DiskBalancer::Record(const PlanStatus& status) {
 void DiskBalancer::Tend() {
   const std::scoped_lock changing(changing_);
   FollowRun();
-  if (!run()) LevelIfDue();
+  const bool looks = IsTimeToLook();
+  if (!run() && looks) return Level();
+  const PlanStatus latest = status();
+  if (!run() || latest.state != PlanState::kRunning) return;
+  // A plan may have begun just as the settings changed.
+  if (MayGoOn(latest, settings()) && !(looks && IsOutdated(latest))) return;
+  LogInfo("Cancelling disk balancer plan {}: it is no longer wanted", latest.plan_id);
+  const std::scoped_lock lock(mutex_);
+  status_.state = PlanState::kCancelled;
+  run_->Stop();
 }
 
 // A plan shows as done only once a restart would not take it up again.
@@ -172,20 +198,38 @@ void DiskBalancer::FollowRun() {
   run_.reset();
 }
 
-void DiskBalancer::LevelIfDue() {
+bool DiskBalancer::IsTimeToLook() {
   const balancer::DiskBalancerSettings wanted = settings();
-  if (!wanted.enabled || !wanted.automatic) return last_looked_.reset();
+  if (!wanted.enabled || !wanted.automatic) {
+    last_looked_.reset();
+    return false;
+  }
   const Instant now = context_.clock.Now();
-  if (last_looked_ && now - *last_looked_ < wanted.automatic_interval) return;
+  if (last_looked_ && now - *last_looked_ < wanted.automatic_interval) return false;
   last_looked_ = now;
+  return true;
+}
+
+// A plan can run for days, and the next would have to undo what it moved in vain.
+bool DiskBalancer::IsOutdated(const PlanStatus& status) const {
+  if (status.plan_file != kAutomaticPlanFile) return false;
+  const balancer::DiskNode node = Describe();
+  return std::ranges::any_of(status.pairs,
+                             [&](const auto& pair) { return MovesUphill(pair, node.disks); });
+}
+
+void DiskBalancer::Level() {
+  const double threshold_percent = settings().threshold_percent;
   const balancer::DiskNode node = Describe();
   const balancer::DiskPlan plan{.node_uuid = node.uuid,
                                 .made_unix_ms = context_.clock.UnixMillis(),
-                                .steps = balancer::PlanSteps(node.disks, wanted.threshold_percent)};
+                                .steps = balancer::PlanSteps(node.disks, threshold_percent)};
   if (plan.steps.empty()) return;
   const std::string json = balancer::PlanJson(plan);
-  const Result<void> begun =
-      Begin({.id = balancer::PlanIdOf(json), .json = json, .file = "automatic", .forced = true});
+  const Result<void> begun = Begin({.id = balancer::PlanIdOf(json),
+                                    .json = json,
+                                    .file = std::string(kAutomaticPlanFile),
+                                    .forced = true});
   if (!begun) LogWarning("The disks cannot be levelled for now: {}", begun.error().message());
 }
 

@@ -24,7 +24,8 @@ class DiskBalancer {
   Result<void> Start(const Config& config);
   /// Waits until nothing moves, and takes no more plans.
   void Stop();
-  /// Also for the plan that is running. To disable the balancer cancels it.
+  /// Also for the plan that is running. To disable the balancer cancels it, and to turn the
+  /// automatic setting off cancels an automatic one.
   Result<void> Configure(const Config& config);
 
   /// On return the plan is running, and a restart takes it up.
@@ -49,7 +50,9 @@ class DiskBalancer {
   void Launch(const balancer::PlanStatus& status);
   Result<void> Record(const balancer::PlanStatus& status);
   void FollowRun();
-  void LevelIfDue();
+  bool IsTimeToLook();
+  void Level();
+  bool IsOutdated(const balancer::PlanStatus& status) const;
 
   const MoverContext context_;
 

@@ -59,7 +59,7 @@ class PlanRun::Lane {
       if (!block) return false;
       if (!Take(*block)) continue;
       const Result<Fit> fit = Copy(batch, *block);
-      if (!fit) return Investigate(*block, fit.error());
+      if (!fit) return Investigate(batch, *block, fit.error());
       if (*fit == Fit::kEnough) return false;
     }
     return true;
@@ -95,11 +95,14 @@ class PlanRun::Lane {
   }
 
   /// If the replica is to blame, the checker tells the NameNodes.
-  Error Investigate(const BlockKey& block, const Error& error) {
+  Error Investigate(const MoveBatch& batch, const BlockKey& block, const Error& error) {
     if (error.code() != Code::kNoSpace && !stop_.stop_requested()) {
-      std::ignore = run_.context_.checker.Check(
-          {.pool = block.pool, .id = block.id, .stamp = {}},
-          [this](std::size_t bytes) { return Pace(source_id_, bytes); });
+      // Not kIo, which the checker would take for damage.
+      const auto pace = [&](std::size_t bytes) {
+        return batch.RequireDisks() ? Pace(source_id_, bytes) : Stopped();
+      };
+      std::ignore =
+          run_.context_.checker.Check({.pool = block.pool, .id = block.id, .stamp = {}}, pace);
     }
     return error.While(fmt::format("blk_{}", block.id));
   }
@@ -107,6 +110,7 @@ class PlanRun::Lane {
   Result<MoveBatch::Tally> Finish(MoveBatch& batch) {
     while (!taken_.empty() && !run_.context_.may_arrive(destination_id_)) {
       if (stop_.stop_requested()) return Stopped();
+      RETURN_IF_ERROR(batch.RequireDisks());
       std::this_thread::sleep_for(kArrivalPollPeriod);
     }
     if (stop_.stop_requested()) return Stopped();

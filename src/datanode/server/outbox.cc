@@ -3,6 +3,21 @@
 #include <utility>
 
 namespace weft::datanode {
+namespace {
+
+bool HoldsMove(const std::deque<ReplicaChange>& changes) {
+  std::map<BlockId, std::string_view> arrivals;
+  for (const ReplicaChange& change : changes) {
+    if (change.replica.state != ReplicaState::kDeleted) {
+      arrivals[change.replica.id] = change.disk_id;
+    } else if (const auto arrival = arrivals.find(change.replica.id); arrival != arrivals.end()) {
+      if (arrival->second != change.disk_id) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 void Outbox::Open(const std::string& pool, Epoch accepted) {
   const std::scoped_lock lock(mutex_);
@@ -10,6 +25,15 @@ void Outbox::Open(const std::string& pool, Epoch accepted) {
   mail_ = {.report_afresh = true, .epoch = accepted};
   rung_ = true;
   untaken_ = latest_.size();
+  dropped_.reset();
+  drops_move_ = false;
+}
+
+// One look in so many changes sees the two halves of each move together.
+void Outbox::NoteOverflow() {
+  mail_.report_afresh = true;
+  if (mail_.closed || !dropped_ || (*dropped_)++ % (kMaxChanges / 2) != 0) return;
+  mail_.closed = drops_move_ = HoldsMove(latest_);
 }
 
 void Outbox::Ring() {
@@ -32,12 +56,12 @@ void Outbox::Add(const ReplicaChange& change) {
       untold_.erase(key);
     }
     latest_.push_back(change);
-    if (latest_.size() > kMaxChanges) latest_.pop_front();
     if (untaken_ == kMaxChanges) {
-      mail_.report_afresh = true;
+      NoteOverflow();
     } else {
       ++untaken_;
     }
+    if (latest_.size() > kMaxChanges) latest_.pop_front();
   }
   changed_.notify_one();
 }
@@ -111,6 +135,8 @@ Outbox::Mail Outbox::Take(Duration patience) {
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, patience, [this] { return rung_ || mail_.closed || untaken_ > 0; });
   rung_ = false;
+  if (drops_move_) return {.closed = true};
+  dropped_ = 0;
   Mail mail = std::exchange(mail_, {.epoch = mail_.epoch, .closed = mail_.closed});
   for (; untaken_ > 0; --untaken_) {
     const ReplicaChange& change = latest_[latest_.size() - untaken_];

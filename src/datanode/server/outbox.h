@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <tuple>
@@ -23,7 +24,9 @@ namespace weft::datanode {
 /// to it. So the latest changes are kept through an outage, and a new stream begins with them.
 class Outbox {
  public:
-  /// Past this many, the oldest changes are dropped and a full report takes their place.
+  /// Past this many, the oldest changes are dropped and a full report takes their place. If a
+  /// replica has changed disks in them, the stream is closed too: the report of the old disk would
+  /// make it look lost, unless the NameNode knows that it has yet to hear from the new.
   static constexpr std::size_t kMaxChanges = 32 * kKiB;
   /// How many of those already taken are told again, in case they were lost with their stream.
   static constexpr std::size_t kRepeatedChanges = kKiB;
@@ -80,8 +83,9 @@ class Outbox {
   /// A pool, a block and a disk.
   using ReplicaKey = std::tuple<std::string, BlockId, std::string>;
 
-  /// Needs mutex_.
+  // These need mutex_.
   void Ring();
+  void NoteOverflow();
 
   std::mutex mutex_;  // Guards all below.
   std::condition_variable changed_;
@@ -90,6 +94,9 @@ class Outbox {
   bool rung_ = false;
   std::deque<ReplicaChange> latest_;
   std::size_t untaken_ = 0;  // Of latest_, at its end.
+  /// Since the last Take; absent before a stream's first.
+  std::optional<std::size_t> dropped_;
+  bool drops_move_ = false;
   std::map<ReplicaKey, GenerationStamp> damaged_;
   std::set<ReplicaKey> untold_;  // Of damaged_.
 };

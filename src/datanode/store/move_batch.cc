@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <chrono>
+#include <filesystem>
 #include <map>
 #include <set>
 #include <utility>
@@ -19,13 +21,33 @@ constexpr std::size_t kMaxBatchOwnFiles = 16;
 
 // Long runs keep a spinning disk from seeking between the moves that share it.
 constexpr std::uint64_t kMoveWindowBytes = 8 * kMiB;
+// Slower than a spinning disk that does not seek.
+constexpr std::chrono::milliseconds kSlowWindow(100);
 
-/// Has the kernel fetch a window while the one before it is copied.
-void ReadAhead(const ReplicaReader& reader, std::uint64_t offset) {
-  const ReplicaReader::FileRange file = reader.file();
-  ::posix_fadvise(file.descriptor, static_cast<off_t>(file.offset + offset), kMoveWindowBytes,
-                  POSIX_FADV_WILLNEED);
-}
+/// The kernel's own read-ahead takes half the CPU of a fetch on request, but goes in short runs. So
+/// whole windows are requested only once the copy has proved slow.
+class ReadAhead {
+ public:
+  explicit ReadAhead(const ReplicaReader& reader) : file_(reader.file()) {
+    ::posix_fadvise(file_.descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
+  }
+
+  /// The window before `offset` has been copied.
+  void Reach(std::uint64_t offset) {
+    const auto now = std::chrono::steady_clock::now();
+    slow_ = slow_ || now - std::exchange(reached_, now) > kSlowWindow;
+    if (!slow_) return;
+    for (const std::uint64_t window : {offset, offset + kMoveWindowBytes}) {
+      ::posix_fadvise(file_.descriptor, static_cast<off_t>(file_.offset + window), kMoveWindowBytes,
+                      POSIX_FADV_WILLNEED);
+    }
+  }
+
+ private:
+  const ReplicaReader::FileRange file_;
+  std::chrono::steady_clock::time_point reached_ = std::chrono::steady_clock::now();
+  bool slow_ = false;
+};
 
 }  // namespace
 
@@ -35,7 +57,10 @@ MoveBatch::MoveBatch(DiskSet& disks, std::shared_ptr<Volume> from, std::shared_p
 MoveBatch::~MoveBatch() {
   arrivals_.clear();  // The reclaimer passes over what is still claimed.
   target_.has_garbage = true;
+  ReleaseRoom();
 }
+
+void MoveBatch::ReleaseRoom() { target_.space.ResizeUnfinished(std::exchange(held_bytes_, 0), 0); }
 
 Result<std::vector<BlockKey>> MoveBatch::Blocks(const BlockKey& after, std::size_t limit) {
   return from_->Blocks(after, limit);
@@ -53,7 +78,8 @@ Result<std::optional<MoveBatch::Original>> MoveBatch::Open(const BlockKey& block
   return Original{block, found->row, std::move(reader)};
 }
 
-Result<void> MoveBatch::RequireDestination() const {
+Result<void> MoveBatch::RequireDisks() const {
+  RETURN_IF_ERROR(from_->health()->RequireService());
   RETURN_IF_ERROR(to_->health()->RequireService());
   if (!to_->draining()) return {};
   return Fail(Code::kNotFound, "disk {} is being removed", to_->health()->directory());
@@ -65,8 +91,11 @@ Result<void> MoveBatch::Copy(const Original& original, const Pacer& pace) {
                   .row = {.stamp = original.row.stamp, .finalized = true, .content = content}};
   const Pacer admit = [&](std::size_t bytes) -> Result<void> {
     RETURN_IF_ERROR(pace(bytes));
-    RETURN_IF_ERROR(RequireDestination());
-    return target_.space.Claim(bytes);
+    RETURN_IF_ERROR(RequireDisks());
+    RETURN_IF_ERROR(target_.space.Claim(bytes));
+    target_.space.ResizeUnfinished(0, bytes);
+    held_bytes_ += bytes;
+    return {};
   };
   RETURN_IF_ERROR(Slot::Fits(content.checksum, content.length)
                       ? CopyToPack(original, admit, arrival)
@@ -92,13 +121,12 @@ Result<void> MoveBatch::CopyToPack(const Original& original, const Pacer& pace, 
 
 Result<void> MoveBatch::CopyToFiles(const Original& original, const Pacer& pace, Arrival& arrival) {
   const Content& content = arrival.row.content;
-  ReadAhead(*original.reader, 0);
+  ReadAhead read_ahead(*original.reader);
   ASSIGN_OR_RETURN(auto fresh, target_.loose.Create(arrival.block, content.checksum));
   arrival.row.edition = fresh.claim.key().edition;
   const Regions& files = arrival.own_files.emplace(std::move(fresh)).files;
   std::uint64_t window = 0;
   const auto write = [&](std::uint64_t offset, ByteView data, ByteView sums) -> Result<void> {
-    if (offset == window) ReadAhead(*original.reader, window + kMoveWindowBytes);
     RETURN_IF_ERROR(pace(data.size() + sums.size()));
     RETURN_IF_ERROR(files.data.Write(offset, data));
     RETURN_IF_ERROR(files.sums.Write(content.checksum.SumsBytes(offset), sums));
@@ -106,6 +134,7 @@ Result<void> MoveBatch::CopyToFiles(const Original& original, const Pacer& pace,
     if (end - window < kMoveWindowBytes && end < content.length) return {};
     files.data.file->StartWriteback(window, end - window);
     window = end;
+    read_ahead.Reach(end);
     return {};
   };
   return ReadVerified(*original.reader, content, write);
@@ -118,9 +147,12 @@ bool MoveBatch::full() const {
 
 Result<void> MoveBatch::SyncCopies() {
   std::set<std::uint64_t> synced_packs;
+  std::set<std::filesystem::path> synced_folders;
   for (const Arrival& arrival : arrivals_) {
     if (const auto& own = arrival.own_files) {
-      RETURN_IF_ERROR(target_.files.Sync(own->claim.key(), own->files, /*with_names=*/true));
+      const std::filesystem::path path = target_.files.PathsOf(own->claim.key()).front();
+      const bool with_names = synced_folders.insert(path.parent_path()).second;
+      RETURN_IF_ERROR(target_.files.Sync(own->claim.key(), own->files, with_names));
     } else if (arrival.record && synced_packs.insert(arrival.record->place().pack).second) {
       RETURN_IF_ERROR(arrival.record->Sync());
     }
@@ -137,6 +169,7 @@ Result<bool> MoveBatch::IsStillWanted(const Arrival& arrival) {
 Result<MoveBatch::Tally> MoveBatch::Finish() {
   if (arrivals_.empty()) return Tally();
   RETURN_IF_ERROR(SyncCopies());
+  RETURN_IF_ERROR(RequireDisks());
   std::set<BlockKey> blocks;
   for (const Arrival& arrival : arrivals_) blocks.insert(arrival.block);
   auto held = disks_.commons().locks.LockAll(std::move(blocks), from_->health());
@@ -160,6 +193,7 @@ Result<MoveBatch::Tally> MoveBatch::Finish() {
 Result<MoveBatch::Tally> MoveBatch::Switch(const std::vector<ReplicaIndex::Change>& rows,
                                            BlockLocks::Held& held) {
   RETURN_IF_ERROR(target_.index->Commit(rows, ReplicaIndex::Durability::kSynced));
+  ReleaseRoom();
   Tally tally;
   std::map<BlockKey, GenerationStamp> originals;
   for (const auto& [block, row] : rows) {
@@ -168,7 +202,7 @@ Result<MoveBatch::Tally> MoveBatch::Switch(const std::vector<ReplicaIndex::Chang
     ++tally.replicas;
     tally.bytes += row->content.stored_bytes();
   }
-  RETURN_IF_ERROR(RequireDestination());
+  RETURN_IF_ERROR(RequireDisks());
   RETURN_IF_ERROR(held.Use(from_->health()));
   RETURN_IF_ERROR(from_->Delete(originals, Volume::Successor::kOnAnotherDisk));
   return tally;

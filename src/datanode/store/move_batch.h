@@ -43,6 +43,10 @@ class MoveBatch {
   /// Fails, and leaves it out, unless its bytes match their checksums and the CRC32C in its row.
   Result<void> Copy(const Original& original, const Pacer& pace);
 
+  /// Fails once either disk has left service, or the new one is being removed. The batch should
+  /// then end, since it keeps both open.
+  Result<void> RequireDisks() const;
+
   /// Whether it is time to finish.
   bool full() const;
 
@@ -60,10 +64,10 @@ class MoveBatch {
     std::optional<LooseFiles::Fresh> own_files{};
   };
 
-  Result<void> RequireDestination() const;
   Result<void> CopyToPack(const Original& original, const Pacer& pace, Arrival& arrival);
   Result<void> CopyToFiles(const Original& original, const Pacer& pace, Arrival& arrival);
   Result<void> SyncCopies();
+  void ReleaseRoom();
   /// Both need the blocks' locks.
   Result<bool> IsStillWanted(const Arrival& arrival);
   Result<Tally> Switch(const std::vector<ReplicaIndex::Change>& rows, BlockLocks::Held& held);
@@ -74,6 +78,8 @@ class MoveBatch {
   DiskParts& target_;
   std::vector<Arrival> arrivals_;
   std::uint64_t bytes_ = 0;
+  /// What counts as used on the new disk, although it has no rows.
+  std::uint64_t held_bytes_ = 0;
   std::size_t with_own_files_ = 0;
 };
 

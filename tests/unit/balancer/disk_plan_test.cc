@@ -131,6 +131,12 @@ TEST_F(PlanAdmission, OneForAnotherNodeOrForDisksThatAreGoneIsRefused) {
   ExpectRefusal("for DataNode dn, and this is other");
 }
 
+TEST_F(PlanAdmission, OneThatMovesDataInACircleIsRefused) {
+  plan.steps.push_back(plan.steps.front());
+  std::swap(plan.steps.back().source, plan.steps.back().destination);
+  ExpectRefusal("in a circle");
+}
+
 TEST_F(PlanAdmission, AnOldOneIsStale) {
   ++setting.now_unix_ms;
   ExpectStale("made 61 s ago");

@@ -197,5 +197,37 @@ TEST(OutboxTest, TradesAnOverflowForAFullReport) {
   EXPECT_EQ(mail.changes.front().replica.id, BlockId(1));
 }
 
+// Within one stream, the NameNode would trust its rows of the new disk, and take the block for
+// lost.
+TEST(OutboxTest, AnOverflowThatDropsAMoveEndsTheStreamOnce) {
+  for (const std::size_t changes_before : {std::size_t{0}, Outbox::kMaxChanges + 5}) {
+    Outbox outbox;
+    outbox.Open("BP-1", {});
+    outbox.Take({});
+    std::size_t id = 0;
+    const auto add = [&](std::size_t count) {
+      for (; count > 0; --count) outbox.Add(ChangeOf("BP-1", ++id));
+    };
+    add(changes_before);
+    ReplicaChange departure = ChangeOf("BP-1", 0);
+    outbox.Add(departure);
+    departure.disk_id = "DS-old";
+    departure.replica.state = ReplicaState::kDeleted;
+    outbox.Add(departure);
+    add(Outbox::kMaxChanges - 1);
+    const Outbox::Mail last = outbox.Take({});
+    EXPECT_TRUE(last.closed);
+    EXPECT_EQ(last.changes.size(), 0);
+
+    outbox.Add(ChangeOf("BP-1", 0));
+    outbox.Add(departure);
+    outbox.Open("BP-1", {});
+    add(1);
+    const Outbox::Mail first = outbox.Take({});
+    EXPECT_FALSE(first.closed);
+    EXPECT_EQ(first.changes.size(), Outbox::kMaxChanges);
+  }
+}
+
 }  // namespace
 }  // namespace weft::datanode

@@ -228,6 +228,40 @@ TEST_F(BalancingDisks, APairWhoseDiskFailsGivesUpAlone) {
   ExpectAllIntact();
 }
 
+TEST_F(BalancingDisks, CopiesThatWaitLetGoOfADiskThatIsRemoved) {
+  Fill('a', 2, kLarge);
+  AllowBatches(0);
+  ASSERT_OK(Submit({{'a', 'b', kAll}}));
+  ASSERT_TRUE(CopiesWaitFor(1));
+  ASSERT_OK(store->SetDirectories(Directories("acd")));
+  EXPECT_THAT(Outcome().at(0).trouble, HasSubstr("given up"));
+  EXPECT_TRUE(Eventually([&] { return LockDirectory(LocalDisk(), PathOf('b')).ok(); }));
+  EXPECT_EQ(damaged.load(), BlockId());
+  ExpectAllIntact();
+}
+
+TEST_F(BalancingDisks, AnAutomaticPlanEndsOnceItWouldDoHarmOrItsSettingIsOff) {
+  ASSERT_OK(Restart("ab"));
+  const auto comes_to_drain = [&](char name) {
+    return Eventually([&] {
+      const balancer::PlanStatus status = mover->status();
+      return status.state == PlanState::kRunning && status.pairs.at(0).source_id == IdOf(name) &&
+             status.pairs.at(0).planned_bytes >= kStoredLarge;
+    });
+  };
+  Fill('a', 4, kLarge);
+  AllowBatches(0);
+  Reconfigure("dfs.disk.balancer.plan.threshold.percent", "0");
+  Reconfigure("weft.disk.balancer.auto.interval", "1ms");
+  Reconfigure("weft.disk.balancer.auto.enabled", "true");
+  ASSERT_TRUE(comes_to_drain('a'));
+  Fill('b', 8, kLarge);
+  ASSERT_TRUE(comes_to_drain('b'));
+  Reconfigure("weft.disk.balancer.auto.enabled", "false");
+  EXPECT_TRUE(Eventually([&] { return mover->status().state == PlanState::kCancelled; }));
+  ExpectAllIntact();
+}
+
 TEST_F(BalancingDisks, ADamagedRecordIsPassedOverAndANewerOneIsRefusedAndKept) {
   const std::string path = PathOf('a') + "/disk-balancer-plan";
   ASSERT_OK(ReplaceFile(LocalDisk(), path, "{\"vers"));

@@ -1,3 +1,5 @@
+#include <future>
+
 #include "datanode/store/move_batch.h"
 #include "several_disks.h"
 
@@ -163,6 +165,40 @@ TEST_P(MovingReplica, ItStaysIfTheNewDiskFails) {
   EXPECT_FALSE(std::exchange(batch, nullptr)->Finish());
   EXPECT_EQ(CountOn('a'), 1);
   EXPECT_TRUE(Holds(*store, Named(1), data));
+}
+
+// The batch would keep the disk from being unmounted.
+TEST_P(MovingReplica, ACopyEndsWhenItsSourceIsRemoved) {
+  std::future<Result<void>> removed;
+  const auto remove_source = [&](std::size_t /*bytes*/) {
+    if (!removed.valid()) {
+      removed = std::async(std::launch::async, [&] { return store->SetDirectories(PathOf('b')); });
+    }
+    EXPECT_TRUE(Eventually([&] { return Names() == "b"; }));
+    return Result<void>();
+  };
+  EXPECT_FALSE(batch->Copy(*Must(batch->Open(KeyOfBlock(Named(1)))), remove_source));
+  batch.reset();
+  ASSERT_OK(removed.get());
+  ASSERT_OK(Open("ab"));
+  EXPECT_EQ(Must(store->DiskOf(Named(1))), IdOf('a'));
+  EXPECT_TRUE(Holds(*store, Named(1), data));
+}
+
+TEST_P(MovingReplica, CopiesUnderWayLeaveTheReservedRoomAlone) {
+  for (const std::int64_t id : {2, 3}) PutOn('a', Named(id), data);
+  batch.reset();
+  const std::uint64_t reserved =
+      Must(disk.Space(PathOf('b'))).capacity_bytes - (data.size() * 5 / 2);
+  ASSERT_OK(Open("ab", {{"dfs.datanode.du.reserved", std::to_string(reserved)}}));
+  batch = Must(store->BeginMove(IdOf('a'), IdOf('b')));
+  ASSERT_OK(CopyBlock(1));
+  ASSERT_OK(CopyBlock(2));
+  EXPECT_FAILS(CopyBlock(3), Code::kNoSpace, "is full");
+  EXPECT_EQ(Finish(), 2);
+  const std::vector<DiskUsage> usage = store->Usage();
+  EXPECT_EQ(usage.at(1).used_bytes, 2 * usage.at(0).used_bytes);
+  for (const std::int64_t id : {1, 2, 3}) EXPECT_TRUE(Holds(*store, Named(id), data));
 }
 
 class MovingFiles : public MovingReplica {};

@@ -21,11 +21,18 @@ class ChangingDisks : public RepairFixture {
     *node.heartbeat.add_disks() = node.heartbeat.disks(0);
     node.heartbeat.mutable_disks(1)->set_disk_id(kNew);
     node.Beat();
-    proto::ReportSlice empty;
-    empty.set_disk_id(kNew);
-    empty.set_last(true);
-    empty.set_epoch(epoch_.value());
-    Must(node.Say(empty));
+    Report(kNew, {});
+  }
+
+  void Report(const char* disk_id, const std::vector<BlockRow>& rows) {
+    proto::ReportSlice slice;
+    slice.set_disk_id(disk_id);
+    slice.set_last(true);
+    slice.set_epoch(epoch_.value());
+    for (const BlockRow& row : rows) {
+      *slice.add_replicas() = Finalized(row.id, row.stamp, row.length, CrcAt(0));
+    }
+    Must(nodes_[0].Say(slice));
   }
 
   /// In one message. Either disk may be empty.
@@ -72,6 +79,22 @@ TEST_F(ChangingDisks, AReaderAlwaysFindsTheOnlyReplica) {
   do {
     ASSERT_THAT(UuidsIn(Locate(row)), ElementsAre("dn0"));
   } while (moves.wait_for(Duration::zero()) != std::future_status::ready);
+  EXPECT_THAT(DisksToDeleteFrom(), IsEmpty());
+}
+
+TEST_F(ChangingDisks, AMoveThatWasMissedIsNoCertainLoss) {
+  const BlockRow row = Held({.replication = 1}, {0});
+  OutwaitDeadInterval();
+  ASSERT_OK(manager_->RequireAllHeardFrom());
+  nodes_[0].Disconnect();
+  nodes_[0].Register(*manager_);
+  Report(kOld, {});
+  EXPECT_FAILS(manager_->RequireAllHeardFrom(), Code::kRetryLater, "has yet to report");
+  EXPECT_FAILS(manager_->LocateForReader(row, 0, ""), Code::kRetryLater, "still reporting");
+
+  Report(kNew, {row});
+  EXPECT_OK(manager_->RequireAllHeardFrom());
+  EXPECT_THAT(UuidsIn(Locate(row)), ElementsAre("dn0"));
   EXPECT_THAT(DisksToDeleteFrom(), IsEmpty());
 }
 
