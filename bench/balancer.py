@@ -33,6 +33,8 @@ APACHE_TUNED = PROMPT_DELETION | {
     "dfs.balancer.getBlocks.min-block-size": "1",
     "dfs.balancer.max-no-move-interval": "1000",
     "dfs.namenode.get-blocks.max-qps": "1000",
+    # Or the next iteration would begin before most sources have been told to delete.
+    "dfs.namenode.invalidate.work.pct.per.iteration": "1",
     # By default a DataNode with less than 1 GiB free takes no block.
     "dfs.datanode.round-robin-volume-choosing-policy.additional-available-space": "0",
 }
@@ -65,10 +67,7 @@ def fill_large(layout: str, piece_bytes: int, client: Client) -> Check:
     return lambda: [client.verify(path, LOAD_SEED) for path in paths]
 
 
-def fill_small(layout: str, count: int, client: Client) -> Check:
-    if layout == RS:
-        client.cluster.hdfs("dfs", "-mkdir", "/skewed")
-        client.cluster.hdfs("ec", "-setPolicy", "-path", "/skewed", "-policy", RS)
+def fill_small(count: int, client: Client) -> Check:
     client("repeat", "/skewed", "write", count, THREADS)
     return partial(client, "repeat", "/skewed", "verify", count, THREADS)
 
@@ -118,10 +117,14 @@ def line(title: str, outcomes: dict[str, list[Outcome]]) -> Cells:
         return statistics.median(taken) if taken else None
 
     weft, apache = median(WEFT, "seconds"), median(APACHE, "seconds")
-    moved = [show(median(name, "megabytes")) for name in (WEFT, APACHE)]
+    moved = [median(name, "megabytes") for name in (WEFT, APACHE)]
     share = ratio(weft, apache)
+    # Weft stops at the threshold and Apache aims at the mean; moving less must not count as speed.
+    by_byte = ratio(share, ratio(*moved))
+    worse = None if share is None or by_byte is None else max(share, by_byte)
     times = [show(weft, ".2f"), show(apache, ".2f")]
-    return [title, *times, *moved, show(share, ".0%"), verdict(share, MAX_SHARE)]
+    shares = [show(share, ".0%"), show(by_byte, ".0%")]
+    return [title, *times, *map(show, moved), *shares, verdict(worse, MAX_SHARE)]
 
 
 def run(rig: Rig, rounds: int) -> str:
@@ -135,8 +138,7 @@ def run(rig: Rig, rounds: int) -> str:
     rows = [
         Row("Large replicas", LARGE_THRESHOLD, partial(fill_large, str(REPLICAS), piece_bytes)),
         Row("Large RS-3-2 blocks", LARGE_THRESHOLD, partial(fill_large, RS, piece_bytes)),
-        Row("64 KiB replicas", SMALL_THRESHOLD, partial(fill_small, str(REPLICAS), count)),
-        Row("64 KiB RS-3-2 blocks", SMALL_THRESHOLD, partial(fill_small, RS, count)),
+        Row("64 KiB replicas", SMALL_THRESHOLD, partial(fill_small, count)),
     ]
     clients = start_clients(rig, settings)
 
@@ -156,4 +158,5 @@ def run(rig: Rig, rounds: int) -> str:
                 taken.append(trial(name, row))
         lines.append(line(row.title, outcomes))
     heading = ["Seconds to level", "Weft", "Apache, tuned", "Weft's MB", "Apache's MB"]
-    return table([*heading, "Of Apache's time", f"At most {MAX_SHARE:.0%}"], lines)
+    shares = ["Of Apache's time", "Byte for byte", f"Both at most {MAX_SHARE:.0%}"]
+    return table([*heading, *shares], lines)

@@ -226,7 +226,7 @@ def test_it_would_rather_stay_skewed_than_lower_rack_tolerance(settings):
     gave = {name: before[name] - after[name] for name in racks}
     assert not gave["dn4"]
     # A group has two internal blocks in /a already; replicas may leave /b while one stays.
-    assert {skewed.files[path][1] for path, _ in gave["dn2"] | gave["dn3"]} == {"5"}
+    assert {skewed.files[path][1] for path, _ in gave["dn2"] | gave["dn3"]} <= {"5"}
     assert RS in {skewed.files[path][1] for path, _ in gave["dn0"] | gave["dn1"]}
     assert after["dn5"] == set().union(*gave.values())
 

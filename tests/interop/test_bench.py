@@ -86,7 +86,7 @@ def test_the_shell_is_measured_on_weft(tmp_path):
 def test_the_balancer_is_measured_on_weft(tmp_path):
     options = ["--balancer", "--systems", "weft", "--size", "64m", "--rounds", "1"]
     tables = run_bench(*options, "--tmpfs", tmp_path)
-    for title in ("Large replicas", "Large RS-3-2", "64 KiB replicas", "64 KiB RS-3-2"):
+    for title in ("Large replicas", "Large RS-3-2", "64 KiB replicas"):
         assert f"| {title}" in tables
     assert not list(tmp_path.iterdir())
 
