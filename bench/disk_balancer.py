@@ -31,7 +31,7 @@ MAX_ROUNDS = 3
 BLOCK_BYTES = 128 * MIB
 SMALL_BYTES = 64 << 10
 # Small replicas take up this part of the size of the large.
-SMALL_SHARE = 4
+SMALL_SHARE = 8
 WRITERS = 16
 STEP_CLASS = "org.apache.hadoop.hdfs.server.diskbalancer.planner.MoveStep"
 # What Weft's DataNode and Apache's log once the source is empty.
