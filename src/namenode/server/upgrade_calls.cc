@@ -107,12 +107,12 @@ void ServeRollingUpgrade(Namespace& names, const hadoop::RollingUpgradeRequest& 
       return names.Write(FinalizingChange(std::move(caller), reply));
     case hadoop::RollingUpgradeRequest::PREPARE:
       return names.Write(
-          PreparingChange(names, std::move(caller), [&names, reply](UpgradeAnswer answer) {
+          PreparingChange(names, std::move(caller), [&names, reply](const UpgradeAnswer& answer) {
             // Hadoop's lone NameNode must be put in safe mode for this, and then leaves it.
             if (answer && !names.standing().has_peers() && names.blocks().SafeModeNeedsOperator()) {
               std::ignore = names.blocks().LeaveSafeMode();
             }
-            reply(std::move(answer));
+            reply(answer);
           }));
   }
 }

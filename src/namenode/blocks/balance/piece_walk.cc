@@ -7,9 +7,9 @@ namespace weft::namenode {
 namespace {
 
 // An exhausted walk rests for this many times as long as its last lap took, within these bounds.
-constexpr int kWalkRestFactor = 10;
-constexpr std::chrono::milliseconds kShortestWalkRest{200};
-constexpr std::chrono::seconds kLongestWalkRest{20};
+constexpr int kLapRestFactor = 10;
+constexpr std::chrono::milliseconds kShortestLapRest{200};
+constexpr std::chrono::seconds kLongestLapRest{20};
 
 }  // namespace
 
@@ -81,8 +81,8 @@ void PieceWalk::EndLap() {
   choice_ = Choice::kLargeAndCold;
   exhausted_ = true;
   const Instant now = parts_.clock.Now();
-  rests_until_ = now + std::clamp<Duration>(kWalkRestFactor * (now - lap_began_), kShortestWalkRest,
-                                            kLongestWalkRest);
+  rests_until_ = now + std::clamp<Duration>(kLapRestFactor * (now - lap_began_), kShortestLapRest,
+                                            kLongestLapRest);
 }
 
 }  // namespace weft::namenode

@@ -18,6 +18,14 @@ bool IsSamePlace(const proto::PiecePlace& one, const proto::PiecePlace& other) {
 
 int WeightOfRepair(const BlockRow& row) { return Loads::WeightOf(BytesAtIndex(row, 0)); }
 
+std::uint64_t BytesRestoredBy(const proto::Task& task, const BlockRow& row) {
+  std::uint64_t bytes = 0;
+  for (const proto::PiecePlace& target : task.restore().targets()) {
+    bytes += BytesAtIndex(row, static_cast<int>(target.index()));
+  }
+  return bytes;
+}
+
 }  // namespace
 
 void Repairer::Offer(BlockId row_id, Urgency urgency) {
@@ -183,10 +191,7 @@ void Repairer::Land(const Flight& flight, Result<proto::TaskResult> outcome) {
   };
   const Result<bool> shows = take();
   ++(shows ? progress_.completed_tasks : progress_.failed_tasks);
-  for (const proto::PiecePlace& target : flight.note.plan.task.restore().targets()) {
-    if (shows)
-      progress_.restored_bytes += BytesAtIndex(flight.row, static_cast<int>(target.index()));
-  }
+  if (shows) progress_.restored_bytes += BytesRestoredBy(flight.note.plan.task, flight.row);
   if (shows && *shows) {
     if (flight.note.plan.task.has_restore()) {
       setbacks_.Forget(row_id);
