@@ -11,14 +11,19 @@ namespace {
 struct WebPage {
   std::string_view daemon;
   std::string_view path;
+  std::string_view script_folder;
   bool is_home = false;
 };
 
 // The addresses are Hadoop's.
-constexpr std::array<WebPage, 4> kWebPages = {{{"NameNode", "/dfshealth.html", true},
-                                               {"NameNode", "/explorer.html"},
-                                               {"DataNode", "/datanode.html", true},
-                                               {"JournalNode", "/journalnode.html", true}}};
+constexpr std::array<WebPage, 4> kWebPages = {
+    {{"NameNode", "/dfshealth.html", "namenode", true},
+     {"NameNode", "/explorer.html", "explorer"},
+     {"DataNode", "/datanode.html", "datanode", true},
+     {"JournalNode", "/journalnode.html", "journalnode", true}}};
+
+// Every page is this one, with its own script.
+constexpr std::string_view kShellPath = "/shell.html";
 
 struct AssetType {
   std::string_view extension;
@@ -30,28 +35,37 @@ constexpr std::array<AssetType, 4> kAssetTypes = {{{".css", "text/css"},
                                                    {".js", "text/javascript"},
                                                    {".svg", "image/svg+xml"}}};
 
-HttpRoute AssetRoute(std::string_view path, const PageAsset& asset) {
+HttpRoute FixedRoute(std::string_view path, std::string content) {
   const auto* type = std::ranges::find_if(
-      kAssetTypes, [&](const AssetType& known) { return asset.path.ends_with(known.extension); });
-  INVARIANT(type != kAssetTypes.end(), "{} has no media type", asset.path);
+      kAssetTypes, [&](const AssetType& known) { return path.ends_with(known.extension); });
+  INVARIANT(type != kAssetTypes.end(), "{} has no media type", path);
   return {.path = std::string(path),
           .content_type = fmt::format("{}; charset=utf-8", type->media_type),
-          .serve = [asset](const HttpRequest& /*request*/, HttpResponse& response) {
-            return response.Write(asset.content);
+          .serve = [content = std::move(content)](const HttpRequest& /*request*/,
+                                                  HttpResponse& response) {
+            return response.Write(content);
           }};
 }
 
 }  // namespace
 
 void AddPageRoutes(std::string_view daemon, std::vector<HttpRoute>& routes) {
+  std::string_view shell;
   for (const PageAsset& asset : PageAssets()) {
-    const auto* page = std::ranges::find(kWebPages, asset.path, &WebPage::path);
-    const bool is_page = page != kWebPages.end();
-    if (is_page && page->daemon != daemon) continue;
-    routes.push_back(AssetRoute(asset.path, asset));
-    if (is_page && page->is_home) {
-      routes.push_back(AssetRoute("/", asset));
-      routes.push_back(AssetRoute("/index.html", asset));
+    if (asset.path == kShellPath) {
+      shell = asset.content;
+    } else {
+      routes.push_back(FixedRoute(asset.path, std::string(asset.content)));
+    }
+  }
+  for (const WebPage& page : kWebPages) {
+    if (page.daemon != daemon) continue;
+    HttpRoute route = FixedRoute(page.path, fmt::format(fmt::runtime(shell), page.script_folder));
+    routes.push_back(route);
+    if (!page.is_home) continue;
+    for (const char* alias : {"/", "/index.html"}) {
+      route.path = alias;
+      routes.push_back(route);
     }
   }
 }

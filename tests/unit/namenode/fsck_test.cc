@@ -1,5 +1,6 @@
 #include <absl/strings/str_split.h>
 
+#include <filesystem>
 #include <fstream>
 
 #include "hadoop/corrupt_files.pb.h"

@@ -90,7 +90,9 @@ class BalancingTest : public RepairFixture {
 
   std::vector<int> Pieces() const {
     std::vector<int> counts;
-    for (const FakeDataNode& node : nodes_) counts.push_back(std::ssize(node.replicas));
+    counts.reserve(nodes_.size());
+    for (const FakeDataNode& node : nodes_)
+      counts.push_back(static_cast<int>(node.replicas.size()));
     return counts;
   }
 
