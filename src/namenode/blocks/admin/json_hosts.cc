@@ -13,7 +13,7 @@ namespace json = boost::json;
 
 constexpr std::string_view kJsonSpace = " \t\r\n";
 
-Result<std::string> JsonText(const json::value& value) {
+Result<std::string> RequireString(const json::value& value) {
   if (!value.is_string()) return Fail(Code::kInvalidArgument, "it must be a string");
   std::string text(value.get_string());
   absl::StripAsciiWhitespace(&text);
@@ -30,7 +30,7 @@ Result<std::int64_t> JsonNumber(const json::value& value, std::int64_t max) {
 }
 
 Result<HostEntry::Wish> JsonWish(const json::value& value) {
-  ASSIGN_OR_RETURN(const std::string given, JsonText(value));
+  ASSIGN_OR_RETURN(const std::string given, RequireString(value));
   const std::string state = absl::AsciiStrToUpper(given);
   if (state == "NORMAL") return HostEntry::Wish::kServe;
   if (state == "DECOMMISSIONED") return HostEntry::Wish::kDecommission;
@@ -42,7 +42,7 @@ Result<HostEntry::Wish> JsonWish(const json::value& value) {
 Result<void> TakeJsonField(const std::string& name, const json::value& value, HostEntry& entry) {
   if (value.is_null()) return {};
   if (name == "hostname") {
-    ASSIGN_OR_RETURN(const std::string host, JsonText(value));
+    ASSIGN_OR_RETURN(const std::string host, RequireString(value));
     ASSIGN_OR_RETURN(const Address address, ParseHostAddress(host));
     if (address.port != 0) return Fail(Code::kInvalidArgument, "the port belongs in \"port\"");
     entry.address.host = address.host;
@@ -54,7 +54,7 @@ Result<void> TakeJsonField(const std::string& name, const json::value& value, Ho
     ASSIGN_OR_RETURN(entry.maintenance_end_unix_ms, JsonNumber(value, INT64_MAX));
   } else if (name == "upgradedomain") {
     constexpr std::size_t kLongestDomain = 255;  // It goes with every block location.
-    ASSIGN_OR_RETURN(entry.upgrade_domain, JsonText(value));
+    ASSIGN_OR_RETURN(entry.upgrade_domain, RequireString(value));
     if (entry.upgrade_domain.size() > kLongestDomain ||
         Printable(entry.upgrade_domain) != entry.upgrade_domain) {
       return Fail(Code::kInvalidArgument, "it must be one line of at most {} bytes",
