@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "weft/api.h"
 #include "weft/ec_policy.h"
 #include "weft/result.h"
 #include "weft/types.h"
@@ -105,7 +106,7 @@ struct ActiveNameNode {
 };
 
 /// The calls behind `hdfs ec` and `hdfs dfsadmin`; see FileSystem::admin. Thread-safe.
-class Admin {
+class WEFT_API Admin {
  public:
   Result<std::vector<EcPolicyInfo>> ListEcPolicies() const;
   /// Each codec's name, and its coders' names joined by commas.

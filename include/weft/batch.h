@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "weft/api.h"
 #include "weft/file_system.h"
 #include "weft/result.h"
 #include "weft/types.h"
@@ -22,7 +23,7 @@ namespace weft {
 ///
 /// Calls in flight together run in any order. They make progress, and their `done` functions run,
 /// only inside this Batch's methods, on the calling thread. A `done` may add calls, but not Wait.
-class Batch {
+class WEFT_API Batch {
  public:
   /// Is given a call's outcome, once.
   template <typename T>

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "weft/api.h"
 #include "weft/result.h"
 
 namespace weft {
@@ -18,7 +19,7 @@ namespace weft {
 /// Values are trimmed, and `${key}`, `${env.NAME}`, `${env.NAME:-default}`, `${user.name}` and
 /// `${user.home}` in them are expanded. A getter returns its fallback for an absent or empty value,
 /// and an error that names the key for a malformed one. Const methods are thread-safe.
-class Config {
+class WEFT_API Config {
  public:
   /// Reads the site files that `directory` holds. A malformed one is named with its line.
   static Result<Config> Load(const std::string& directory);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "weft/admin.h"
+#include "weft/api.h"
 #include "weft/config.h"
 #include "weft/result.h"
 #include "weft/streams.h"
@@ -22,15 +23,27 @@ struct ConnectOptions {
   std::string uri{};
   /// By default `$HADOOP_USER_NAME`, or else the system user.
   std::string user{};
+  /// If set, this user connects and acts for `user`, as the cluster's proxy-user rules allow.
+  std::string real_user{};
   /// False lets reads return damaged bytes unnoticed, to salvage a file that has no sound replica.
   bool verify_checksums = true;
+};
+
+/// Space on one type of storage.
+struct TypeUsage {
+  StorageType type = StorageType::kDisk;
+  std::uint64_t stored_bytes = 0;
+  std::optional<std::uint64_t> quota_bytes;
 };
 
 /// What a path holds, and what it may hold.
 struct Usage {
   ContentSummary summary;
+  /// The part of `summary` that only snapshots hold.
+  ContentSummary in_snapshots;
   std::optional<std::uint64_t> name_quota;
   std::optional<std::uint64_t> space_quota_bytes;
+  std::vector<TypeUsage> types;
   /// `Replicated` for such a file, and empty for a directory without a policy.
   std::string policy_name;
 };
@@ -41,7 +54,7 @@ enum class Access : std::uint8_t { kExecute = 1, kWrite = 2, kRead = 4 };
 ///
 /// A path is plain text, without scheme, escapes or wildcards. A relative one starts from the home
 /// directory; `.`, `..` and repeated slashes are resolved.
-class FileSystem {
+class WEFT_API FileSystem {
  public:
   /// Checks the settings. The first call that needs the NameNode opens the connection.
   static Result<FileSystem> Connect(const Config& config, const ConnectOptions& options = {});
@@ -126,6 +139,9 @@ class FileSystem {
 
  private:
   friend class Batch;
+  friend const std::shared_ptr<client::Session>& SessionOf(const FileSystem& fs) {
+    return fs.session_;
+  }
 
   explicit FileSystem(std::shared_ptr<client::Session> session) : session_(std::move(session)) {}
 

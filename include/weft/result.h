@@ -38,6 +38,18 @@ enum class Code : std::uint8_t {
   kNoEcPolicySet,        ///< The directory has no erasure-coding policy of its own.
   kRetryOnActive,        ///< An observer cannot answer this; the active NameNode can.
   kRecoveryInProgress,   ///< The file is being taken from its last writer; try again.
+  kInvalidAcl,           ///< The ACL is malformed or too long, or ACLs are turned off.
+  kNoSuchAttribute,      ///< The path lacks that extended attribute.
+  kNameQuota,            ///< A directory may hold no more files and directories.
+  kSpaceQuota,           ///< A directory may take no more space.
+  kTypeQuota,            ///< The same, on one type of storage.
+  kSnapshot,             ///< The request breaks a rule of snapshots.
+  kReadOnly,             ///< The path lies in a snapshot.
+  kNotAuthorized,        ///< The caller may not act for that user.
+  kIsFile,               ///< The path itself is a file, and the call is for directories.
+  kNameTooLong,          ///< One name of the path is past the limit.
+  kDirectoryFull,        ///< The directory has as many entries as it may.
+  kPrecondition,         ///< Only within daemons; it reaches callers as kInvalidArgument.
 };
 
 /// A failure, with a message that names its cause.

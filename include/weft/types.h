@@ -16,6 +16,16 @@ using FileTime = std::chrono::sys_time<std::chrono::milliseconds>;
 
 enum class FileType : std::uint8_t { kFile, kDirectory, kSymlink };
 
+/// The values are those on the wire.
+enum class StorageType : std::uint8_t {
+  kDisk = 1,
+  kSsd = 2,
+  kArchive = 3,
+  kRamDisk = 4,
+  kProvided = 5,
+  kNvdimm = 6,
+};
+
 struct FileStatus {
   std::string path;  ///< Absolute, without scheme or authority.
   FileType type = FileType::kFile;
@@ -23,6 +33,10 @@ struct FileStatus {
   std::uint64_t length = 0;
   std::uint16_t mode = 0;  ///< Permission bits and the sticky bit.
   bool has_acl = false;
+  bool snapshottable = false;
+  bool encrypted = false;  ///< Only on Apache HDFS.
+  /// The id of its own or inherited storage policy; 0 if there is none.
+  std::uint8_t storage_policy_id = 0;
   std::string owner;
   std::string group;
   FileTime modified;
@@ -55,6 +69,8 @@ struct CreateOptions {
   std::string ec_policy{};
   /// Stores replicas, whatever the directory's policy.
   bool replicate = false;
+  /// The name of a storage policy, in place of the directory's.
+  std::string storage_policy{};
 };
 
 struct AppendOptions {
@@ -81,6 +97,7 @@ struct ReplicaLocation {
   std::string host_name;
   std::string rack;
   int index = 0;  ///< In a group, which internal block it holds.
+  StorageType storage_type = StorageType::kDisk;
 };
 
 /// A block, or a block group of a striped file.

@@ -35,6 +35,21 @@ constexpr auto kExceptions = std::to_array<std::pair<Code, std::string_view>>({
     {Code::kReplicaNotFound, "org.apache.hadoop.hdfs.server.datanode.ReplicaNotFoundException"},
     {Code::kNoEcPolicySet, "org.apache.hadoop.hdfs.protocol.NoECPolicySetException"},
     {Code::kProtocol, "org.apache.hadoop.ipc.RpcServerException"},
+    {Code::kInvalidAcl, "org.apache.hadoop.hdfs.protocol.AclException"},
+    {Code::kNoSuchAttribute, "org.apache.hadoop.hdfs.protocol.XAttrNotFoundException"},
+    {Code::kNameQuota, "org.apache.hadoop.hdfs.protocol.NSQuotaExceededException"},
+    {Code::kSpaceQuota, "org.apache.hadoop.hdfs.protocol.DSQuotaExceededException"},
+    {Code::kTypeQuota, "org.apache.hadoop.hdfs.protocol.QuotaByStorageTypeExceededException"},
+    {Code::kSnapshot, "org.apache.hadoop.hdfs.protocol.SnapshotException"},
+    {Code::kReadOnly, "org.apache.hadoop.hdfs.protocol.SnapshotAccessControlException"},
+    {Code::kNotAuthorized, "org.apache.hadoop.security.authorize.AuthorizationException"},
+    {Code::kIsFile, "org.apache.hadoop.fs.PathIsNotDirectoryException"},
+    {Code::kNameTooLong,
+     "org.apache.hadoop.hdfs.protocol.FSLimitException$PathComponentTooLongException"},
+    {Code::kDirectoryFull,
+     "org.apache.hadoop.hdfs.protocol.FSLimitException$MaxDirectoryItemsExceededException"},
+    // A client takes it for the earlier row's Code.
+    {Code::kPrecondition, "java.lang.IllegalArgumentException"},
 });
 
 }  // namespace

@@ -27,6 +27,8 @@ struct IpcCaller {
   std::int32_t retry_count = 0;
   /// The newest txid that the client has seen, if it keeps track for observers.
   std::optional<std::int64_t> state_id{};
+  /// Who acts for `user`, if that is another.
+  std::string real_user{};
 };
 
 /// A call that awaits its answer. One dropped unanswered fails with kRetryLater.
