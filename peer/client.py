@@ -1,9 +1,7 @@
 """Hadoop's Java client and libweft behind one interface, through the programs in drivers/."""
 
-import hashlib
 import select
 import subprocess
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from peer.cluster import APACHE, Cluster, Settings
+from peer.java import compiled, peer_jars
 from peer.scratch import BUILD, built, clean_environment
 
 SOURCES = Path(__file__).resolve().with_name("drivers")
@@ -75,28 +74,11 @@ def java_driver(
     settings: Settings | None = None, *, quiet: bool = False
 ) -> AbstractContextManager[Driver]:
     """`settings` win over each cluster's site files. `quiet` discards Hadoop's warnings."""
-    classes = _compile_java()
+    classes = compiled(SOURCES, peer_jars())
     pairs = [f"{key}={value}" for key, value in (settings or {}).items()]
     # The configuration directory leads the class path.
     command: list[str | Path] = [APACHE, "--config", classes, "Driver", *pairs]
     return _driver("Java", command, subprocess.DEVNULL if quiet else None)
-
-
-def _compile_java() -> Path:
-    sources = sorted(SOURCES.glob("*.java"))
-    version = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
-    classes = BUILD / "java" / version
-    if not classes.exists():
-        home = subprocess.check_output([APACHE.with_name("setup")], text=True).strip()
-        classes.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=classes.parent) as work:
-            partial = Path(work, "classes")
-            checks = ["-proc:none", "-Xlint:all,-path,-classfile", "-Werror"]
-            command = ["javac", *checks, "-cp", f"{home}/jars/*", "-d", str(partial)]
-            subprocess.check_call([*command, *sources])
-            if not classes.exists():
-                partial.rename(classes)
-    return classes
 
 
 @dataclass(frozen=True)

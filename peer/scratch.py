@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,11 +49,14 @@ def scratch_cluster(
     parent: Path | None = None,
     *,
     settings: Settings | None = None,
+    disk_types: Sequence[str] = (),
     **counts: int,
 ) -> Iterator[Cluster]:
     """A running cluster; `counts` are Cluster's. On exit its daemons and files are gone."""
     with (
         scratch_directory(parent) as directory,
-        Cluster(directory, built(program), settings=settings, **counts) as cluster,
+        Cluster(
+            directory, built(program), settings=settings, disk_types=disk_types, **counts
+        ) as cluster,
     ):
         yield cluster

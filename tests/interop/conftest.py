@@ -1,11 +1,12 @@
 """One driver for each client and a few clusters serve every test here."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from peer import client
 from peer.cluster import APACHE
+from peer.java import QUICK_JVM
 from peer.scratch import scratch_cluster
 from tests.interop.layouts import BLOCK, LAYOUTS
 from tests.interop.system import System
@@ -19,11 +20,7 @@ APACHE_SITE = SITE | {
     "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": "10",
     "dfs.client.block.write.locateFollowingBlock.retries": "11",
 }
-SMALL_QUICK_JVM = {
-    "HADOOP_HEAPSIZE_MAX": "256m",
-    "HADOOP_OPTS": "-XX:TieredStopAtLevel=1 -XX:-UsePerfData"
-    " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
-}
+SMALL_QUICK_JVM = {"HADOOP_HEAPSIZE_MAX": "256m", "HADOOP_OPTS": " ".join(QUICK_JVM)}
 JAVA_CLIENT = {
     "dfs.client.retry.window.base": "10",
     "dfs.client.datanode-restart.timeout": "1s",
@@ -31,6 +28,16 @@ JAVA_CLIENT = {
     # Half a cell: once a stripe is written, every DataNode has acknowledged some of it.
     "dfs.client.write.max-packets-in-flight": "8",
 }
+
+
+@contextmanager
+def small_apache(**options):
+    """An Apache cluster that starts soon and takes little memory; `options` are Cluster's."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in SMALL_QUICK_JVM.items():
+            patch.setenv(name, value)
+        with scratch_cluster(APACHE, **options) as cluster:
+            yield cluster
 
 
 @pytest.fixture(scope="session")
@@ -42,11 +49,8 @@ def drivers():
 @pytest.fixture(scope="session")
 def shared_apache(drivers):
     datanodes = max(layout.width for layout in LAYOUTS)
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in SMALL_QUICK_JVM.items():
-            patch.setenv(name, value)
-        with scratch_cluster(APACHE, datanodes=datanodes, settings=APACHE_SITE) as cluster:
-            yield System(cluster, *drivers)
+    with small_apache(datanodes=datanodes, settings=APACHE_SITE) as cluster:
+        yield System(cluster, *drivers)
 
 
 @pytest.fixture
