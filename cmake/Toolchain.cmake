@@ -36,6 +36,11 @@ if(WEFT_SANITIZE MATCHES thread)
   # GCC warns that the sanitizer ignores the fences in Asio's headers.
   list(APPEND WEFT_WARNINGS $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
+if(CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
+  # GCC takes each source of a batch for a header.
+  list(APPEND WEFT_WARNINGS $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 if(WEFT_WARNINGS_AS_ERRORS)
   list(APPEND WEFT_WARNINGS -Werror)
 endif()
