@@ -52,7 +52,9 @@ class Driver:
 
 
 @contextmanager
-def _driver(name: str, command: Sequence[str | Path], log: int | None = None) -> Iterator[Driver]:
+def running_driver(
+    name: str, command: Sequence[str | Path], log: int | None = None
+) -> Iterator[Driver]:
     pipe = subprocess.PIPE
     with (
         suppress(BrokenPipeError),  # From closing the input of a driver that has died.
@@ -67,7 +69,7 @@ def _driver(name: str, command: Sequence[str | Path], log: int | None = None) ->
 
 
 def weft_driver() -> AbstractContextManager[Driver]:
-    return _driver("libweft", [built(BUILD / "bench" / "weft_driver")])
+    return running_driver("libweft", [built(BUILD / "bench" / "weft_driver")])
 
 
 def java_driver(
@@ -78,7 +80,7 @@ def java_driver(
     pairs = [f"{key}={value}" for key, value in (settings or {}).items()]
     # The configuration directory leads the class path.
     command: list[str | Path] = [APACHE, "--config", classes, "Driver", *pairs]
-    return _driver("Java", command, subprocess.DEVNULL if quiet else None)
+    return running_driver("Java", command, subprocess.DEVNULL if quiet else None)
 
 
 @dataclass(frozen=True)

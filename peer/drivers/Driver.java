@@ -31,7 +31,13 @@ public final class Driver {
   }
 
   public static void main(String[] settings) throws IOException {
+    serve(settings, Map.of());
+  }
+
+  /** `more` adds to the commands, or replaces some. */
+  static void serve(String[] settings, Map<String, Command> more) throws IOException {
     var driver = new Driver(settings);
+    driver.commands.putAll(more);
     var in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     var out = new PrintStream(System.out, false, StandardCharsets.UTF_8);
     for (String line; (line = in.readLine()) != null; ) {
