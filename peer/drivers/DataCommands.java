@@ -112,7 +112,10 @@ final class DataCommands {
   }
 
   private static List<?> checksum(Command.Request request) throws IOException {
-    FileChecksum sum = request.fs().getFileChecksum(request.path());
+    FileChecksum sum =
+        request.has(2)
+            ? request.fs().getFileChecksum(request.path(), request.number(2))
+            : request.fs().getFileChecksum(request.path());
     if (sum == null) {
       return List.of();
     }
