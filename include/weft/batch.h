@@ -7,15 +7,17 @@
 #include <string_view>
 #include <vector>
 
+#include "weft/acls.h"
 #include "weft/api.h"
 #include "weft/file_system.h"
 #include "weft/result.h"
 #include "weft/types.h"
+#include "weft/xattrs.h"
 
 namespace weft {
 
-/// Lets one thread keep many calls in flight. Each method means what FileSystem's does, failover
-/// included, but returns before the answer has come. Not thread-safe.
+/// Lets one thread keep many calls in flight. Each method means what that of FileSystem, Acls or
+/// Xattrs does, failover included, but returns before the answer has come. Not thread-safe.
 ///
 ///     Batch batch(fs);
 ///     for (const std::string& path : paths) batch.Delete(path);
@@ -52,6 +54,17 @@ class WEFT_API Batch {
               bool overwrite = false);
   void RenameToTrash(std::string_view from, std::string_view to, Done<void> done = {});
   void Delete(std::string_view path, Done<void> done = {}, bool recursive = false);
+
+  void SetPermission(std::string_view path, std::uint16_t mode, Done<void> done = {});
+  void SetOwner(std::string_view path, std::string_view owner, std::string_view group,
+                Done<void> done = {});
+  void GetAcl(std::string_view path, Done<Acl> done);
+  void ChangeAcl(std::string_view path, const AclChange& change, Done<void> done = {});
+  void GetXattr(std::string_view path, std::string_view name, Done<std::string> done);
+  void GetXattrs(std::string_view path, Done<XattrMap> done);
+  void SetXattr(std::string_view path, std::string_view name, std::string_view value,
+                Done<void> done = {}, XattrMode mode = XattrMode::kCreateOrReplace);
+  void RemoveXattr(std::string_view path, std::string_view name, Done<void> done = {});
 
   /// Finishes every call. Returns the first failure, since the last Wait, of one without a `done`.
   Result<void> Wait();

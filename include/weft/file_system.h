@@ -23,7 +23,8 @@ struct ConnectOptions {
   std::string uri{};
   /// By default `$HADOOP_USER_NAME`, or else the system user.
   std::string user{};
-  /// If set, this user connects and acts for `user`, as the cluster's proxy-user rules allow.
+  /// If set, this user connects and acts for `user`, as the cluster's proxy-user rules allow. With
+  /// neither name set, the default user acts for `$HADOOP_PROXY_USER`, if there is one.
   std::string real_user{};
   /// False lets reads return damaged bytes unnoticed, to salvage a file that has no sound replica.
   bool verify_checksums = true;
@@ -113,8 +114,10 @@ class WEFT_API FileSystem {
 
   /// Computed by the DataNodes, by default as `dfs.checksum.combine.mode` says. Nothing where
   /// Hadoop has none, as for a file written without checksums; kCompositeCrc fails on such a file.
+  /// `length` confines it to so many bytes from the start.
   Result<std::optional<FileChecksum>> Checksum(std::string_view path,
-                                               std::optional<ChecksumMode> mode = {}) const;
+                                               std::optional<ChecksumMode> mode = {},
+                                               std::uint64_t length = UINT64_MAX) const;
   /// The blocks under a range of the file; by default all.
   Result<std::vector<BlockLocation>> Locate(std::string_view path, std::uint64_t offset = 0,
                                             std::uint64_t length = INT64_MAX) const;

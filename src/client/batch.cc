@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "client/attribute_operations.h"
 #include "client/operations.h"
 
 namespace weft {
@@ -181,6 +182,40 @@ void Batch::RenameToTrash(std::string_view from, std::string_view to, Done<void>
 
 void Batch::Delete(std::string_view path, Done<void> done, bool recursive) {
   window_->Add<client::DeleteOperation>(std::move(done), path, recursive);
+}
+
+void Batch::SetPermission(std::string_view path, std::uint16_t mode, Done<void> done) {
+  window_->Add<client::SetPermissionOperation>(std::move(done), path, mode);
+}
+
+void Batch::SetOwner(std::string_view path, std::string_view owner, std::string_view group,
+                     Done<void> done) {
+  window_->Add<client::SetOwnerOperation>(std::move(done), path, owner, group);
+}
+
+void Batch::GetAcl(std::string_view path, Done<Acl> done) {
+  window_->Add<client::GetAclOperation>(std::move(done), path);
+}
+
+void Batch::ChangeAcl(std::string_view path, const AclChange& change, Done<void> done) {
+  window_->Add<client::ChangeAclOperation>(std::move(done), path, change);
+}
+
+void Batch::GetXattr(std::string_view path, std::string_view name, Done<std::string> done) {
+  window_->Add<client::GetXattrOperation>(std::move(done), path, name);
+}
+
+void Batch::GetXattrs(std::string_view path, Done<XattrMap> done) {
+  window_->Add<client::GetXattrsOperation>(std::move(done), path);
+}
+
+void Batch::SetXattr(std::string_view path, std::string_view name, std::string_view value,
+                     Done<void> done, XattrMode mode) {
+  window_->Add<client::SetXattrOperation>(std::move(done), path, name, value, mode);
+}
+
+void Batch::RemoveXattr(std::string_view path, std::string_view name, Done<void> done) {
+  window_->Add<client::RemoveXattrOperation>(std::move(done), path, name);
 }
 
 Result<void> Batch::Wait() { return window_->Wait(); }

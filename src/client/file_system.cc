@@ -1,8 +1,10 @@
 #include "weft/file_system.h"
 
+#include "client/attribute_operations.h"
 #include "client/block_reader.h"
 #include "client/file_checksum.h"
 #include "client/operations.h"
+#include "client/quota_wire.h"
 #include "client/read/file_blocks.h"
 #include "client/read/input_stream.h"
 #include "client/session.h"
@@ -22,10 +24,12 @@ std::uint64_t TimeOrUnchanged(std::optional<FileTime> time) {
   return static_cast<std::uint64_t>(time ? time->time_since_epoch().count() : -1);
 }
 
-std::optional<std::uint64_t> QuotaIfSet(std::uint64_t quota) {
-  // Java's -1.
-  if (quota > INT64_MAX) return std::nullopt;
-  return quota;
+/// The user, and who acts for that one if anybody does.
+std::pair<std::string, std::string> UsersOf(const ConnectOptions& options) {
+  if (!options.user.empty()) return {options.user, options.real_user};
+  const std::string proxied = EnvironmentVariable("HADOOP_PROXY_USER").value_or("");
+  if (proxied.empty() || !options.real_user.empty()) return {HadoopUserName(), options.real_user};
+  return {proxied, HadoopUserName()};
 }
 
 BlockLocation LocationFrom(const hadoop::LocatedBlock& from) {
@@ -40,7 +44,10 @@ BlockLocation LocationFrom(const hadoop::LocatedBlock& from) {
         {.address = wire::TransferAddress(node.id()).ToString(),
          .host_name = node.id().host_name(),
          .rack = node.location(),
-         .index = i < std::ssize(from.block_indices()) ? client::IndexAt(from, i) : 0});
+         .index = i < std::ssize(from.block_indices()) ? client::IndexAt(from, i) : 0,
+         .storage_type = i < from.storage_types_size()
+                             ? static_cast<StorageType>(from.storage_types(i))
+                             : StorageType::kDisk});
   }
   return block;
 }
@@ -60,9 +67,10 @@ Result<FileSystem> FileSystem::Connect(const Config& config, const ConnectOption
   ASSIGN_OR_RETURN(auto settings, client::FileSettings::From(config));
   ASSIGN_OR_RETURN(auto transfer, client::MakeTransferContext(config, "weft_" + RandomUuid()));
   transfer->verifies_checksums = options.verify_checksums;
+  const auto [user, real_user] = UsersOf(options);
   return FileSystem(std::make_shared<client::Session>(
       std::move(transfer), std::move(settings), "hdfs://" + authority, nameservice.Addresses(),
-      failover, options.user.empty() ? HadoopUserName() : options.user));
+      failover, user, real_user));
 }
 
 Result<std::unique_ptr<OutputStream>> FileSystem::Create(std::string_view path,
@@ -98,8 +106,13 @@ Result<Usage> FileSystem::GetUsage(std::string_view path) const {
                            .files = summary.file_count(),
                            .directories = summary.directory_count(),
                            .stored_bytes = summary.space_consumed()},
-               .name_quota = QuotaIfSet(summary.quota()),
-               .space_quota_bytes = QuotaIfSet(summary.space_quota()),
+               .in_snapshots = {.length = summary.snapshot_length(),
+                                .files = summary.snapshot_file_count(),
+                                .directories = summary.snapshot_directory_count(),
+                                .stored_bytes = summary.snapshot_space_consumed()},
+               .name_quota = client::QuotaIfSet(summary.quota()),
+               .space_quota_bytes = client::QuotaIfSet(summary.space_quota()),
+               .types = client::TypeUsagesFrom(summary.type_quotas()),
                .policy_name = summary.erasure_coding_policy()};
 }
 
@@ -136,16 +149,11 @@ Result<void> FileSystem::Delete(std::string_view path, bool recursive) const {
 
 Result<void> FileSystem::SetOwner(std::string_view path, std::string_view owner,
                                   std::string_view group) const {
-  ASSIGN_OR_RETURN(auto request, session_->RequestFor<hadoop::SetOwnerRequest>(path));
-  if (!owner.empty()) *request.mutable_username() = owner;
-  if (!group.empty()) *request.mutable_groupname() = group;
-  return session_->namenode.Run("setOwner", request, CallKind::kRepeatable);
+  return client::Perform<client::SetOwnerOperation>(*session_, path, owner, group);
 }
 
 Result<void> FileSystem::SetPermission(std::string_view path, std::uint16_t mode) const {
-  ASSIGN_OR_RETURN(auto request, session_->RequestFor<hadoop::SetPermissionRequest>(path));
-  request.mutable_permission()->set_perm(mode);
-  return session_->namenode.Run("setPermission", request, CallKind::kRepeatable);
+  return client::Perform<client::SetPermissionOperation>(*session_, path, mode);
 }
 
 Result<void> FileSystem::SetTimes(std::string_view path, std::optional<FileTime> modified,
@@ -157,10 +165,11 @@ Result<void> FileSystem::SetTimes(std::string_view path, std::optional<FileTime>
 }
 
 Result<std::optional<FileChecksum>> FileSystem::Checksum(std::string_view path,
-                                                         std::optional<ChecksumMode> mode) const {
+                                                         std::optional<ChecksumMode> mode,
+                                                         std::uint64_t length) const {
   ASSIGN_OR_RETURN(const std::string absolute, Resolve(path));
   return client::ChecksumOfFile(*session_, absolute,
-                                mode.value_or(session_->settings.checksum_mode));
+                                mode.value_or(session_->settings.checksum_mode), length);
 }
 
 Result<std::vector<BlockLocation>> FileSystem::Locate(std::string_view path, std::uint64_t offset,
@@ -201,8 +210,8 @@ std::vector<NameNodeAdmin> FileSystem::AdminOfEachNameNode() const {
       .pinned = true};
   std::vector<NameNodeAdmin> admins;
   for (const Address& address : session_->addresses) {
-    auto namenode = std::make_shared<client::NameNode>(session_->transfer->clock,
-                                                       std::span(&address, 1), user(), settings);
+    auto namenode = std::make_shared<client::NameNode>(
+        session_->transfer->clock, std::span(&address, 1), user(), settings, session_->real_user);
     admins.push_back({address.ToString(), Admin(session_, std::move(namenode))});
   }
   return admins;

@@ -30,8 +30,8 @@ void RaiseTo(std::atomic<T>& highest, T value) {
 }  // namespace
 
 NameNode::NameNode(const Clock& clock, std::span<const Address> addresses, const std::string& user,
-                   const NameNodeSettings& settings)
-    : clock_(clock), settings_(settings), roster_(clock, addresses, user, settings) {}
+                   const NameNodeSettings& settings, const std::string& real_user)
+    : clock_(clock), settings_(settings), roster_(clock, addresses, user, real_user, settings) {}
 
 Result<bool> NameNode::Ask(std::string_view method, const Message& request, CallKind kind) {
   ASSIGN_OR_RETURN(const auto answer, Call<hadoop::BoolResponse>(method, request, kind));

@@ -41,8 +41,9 @@ class NameNode {
  public:
   using Message = google::protobuf::MessageLite;
 
+  /// If there is a `real_user`, it connects and acts for `user`.
   NameNode(const Clock& clock, std::span<const Address> addresses, const std::string& user,
-           const NameNodeSettings& settings);
+           const NameNodeSettings& settings, const std::string& real_user = {});
 
   template <typename Response>
   Result<Response> Call(std::string_view method, const Message& request, CallKind kind) {

@@ -123,6 +123,7 @@ Result<hadoop::CreateRequest> CreateRequestFor(const Session& session, std::stri
   request.set_replication(replication);
   request.set_block_size(block_bytes);
   if (!options.ec_policy.empty()) request.set_ec_policy_name(options.ec_policy);
+  if (!options.storage_policy.empty()) request.set_storage_policy(options.storage_policy);
   return request;
 }
 

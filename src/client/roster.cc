@@ -65,12 +65,13 @@ class Roster::Member {
 };
 
 Roster::Roster(const Clock& clock, std::span<const Address> addresses, const std::string& user,
-               const NameNodeSettings& settings)
+               const std::string& real_user, const NameNodeSettings& settings)
     : clock_(clock),
       observer_search_period_(settings.observer_search_period),
       next_observer_search_(clock.Now()) {
   INVARIANT(!addresses.empty(), "no NameNode to call");
   wire::IpcClient::Options options{.protocol = std::string(wire::kClientProtocol), .user = user};
+  options.real_user = real_user;
   for (const Address& address : addresses) {
     options.server = address;
     members_.push_back(std::make_unique<Member>(options));

@@ -25,7 +25,7 @@ class Roster {
   };
 
   Roster(const Clock& clock, std::span<const Address> addresses, const std::string& user,
-         const NameNodeSettings& settings);
+         const std::string& real_user, const NameNodeSettings& settings);
   ~Roster();
 
   std::size_t size() const { return members_.size(); }

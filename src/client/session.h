@@ -18,7 +18,8 @@ namespace weft::client {
 class Session {
  public:
   Session(std::shared_ptr<TransferContext> context, FileSettings chosen, std::string cluster_uri,
-          std::vector<Address> namenodes, const NameNodeSettings& failover, std::string user_name);
+          std::vector<Address> namenodes, const NameNodeSettings& failover, std::string user_name,
+          std::string real_user_name = {});
 
   Result<std::string> Resolve(std::string_view path) const { return ResolvePath(home, path); }
 
@@ -34,6 +35,7 @@ class Session {
   const FileSettings settings;
   const std::string uri;
   const std::string user;
+  const std::string real_user;  ///< Who acts for `user`; mostly empty.
   const std::string home;
   const std::vector<Address> addresses;
   NameNode namenode;

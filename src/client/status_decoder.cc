@@ -43,6 +43,12 @@ std::uint16_t TakeMode(pbf_reader& fields) {
   return found ? permission.get_uint32() & kModeBits : 0;
 }
 
+void SetFlags(std::uint32_t flags, FileStatus& status) {
+  status.has_acl = (flags & WireStatus::HAS_ACL) != 0;
+  status.encrypted = (flags & WireStatus::HAS_CRYPT) != 0;
+  status.snapshottable = (flags & WireStatus::SNAPSHOT_ENABLED) != 0;
+}
+
 class StatusReader {
  public:
   explicit StatusReader(std::string_view path) : path_(path) {}
@@ -116,7 +122,10 @@ class StatusReader {
         status.inode_id = fields.get_uint64();
         break;
       case NumberField(WireStatus::kFlagsFieldNumber):
-        status.has_acl = (fields.get_uint32() & WireStatus::HAS_ACL) != 0;
+        SetFlags(fields.get_uint32(), status);
+        break;
+      case NumberField(WireStatus::kStoragePolicyFieldNumber):
+        status.storage_policy_id = static_cast<std::uint8_t>(fields.get_uint32());
         break;
       default:
         fields.skip();

@@ -25,7 +25,8 @@ hadoop::FileStatus FullWireStatus(const std::string& name, std::uint8_t policy_i
   status.set_file_id(16'400);
   status.set_children_num(-1);
   status.set_symlink("unknown to the client");
-  status.set_flags(hadoop::FileStatus::HAS_ACL);
+  status.set_flags(hadoop::FileStatus::HAS_ACL | hadoop::FileStatus::SNAPSHOT_ENABLED);
+  status.set_storage_policy(12);
   if (policy_id != 0) *status.mutable_ec_policy() = wire::ToWire(*ec::FindBuiltInPolicy(policy_id));
   return status;
 }
@@ -38,6 +39,9 @@ TEST(StatusDecoder, ReadsEveryField) {
   EXPECT_EQ(status.length, std::uint64_t{1} << 40U);
   EXPECT_EQ(status.mode, 01750);
   EXPECT_TRUE(status.has_acl);
+  EXPECT_TRUE(status.snapshottable);
+  EXPECT_FALSE(status.encrypted);
+  EXPECT_EQ(status.storage_policy_id, 12);
   EXPECT_EQ(status.owner, "ann");
   EXPECT_EQ(status.group, "staff");
   EXPECT_EQ(status.modified.time_since_epoch(), std::chrono::milliseconds(1'700'000'000'001));
