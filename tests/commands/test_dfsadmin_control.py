@@ -134,8 +134,7 @@ def test_groups_are_the_namenodes_until_it_is_told_to_ask_again(
 @pytest.mark.parametrize(
     ("words", "status", "reason"),
     [
-        ("-setQuota 10 /a", 255, "does not support quotas"),
-        ("-allowSnapshot /a", 255, "does not support snapshots"),
+        ("-refreshServiceAcl", 255, "does not support service-level authorization"),
         ("-metasave file", 0, "not needed with Weft"),
         ("-restoreFailedStorage true", 0, "not needed with Weft"),
     ],

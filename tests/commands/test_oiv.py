@@ -26,6 +26,9 @@ def backup(tmp_path_factory):
         for path in ("/file", "/ec/file"):
             hdfs("dfs", "-put", "-", path, stdin=bytes(3_000_000))
         hdfs("dfs", "-rm", "-r", "/gone")
+        hdfs("dfs", "-setfacl", "-m", "default:user:bob:rwx", "/odd")
+        hdfs("dfsadmin", "-setQuota", 70, "/odd")
+        hdfs("dfsadmin", "-setSpaceQuota", "1k", "/odd")
         return Path(hdfs("dfsadmin", "-fetchImage", tmp_path_factory.mktemp("backup"))[:-1])
 
 
@@ -47,6 +50,7 @@ def test_every_inode_has_a_line_in_hadoops_columns(bare_hdfs, backup, tmp_path):
     assert fields("/file") == "3 1048576 3 3000000 0 0 -rw-r--r-- supergroup -"
     assert fields("/ec") == "0 0 0 0 -1 -1 drwxr-xr-x supergroup XOR-2-1-1024k"
     assert fields("/ec/file") == "0 1048576 2 3000000 0 0 -rw-r--r-- supergroup XOR-2-1-1024k"
+    assert fields("/odd") == "0 0 0 0 70 1024 drwxr-xr-x+ supergroup -"
     assert rows["/ec/plain"]["ErasureCodingPolicy"] == "replication"
     assert rows["/ec"]["AccessTime"] == "1970-01-01 00:00"
     assert not list(tmp_path.iterdir())

@@ -24,7 +24,7 @@ def nowhere():
         (["dfs", "-get", "-t", "x", "a"], 255, "-get: -t takes a number, not x"),
         (["dfs", "-get", "/a", "hdfs://b/c"], 1, "Expected a local path"),
         (["dfs", "-rm", "-r", ""], 255, "empty string"),
-        (["dfs", "-getfacl", "/"], 255, "-getfacl: Weft has no ACLs"),
+        (["dfs", "-getfacl"], 255, "-getfacl: <path> is missing"),
         (["dfs", "-cp", "-pq", "a", "b"], 255, "-cp: -pq: Only t, o, p, a and x"),
         (["dfs", "-ls", "s3a://bucket/"], 1, "Only hdfs:// is supported"),
         (["dfs", "-fs", "", "-help"], 1, "-fs needs a value"),

@@ -393,17 +393,6 @@ def test_df_has_hadoops_columns(ours):
         assert ends[0][1:] == ends[1][1:]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("hadoop", [APACHE], indirect=True, ids=["apache"])
-def test_count_shows_quotas_as_hadoop_does(hadoop):
-    """On Apache HDFS, which has quotas, and the call that Hadoop's -u and -t make."""
-    hadoop.run(["-mkdir", "-p", "/quota/a/b"])
-    hadoop.java.cluster.hdfs("dfsadmin", "-setQuota", "2", "/quota")
-    ours_there = Side(hadoop.java, is_ours=True)
-    for flags in ("-q", "-u -h -e", "-q -t", "-u -t ssd,disk"):
-        check_same(ours_there, "-count", "-v", *flags.split(), "/quota")
-
-
 @pytest.mark.parametrize("extension", ["gz", "bz2", "deflate", "snappy"])
 def test_text_decompresses_what_hadoop_compressed(ours, extension):
     for lines in (0, 100_000):

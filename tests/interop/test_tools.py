@@ -59,6 +59,9 @@ def test_oiv_prints_what_hadoops_does_of_the_same_files(apache, start_cluster, t
         hdfs("ec", "-setPolicy", "-path", "/oiv/ec", "-policy", "XOR-2-1-1024k")
         for path in ("/oiv/file", "/oiv/ec/file"):
             hdfs("dfs", "-Ddfs.blocksize=1m", "-put", "-", path, stdin=bytes(3_000_000))
+        hdfs("dfs", "-setfacl", "-m", "user:bob:rwx", "/oiv/file")
+        hdfs("dfsadmin", "-setQuota", 70, "/oiv")
+        hdfs("dfsadmin", "-setSpaceQuota", "1t", "/oiv/ec")
         lines = view("-p", "Delimited", "-ec", "-sp", "-i", fetch(hdfs)).splitlines()
         rows = [line.split("\t") for line in lines]
         return sorted(

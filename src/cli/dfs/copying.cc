@@ -21,7 +21,8 @@ Result<Attributes> AttributesNamed(const std::string& letters) {
     return Fail(Code::kInvalidArgument, "-p{}: Only t, o, p, a and x may follow -p", letters);
   }
   const auto has = [&](const char* any) { return lower.find_first_of(any) != std::string::npos; };
-  return Attributes{.times = has("t"), .owner = has("o"), .mode = has("pa")};
+  return Attributes{
+      .times = has("t"), .owner = has("o"), .mode = has("pa"), .acl = has("a"), .xattrs = has("x")};
 }
 
 Result<CopyOptions> ReadCopyOptions(Shell& shell, const Options& options) {
@@ -181,9 +182,11 @@ const Subcommand kCp = {
     .synopsis = "[-f] [-p | -p[topax]] [-d] [-t <threads>] [-q <queue size>] <src> ... <dst>",
     .help =
         "Copies files and directories within a cluster or between two. A copy takes the policy of\n"
-        "its new directory, and appears under its name only when it is whole.\n"
+        "its new directory, and appears under its name only when it is whole. Between two paths\n"
+        "below /.reserved/raw it keeps the raw. attributes.\n"
         "-f  Replace a file that exists.\n"
-        "-p  Keep the times, owner and mode, or those of t, o and p that follow.\n"
+        "-p  Keep the times, owner and mode, or what the letters name: times, owner,\n"
+        "    permissions, ACL, extended attributes.\n"
         "-d  Write under the final name from the start; a failure leaves a partial file.\n"
         "-t  Copy this many files at once; by default 32 small and 4 large ones.\n"
         "-q  Look this many files ahead; by default 1024.",

@@ -7,25 +7,53 @@
 namespace weft::cli {
 namespace {
 
-constexpr std::array kDfsSubcommands = {
-    &kAppendToFile, &kCat,      &kChecksum, &kChgrp, &kChmod, &kChown,   &kConcat,
-    &kCount,        &kCp,       &kDf,       &kDu,    &kDus,   &kExpunge, &kFind,
-    &kGet,          &kGetmerge, &kHead,     &kLs,    &kLsr,   &kMkdir,   &kMoveFromLocal,
-    &kMoveToLocal,  &kMv,       &kPut,      &kRm,    &kRmdir, &kRmr,     &kSetrep,
-    &kStat,         &kTail,     &kTest,     &kText,  &kTouch, &kTouchz,  &kTruncate};
-
-constexpr auto kDfsAbsences = std::to_array<Absence>({
-    {.names = "-getfacl -setfacl",
-     .reason = "Weft has no ACLs. -ls shows permissions, and -chmod and -chown change them"},
-    {.names = "-getfattr -setfattr", .reason = "Weft has no extended attributes"},
-    {.names = "-createSnapshot -deleteSnapshot -renameSnapshot", .reason = "Weft has no snapshots"},
-});
+constexpr std::array kDfsSubcommands = {&kAppendToFile,
+                                        &kCat,
+                                        &kChecksum,
+                                        &kChgrp,
+                                        &kChmod,
+                                        &kChown,
+                                        &kConcat,
+                                        &kCount,
+                                        &kCp,
+                                        &kCreateSnapshot,
+                                        &kDeleteSnapshot,
+                                        &kDf,
+                                        &kDu,
+                                        &kDus,
+                                        &kExpunge,
+                                        &kFind,
+                                        &kGet,
+                                        &kGetfacl,
+                                        &kGetfattr,
+                                        &kGetmerge,
+                                        &kHead,
+                                        &kLs,
+                                        &kLsr,
+                                        &kMkdir,
+                                        &kMoveFromLocal,
+                                        &kMoveToLocal,
+                                        &kMv,
+                                        &kPut,
+                                        &kRenameSnapshot,
+                                        &kRm,
+                                        &kRmdir,
+                                        &kRmr,
+                                        &kSetfacl,
+                                        &kSetfattr,
+                                        &kSetrep,
+                                        &kStat,
+                                        &kTail,
+                                        &kTest,
+                                        &kText,
+                                        &kTouch,
+                                        &kTouchz,
+                                        &kTruncate};
 
 }  // namespace
 
 const Tool kDfsTool = {.name = "dfs",
                        .subcommands = kDfsSubcommands,
-                       .absences = kDfsAbsences,
                        .usage_exit_code = kExitMinusOne,
                        .failure_exit_code = 1};
 

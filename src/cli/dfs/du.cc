@@ -4,6 +4,7 @@
 
 #include "cli/dfs/operands.h"
 #include "cli/dfs/subcommands.h"
+#include "cli/dfs/usage.h"
 #include "cli/shell/format.h"
 
 namespace weft::cli {
@@ -15,7 +16,8 @@ Result<void> ShowDiskUsage(Shell& shell, const Options& options, bool totals) {
   const bool human = options.Has("-h");
   UsageRows rows;
   const Visit measure = [&](const Item& item) -> Result<void> {
-    ASSIGN_OR_RETURN(const ContentSummary summary, item.fs().Summarize(item.entry.path));
+    ASSIGN_OR_RETURN(const Usage usage, item.fs().GetUsage(item.entry.path));
+    const ContentSummary summary = options.Has("-x") ? OutsideSnapshots(usage) : usage.summary;
     rows.push_back({FormatSize(summary.length, human), FormatSize(summary.stored_bytes, human),
                     item.entry.shown});
     return {};
@@ -71,7 +73,7 @@ const Subcommand kDu = {
         "-s  One total for each path.\n"
         "-h  Sizes such as 1.5 G.\n"
         "-v  A header line.\n"
-        "-x  Changes nothing, since Weft has no snapshots to leave out.",
+        "-x  Leave out what only snapshots hold.",
     .examples = "hdfs dfs -du -h /data\nhdfs dfs -du -s '/logs/2026-*'",
     .syntax = kDuSyntax,
     .run = [](Shell& shell,

@@ -105,6 +105,14 @@ Result<void> RequireOneCluster(const Item& source, const Item& target) {
   return Fail(Code::kInvalidArgument, "`{}': Does not match target filesystem", source.entry.shown);
 }
 
+bool AreLevel(const Item& first, const Item& second) {
+  const auto depth = [](const std::string& path) {
+    return path == "/" ? 0 : std::ranges::count(path, '/');
+  };
+  return first.fs().uri() == second.fs().uri() &&
+         depth(first.entry.path) == depth(second.entry.path);
+}
+
 void ForEachExisting(Shell& shell, const std::vector<Item>& items, const Visit& visit) {
   for (const Item& item : items) {
     shell.Report(item.entry.exists ? visit(item) : PathError(Code::kNotFound, item.entry));

@@ -41,6 +41,9 @@ Result<void> RequireNamedCluster(const Config& config, const std::string& operan
 /// Fails unless both are in one cluster, by whatever URIs they were reached.
 Result<void> RequireOneCluster(const Item& source, const Item& target);
 
+/// Whether both are equally deep in one cluster, so that neither holds the other.
+bool AreLevel(const Item& first, const Item& second);
+
 using Visit = std::function<Result<void>(const Item&)>;
 
 /// Visits each item that exists. Reports the others, and each failure, and carries on.

@@ -5,25 +5,26 @@
 #include <algorithm>
 
 #include "cli/dfs/mode_change.h"
-#include "cli/dfs/operands.h"
+#include "cli/dfs/pipeline.h"
 #include "cli/dfs/subcommands.h"
-#include "cli/shell/progress.h"
 
 namespace weft::cli {
 namespace {
 
+using BeginChange = std::function<void(const Entry&, Batch&, Batch::Done<void>)>;
+
 /// For the paths that follow the first operand.
 Result<void> ChangeEach(Shell& shell, const Options& options, std::string_view what,
-                        const Visit& change) {
-  Progress progress;
-  ForEachInTrees(
-      shell, ExpandOperands(shell, options.operands().subspan(1)),
-      options.Has("-R") ? Descent::kAll : Descent::kNone, [&](const Item& item) -> Result<void> {
-        progress.AddFiles(1);
-        const Result<void> changed = change(item);
-        if (changed) return {};
-        return changed.error().While(fmt::format("changing {} of '{}'", what, item.entry.shown));
-      });
+                        const BeginChange& change) {
+  PipelineOverTrees(shell, ExpandOperands(shell, options.operands().subspan(1)),
+                    options.Has("-R") ? Descent::kAll : Descent::kNone,
+                    [&](const Item& item, Batch& batch, Visited& visited) {
+                      change(item.entry, batch, [&](const Result<void>& changed) {
+                        if (changed) return;
+                        visited.outcome = changed.error().While(
+                            fmt::format("changing {} of '{}'", what, item.entry.shown));
+                      });
+                    });
   return {};
 }
 
@@ -34,12 +35,11 @@ Result<void> RunChmod(Shell& shell, const Options& options) {
     return shell.Misuse(Fail(Code::kInvalidArgument,
                              "chmod : mode '{}' does not match the expected pattern.", text));
   }
-  return ChangeEach(shell, options, "permissions", [&](const Item& item) -> Result<void> {
-    const FileStatus& status = item.entry.status;
-    const std::uint16_t mode = change->Apply(status.mode, status.is_directory());
-    if (mode == status.mode) return {};
-    return item.fs().SetPermission(item.entry.path, mode);
-  });
+  const BeginChange begin = [&](const Entry& entry, Batch& batch, Batch::Done<void> done) {
+    const std::uint16_t mode = change->Apply(entry.status.mode, entry.is_directory());
+    if (mode != entry.status.mode) batch.SetPermission(entry.path, mode, std::move(done));
+  };
+  return ChangeEach(shell, options, "permissions", begin);
 }
 
 bool FitsAnOwnersName(std::string_view name) {
@@ -50,13 +50,14 @@ bool FitsAnOwnersName(std::string_view name) {
 
 Result<void> ChangeOwners(Shell& shell, const Options& options, const std::string& owner,
                           const std::string& group) {
-  return ChangeEach(shell, options, "ownership", [&](const Item& item) -> Result<void> {
+  const BeginChange begin = [&](const Entry& entry, Batch& batch, Batch::Done<void> done) {
     // Only a superuser may name an owner, even the present one.
-    const std::string new_owner = owner == item.entry.status.owner ? "" : owner;
-    const std::string new_group = group == item.entry.status.group ? "" : group;
-    if (new_owner.empty() && new_group.empty()) return {};
-    return item.fs().SetOwner(item.entry.path, new_owner, new_group);
-  });
+    const std::string new_owner = owner == entry.status.owner ? "" : owner;
+    const std::string new_group = group == entry.status.group ? "" : group;
+    if (new_owner.empty() && new_group.empty()) return;
+    batch.SetOwner(entry.path, new_owner, new_group, std::move(done));
+  };
+  return ChangeEach(shell, options, "ownership", begin);
 }
 
 Result<void> RunChown(Shell& shell, const Options& options) {

@@ -4,13 +4,15 @@
 
 #include <array>
 #include <cstdio>
+#include <map>
 #include <span>
 
 #include "cli/dfs/operands.h"
 #include "cli/dfs/subcommands.h"
-#include "cli/dfs/trash.h"
 #include "cli/shell/progress.h"
+#include "common/trash_names.h"
 #include "weft/batch.h"
+#include "weft/trash.h"
 
 namespace weft::cli {
 namespace {
@@ -40,10 +42,9 @@ Result<bool> IsSafeToDelete(const Config& config, const Item& item) {
 bool AreIndependent(const Item& first, const Item& second) {
   const std::string& a = first.entry.path;
   const std::string& b = second.entry.path;
-  if (first.fs().uri() != second.fs().uri()) return false;
-  if (a.find(kTrashName) == std::string::npos && b.find(kTrashName) == std::string::npos) {
-    return std::ranges::count(a, '/') == std::ranges::count(b, '/');
-  }
+  if (!AreLevel(first, second)) return false;
+  if (a.find(kTrashName) == std::string::npos && b.find(kTrashName) == std::string::npos)
+    return true;
   return ParentPath(a) == ParentPath(b) && !a.ends_with(kTrashName) && !b.ends_with(kTrashName);
 }
 
@@ -83,87 +84,85 @@ class Remover {
  private:
   struct Removal {
     const Item* item = nullptr;
-    std::string trash_path{};  // Empty for a deletion.
+    std::optional<std::string> trash_path{};
     bool declined = false;
     Result<void> outcome{};
   };
 
   void RemoveTogether(std::span<const Item> items) {
-    if (trash_ && trash_->uri() != items.front().fs().uri()) trash_.reset();
-    emptied_directory_.clear();
-    std::vector<Removal> removals(items.size());
-    Batch batch(items.front().fs(), kMaxRemovalsTogether);
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      Removal& removal = removals[i];
-      removal.item = &items[i];
-      if (const Result<void> begun = Begin(removal, batch); !begun) removal.outcome = begun;
+    std::vector<Removal> removals;
+    removals.reserve(items.size());
+    for (const Item& item : items) removals.push_back({.item = &item, .outcome = Check(item)});
+    const FileSystem& fs = items.front().fs();
+    if (!options_.Has("-skipTrash")) MoveToTrash(fs, removals);
+    Batch batch(fs, kMaxRemovalsTogether);
+    for (Removal& removal : removals) {
+      if (removal.outcome && !removal.trash_path) BeginDeletion(removal, batch);
     }
     Report(batch.Wait());
     for (const Removal& removal : removals) Report(Conclude(removal));
   }
 
-  Result<void> Begin(Removal& removal, Batch& batch) {
-    const Item& item = *removal.item;
+  Result<void> Check(const Item& item) const {
     if (!item.entry.exists) return PathError(Code::kNotFound, item.entry);
-    if (!recursive_) RETURN_IF_ERROR(RequireFile(item.entry));
-    const auto note = [&removal](Result<void> outcome) { removal.outcome = std::move(outcome); };
-    const Result<std::string> trash_path = TrashPathOf(item);
-    if (!trash_path) return WithTrashAdvice(trash_path.error());
-    if (!trash_path->empty()) {
-      removal.trash_path = *trash_path;
-      batch.RenameToTrash(item.entry.path, removal.trash_path, note);
-      return {};
+    return recursive_ ? Result<void>() : RequireFile(item.entry);
+  }
+
+  void MoveToTrash(const FileSystem& fs, std::vector<Removal>& removals) {
+    std::vector<std::string> paths;
+    for (const Removal& removal : removals) {
+      if (removal.outcome) paths.push_back(removal.item->entry.path);
     }
+    if (paths.empty()) return;
+    auto known = trash_by_uri_.find(fs.uri());
+    if (known == trash_by_uri_.end()) {
+      known = trash_by_uri_.emplace(fs.uri(), Trash::Of(shell_.config(), fs)).first;
+    }
+    const Result<Trash>& trash = known->second;
+    const std::vector<Trash::Moved> moves =
+        trash ? trash->MoveEach(paths) : std::vector<Trash::Moved>(paths.size(), trash.error());
+    auto next = moves.begin();
+    for (Removal& removal : removals) {
+      if (!removal.outcome) continue;
+      if (const Trash::Moved& moved = *next++) {
+        removal.trash_path = *moved;
+      } else {
+        removal.outcome = WithTrashAdvice(moved.error());
+      }
+    }
+  }
+
+  void BeginDeletion(Removal& removal, Batch& batch) {
     if (options_.Has("-safely")) {
-      ASSIGN_OR_RETURN(const bool safe, IsSafeToDelete(shell_.config(), item));
-      removal.declined = !safe;
+      const Result<bool> safe = IsSafeToDelete(shell_.config(), *removal.item);
+      if (!safe) removal.outcome = safe.error();
+      removal.declined = !safe || !*safe;
     }
-    if (!removal.declined) batch.Delete(item.entry.path, note, recursive_);
-    return {};
+    if (removal.declined) return;
+    batch.Delete(
+        removal.item->entry.path,
+        [&removal](Result<void> outcome) { removal.outcome = std::move(outcome); }, recursive_);
   }
 
-  /// Empty if the item is to be deleted.
-  Result<std::string> TrashPathOf(const Item& item) {
-    if (options_.Has("-skipTrash")) return "";
-    if (!trash_) {
-      ASSIGN_OR_RETURN(trash_, Trash::Of(shell_.config(), item.fs()));
-    }
-    ASSIGN_OR_RETURN(const bool taken, trash_->Takes(item.entry.path));
-    if (!taken) return "";
-    if (std::string parent = ParentPath(item.entry.path); parent != emptied_directory_) {
-      const Result<std::string> place = trash_->MakePlaceFor(parent);
-      if (!place) return NotMoved(item, place.error());
-      trash_place_ = *place;
-      emptied_directory_ = std::move(parent);
-    }
-    return JoinPath(trash_place_, BaseName(item.entry.path));
-  }
-
-  Result<void> Conclude(const Removal& removal) const {
+  static Result<void> Conclude(const Removal& removal) {
     const Item& item = *removal.item;
-    Result<std::string> moved = removal.trash_path;
-    if (!removal.outcome) moved = removal.outcome.error();
-    if (!moved && !removal.trash_path.empty()) {
-      moved = trash_->MoveAgain(item.entry.path, removal.trash_path, moved.error());
+    if (!removal.outcome) {
+      const bool missing = removal.outcome.error().code() == Code::kNotFound;
+      return missing ? PathError(Code::kNotFound, item.entry) : removal.outcome;
     }
-    if (!moved && moved.error().code() == Code::kNotFound) {
-      return PathError(Code::kNotFound, item.entry);
+    if (removal.trash_path) {
+      Warn(fmt::format("Moved: '{}' to trash at: {}", item.store->Qualify(item.entry.path),
+                       item.store->Qualify(*removal.trash_path)));
+    } else if (!removal.declined) {
+      PrintLine("Deleted {}", item.entry.shown);
     }
-    if (removal.trash_path.empty()) {
-      if (moved && !removal.declined) PrintLine("Deleted {}", item.entry.shown);
-      return removal.outcome;
-    }
-    if (!moved) return WithTrashAdvice(NotMoved(item, moved.error()));
-    Warn(fmt::format("Moved: '{}' to trash at: {}", item.store->Qualify(item.entry.path),
-                     item.store->Qualify(*moved)));
     return {};
-  }
-
-  static Error NotMoved(const Item& item, const Error& cause) {
-    return cause.While("Failed to move to trash: " + item.store->Qualify(item.entry.path));
   }
 
   static Error WithTrashAdvice(const Error& error) {
+    // Deleting would meet these too.
+    const Code code = error.code();
+    if (code == Code::kNotFound || code == Code::kReadOnly || code == Code::kSnapshot) return error;
     return Fail(Code::kIo, "{}. Consider using -skipTrash option", error.message());
   }
 
@@ -175,9 +174,7 @@ class Remover {
   Shell& shell_;
   const Options& options_;
   bool recursive_;
-  std::optional<Trash> trash_;  // That of the items that are being removed together.
-  std::string emptied_directory_;
-  std::string trash_place_;  // Takes what is removed from emptied_directory_.
+  std::map<std::string, Result<Trash>> trash_by_uri_;
 };
 
 Result<void> RunRm(Shell& shell, const Options& options) {
@@ -207,7 +204,18 @@ Result<void> RunExpunge(Shell& shell, const Options& options) {
   RETURN_IF_ERROR(RequireNamedCluster(shell.config(), place));
   ASSIGN_OR_RETURN(const Location location, shell.Locate(place));
   ASSIGN_OR_RETURN(const Trash trash, Trash::Of(shell.config(), *location.fs));
-  return trash.Expunge(options.Has("-immediate"));
+  ASSIGN_OR_RETURN(const auto steps, trash.Expunge(options.Has("-immediate")));
+  for (const ExpungeStep& step : steps) {
+    if (!step.outcome) {
+      shell.Report(step.outcome.error().While(step.path));
+    } else if (step.kind == ExpungeStep::Kind::kLeave) {
+      Warn(fmt::format("Left {}, which is not a trash checkpoint", step.path));
+    } else {
+      const bool deleted = step.kind == ExpungeStep::Kind::kDelete;
+      Warn(fmt::format("{} trash checkpoint: {}", deleted ? "Deleted" : "Created", step.path));
+    }
+  }
+  return {};
 }
 
 constexpr Syntax kRmSyntax = {.flags = "-f -r -R -skipTrash -safely", .min_operands = 1};

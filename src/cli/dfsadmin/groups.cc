@@ -1,4 +1,4 @@
-// `hdfs groups` and -refreshUserToGroupsMappings.
+// `hdfs groups`, -refreshUserToGroupsMappings and -refreshSuperUserGroupsConfiguration.
 
 #include "cli/commands.h"
 #include "cli/dfsadmin/each_name_node.h"
@@ -50,18 +50,18 @@ Result<void> RunGroups(Shell& shell, const Options& options) {
   return {};
 }
 
-Result<void> RunRefreshGroups(Shell& shell, const Options& /*options*/) {
+Result<void> RefreshOnEach(Shell& shell, std::string_view method, std::string_view what) {
   ASSIGN_OR_RETURN(const Nameservice nameservice, FindNameservice(shell.config(), ""));
   for (const Address& address : nameservice.Addresses()) {
     const std::string whose =
         nameservice.name_nodes.size() == 1 ? "" : " for " + JavaSocketAddress(address.ToString());
     hadoop::Empty nothing;
-    const Result<void> refreshed = UserProtocolClient(address, wire::kRefreshGroupsProtocol)
-                                       .Call("refreshUserToGroupsMappings", nothing, nothing);
+    const Result<void> refreshed =
+        UserProtocolClient(address, wire::kRefreshGroupsProtocol).Call(method, nothing, nothing);
     if (refreshed) {
-      PrintLine("Refresh user to groups mapping successful{}", whose);
+      PrintLine("Refresh {} successful{}", what, whose);
     } else if (!whose.empty()) {
-      Warn("Refresh user to groups mapping failed" + whose);
+      Warn(fmt::format("Refresh {} failed{}", what, whose));
     }
     shell.Report(refreshed);
   }
@@ -83,7 +83,22 @@ const Subcommand kRefreshUserToGroupsMappings = {
     .help = "Have each NameNode ask its host for users' groups again, instead of remembering them.",
     .examples = "hdfs dfsadmin -refreshUserToGroupsMappings",
     .syntax = {.max_operands = 0},
-    .run = RunRefreshGroups,
+    .run =
+        [](Shell& shell, const Options&) {
+          return RefreshOnEach(shell, "refreshUserToGroupsMappings", "user to groups mapping");
+        },
+};
+
+const Subcommand kRefreshSuperUserGroupsConfiguration = {
+    .name = "-refreshSuperUserGroupsConfiguration",
+    .help = "Have each NameNode read the hadoop.proxyuser rules in its site files again.",
+    .examples = "hdfs dfsadmin -refreshSuperUserGroupsConfiguration",
+    .syntax = {.max_operands = 0},
+    .run =
+        [](Shell& shell, const Options&) {
+          return RefreshOnEach(shell, "refreshSuperUserGroupsConfiguration",
+                               "super user groups configuration");
+        },
 };
 
 }  // namespace weft::cli

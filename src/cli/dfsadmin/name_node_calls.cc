@@ -1,5 +1,6 @@
 #include "cli/dfsadmin/name_node_calls.h"
 
+#include "client/session.h"
 #include "common/nameservice.h"
 #include "hadoop/client_namenode.pb.h"
 
@@ -11,7 +12,8 @@ Result<std::unique_ptr<client::NameNode>> NameNodeOf(const Shell& shell, const L
   ASSIGN_OR_RETURN(const auto settings,
                    client::NameNodeSettings::From(shell.config(), nameservice));
   return std::make_unique<client::NameNode>(SystemClock(), nameservice.Addresses(),
-                                            place.fs->user(), settings);
+                                            place.fs->user(), settings,
+                                            SessionOf(*place.fs)->real_user);
 }
 
 Result<std::unique_ptr<client::NameNode>> DefaultNameNode(Shell& shell) {

@@ -7,6 +7,7 @@
 
 #include "cli/files/crc_file.h"
 #include "cli/files/destination.h"
+#include "cli/files/extras.h"
 #include "cli/files/interruption.h"
 #include "cli/files/local_store.h"
 #include "cli/files/ordered_work.h"
@@ -128,6 +129,7 @@ class Copier {
     if (unsettled_.size() >= kMaxUnsettled) Settle();
     Result<void> outcome = step.source.exists ? CheckSourceName(step.source, to_)
                                               : PathError(Code::kNotFound, step.source);
+    if (outcome) outcome = CheckBothRawOrNeither(step.source, step.target);
     if (outcome && !step.source.is_directory()) return StartFile(std::move(step));
     if (outcome) outcome = WalkDirectory(step);
     Start(Lane::kHere, std::move(step), [outcome](const Step&) { return outcome; });
@@ -167,14 +169,14 @@ class Copier {
     ASSIGN_OR_RETURN(const Entry target, LookupTarget(step));
     CopyOptions options = options_;
     // It would be emptied before it is read.
-    if (options.sink.direct && options.sink.overwrite && AreIdentical(step.source, target)) {
+    if (options.sink.direct && options.sink.overwrite && AreIdentical(step.source, target) &&
+        !client::IsInSnapshot(step.source.path)) {
       return IdenticalError(to_, step.source, target);
     }
-    // No more open to others during the copy than after it.
-    if (options.preserve.mode) options.sink.mode = step.source.status.mode | 0600U;
+    if (options.preserve.mode) options.sink.mode = ModeDuringCopy(step.source, options.preserve);
     ASSIGN_OR_RETURN(const auto stream, step.from->Open(step.source));
     RETURN_IF_ERROR(WriteFile(*stream, to_, target, options, progress_));
-    return to_.SetAttributes(target, step.source.status, options.preserve);
+    return CopyAttributes(*step.from, step.source, to_, target, options.preserve);
   }
 
   Result<void> WalkDirectory(const Step& step) {
@@ -190,8 +192,8 @@ class Copier {
     // As in Hadoop, a move never merges directories.
     if (target.exists && options_.move) return PathError(Code::kAlreadyExists, target);
     ASSIGN_OR_RETURN(std::vector<Entry> children, step.from->Children(source));
-    // No more open to others during the copy than after it.
-    const std::uint16_t mode = options_.preserve.mode ? source.status.mode | 0700U : 0777U;
+    const std::uint16_t mode =
+        options_.preserve.mode ? ModeDuringCopy(source, options_.preserve) : 0777;
     if (!target.exists) RETURN_IF_ERROR(to_.MakeDirectory(target, mode));
 
     // Moving a link takes nothing from the directory that it leads to.
@@ -220,7 +222,7 @@ class Copier {
     work_.Finish();
     for (const auto& step : std::exchange(unsettled_, {})) {
       if (step->source.is_directory()) {
-        Report(to_.SetAttributes(step->target, step->source.status, options_.preserve));
+        Report(CopyAttributes(*step->from, step->source, to_, step->target, options_.preserve));
       }
       if (step->removes && CheckNotInterrupted()) Report(RemoveLocalIfUnchanged(step->source));
     }

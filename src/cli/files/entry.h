@@ -4,10 +4,16 @@
 #include <string>
 #include <string_view>
 
+#include "client/path_text.h"
 #include "common/result.h"
 #include "weft/types.h"
 
 namespace weft::cli {
+
+using client::BaseName;
+using client::IsWithin;
+using client::JoinPath;
+using client::ParentPath;
 
 /// A path, local or in HDFS, and what was there when it was looked up.
 struct Entry {
@@ -19,14 +25,6 @@ struct Entry {
 
   bool is_directory() const { return exists && status.is_directory(); }
 };
-
-/// What follows the last slash, trailing slashes aside; empty for the root.
-std::string BaseName(std::string_view path);
-std::string ParentPath(std::string_view path);
-/// Below `.`, or with an empty directory, the name stands alone.
-std::string JoinPath(std::string_view directory, std::string_view name);
-/// Whether `path` is `directory` or lies below it. Both are absolute and normal.
-bool IsWithin(std::string_view path, std::string_view directory);
 
 /// Whether it was typed so that only a directory fits: with a final `/`, `.` or `..`.
 bool MeansDirectory(const Entry& entry);

@@ -19,7 +19,9 @@ Result<void> DeleteIfPresent(const FileSystem& fs, const std::string& path) {
 /// The NameNode does not repeat a name that is too long or is not UTF-8.
 template <typename T>
 Result<T> NamingIfInvalid(const Entry& entry, Result<T> outcome) {
-  if (outcome || outcome.error().code() != Code::kInvalidPath) return outcome;
+  if (outcome) return outcome;
+  const Code code = outcome.error().code();
+  if (code != Code::kInvalidPath && code != Code::kNameTooLong) return outcome;
   return outcome.error().While(fmt::format("`{}'", entry.shown));
 }
 
@@ -77,6 +79,18 @@ class HdfsSink final : public Sink {
 
 }  // namespace
 
+std::vector<Entry> EntriesOf(const Entry& directory, std::vector<FileStatus> listing) {
+  std::vector<Entry> children;
+  children.reserve(listing.size());
+  for (FileStatus& status : listing) {
+    children.push_back({.shown = JoinPath(directory.shown, BaseName(status.path)),
+                        .path = status.path,
+                        .exists = true,
+                        .status = std::move(status)});
+  }
+  return children;
+}
+
 Result<Entry> HdfsStore::Lookup(std::string shown, std::string path) const {
   Entry entry{.shown = std::move(shown)};
   ASSIGN_OR_RETURN(entry.path, fs_.Resolve(path));
@@ -89,15 +103,7 @@ Result<Entry> HdfsStore::Lookup(std::string shown, std::string path) const {
 
 Result<std::vector<Entry>> HdfsStore::Children(const Entry& directory) const {
   ASSIGN_OR_RETURN(std::vector<FileStatus> listing, fs_.List(directory.path));
-  std::vector<Entry> children;
-  children.reserve(listing.size());
-  for (FileStatus& status : listing) {
-    children.push_back({.shown = JoinPath(directory.shown, BaseName(status.path)),
-                        .path = status.path,
-                        .exists = true,
-                        .status = std::move(status)});
-  }
-  return children;
+  return EntriesOf(directory, std::move(listing));
 }
 
 Result<void> HdfsStore::MakeDirectory(const Entry& directory, std::uint16_t mode) const {

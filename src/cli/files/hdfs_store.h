@@ -5,6 +5,8 @@
 
 namespace weft::cli {
 
+std::vector<Entry> EntriesOf(const Entry& directory, std::vector<FileStatus> listing);
+
 /// Paths in its entries are absolute and normal.
 class HdfsStore final : public Store {
  public:

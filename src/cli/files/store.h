@@ -50,6 +50,8 @@ struct Attributes {
   bool times = false;
   bool owner = false;  ///< And the group.
   bool mode = false;
+  bool acl = false;
+  bool xattrs = false;
 };
 
 /// A tree of files that a copy reads or writes: the local one, or a cluster's. Thread-safe.

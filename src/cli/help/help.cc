@@ -9,15 +9,14 @@ namespace {
 constexpr std::string_view kHelpFlags = "-h -help --help";
 
 constexpr std::string_view kCommandsNotOffered =
-    "cacheadmin classpath crypto dfsrouter dfsrouteradmin envvars fetchdt "
-    "httpfs jmxget lsSnapshot lsSnapshottableDir mover nfs3 oev oiv_legacy portmap snapshotDiff "
-    "sps storagepolicies";
+    "classpath dfsrouter dfsrouteradmin envvars fetchdt httpfs jmxget nfs3 oev oiv_legacy portmap "
+    "sps";
 
 std::string CommandList(bool daemons) {
   std::string text;
   for (const Command& command : Commands()) {
     if ((command.kind == CommandKind::kDaemon) != daemons) continue;
-    text += fmt::format("  {:<13} {}\n", command.name(), command.summary);
+    text += fmt::format("  {:<19} {}\n", command.name(), command.summary);
   }
   return text;
 }

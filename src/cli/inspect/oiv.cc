@@ -59,6 +59,8 @@ class DelimitedWriter {
     };
     // Hadoop's values for no quota.
     const std::int64_t no_quota = inode.is_directory() ? -1 : 0;
+    const proto::Quota& quota = inode.row.directory().quota();
+    const std::int64_t no_name_quota = path.is_root() ? INT64_MAX : no_quota;
     std::vector<std::string> fields = {
         path.Text(),
         std::to_string(file.ec_policy_id() == 0 ? file.replication() : 0),
@@ -67,13 +69,14 @@ class DelimitedWriter {
         std::to_string(file.block_bytes()),
         std::to_string(file.blocks()),
         std::to_string(inode.length()),
-        std::to_string(path.is_root() ? INT64_MAX : no_quota),
-        std::to_string(no_quota),
+        std::to_string(quota.has_names() ? quota.names() : no_name_quota),
+        std::to_string(quota.has_space() ? quota.space() : no_quota),
         (inode.is_directory() ? "d" : "-") +
-            FormatMode(static_cast<std::uint16_t>(inode.row.mode())),
+            FormatMode(static_cast<std::uint16_t>(inode.row.mode())) +
+            (inode.row.acl().empty() ? "" : "+"),
         inode.row.owner(),
         inode.row.group()};
-    if (with_storage_policy_) fields.emplace_back("0");
+    if (with_storage_policy_) fields.push_back(std::to_string(inode.row.storage_policy_id()));
     if (with_ec_policy_) {
       ASSIGN_OR_RETURN(fields.emplace_back(), OwnPolicyName(inode.row));
     }

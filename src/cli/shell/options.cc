@@ -29,7 +29,7 @@ Result<Options> Options::Parse(const Syntax& syntax, Arguments arguments) {
     if (IsAmong(option, syntax.flags)) {
       options.values_.emplace(option, "");
     } else if (IsAmong(option, syntax.valued)) {
-      if (next == arguments.end() || next->empty()) {
+      if (next == arguments.end() || (next->empty() && !IsAmong(option, syntax.may_be_empty))) {
         return Fail(Code::kInvalidArgument, "Option {} needs a value", option);
       }
       if (!options.values_.emplace(option, *next++).second) {

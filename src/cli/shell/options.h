@@ -27,6 +27,10 @@ struct Syntax {
   std::string_view joined{};
   /// Whether a word with a dash that is no option counts as an operand, as the mode `-w` does.
   bool dashed_operands = false;
+  /// The valued options whose value may be the empty string.
+  std::string_view may_be_empty{};
+  /// Whether options may follow operands, as they may in all of some tools.
+  bool options_anywhere = false;
   std::size_t min_operands = 0;
   std::size_t max_operands = SIZE_MAX;
 };

@@ -54,16 +54,18 @@ int Explain(const Tool& tool, Arguments names, bool in_full) {
   return 0;
 }
 
+Result<Options> ReadOptions(const Syntax& syntax, Arguments words, bool anywhere = false) {
+  if (!anywhere && !syntax.options_anywhere) return Options::Parse(syntax, words);
+  return Options::Parse(syntax, WithOptionsFirst(syntax, words));
+}
+
 int Dispatch(const Tool& tool, const Config& config, const std::string& name, Arguments rest) {
   if (IsAmong(name, "-h -help --help -usage")) return Explain(tool, rest, name != "-usage");
   const Subcommand* command = FindSubcommand(tool, name);
   if (command == nullptr) return RefuseSubcommand(tool, name);
   if (rest.size() == 1 && rest.front() == "--help") return Explain(tool, {&name, 1}, true);
 
-  const Result<Options> options =
-      tool.options_anywhere
-          ? Options::Parse(command->syntax, WithOptionsFirst(command->syntax, rest))
-          : Options::Parse(command->syntax, rest);
+  const Result<Options> options = ReadOptions(command->syntax, rest, tool.options_anywhere);
   if (!options) {
     Warn(options.error().While(name).message());
     PrintToStderr(UsageOf(tool, *command));
@@ -98,11 +100,12 @@ int RunPlainCommand(const Subcommand& command, const Config& config, Arguments a
 int RunPlainCommand(const Subcommand& command,
                     const std::function<Result<void>(Shell&, const Options&)>& run,
                     const Config& config, Arguments arguments) {
-  Shell shell(config, command.name, kExitMinusOne);
-  const Result<Options> options = Options::Parse(command.syntax, arguments);
+  const int failure_exit_code = command.failure_exit_code.value_or(kExitMinusOne);
+  Shell shell(config, command.name, failure_exit_code);
+  const Result<Options> options = ReadOptions(command.syntax, arguments);
   shell.Report(options ? run(shell, *options) : options.error());
   if (!options) PrintToStderr(fmt::format("Usage: hdfs {}\n", Synopsis(command)));
-  return UnlessOutputFailed(shell.exit_code(), command.name, kExitMinusOne);
+  return UnlessOutputFailed(shell.exit_code(), command.name, failure_exit_code);
 }
 
 std::string NameWithOptions(const Tool& tool) {

@@ -63,7 +63,7 @@ extern const Tool kHaAdminTool;
 /// code.
 int RunTool(const Tool& tool, const Config& config, Arguments arguments);
 
-/// Runs a command that has no subcommands. Any failure exits with 255.
+/// Runs a command that has no subcommands. Any failure exits with 255, unless it has its own code.
 int RunPlainCommand(const Subcommand& command, const Config& config, Arguments arguments);
 /// For a command whose page is in a program that cannot run it.
 int RunPlainCommand(const Subcommand& command,
