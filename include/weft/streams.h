@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "weft/api.h"
 #include "weft/result.h"
 
 namespace weft {
@@ -22,7 +24,7 @@ struct SyncOptions {
 /// stream abandons the file: it stays open until FileSystem::RecoverLease, or until the lease
 /// expires, which is renewed as long as any other stream of this FileSystem is open. A stream whose
 /// lease has been recovered fails with kLeaseExpired.
-class OutputStream {
+class WEFT_API OutputStream {
  public:
   virtual ~OutputStream() = default;
 
@@ -62,11 +64,26 @@ struct ReadRange {
   std::span<std::uint8_t> into;
 };
 
+/// What a stream has fetched. Bytes that only served decoding count too.
+struct ReadStatistics {
+  std::uint64_t bytes = 0;
+  std::uint64_t local_bytes = 0;          ///< Of those, from a DataNode on this host.
+  std::uint64_t short_circuit_bytes = 0;  ///< Of those, straight from its files.
+  std::uint64_t mapped_bytes = 0;         ///< Of those, by ReadMapped.
+};
+
+/// Bytes of a replica in the page cache.
+struct MappedBytes {
+  std::span<const std::uint8_t> bytes;
+  /// They stay valid while this lives, also after their stream has gone.
+  std::shared_ptr<const void> mapping;
+};
+
 /// A file being read, at the length that it had when opened or refreshed. Every byte returned has
 /// passed its checksum; after a failure the buffer's contents mean nothing, and the stream is still
 /// usable. Positional reads run in parallel; Read and Seek take turns. It may outlive its
 /// FileSystem.
-class InputStream {
+class WEFT_API InputStream {
  public:
   virtual ~InputStream() = default;
 
@@ -81,6 +98,15 @@ class InputStream {
   virtual Result<std::size_t> ReadAt(std::uint64_t offset, std::span<std::uint8_t> into) = 0;
   /// Fills every range, several at a time. Fails if one reaches past the end of the file.
   virtual Result<void> ReadVectored(std::span<const ReadRange> ranges) = 0;
+
+  /// As Read, but without a copy, and only as far as the end of a block. kUnsupported, with the
+  /// position unchanged, unless that block is replicated and can be read short-circuit.
+  virtual Result<MappedBytes> ReadMapped(std::size_t max_bytes) = 0;
+
+  /// Gives up connections and buffers until the next read.
+  virtual void Unbuffer() = 0;
+  virtual ReadStatistics statistics() const = 0;
+  virtual void ClearStatistics() = 0;
 
   /// Takes in what has been flushed or appended since. Fails, and changes nothing, if the file has
   /// been replaced or has become shorter.

@@ -56,7 +56,8 @@ Reply Locate(const Request& request) {
 Reply Checksum(const Request& request) {
   const ChecksumMode mode = request.arguments.at(1) == "COMPOSITE_CRC" ? ChecksumMode::kCompositeCrc
                                                                        : ChecksumMode::kMd5Md5Crc;
-  ASSIGN_OR_RETURN(const auto checksum, request.fs.Checksum(request.path(), mode));
+  const std::uint64_t length = request.arguments.size() > 2 ? request.number(2) : UINT64_MAX;
+  ASSIGN_OR_RETURN(const auto checksum, request.fs.Checksum(request.path(), mode, length));
   if (!checksum) return Fields();
   return Fields{checksum->algorithm, absl::BytesToHexString(checksum->bytes)};
 }

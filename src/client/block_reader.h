@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <stop_token>
 #include <string>
 
 #include "common/bytes.h"
@@ -10,6 +12,7 @@
 #include "hadoop/hdfs.pb.h"
 #include "weft/config.h"
 #include "weft/ec_policy.h"
+#include "weft/streams.h"
 
 // Reads blocks straight from DataNodes. Needs no NameNode, so DataNodes use it too.
 namespace weft::client {
@@ -25,12 +28,20 @@ Result<std::shared_ptr<TransferContext>> MakeTransferContext(const Config& confi
 using CorruptionHandler =
     std::function<void(const hadoop::ExtendedBlock&, const hadoop::DatanodeInfo&)>;
 
+class ReadMeter;
+
 struct ReadOptions {
   /// Once reads follow one another, asks for the rest of each block and keeps the streams open.
   /// Otherwise only the bytes of each read are fetched.
   bool stream_ahead = false;
   /// Called on the reading thread. May be empty.
   CorruptionHandler on_corruption{};
+  /// Lets it use the domain socket of a DataNode on this host, if the settings name one.
+  bool use_domain_socket = false;
+  /// Counts what is fetched. It must outlive the reader.
+  ReadMeter* meter = nullptr;
+  /// Makes reads fail, also one that is waiting.
+  std::stop_token stop{};
 };
 
 /// Reads one block or block group, checking every checksum. It remembers which DataNodes failed it.
@@ -46,6 +57,11 @@ class BlockReader {
   /// Before the first Read: asks for the whole block, without waiting for it. A failure shows
   /// later.
   virtual void StartStreaming() = 0;
+
+  /// As Read, without a copy. Nothing unless a replica of the range can be read short-circuit.
+  virtual std::optional<MappedBytes> Map(std::uint64_t /*offset*/, std::size_t /*length*/) {
+    return std::nullopt;
+  }
 };
 
 class GroupReader : public BlockReader {

@@ -11,17 +11,28 @@ namespace {
 
 using BlockChecksum = hadoop::OpBlockChecksumResponse;
 
+/// The first `length` bytes of a file, or all, and the blocks that hold them.
+struct Prefix {
+  std::uint64_t BytesIn(const hadoop::LocatedBlock& block) const {
+    return std::min(block.b().num_bytes(), length - block.offset());
+  }
+
+  hadoop::LocatedBlocks located{};
+  std::uint64_t length = 0;
+};
+
 Result<void> SendChecksumRequest(const TransferContext& context, wire::Socket& socket,
-                                 const hadoop::LocatedBlocks& file,
-                                 const hadoop::LocatedBlock& block, ChecksumMode mode) {
+                                 const Prefix& file, const hadoop::LocatedBlock& block,
+                                 ChecksumMode mode) {
   const auto fill = [&](auto& request) {
     *request.mutable_header() = context.HeaderFor(block.b(), block.block_token()).base_header();
     request.mutable_block_checksum_options()->set_block_checksum_type(
         mode == ChecksumMode::kCompositeCrc ? hadoop::COMPOSITE_CRC : hadoop::MD5CRC);
   };
-  if (!file.has_ec_policy()) {
+  if (!file.located.has_ec_policy()) {
     hadoop::OpBlockChecksum request;
     fill(request);
+    request.mutable_header()->mutable_block()->set_num_bytes(file.BytesIn(block));
     return wire::SendOp(socket, wire::Op::kBlockChecksum, request);
   }
   hadoop::OpBlockGroupChecksum request;
@@ -31,14 +42,15 @@ Result<void> SendChecksumRequest(const TransferContext& context, wire::Socket& s
     *request.add_block_tokens() = TokenAt(block, i);
     request.add_block_indices(IndexAt(block, i));
   }
-  *request.mutable_ec_policy() = file.ec_policy();
-  request.set_requested_num_bytes(block.b().num_bytes());
+  *request.mutable_ec_policy() = file.located.ec_policy();
+  // The group keeps its whole length, without which a lost block would be decoded wrongly.
+  request.set_requested_num_bytes(file.BytesIn(block));
   return wire::SendOp(socket, wire::Op::kBlockGroupChecksum, request);
 }
 
 Result<BlockChecksum> AskChecksum(const TransferContext& context, const hadoop::DatanodeInfo& node,
-                                  const hadoop::LocatedBlocks& file,
-                                  const hadoop::LocatedBlock& block, ChecksumMode mode) {
+                                  const Prefix& file, const hadoop::LocatedBlock& block,
+                                  ChecksumMode mode) {
   ASSIGN_OR_RETURN(wire::Socket socket,
                    wire::Socket::Connect(context.AddressOf(node), context.settings.socket_timeout));
   RETURN_IF_ERROR(SendChecksumRequest(context, socket, file, block, mode));
@@ -52,8 +64,7 @@ Result<BlockChecksum> AskChecksum(const TransferContext& context, const hadoop::
   return checksum;
 }
 
-Result<BlockChecksum> ChecksumOfBlock(const TransferContext& context,
-                                      const hadoop::LocatedBlocks& file,
+Result<BlockChecksum> ChecksumOfBlock(const TransferContext& context, const Prefix& file,
                                       const hadoop::LocatedBlock& block, ChecksumMode mode) {
   std::vector<std::string> causes;
   for (const hadoop::DatanodeInfo& node : block.locs()) {
@@ -65,14 +76,13 @@ Result<BlockChecksum> ChecksumOfBlock(const TransferContext& context,
               causes.size(), BlockName(block.b()), fmt::join(causes, "; "));
 }
 
-Result<std::vector<BlockChecksum>> ChecksumsOfBlocks(Session& session,
-                                                     const hadoop::LocatedBlocks& file,
+Result<std::vector<BlockChecksum>> ChecksumsOfBlocks(Session& session, const Prefix& file,
                                                      ChecksumMode mode) {
-  ASSIGN_OR_RETURN(const std::optional<EcPolicy> policy, PolicyOf(file));
-  std::vector<BlockChecksum> checksums(file.blocks_size());
+  ASSIGN_OR_RETURN(const std::optional<EcPolicy> policy, PolicyOf(file.located));
+  std::vector<BlockChecksum> checksums(file.located.blocks_size());
   RETURN_IF_ERROR(
       session.waiters.ForEachUntilFailure(checksums.size(), [&](std::size_t i) -> Result<void> {
-        const hadoop::LocatedBlock& block = file.blocks(static_cast<int>(i));
+        const hadoop::LocatedBlock& block = file.located.blocks(static_cast<int>(i));
         if (policy) RETURN_IF_ERROR(CheckGroup(block, *policy));
         ASSIGN_OR_RETURN(checksums[i], ChecksumOfBlock(*session.transfer, file, block, mode));
         return {};
@@ -104,30 +114,31 @@ Result<FileChecksum> CombineDigests(ChecksumType type, std::span<const BlockChec
                      digests);
 }
 
-FileChecksum ComposeCrcs(ChecksumType type, const hadoop::LocatedBlocks& file,
+FileChecksum ComposeCrcs(ChecksumType type, const Prefix& file,
                          std::span<const BlockChecksum> blocks) {
   std::uint32_t crc = 0;
-  for (int i = 0; i < file.blocks_size(); ++i) {
+  for (int i = 0; i < file.located.blocks_size(); ++i) {
     const auto next = LoadBigEndian<std::uint32_t>(AsBytes(blocks[i].block_checksum()).data());
-    crc = ec::CombineCrcs(type, crc, next, file.blocks(i).b().num_bytes());
+    crc = ec::CombineCrcs(type, crc, next, file.BytesIn(file.located.blocks(i)));
   }
   FileChecksum checksum{.algorithm = fmt::format("COMPOSITE-{}", ec::ChecksumTypeName(type))};
   AppendBigEndian(crc, checksum.bytes);
   return checksum;
 }
 
-Result<std::optional<FileChecksum>> ChecksumOfLocated(Session& session,
-                                                      const hadoop::LocatedBlocks& file,
+Result<std::optional<FileChecksum>> ChecksumOfLocated(Session& session, const Prefix& file,
                                                       ChecksumMode mode) {
-  if (file.under_construction()) return Fail(Code::kIo, "the file is still being written");
+  if (file.located.under_construction()) return Fail(Code::kIo, "the file is still being written");
   // Hadoop's answer for an empty file, in either mode.
-  if (file.blocks().empty()) return Md5Checksum(ChecksumType::kCrc32, 0, 0, "");
+  if (file.located.blocks().empty()) return Md5Checksum(ChecksumType::kCrc32, 0, 0, "");
   ASSIGN_OR_RETURN(const auto blocks, ChecksumsOfBlocks(session, file, mode));
   const hadoop::ChecksumType wire_type = blocks.front().crc_type();
-  if (wire_type == hadoop::CHECKSUM_NULL ||
-      std::ranges::count(blocks, wire_type, &BlockChecksum::crc_type) != std::ssize(blocks)) {
-    return std::nullopt;
+  const bool mixed =
+      std::ranges::count(blocks, wire_type, &BlockChecksum::crc_type) != std::ssize(blocks);
+  if (mixed && mode == ChecksumMode::kCompositeCrc) {
+    return Fail(Code::kUnsupported, "its blocks differ in checksum type");
   }
+  if (mixed || wire_type == hadoop::CHECKSUM_NULL) return std::nullopt;
   const auto type = static_cast<ChecksumType>(wire_type);
   if (mode == ChecksumMode::kCompositeCrc) return ComposeCrcs(type, file, blocks);
   ASSIGN_OR_RETURN(FileChecksum checksum, CombineDigests(type, blocks));
@@ -137,8 +148,10 @@ Result<std::optional<FileChecksum>> ChecksumOfLocated(Session& session,
 }  // namespace
 
 Result<std::optional<FileChecksum>> ChecksumOfFile(Session& session, const std::string& path,
-                                                   ChecksumMode mode) {
-  ASSIGN_OR_RETURN(const hadoop::LocatedBlocks file, LocateBlocks(session, path, 0, UINT64_MAX));
+                                                   ChecksumMode mode, std::uint64_t length) {
+  Prefix file{.length = length};
+  ASSIGN_OR_RETURN(file.located, LocateBlocks(session, path, 0, length));
+  if (length == 0) file.located.Clear();
   Result<std::optional<FileChecksum>> checksum = ChecksumOfLocated(session, file, mode);
   if (!checksum) return checksum.error().While("taking the checksum of " + path);
   return checksum;

@@ -124,6 +124,23 @@ Result<std::uint16_t> ParseUmask(std::string_view text) {
   return static_cast<std::uint16_t>(*mask);
 }
 
+Result<LocalReadSettings> LocalReadSettings::From(const Config& config) {
+  LocalReadSettings to;
+  ASSIGN_OR_RETURN(to.short_circuit, config.GetBool("dfs.client.read.shortcircuit", false));
+  ASSIGN_OR_RETURN(to.data_traffic, config.GetBool("dfs.client.domain.socket.data.traffic", false));
+  if (to.short_circuit || to.data_traffic) {
+    to.socket_path = config.GetString("dfs.domain.socket.path", "");
+  }
+  ASSIGN_OR_RETURN(to.max_cached_replicas,
+                   config.GetInt("dfs.client.read.shortcircuit.streams.cache.size", 256));
+  ASSIGN_OR_RETURN(to.cache_expiry,
+                   GetWait(config, "dfs.client.read.shortcircuit.streams.cache.expiry.ms", 5min));
+  ASSIGN_OR_RETURN(const auto rest,
+                   config.GetDuration("dfs.domain.socket.disable.interval.seconds", 10s, 1s));
+  to.rest_after_failure = std::min(rest, kLongestWait);
+  return to;
+}
+
 Result<TransferSettings> TransferSettings::From(const Config& config) {
   TransferSettings to;
   ASSIGN_OR_RETURN(to.socket_timeout, GetWait(config, "dfs.client.socket-timeout", 60s));
@@ -134,6 +151,12 @@ Result<TransferSettings> TransferSettings::From(const Config& config) {
   ASSIGN_OR_RETURN(to.idle_connection_expiry,
                    GetWait(config, "dfs.client.socketcache.expiryMsec", 3s));
   ASSIGN_OR_RETURN(to.use_host_names, config.GetBool("dfs.client.use.datanode.hostname", false));
+  ASSIGN_OR_RETURN(to.local, LocalReadSettings::From(config));
+  ASSIGN_OR_RETURN(const auto threads, config.GetInt("dfs.client.hedged.read.threadpool.size", 0,
+                                                     INT32_MIN, INT32_MAX));
+  to.hedge_threads = std::max<std::int64_t>(threads, 0);
+  ASSIGN_OR_RETURN(to.hedge_threshold,
+                   GetWait(config, "dfs.client.hedged.read.threshold.millis", 500ms));
   return to;
 }
 

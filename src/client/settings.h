@@ -16,6 +16,20 @@
 // The settings that the client reads; docs/library.md gives their keys and meanings.
 namespace weft::client {
 
+/// For reading from a DataNode on this host.
+struct LocalReadSettings {
+  static Result<LocalReadSettings> From(const Config& config);
+
+  /// With `_PORT` still in it. Empty if the socket is to be used for nothing.
+  std::string socket_path;
+  bool short_circuit = false;
+  bool data_traffic = false;
+  std::size_t max_cached_replicas = 0;
+  Duration cache_expiry{};
+  /// For how long a socket that has failed is left alone.
+  Duration rest_after_failure{};
+};
+
 /// For talking to DataNodes.
 struct TransferSettings {
   static Result<TransferSettings> From(const Config& config);
@@ -25,6 +39,10 @@ struct TransferSettings {
   std::size_t max_idle_connections = 0;
   Duration idle_connection_expiry{};
   bool use_host_names = false;
+  LocalReadSettings local;
+  /// With no threads, reads are not hedged.
+  std::size_t hedge_threads = 0;
+  Duration hedge_threshold{};
 };
 
 /// For finding a NameNode that can answer.

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "client/block_reader.h"
+#include "client/read/hedged_reader.h"
+#include "client/read/local/local_nodes.h"
 #include "wire/convert.h"
 #include "wire/data_transfer.h"
 
@@ -34,7 +36,12 @@ TransferContext::TransferContext(const Clock& time, const TransferSettings& chos
       client_name(std::move(name)),
       connections(time, chosen.max_idle_connections, chosen.idle_connection_expiry),
       slow_nodes(time),
-      cores("weft-read", use_spare_cores ? SpareCores() : 0) {}
+      cores("weft-read", use_spare_cores ? SpareCores() : 0),
+      local_nodes(chosen.local.socket_path.empty() ? nullptr : std::make_unique<LocalNodes>(*this)),
+      hedging(chosen.hedge_threads == 0 ? nullptr
+                                        : std::make_unique<Hedging>(chosen.hedge_threads)) {}
+
+TransferContext::~TransferContext() = default;
 
 Address TransferContext::AddressOf(const hadoop::DatanodeInfo& node) const {
   Address address = wire::TransferAddress(node.id());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "client/connection_pool.h"
@@ -11,12 +12,16 @@
 
 namespace weft::client {
 
+class Hedging;
+class LocalNodes;
+
 /// What all transfers of one client share. Thread-safe.
 class TransferContext {
  public:
   /// Without `use_spare_cores`, each read stays on its caller's thread.
   TransferContext(const Clock& time, const TransferSettings& chosen, std::string name,
                   bool use_spare_cores = true);
+  ~TransferContext();
 
   /// Where this client connects for data transfers.
   Address AddressOf(const hadoop::DatanodeInfo& node) const;
@@ -33,6 +38,10 @@ class TransferContext {
   SlowNodes slow_nodes;
   /// For copying, checking and decoding; with the caller, no more than the cores.
   Helpers cores;
+  /// Null unless the settings name a domain socket.
+  const std::unique_ptr<LocalNodes> local_nodes;
+  /// Null unless reads are hedged. It is last, since its threads use all the rest.
+  const std::unique_ptr<Hedging> hedging;
 };
 
 /// Such as `blk_1073741825_1001`.

@@ -1,12 +1,9 @@
 #include "common/nameservice.h"
 
-#include <netdb.h>
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <memory>
 
-#include "common/fd.h"
+#include "common/own_address.h"
 #include "common/site.h"
 
 namespace weft {
@@ -57,19 +54,6 @@ Result<std::string> DefaultAuthority(const Config& config) {
   return std::move(uri.authority);
 }
 
-// Only an address of this host's can be bound.
-bool IsThisHost(const std::string& host) {
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (getaddrinfo(host.c_str(), nullptr, &hints, &found) != 0) return false;
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
-  for (const addrinfo* at = found; at != nullptr; at = at->ai_next) {
-    const Fd probe(socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    if (probe.valid() && bind(probe.get(), at->ai_addr, at->ai_addrlen) == 0) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::vector<Address> Nameservice::Addresses() const {
@@ -117,7 +101,7 @@ Result<std::size_t> ThisNameNode(const Config& config, const Nameservice& namese
   const std::optional<std::string> id = config.Find(kIdKey);
   std::vector<std::size_t> matches;
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (id ? entries[i].id == *id : IsThisHost(entries[i].address.host)) matches.push_back(i);
+    if (id ? entries[i].id == *id : IsOwnAddress(entries[i].address.host)) matches.push_back(i);
   }
   if (matches.size() == 1) return matches.front();
   if (id) {

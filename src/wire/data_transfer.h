@@ -23,6 +23,9 @@ enum class Op : std::uint8_t {
   kReadBlock = 81,
   kBlockChecksum = 85,
   kTransferBlock = 86,
+  kRequestShortCircuitFds = 87,
+  kReleaseShortCircuitFds = 88,
+  kRequestShortCircuitShm = 89,
   kBlockGroupChecksum = 90,
 };
 

@@ -28,11 +28,14 @@ Result<std::unique_ptr<Listener>> Listener::Bind(const Address& address) {
       getsockname(fd.get(), bound, &size) != 0) {
     return SystemError(errno, activity);
   }
+  return Adopt(std::move(fd), SocketAddress(bound, size).Numeric().port);
+}
+
+Result<std::unique_ptr<Listener>> Listener::Adopt(Fd fd, std::uint16_t port) {
   try {
-    return std::unique_ptr<Listener>(
-        new Listener(std::move(fd), SocketAddress(bound, size).Numeric().port));
+    return std::unique_ptr<Listener>(new Listener(std::move(fd), port));
   } catch (const boost::system::system_error& failure) {
-    return SystemError(failure.code().value(), activity);
+    return SystemError(failure.code().value(), "watching a listening socket");
   }
 }
 

@@ -29,6 +29,8 @@ class Listener {
   using OnConnection = std::function<void(Fd, Address peer)>;
 
   static Result<std::unique_ptr<Listener>> Bind(const Address& address);
+  /// For a socket that listens already, and does not block. That of a domain socket has no port.
+  static Result<std::unique_ptr<Listener>> Adopt(Fd fd, std::uint16_t port = 0);
 
   /// Accepts connections whenever the loop runs.
   void Start(OnConnection on_connection);

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <span>
 
 #include "wire/poll.h"
@@ -55,6 +56,26 @@ void Consume(std::span<iovec>& pieces, std::size_t count) {
 
 msghdr MessageOf(std::span<iovec> pieces) {
   return {.msg_iov = pieces.data(), .msg_iovlen = pieces.size()};
+}
+
+struct DescriptorRoom {
+  void AttachTo(msghdr& message, std::size_t count) {
+    message.msg_control = bytes.data();
+    message.msg_controllen = CMSG_SPACE(count * sizeof(int));
+  }
+
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(Socket::kMaxDescriptors * sizeof(int))> bytes{};
+};
+
+void KeepDescriptors(const msghdr& message, std::vector<Fd>& kept) {
+  const cmsghdr* header = CMSG_FIRSTHDR(&message);
+  if (header == nullptr || header->cmsg_type != SCM_RIGHTS) return;
+  for (std::size_t at = 0; CMSG_LEN(at + sizeof(int)) <= header->cmsg_len; at += sizeof(int)) {
+    int number = -1;
+    std::memcpy(&number, CMSG_DATA(header) + at, sizeof number);
+    Fd fd(number);
+    if (kept.size() < Socket::kMaxDescriptors) kept.push_back(std::move(fd));
+  }
 }
 
 Error ConnectFailure(int number, const Address& peer) {
@@ -178,6 +199,23 @@ Result<void> Socket::SendFile(int file, std::uint64_t offset, std::size_t length
   return {};
 }
 
+Result<void> Socket::SendDescriptors(std::uint8_t byte, std::span<const int> descriptors) {
+  INVARIANT(descriptors.size() <= kMaxDescriptors, "{} descriptors", descriptors.size());
+  iovec piece{&byte, 1};
+  msghdr message = MessageOf({&piece, 1});
+  DescriptorRoom room;
+  room.AttachTo(message, descriptors.size());
+  cmsghdr* header = CMSG_FIRSTHDR(&message);
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  header->cmsg_len = CMSG_LEN(descriptors.size_bytes());
+  std::memcpy(CMSG_DATA(header), descriptors.data(), descriptors.size_bytes());
+  if (UntilProgress([&] { return sendmsg(fd_.get(), &message, MSG_NOSIGNAL); }) < 0) {
+    return Failure(errno, "passing descriptors to");
+  }
+  return {};
+}
+
 MutableBytes Socket::TakeBuffered(MutableBytes into) {
   const std::size_t count = std::min(into.size(), ahead_end_ - ahead_begin_);
   std::copy_n(ahead_->data() + ahead_begin_, count, into.data());
@@ -196,11 +234,14 @@ Result<void> Socket::Receive(std::initializer_list<MutableBytes> parts) {
   // Waiting for everything saves calls on a large read; reading ahead saves them on a small one.
   const bool read_ahead = wanted < kReadAheadBytes;
   if (read_ahead) storage.push_back({ahead_->data(), ahead_->size()});
+  const int flags = MSG_CMSG_CLOEXEC | (read_ahead ? 0 : MSG_WAITALL);
   for (std::span<iovec> pieces(storage.data(), storage.size()); wanted > 0;) {
     msghdr message = MessageOf(pieces);
-    const ssize_t received =
-        UntilProgress([&] { return recvmsg(fd_.get(), &message, read_ahead ? 0 : MSG_WAITALL); });
+    DescriptorRoom room;
+    if (expects_descriptors_) room.AttachTo(message, kMaxDescriptors);
+    const ssize_t received = UntilProgress([&] { return recvmsg(fd_.get(), &message, flags); });
     if (received <= 0) return Failure(received == 0 ? 0 : errno, "receiving from");
+    KeepDescriptors(message, descriptors_);
     const std::size_t used = std::min<std::size_t>(received, wanted);
     ahead_begin_ = 0;
     ahead_end_ = received - used;

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "common/address.h"
 #include "common/bytes.h"
@@ -14,11 +16,13 @@
 
 namespace weft::wire {
 
-/// A TCP connection with blocking calls. A call fails with kTimeout when the peer has moved no byte
-/// for the timeout, and with kUnreachable when it is gone; errors name the peer, and leave the
-/// stream at an unknown position. One thread may send while another receives.
+/// A TCP or Unix domain connection with blocking calls. A call fails with kTimeout when the peer
+/// has moved no byte for the timeout, and with kUnreachable when it is gone; errors name the peer,
+/// and leave the stream at an unknown position. One thread may send while another receives.
 class Socket {
  public:
+  static constexpr std::size_t kMaxDescriptors = 2;
+
   static Result<Socket> Connect(const Address& peer, Duration timeout);
 
   /// Connects to all at once, so that dead hosts cost one timeout between them.
@@ -39,6 +43,13 @@ class Socket {
 
   /// Fills every part. Large ones are filled by the kernel directly.
   Result<void> Receive(std::initializer_list<MutableBytes> parts);
+
+  /// Over a domain socket: sends one byte, and with it copies of the descriptors.
+  Result<void> SendDescriptors(std::uint8_t byte, std::span<const int> descriptors);
+  /// Has Receive keep the descriptors that arrive with its bytes; otherwise they are closed.
+  void ExpectDescriptors() { expects_descriptors_ = true; }
+  /// Those kept so far, at most kMaxDescriptors.
+  std::vector<Fd> TakeDescriptors() { return std::exchange(descriptors_, {}); }
 
   /// Whether a byte, or the end of the stream, arrives within `patience`; zero only looks.
   bool WaitReadable(Duration patience) const;
@@ -67,6 +78,8 @@ class Socket {
   std::unique_ptr<std::array<std::uint8_t, kReadAheadBytes>> ahead_;
   std::size_t ahead_begin_ = 0;
   std::size_t ahead_end_ = 0;
+  bool expects_descriptors_ = false;
+  std::vector<Fd> descriptors_;
 };
 
 /// A non-blocking descriptor whose connection to `peer` is under way.

@@ -9,6 +9,7 @@
 #include "common/thread_pool.h"
 #include "hadoop/data_transfer.pb.h"
 #include "wire/data_transfer.h"
+#include "wire/domain_socket.h"
 #include "wire/listener.h"
 #include "wire/socket_address.h"
 
@@ -22,13 +23,23 @@ constexpr std::size_t kRefusingThreads = 16;
 
 class ThreadedTransferServer final : public TransferServer {
  public:
-  ThreadedTransferServer(Options options, Handler handler, std::unique_ptr<Listener> listener)
-      : options_(std::move(options)), handler_(std::move(handler)), listener_(std::move(listener)) {
+  ThreadedTransferServer(Options options, Handler handler, std::unique_ptr<Listener> listener,
+                         std::unique_ptr<Listener> domain_listener)
+      : options_(std::move(options)),
+        handler_(std::move(handler)),
+        listener_(std::move(listener)),
+        domain_listener_(std::move(domain_listener)) {
     threads_.emplace("transfer", options_.max_operations + kRefusingThreads, kMaxConnections);
     listener_->Start([this](Fd fd, Address peer) {
       Dispatch(std::make_shared<Socket>(std::move(fd), std::move(peer), options_.io_timeout));
     });
     listener_->RunOnThread("transfer-loop");
+    if (!domain_listener_) return;
+    domain_listener_->Start([this](Fd fd, const Address& /*nameless*/) {
+      Dispatch(
+          std::make_shared<Socket>(std::move(fd), Address{.host = "local"}, options_.io_timeout));
+    });
+    domain_listener_->RunOnThread("domain-socket");
   }
 
   ~ThreadedTransferServer() override {
@@ -37,6 +48,7 @@ class ThreadedTransferServer final : public TransferServer {
       draining_ = true;
       for (const Socket* socket : serving_) socket->Shutdown();
     }
+    if (domain_listener_) domain_listener_->Stop([] {});
     listener_->Stop([this] {
       for (const std::shared_ptr<Parked>& parked : parked_) parked->timer.cancel();
     });
@@ -149,6 +161,7 @@ class ThreadedTransferServer final : public TransferServer {
   const Options options_;
   const Handler handler_;
   const std::unique_ptr<Listener> listener_;
+  const std::unique_ptr<Listener> domain_listener_;      // May be null. It only accepts.
   absl::flat_hash_set<std::shared_ptr<Parked>> parked_;  // Only the loop touches it.
 
   mutable std::mutex mutex_;  // Guards serving_ and draining_.
@@ -165,7 +178,14 @@ Result<std::unique_ptr<TransferServer>> TransferServer::Start(const Options& opt
   // sendfile has no MSG_NOSIGNAL.
   std::signal(SIGPIPE, SIG_IGN);
   ASSIGN_OR_RETURN(auto listener, Listener::Bind(options.address));
-  return std::make_unique<ThreadedTransferServer>(options, std::move(handler), std::move(listener));
+  std::unique_ptr<Listener> domain_listener;
+  if (!options.socket_path.empty()) {
+    Result<Fd> listening = ListenAtPath(SocketPathOf(options.socket_path, listener->port()));
+    if (!listening) return listening.error().While("dfs.domain.socket.path");
+    ASSIGN_OR_RETURN(domain_listener, Listener::Adopt(*std::move(listening)));
+  }
+  return std::make_unique<ThreadedTransferServer>(options, std::move(handler), std::move(listener),
+                                                  std::move(domain_listener));
 }
 
 }  // namespace weft::wire

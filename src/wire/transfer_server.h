@@ -18,6 +18,8 @@ class TransferServer {
  public:
   struct Options {
     Address address;
+    /// Of a Unix domain socket to listen on as well, if any. `_PORT` stands for the port.
+    std::string socket_path{};
     /// An operation past this many is answered with an error status.
     std::size_t max_operations = 4096;
     /// What the refusal gives as the reason for that number.

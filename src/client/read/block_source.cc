@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "client/read/local/local_nodes.h"
+#include "client/read/read_meter.h"
+
 namespace weft::client {
 namespace {
 
@@ -71,13 +74,12 @@ void BlockSource::RequestAll(std::span<Fetch> fetches) {
     }
     if (source.stream_ && source.stream_->Reaches(fetch.offset, fetch.into.size())) continue;
     source.stream_.reset();
-    const Holder& holder = source.holders_[source.current_];
-    auto idle = holder.hung_up ? std::nullopt : source.context_->connections.Take(holder.address);
-    if (idle) {
-      source.Request(*std::move(idle), fetch);
+    if (source.Borrow()) continue;
+    if (auto ready = source.TakeConnection()) {
+      source.Request(*std::move(ready), fetch);
     } else {
       unconnected.push_back(&fetch);
-      addresses.push_back(holder.address);
+      addresses.push_back(source.holders_[source.current_].address);
       patience = std::max(patience, source.patience_);
       if (source.terms_.stop.stop_possible()) {
         patience = std::min(patience, kMaxStoppableConnectWait);
@@ -108,11 +110,35 @@ void BlockSource::ChooseHolder() {
       best = rank;
       current_ = i;
       stream_.reset();
+      local_.reset();
     }
   }
   INVARIANT(best != kUnusable, "{} has no holder left", BlockName(block_));
   const TransferSettings& settings = context_->settings;
   patience_ = std::min(settings.slow_read_threshold * (1 << best), settings.socket_timeout);
+}
+
+bool BlockSource::UsesDomainSocket() const {
+  return terms_.use_domain_socket && context_->local_nodes && IsOnThisHost(holders_[current_].node);
+}
+
+bool BlockSource::Borrow() {
+  Holder& holder = holders_[current_];
+  if (local_ || holder.loans_left == 0 || !UsesDomainSocket()) return local_.has_value();
+  auto replica = context_->local_nodes->Borrow(holder.node, block_, holder.token);
+  holder.loans_left = replica ? holder.loans_left - 1 : 0;
+  if (replica) local_.emplace(std::move(replica), context_->verifies_checksums);
+  return local_.has_value();
+}
+
+/// One that needs no waiting.
+std::optional<wire::Socket> BlockSource::TakeConnection() {
+  const Holder& holder = holders_[current_];
+  if (holder.hung_up) return std::nullopt;
+  if (UsesDomainSocket()) {
+    if (auto socket = context_->local_nodes->ConnectForData(holder.node)) return socket;
+  }
+  return context_->connections.Take(holder.address);
 }
 
 void BlockSource::Request(Result<wire::Socket> socket, const Fetch& fetch) {
@@ -135,19 +161,59 @@ Result<void> BlockSource::ReadUnlessStopped(const Fetch& fetch) {
   return stream_->Read(fetch.offset, fetch.into, patience_);
 }
 
-bool BlockSource::Receive(const Fetch& fetch) {
+bool BlockSource::ReadStream(const Fetch& fetch) {
   if (!stream_) return false;
-  const Instant start = context_->clock.Now();
   if (const Result<void> read = ReadUnlessStopped(fetch); !read) {
     Blame(read.error());
     return false;
   }
-  fetched_bytes_ += fetch.into.size();
   checksum_ = stream_->checksum();
   if (stream_->exhausted()) {
     if (auto socket = stream_->Finish()) context_->connections.Put(*std::move(socket));
     stream_.reset();
   }
+  return true;
+}
+
+/// A failure is not blamed on the holder: the next tries go through it, and show any damage.
+bool BlockSource::ReadLocal(const Fetch& fetch) {
+  if (!local_->Read(fetch.offset, fetch.into, fetch.horizon)) {
+    local_->replica().Spoil();
+    local_.reset();
+    return false;
+  }
+  checksum_ = local_->replica().checksum();
+  holders_[current_].loans_left = kLoans - 1;
+  return true;
+}
+
+std::optional<MappedBytes> BlockSource::Map(std::uint64_t offset, std::size_t length) {
+  if (rank() == kUnusable) return std::nullopt;
+  ChooseHolder();
+  for (; Borrow(); local_.reset()) {
+    stream_.reset();
+    Result<MappedBytes> mapped = local_->replica().Map(offset, length, block_.num_bytes());
+    if (!mapped) continue;
+    holders_[current_].loans_left = kLoans - 1;
+    Count(length, /*mapped=*/true);
+    return *std::move(mapped);
+  }
+  return std::nullopt;
+}
+
+void BlockSource::Count(std::uint64_t bytes, bool mapped) {
+  fetched_bytes_ += bytes;
+  if (!terms_.meter) return;
+  terms_.meter->Add({.bytes = bytes,
+                     .local_bytes = local_ || IsOnThisHost(holders_[current_].node) ? bytes : 0,
+                     .short_circuit_bytes = local_ ? bytes : 0,
+                     .mapped_bytes = mapped ? bytes : 0});
+}
+
+bool BlockSource::Receive(const Fetch& fetch) {
+  const Instant start = context_->clock.Now();
+  if (!(local_ ? ReadLocal(fetch) : ReadStream(fetch))) return false;
+  Count(fetch.into.size(), /*mapped=*/false);
   Holder& holder = holders_[current_];
   holder.hung_up = false;
   holder.waited = {};
@@ -159,6 +225,7 @@ bool BlockSource::Receive(const Fetch& fetch) {
 
 void BlockSource::Blame(const Error& error) {
   stream_.reset();
+  local_.reset();
   Holder& holder = holders_[current_];
   if (error.code() == Code::kTimeout) {
     context_->slow_nodes.Strike(holder.address);

@@ -10,6 +10,7 @@
 
 #include "client/block_reader.h"
 #include "client/read/block_stream.h"
+#include "client/read/local/local_replica.h"
 #include "client/transfer_context.h"
 
 namespace weft::client {
@@ -28,6 +29,12 @@ struct Fetch {
 
 /// How a source is to be used, beyond what its holders' behaviour says.
 struct SourceTerms {
+  static SourceTerms From(const ReadOptions& options) {
+    return {.stop = options.stop,
+            .use_domain_socket = options.use_domain_socket,
+            .meter = options.meter};
+  }
+
   /// Makes its fetches fail, also one that is waiting.
   std::stop_token stop{};
   /// Among sources that are equally well, decoding takes the lowest.
@@ -37,6 +44,9 @@ struct SourceTerms {
   /// It also counts as slow if it keeps lagging behind those that are fetched with it. Only for a
   /// context without spare cores, and for all the sources of a group alike.
   bool must_keep_up = false;
+  /// These two are as in ReadOptions.
+  bool use_domain_socket = false;
+  ReadMeter* meter = nullptr;
 };
 
 /// A replicated or internal block, the DataNodes that hold it, and how they have behaved.
@@ -62,6 +72,9 @@ class BlockSource {
   /// The first half of that: sends every request that is needed, and awaits no reply.
   static void RequestAll(std::span<Fetch> fetches);
 
+  /// See BlockReader::Map.
+  std::optional<MappedBytes> Map(std::uint64_t offset, std::size_t length);
+
   /// The strikes against the best holder, or kUnusable if all have failed.
   int rank() const;
   /// Gives failed holders another chance: they may have come back, or be corrupt only elsewhere.
@@ -78,6 +91,8 @@ class BlockSource {
   std::optional<ec::ChecksumSpec> checksum() const { return checksum_; }
 
  private:
+  static constexpr int kLoans = 2;
+
   struct Holder {
     hadoop::DatanodeInfo node;
     hadoop::Token token;
@@ -87,13 +102,21 @@ class BlockSource {
     // Since its last success:
     bool hung_up = false;
     Duration waited{};
+    /// A replica that has changed is borrowed again, but not one that keeps failing.
+    int loans_left = kLoans;
   };
 
   static void StrikeLaggards(std::span<const Fetch> fetches);
   int RankOf(const Holder& holder) const;
   void ChooseHolder();
+  bool UsesDomainSocket() const;
+  bool Borrow();
+  std::optional<wire::Socket> TakeConnection();
   void Request(Result<wire::Socket> socket, const Fetch& fetch);
   bool Receive(const Fetch& fetch);
+  bool ReadLocal(const Fetch& fetch);
+  bool ReadStream(const Fetch& fetch);
+  void Count(std::uint64_t bytes, bool mapped);
   Result<void> ReadUnlessStopped(const Fetch& fetch);
   void Blame(const Error& error);
   void ReportCorruption(const CorruptionHandler& on_corruption);
@@ -109,6 +132,7 @@ class BlockSource {
   Duration last_wait_{};               // For the last fetch.
   Duration lag_{};                     // The waiting that neither size nor other sources explain.
   std::optional<BlockStream> stream_;  // From the current holder.
+  std::optional<LocalReader> local_;   // In its place.
 };
 
 }  // namespace weft::client

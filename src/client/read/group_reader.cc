@@ -15,11 +15,11 @@ constexpr std::uint64_t kMinDirectCellBytes = 128 * kKiB;
 constexpr std::uint64_t kLaneBytes = kMiB;
 
 std::vector<BlockSource> SourcesOf(TransferContext& context, const hadoop::LocatedBlock& group,
-                                   const EcPolicy& policy) {
+                                   const EcPolicy& policy, const SourceTerms& terms) {
   std::vector<BlockSource> sources;
   sources.reserve(policy.width());
   for (int i = 0; i < policy.width(); ++i) {
-    sources.emplace_back(context, InternalBlock(policy, group.b(), i));
+    sources.emplace_back(context, InternalBlock(policy, group.b(), i), terms);
   }
   for (int i = 0; i < group.locs_size(); ++i) {
     sources[IndexAt(group, i)].AddHolder(group.locs(i), TokenAt(group, i));
@@ -38,7 +38,7 @@ class WindowedGroupReader final : public GroupReader {
         window_bytes_(policy.stripe_bytes() *
                       (direct() ? 1 : CeilDiv(kLaneBytes, policy.cell_bytes))),
         read_ahead_(options.stream_ahead),
-        fetcher_(*context_, policy, SourcesOf(*context_, group, policy),
+        fetcher_(*context_, policy, SourcesOf(*context_, group, policy, SourceTerms::From(options)),
                  std::move(options.on_corruption)) {}
 
   Result<void> Read(std::uint64_t offset, MutableBytes into) override {

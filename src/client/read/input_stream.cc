@@ -7,6 +7,8 @@
 #include "client/backoff.h"
 #include "client/block_reader.h"
 #include "client/read/file_blocks.h"
+#include "client/read/hedged_reader.h"
+#include "client/read/read_meter.h"
 #include "common/log.h"
 #include "hadoop/client_namenode.pb.h"
 #include "wire/convert.h"
@@ -76,6 +78,33 @@ class FileInputStream final : public InputStream {
       return {};
     });
   }
+
+  Result<MappedBytes> ReadMapped(std::size_t max_bytes) override {
+    const std::scoped_lock lock(sequential_mutex_);
+    if (position_ >= length() || max_bytes == 0) return MappedBytes{};
+    ASSIGN_OR_RETURN(const FileBlocks::Block block, blocks_.At(position_));
+    if (sequential_.block != block) RETURN_IF_ERROR(Aim(sequential_, block));
+    const std::uint64_t within = position_ - block->offset();
+    std::optional<MappedBytes> mapped =
+        sequential_.reader->Map(within, std::min(max_bytes, block->b().num_bytes() - within));
+    if (!mapped) {
+      return Fail(Code::kUnsupported,
+                  "{} has no replica on this host that can be mapped at byte {}", blocks_.path(),
+                  Tell());
+    }
+    position_ += mapped->bytes.size();
+    return *std::move(mapped);
+  }
+
+  void Unbuffer() override {
+    const std::scoped_lock lock(sequential_mutex_, idle_mutex_);
+    sequential_ = {.stream_ahead = true};
+    upcoming_ = {.stream_ahead = true};
+    idle_.clear();
+  }
+
+  ReadStatistics statistics() const override { return meter_.total(); }
+  void ClearStatistics() override { meter_.Clear(); }
 
   Result<void> Refresh() override {
     const std::scoped_lock lock(sequential_mutex_);
@@ -155,12 +184,15 @@ class FileInputStream final : public InputStream {
       cursor = std::exchange(upcoming_, {.stream_ahead = true});
       return {};
     }
-    const ReadOptions options{
-        .stream_ahead = cursor.stream_ahead,
-        .on_corruption = std::bind_front(ReportBadBlock, std::ref(*session_))};
+    const ReadOptions options{.stream_ahead = cursor.stream_ahead,
+                              .on_corruption = std::bind_front(ReportBadBlock, std::ref(*session_)),
+                              .use_domain_socket = true,
+                              .meter = &meter_};
     if (blocks_.policy()) {
       ASSIGN_OR_RETURN(cursor.reader,
                        MakeGroupReader(session_->transfer, *block, *blocks_.policy(), options));
+    } else if (session_->transfer->hedging && !cursor.stream_ahead && block->locs_size() > 1) {
+      cursor.reader = MakeHedgedReader(session_->transfer, *block, options);
     } else {
       cursor.reader = MakeReplicaReader(session_->transfer, *block, options);
     }
@@ -170,6 +202,7 @@ class FileInputStream final : public InputStream {
 
   const std::shared_ptr<Session> session_;
   FileBlocks blocks_;
+  ReadMeter meter_;
 
   std::mutex sequential_mutex_;  // Guards those down to position_, and changes to that.
   Cursor sequential_{.stream_ahead = true};

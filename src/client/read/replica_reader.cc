@@ -15,9 +15,9 @@ class ReplicaReader final : public BlockReader {
   ReplicaReader(std::shared_ptr<TransferContext> context, const hadoop::LocatedBlock& block,
                 ReadOptions options)
       : context_(std::move(context)),
-        on_corruption_(std::move(options.on_corruption)),
         read_ahead_(options.stream_ahead),
-        source_(*context_, block.b()) {
+        source_(*context_, block.b(), SourceTerms::From(options)),
+        on_corruption_(std::move(options.on_corruption)) {
     for (const hadoop::DatanodeInfo& node : block.locs()) {
       source_.AddHolder(node, block.block_token());
     }
@@ -37,6 +37,10 @@ class ReplicaReader final : public BlockReader {
     if (source_.rank() == 0) BlockSource::RequestAll({&whole, 1});
   }
 
+  std::optional<MappedBytes> Map(std::uint64_t offset, std::size_t length) override {
+    return source_.Map(offset, length);
+  }
+
  private:
   Result<void> FetchFromAnyReplica(Fetch fetch) {
     bool may_forgive = source_.has_failures();
@@ -54,9 +58,9 @@ class ReplicaReader final : public BlockReader {
   }
 
   const std::shared_ptr<TransferContext> context_;
-  const CorruptionHandler on_corruption_;
   ReadAhead read_ahead_;
   BlockSource source_;
+  const CorruptionHandler on_corruption_;
 };
 
 }  // namespace

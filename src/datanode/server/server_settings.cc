@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "client/settings.h"
 #include "common/host.h"
 #include "common/nameservice.h"
 #include "common/site.h"
@@ -36,6 +37,9 @@ Result<wire::TransferServer::Options> TransferServerOptions(const Config& config
   ASSIGN_OR_RETURN(options.keep_alive,
                    config.GetDuration("dfs.datanode.socket.reuse.keepalive",
                                       std::chrono::seconds(4), std::chrono::milliseconds(1)));
+  // As in Hadoop, the clients' settings say whether a DataNode listens there.
+  ASSIGN_OR_RETURN(const auto local, client::LocalReadSettings::From(config));
+  options.socket_path = local.socket_path;
   return options;
 }
 

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "common/log.h"
+#include "datanode/transfer/short_circuit.h"
 #include "datanode/transfer/status.h"
 
 namespace weft::datanode {
@@ -96,6 +97,12 @@ Outcome Dispatcher::DispatchOp(wire::Op op, wire::Socket& socket, std::string& s
       return AdmitAndRun<hadoop::OpBlockChecksum>(socket, subject);
     case wire::Op::kBlockGroupChecksum:
       return AdmitAndRun<hadoop::OpBlockGroupChecksum>(socket, subject);
+    case wire::Op::kRequestShortCircuitFds:
+      return AdmitAndRun<hadoop::OpRequestShortCircuitFds>(socket, subject);
+    case wire::Op::kReleaseShortCircuitFds:
+      return ReleaseLoan(context_, socket);
+    case wire::Op::kRequestShortCircuitShm:
+      return ShareSegment(context_, socket);
     default:
       return Failure{Fail(Code::kUnsupported, "this DataNode does not support {}", subject)};
   }
@@ -151,6 +158,10 @@ Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpBlockChecksum& req
 
 Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpBlockGroupChecksum& request) {
   return RespondWithChecksum(socket, BlockGroupChecksum(context_, request));
+}
+
+Outcome Dispatcher::Run(wire::Socket& socket, const hadoop::OpRequestShortCircuitFds& request) {
+  return LendReplica(context_, socket, request);
 }
 
 void Dispatcher::NoteWriter(const wire::Socket& socket, bool writing) {

@@ -8,6 +8,7 @@
 
 #include "datanode/transfer/gate.h"
 #include "datanode/transfer/operations.h"
+#include "hadoop/short_circuit.pb.h"
 #include "wire/data_transfer.h"
 
 namespace weft::datanode {
@@ -42,6 +43,7 @@ class Dispatcher {
   Outcome Run(wire::Socket& socket, const hadoop::OpReadBlock& request);
   Outcome Run(wire::Socket& socket, const hadoop::OpBlockChecksum& request);
   Outcome Run(wire::Socket& socket, const hadoop::OpBlockGroupChecksum& request);
+  Outcome Run(wire::Socket& socket, const hadoop::OpRequestShortCircuitFds& request);
   /// Has the replica checked if it may be why the operation failed.
   Outcome NoteFailedRead(const hadoop::ExtendedBlock& block, Outcome outcome) const;
   void NoteWriter(const wire::Socket& socket, bool writing);

@@ -21,6 +21,8 @@
 // The operations of DataTransferProtocol, a file each. They run once the Gate has admitted them.
 namespace weft::datanode {
 
+class Loans;
+
 struct OperationContext {
   ReplicaStore& store;
   BufferBudget& buffers;
@@ -33,6 +35,8 @@ struct OperationContext {
   TransferMeters& meters;
   /// Told of a replica that may be damaged. It never waits.
   std::function<void(const ReplicaName&)> on_failed_read;
+  /// Without it, short-circuit reads are refused.
+  Loans* loans = nullptr;
 };
 
 /// What becomes of a connection after an operation.
