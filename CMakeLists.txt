@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(weft VERSION 0.1.0 LANGUAGES C CXX)
 
-option(WEFT_BUILD_PROGRAMS "Build hdfs and the daemons, not only libweft" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_BUILD_PROGRAMS "Build hdfs and the daemons, not only the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_TESTS "Also build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 set(WEFT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -12,7 +12,7 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(proto)
 # Each uses only those before it; the three daemons never use each other.
-foreach(module common ec wire client)
+foreach(module common ec wire client libhdfs shared)
   add_subdirectory(src/${module})
 endforeach()
 if(NOT WEFT_BUILD_PROGRAMS)

@@ -1,5 +1,6 @@
 # `cmake --install`. The folders' names are fixed, since `hdfs` finds its other parts from its own
-# path. The component `weft` runs a cluster, and `library` builds programs for one.
+# path. The component `weft` runs a cluster, `runtime` runs programs for one, and `library` builds
+# them.
 set(packaging ${PROJECT_SOURCE_DIR}/packaging)
 set(staged ${PROJECT_BINARY_DIR}/packaging)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME weft)
@@ -48,30 +49,24 @@ install(CODE "set(weft_source [[${PROJECT_SOURCE_DIR}]])\nset(weft_staged [[${st
 set(weft_samples [[${site_files}]])")
 install(SCRIPT ${packaging}/InstallSite.cmake)
 
-# One archive, of the client and all of Weft's libraries that it uses.
-set(unvisited weft_client)
-while(unvisited)
-  list(POP_FRONT unvisited part)
-  list(APPEND client_objects $<TARGET_OBJECTS:${part}>)
-  get_target_property(uses ${part} LINK_LIBRARIES)
-  list(FILTER uses INCLUDE REGEX "^weft_")
-  list(APPEND unvisited ${uses})
-endwhile()
-list(REMOVE_DUPLICATES client_objects)
-add_library(libweft STATIC ${client_objects})
-set_target_properties(libweft PROPERTIES
-  OUTPUT_NAME weft ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+install(TARGETS weft libhdfs LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT library)
+install(FILES ${PROJECT_BINARY_DIR}/lib/libhdfs.so.0.0.0 DESTINATION lib COMPONENT runtime)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/weft DESTINATION lib COMPONENT runtime)
+# The licences of the code that those files hold.
+foreach(package libprotobuf-dev libpugixml-dev)
+  file(REAL_PATH /usr/share/doc/${package}/copyright licence)
+  string(REGEX REPLACE "^lib|-dev$" "" name ${package})
+  install(FILES ${licence} DESTINATION share/doc/libweft RENAME copyright.${name}
+    COMPONENT runtime OPTIONAL)
+endforeach()
 
-# What that archive needs, by pkg-config's names.
-set(WEFT_REQUIRES "absl_btree absl_flat_hash_map absl_flat_hash_set absl_str_format absl_strings \
-fmt libcrypto libisal protobuf pugixml spdlog")
+configure_file(${packaging}/hdfs.pc.in ${staged}/hdfs.pc @ONLY)
 configure_file(${packaging}/weft.pc.in ${staged}/weft.pc @ONLY)
 configure_file(${packaging}/weftConfig.cmake.in ${staged}/weftConfig.cmake @ONLY)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(${staged}/weftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 
-install(TARGETS libweft DESTINATION lib COMPONENT library)
 install(DIRECTORY include/ DESTINATION include COMPONENT library)
-install(FILES ${staged}/weft.pc DESTINATION lib/pkgconfig COMPONENT library)
+install(FILES ${staged}/weft.pc ${staged}/hdfs.pc DESTINATION lib/pkgconfig COMPONENT library)
 install(FILES ${staged}/weftConfig.cmake ${staged}/weftConfigVersion.cmake
   DESTINATION lib/cmake/weft COMPONENT library)

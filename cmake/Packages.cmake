@@ -25,10 +25,14 @@ set(CPACK_DEBIAN_WEFT_PACKAGE_CONTROL_EXTRA preinst postinst prerm postrm)
 list(TRANSFORM CPACK_DEBIAN_WEFT_PACKAGE_CONTROL_EXTRA PREPEND ${packaging}/debian/)
 list(APPEND CPACK_DEBIAN_WEFT_PACKAGE_CONTROL_EXTRA ${staged}/conffiles)
 
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME libweft)
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The client libraries: libweft, and libhdfs without a JVM.")
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_SHLIBDEPS ON)
+
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libweft-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The headers and static archive of the C++ client library.")
-set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS "libabsl-dev, libfmt-dev, libisal-dev, libprotobuf-dev, \
-libpugixml-dev, libspdlog-dev, libssl-dev, pkg-config")
+set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The headers of the client libraries, for C++ and for C.")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS "libweft (= ${PROJECT_VERSION})")
 
 include(CPack)

@@ -1,0 +1,1 @@
+weft_library(weft_libhdfs USES weft_client)

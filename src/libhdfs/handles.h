@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "common/thread_pool.h"
+#include "libhdfs/boundary.h"
+#include "libhdfs/tree.h"
+
+// What hdfsFS and hdfsFile point to. A file does not depend on its hdfsFS.
+
+struct hdfs_internal {  // NOLINT(readability-identifier-naming)
+ public:
+  explicit hdfs_internal(std::shared_ptr<weft::libhdfs::Tree> files)
+      : tree(std::move(files)), working_directory_(tree->first_working_directory()) {}
+
+  std::string working_directory() const;
+  void SetWorkingDirectory(std::string path);
+
+  void Track(const std::shared_ptr<weft::libhdfs::Writer>& writer);
+  /// Those whose handles are still open. Gives the first failure.
+  weft::Result<void> CloseWriters();
+
+  const std::shared_ptr<weft::libhdfs::Tree> tree;
+  /// Past these limits, a file is opened on the caller's thread.
+  weft::ThreadPool openers{"hdfs-open", 16, 4096};
+
+ private:
+  mutable std::mutex mutex_;  // Guards all below.
+  std::string working_directory_;
+  std::vector<std::weak_ptr<weft::libhdfs::Writer>> writers_;
+};
+
+/// It has one of the two.
+struct hdfsFile_internal {  // NOLINT(readability-identifier-naming)
+  std::shared_ptr<weft::libhdfs::Reader> reader{};
+  std::shared_ptr<weft::libhdfs::Writer> writer{};
+};
+
+namespace weft::libhdfs {
+
+/// The absolute path that a caller's text stands for. Either argument may be null, and then fails.
+Result<std::string> PathIn(const hdfs_internal* fs, const char* text);
+
+/// The failure of a call on a null file or one of the wrong kind. Hadoop's errno for the second
+/// differs from call to call.
+template <typename T>
+Answer<T> NotOpenFor(std::string_view use, const hdfsFile_internal* file, int number) {
+  return {Fail(Code::kIo, "the file is not open for {}", use), file ? number : EBADF};
+}
+
+}  // namespace weft::libhdfs
