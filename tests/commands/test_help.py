@@ -31,7 +31,7 @@ def test_every_command_has_help_with_examples(bare_hdfs, commands):
         assert re.search(rf"Examples:\n    .*hdfs .*{name}", text), name
         assert text == bare_hdfs("help", name) == bare_hdfs(name, "-h")
     assert bare_hdfs("dfsadmin", "-report", "--help") == bare_hdfs("help", "dfsadmin", "report")
-    assert "does not support hdfs mover" in bare_hdfs.fails("mover").stderr
+    assert "does not support hdfs nfs3" in bare_hdfs.fails("nfs3").stderr
     assert "no command nothing" in bare_hdfs.fails("nothing").stderr
 
 
@@ -59,7 +59,7 @@ def test_man_pages_render_cleanly_with_the_helps_examples(bare_hdfs, commands, t
     [
         ("d", "datanode debug dfs dfsadmin diskbalancer doctor"),
         ("--daemon st", "start status stop"),
-        ("--daemon start ", "balancer datanode journalnode namenode"),
+        ("--daemon start ", "balancer datanode journalnode mover namenode"),
         ("--loglevel OFF dfs -Da=b -copyT", "-copyToLocal"),
         ("dfsadmin -safemode ", "enter forceExit get leave wait"),
         ("dfsadmin -reconfig datanode l", "livenodes"),

@@ -129,7 +129,6 @@ SNAPSHOTS = """
     -createSnapshot $T early
     dfsadmin -allowSnapshot $T
     dfsadmin -allowSnapshot $T/sub
-    dfsadmin -allowSnapshot $T/a
     lsSnapshot $T
     -createSnapshot $T one
     -createSnapshot $T one

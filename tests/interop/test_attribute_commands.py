@@ -1,5 +1,5 @@
-"""The commands for ACLs, extended attributes, quotas and snapshots, Hadoop's and ours in turn on one
-cluster, must print the same and exit alike."""
+"""The commands for ACLs, extended attributes, quotas and snapshots, Hadoop's and ours in turn on
+one cluster, must print the same and exit alike."""
 
 import base64
 import getpass

@@ -1,4 +1,4 @@
-// -rm, -rmdir and -expunge.
+// -rm and -rmdir.
 
 #include <absl/strings/ascii.h>
 
@@ -199,25 +199,6 @@ Result<void> RunRmdir(Shell& shell, const Options& options) {
   return {};
 }
 
-Result<void> RunExpunge(Shell& shell, const Options& options) {
-  const std::string place = options.Has("-fs") ? options.Value("-fs") : "/";
-  RETURN_IF_ERROR(RequireNamedCluster(shell.config(), place));
-  ASSIGN_OR_RETURN(const Location location, shell.Locate(place));
-  ASSIGN_OR_RETURN(const Trash trash, Trash::Of(shell.config(), *location.fs));
-  ASSIGN_OR_RETURN(const auto steps, trash.Expunge(options.Has("-immediate")));
-  for (const ExpungeStep& step : steps) {
-    if (!step.outcome) {
-      shell.Report(step.outcome.error().While(step.path));
-    } else if (step.kind == ExpungeStep::Kind::kLeave) {
-      Warn(fmt::format("Left {}, which is not a trash checkpoint", step.path));
-    } else {
-      const bool deleted = step.kind == ExpungeStep::Kind::kDelete;
-      Warn(fmt::format("{} trash checkpoint: {}", deleted ? "Deleted" : "Created", step.path));
-    }
-  }
-  return {};
-}
-
 constexpr Syntax kRmSyntax = {.flags = "-f -r -R -skipTrash -safely", .min_operands = 1};
 
 }  // namespace
@@ -256,19 +237,6 @@ const Subcommand kRmdir = {
     .examples = "hdfs dfs -rmdir /scratch/job-42",
     .syntax = {.flags = "--ignore-fail-on-non-empty", .min_operands = 1},
     .run = RunRmdir,
-};
-
-const Subcommand kExpunge = {
-    .name = "-expunge",
-    .synopsis = "[-immediate] [-fs <uri>]",
-    .help =
-        "Deletes the checkpoints in your trash that are older than fs.trash.interval, and makes\n"
-        "what was removed since the last one a new checkpoint.\n"
-        "-immediate  Delete all of it now.\n"
-        "-fs         The trash of that cluster.",
-    .examples = "hdfs dfs -expunge\nhdfs dfs -expunge -immediate",
-    .syntax = {.flags = "-immediate", .valued = "-fs", .max_operands = 0},
-    .run = RunExpunge,
 };
 
 }  // namespace weft::cli
