@@ -24,6 +24,7 @@ class ClaimedHttpServer final : public HttpServer {
   ClaimedHttpServer(Fd claim, std::unique_ptr<HttpServer> server)
       : claim_(std::move(claim)), server_(std::move(server)) {}
 
+  void Mount(HttpApi api) override { server_->Mount(std::move(api)); }
   void Serve(std::vector<HttpRoute> routes) override { server_->Serve(std::move(routes)); }
   std::uint16_t port() const override { return server_->port(); }
 

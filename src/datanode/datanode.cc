@@ -6,6 +6,7 @@
 #include "client/block_reader.h"
 #include "common/log.h"
 #include "daemon/pages/pages.h"
+#include "daemon/proxy_users.h"
 #include "datanode/mover/disk_balancer.h"
 #include "datanode/server/admin_service.h"
 #include "datanode/server/client_service.h"
@@ -17,6 +18,8 @@
 #include "datanode/server/succession.h"
 #include "datanode/status/status.h"
 #include "datanode/transfer/dispatcher.h"
+#include "datanode/transfer/loans.h"
+#include "datanode/webhdfs/transfers.h"
 #include "datanode/worker/scanner.h"
 
 namespace weft::datanode {
@@ -50,7 +53,8 @@ class DataNode final : public Daemon {
                               .buffers = buffers_,
                               .buffer_bytes = settings_.buffer_bytes,
                               .limits = limits_,
-                              .right_of_way = right_of_way_},
+                              .right_of_way = right_of_way_,
+                              .may_arrive = std::bind_front(&DataNode::MayArrive, this)},
                              settings_.worker)),
         tasks_(*worker_, settings_.worker.restore_threads),
         dispatcher_({.store = *store_,
@@ -61,7 +65,8 @@ class DataNode final : public Daemon {
                      .right_of_way = right_of_way_,
                      .handover = succession_.handover(),
                      .meters = meters_,
-                     .on_failed_read = std::bind_front(&Scanner::Suspect, &scanner_)},
+                     .on_failed_read = std::bind_front(&Scanner::Suspect, &scanner_),
+                     .loans = &loans_},
                     gate_),
         session_context_{.store = *store_,
                          .deleter = deleter_,
@@ -74,11 +79,13 @@ class DataNode final : public Daemon {
                          .repair_limit = [this] { return limits_.Lowest(); },
                          .move_limit = &limits_.moves} {
     store_->SetListener([this](const ReplicaChange& change) {
+      loans_.Revoke(change.replica.id);
       checker_.NoteChange(change);
       for (Outbox& outbox : outboxes_) outbox.Add(change);
       scanner_.NoteChange(change);
     });
     store_->SetDiskListener([this](const DiskChange& change) {
+      if (change.kind != DiskChange::Kind::kJoined) loans_.RevokeAll();
       for (Outbox& outbox : outboxes_) outbox.NoteDisk(change.disk_id);
       scanner_.NoteDisk(change);
       tasks_.NoteDisk(change);
@@ -117,9 +124,12 @@ class DataNode final : public Daemon {
     ASSIGN_OR_RETURN(
         transfers_, wire::TransferServer::Start(settings_.transfer_server,
                                                 std::bind_front(&Dispatcher::Serve, &dispatcher_)));
-    ASSIGN_OR_RETURN(ipc_, wire::IpcServer::Start(settings_.ipc_server, {for_clients}));
+    wire::IpcServer::Options ipc_options = settings_.ipc_server;
+    ASSIGN_OR_RETURN(ipc_options.authorize_proxy, FixedProxyCheck(config));
+    ASSIGN_OR_RETURN(ipc_, wire::IpcServer::Start(ipc_options, {for_clients}));
     ASSIGN_OR_RETURN(
-        http_, settings_.http.Bind("DataNode", {.host_names = {settings_.endpoints.host_name}}));
+        http_, settings_.http.Bind("DataNode", {.host_names = {settings_.endpoints.host_name},
+                                                .max_connections = webhdfs::kMaxConnections}));
     session_context_.describe =
         std::bind_front(DescribeCondition, std::cref(*store_), std::cref(meters_));
     session_context_.endpoints.http_port = http_->port();
@@ -138,6 +148,7 @@ class DataNode final : public Daemon {
     }
     std::vector<HttpRoute> routes = monitor::Routes("DataNode", [this] { return Gather(); });
     AddPageRoutes("DataNode", routes);
+    http_->Mount(WebHdfsApi(config, buffers_));
     http_->Serve(std::move(routes));
     return {};
   }
@@ -187,6 +198,7 @@ class DataNode final : public Daemon {
   const std::unique_ptr<Worker> worker_;
   TaskRunner tasks_;
   TransferMeters meters_;
+  Loans loans_;
   Dispatcher dispatcher_;
   std::unique_ptr<wire::TransferServer> transfers_;
   std::unique_ptr<AdminService> admin_;

@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "daemon/grpc.h"
 #include "daemon/memory.h"
+#include "daemon/proxy_users.h"
 #include "namenode/audit/commands.h"
 #include "namenode/checkpoint/service.h"
 #include "namenode/fsck/service.h"
@@ -15,6 +16,7 @@
 #include "namenode/server/tool_greeting.h"
 #include "namenode/server/upgrade_calls.h"
 #include "namenode/server/user_protocols.h"
+#include "namenode/webhdfs/service.h"
 #include "wire/clock_probe.h"
 #include "wire/ipc_server.h"
 
@@ -69,10 +71,12 @@ Result<std::vector<wire::IpcProtocol>> ProtocolsOf(RunningNameNode& node) {
                                       for_clients));
   std::vector protocols{std::move(for_clients),     std::move(checkpoints),
                         node.ha->Hadoop(),          node.ha->Weft(),
-                        GetGroupsProtocol(names),   RefreshGroupsProtocol(names),
+                        GetGroupsProtocol(names),   RefreshGroupsProtocol(names, node.reread),
                         ToolGreetingProtocol(names)};
   for (wire::IpcProtocol& protocol : protocols)
     AuditCalls(node.auditor, names.services(), protocol);
+  ASSIGN_OR_RETURN(HttpApi web, WebHdfsApi(node.config, node.ensemble, names, protocols.front()));
+  node.http->Mount(std::move(web));
   return protocols;
 }
 
@@ -97,6 +101,7 @@ Result<void> Listen(RunningNameNode& node, std::size_t handler_threads) {
   options.adopt_grpc = [&server = *node.data_nodes](Fd connection) {
     server.Adopt(std::move(connection));
   };
+  options.authorize_proxy = node.names->users().proxies().AsCheck();
   options.state_id = [&standing = node.names->standing()] {
     return static_cast<std::int64_t>(standing.state_id().value());
   };

@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <boost/align/aligned_allocator.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/error.hpp>
@@ -17,7 +18,10 @@ namespace http = boost::beast::http;
 /// Feeds Beast's parsers from a connection that nothing else receives on.
 class HttpReader {
  public:
-  /// `max_head_bytes` bounds a message's head, and so this reader's memory.
+  /// Of a body, so much is received at once: few calls, and yet within a core's cache.
+  static constexpr std::size_t kBodyPieceBytes = 256 * kKiB;
+
+  /// `max_head_bytes` bounds a message's head, and with one piece this reader's memory.
   HttpReader(const Socket& socket, std::uint32_t max_head_bytes)
       : socket_(socket), max_head_bytes_(max_head_bytes) {}
 
@@ -30,7 +34,7 @@ class HttpReader {
     std::size_t taken = 0;
     if (pending_.size() > 0) error = Put(parser, taken);
     while (error == http::error::need_more && taken + pending_.size() <= max_head_bytes_) {
-      ASSIGN_OR_RETURN(const bool more, Receive(deadline));
+      ASSIGN_OR_RETURN(const bool more, Receive(deadline, 16 * kKiB));
       if (!more) return End(parser);
       error = Put(parser, taken);
     }
@@ -39,11 +43,34 @@ class HttpReader {
       return Fail(Code::kInvalidArgument, "HTTP headers may have {} bytes, and one of them 64 KiB",
                   max_head_bytes_);
     }
+    return Malformed(error);
+  }
+
+  /// Takes a parser that has the head through the body, which may pause for `patience` at a time.
+  Result<void> ReadBody(http::basic_parser<true>& parser, Duration patience) {
+    parser.eager(true);
+    while (!parser.is_done()) {
+      std::size_t taken = 0;
+      boost::beast::error_code error = http::error::need_more;
+      if (pending_.size() > 0) error = Put(parser, taken);
+      if (!error) continue;
+      // What is left over is the line before a chunk, or the fields after the last.
+      if (error != http::error::need_more || pending_.size() > max_head_bytes_) {
+        return Malformed(error == http::error::need_more ? http::error::header_limit : error);
+      }
+      ASSIGN_OR_RETURN(const bool more, Receive(SystemClock().Now() + patience, kBodyPieceBytes));
+      if (!more) return End(parser);
+    }
+    pending_.shrink_to_fit();
+    return {};
+  }
+
+ private:
+  Error Malformed(const boost::beast::error_code& error) const {
     return Fail(Code::kProtocol, "{} sent malformed HTTP: {}", socket_.peer().ToString(),
                 error.message());
   }
 
- private:
   template <bool kRequest>
   boost::beast::error_code Put(http::basic_parser<kRequest>& parser, std::size_t& taken) {
     boost::beast::error_code error;
@@ -67,12 +94,12 @@ class HttpReader {
   }
 
   /// False at the end of the stream.
-  Result<bool> Receive(Instant deadline) {
+  Result<bool> Receive(Instant deadline, std::size_t most_bytes) {
     const Duration left = deadline - SystemClock().Now();
     if (left <= Duration::zero() || !socket_.WaitReadable(left)) {
       return Fail(Code::kTimeout, "{} has been silent for too long", socket_.peer().ToString());
     }
-    const auto room = pending_.prepare(16 * kKiB);
+    const auto room = pending_.prepare(most_bytes);
     const ssize_t count = recv(socket_.descriptor(), room.data(), room.size(), MSG_DONTWAIT);
     if (count < 0) {
       return Error(Code::kUnreachable,
@@ -84,7 +111,8 @@ class HttpReader {
 
   const Socket& socket_;
   const std::uint32_t max_head_bytes_;
-  boost::beast::flat_buffer pending_;
+  // The kernel copies fastest into memory that starts on a page.
+  boost::beast::basic_flat_buffer<boost::alignment::aligned_allocator<char, 4096>> pending_;
 };
 
 }  // namespace weft::wire

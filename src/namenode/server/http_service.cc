@@ -1,6 +1,7 @@
 #include "namenode/server/http_service.h"
 
 #include "daemon/pages/pages.h"
+#include "daemon/webhdfs/api.h"
 #include "journal/location.h"
 #include "namenode/browse/service.h"
 #include "namenode/fsck/service.h"
@@ -18,7 +19,8 @@ Result<std::unique_ptr<HttpServer>> BindHttp(const Config& config, const Ensembl
                                              Namespace& names, wire::IpcProtocol& client_protocol) {
   ASSIGN_OR_RETURN(const HttpSite site, LoadHttpSite(config));
   ASSIGN_OR_RETURN(auto server,
-                   site.Bind("NameNode", {.host_names = {ensemble.listen_addresses.front().host}}));
+                   site.Bind("NameNode", {.host_names = {ensemble.listen_addresses.front().host},
+                                          .max_connections = webhdfs::kMaxConnections}));
 
   proto::HttpEndpoint endpoint;
   endpoint.set_port(server->port());

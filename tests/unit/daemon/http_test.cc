@@ -47,6 +47,23 @@ class Http : public testing::Test {
       return Result<void>();
     };
     server_ = Must(HttpServer::Bind(options_));
+    const auto api = [endless](const HttpRequest& request, HttpExchange& exchange) -> Result<void> {
+      if (request.target.path == "/api/endless") return endless(request, exchange);
+      exchange.SetHeader("Path", request.target.path);
+      std::string body;
+      RETURN_IF_ERROR(exchange.ReadBody([&body](std::string_view piece) -> Result<void> {
+        if (piece == "!") return Fail(Code::kNoSpace, "full");
+        body += piece;
+        return {};
+      }));
+      exchange.SetLength(body.size());
+      return exchange.Write(body);
+    };
+    const auto explain = [](const Error& error, HttpExchange& exchange) {
+      exchange.SetStatus(409);
+      return exchange.Write(error.message());
+    };
+    server_->Mount({.prefix = "/api", .max_requests = 1, .serve = api, .explain = explain});
     server_->Serve({{.path = "/echo", .serve = echo},
                     {.path = "/fail", .serve = fail},
                     {.path = "/endless", .serve = endless}});
@@ -84,6 +101,11 @@ class Http : public testing::Test {
   std::string Raw(std::string_view target, std::string_view headers = "") const {
     return Drain(
         Send(fmt::format("GET {} HTTP/1.1\r\n{}Connection: close\r\n\r\n", target, headers)));
+  }
+
+  std::string Put(std::string_view headers, std::string_view body) const {
+    return Drain(
+        Send(fmt::format("PUT /api HTTP/1.1\r\n{}\r\nConnection: close\r\n\r\n{}", headers, body)));
   }
 
   HttpServer::Options options_{.address = {.host = "127.0.0.1"}, .host_names = {"named.example"}};
@@ -222,6 +244,73 @@ TEST_F(Http, AConnectionPastTheLimitIsToldSo) {
     EXPECT_FAILS(Get({"/echo", {{"say", ""}}}), Code::kIo, "503: the server is at its limit of 1");
   }
   EXPECT_TRUE(Eventually([&] { return Get({"/echo", {{"say", ""}}}).ok(); }));
+}
+
+TEST_F(Http, AnIdleConnectionGivesWayAtTheLimit) {
+  options_.max_connections = 1;
+  options_.idle_grace = Duration::zero();
+  options_.idle_timeout = std::chrono::hours(1);
+  Restart();
+  const wire::Socket idle = Send("GET /echo?say=one HTTP/1.1\r\n\r\n");
+  ASSERT_TRUE(idle.WaitReadable(kHttpPatience));
+  EXPECT_TRUE(Eventually([&] { return Get({"/echo", {{"say", ""}}}).ok(); }));
+  EXPECT_THAT(Drain(idle), EndsWith("one\r\n0\r\n\r\n"));
+}
+
+TEST_F(Http, ABusyApiLeavesTheRoutesAlone) {
+  const wire::Socket busy = Send("GET /api/endless HTTP/1.1\r\n\r\n");
+  ASSERT_TRUE(Eventually([&] { return running_ == 1; }));
+  EXPECT_FAILS(Get({"/api"}), Code::kIo, "409: the server is at its limit of 1 requests");
+  EXPECT_EQ(Must(Get({"/echo", {{"say", "here"}}})), "here");
+  EXPECT_FAILS(Get({"/apiary"}), Code::kIo, "404");
+}
+
+TEST_F(Http, BodiesOfBothFramingsShareAConnection) {
+  const std::string large(3 * wire::HttpReader::kBodyPieceBytes, 'x');
+  const std::string all = Drain(Send(
+      fmt::format("PUT /api HTTP/1.1\r\nContent-Length: 3\r\n\r\none"
+                  "POST /api HTTP/1.1\r\nTransfer-Encoding: chunked\r\nConnection: close\r\n\r\n"
+                  "2;note=1\r\ntw\r\n{:x}\r\n{}\r\n1\r\no\r\n0\r\nTrailer: 1\r\n\r\n",
+                  large.size(), large)));
+  EXPECT_TRUE(all.find("Content-Length: 3\r\n\r\noneHTTP/1.1 200 OK") != std::string::npos);
+  EXPECT_TRUE(all.ends_with("\r\n\r\ntw" + large + "o"));
+}
+
+TEST_F(Http, ABodyThatIsNotWholeFails) {
+  constexpr std::string_view kChunked = "Transfer-Encoding: chunked";
+  EXPECT_THAT(Put("Content-Length: 1", "!"),
+              AllOf(HasSubstr(" 409 "), HasSubstr("full"), testing::Not(HasSubstr("Path:"))));
+  EXPECT_THAT(Put(kChunked, "1\r\nxx\r\n0\r\n\r\n"), HasSubstr("malformed HTTP"));
+  EXPECT_THAT(Put(kChunked, "1;" + std::string(kMiB, 'x')), HasSubstr("malformed HTTP"));
+  EXPECT_THAT(Put("Transfer-Encoding: gzip", "x"), StartsWith("HTTP/1.1 501"));
+  EXPECT_THAT(Put("Content-Length: 1\r\nTransfer-Encoding: chunked", "0\r\n\r\n"),
+              StartsWith("HTTP/1.1 400"));
+  options_.write_timeout = std::chrono::milliseconds(20);
+  Restart();
+  EXPECT_THAT(Put("Content-Length: 2", "x"), HasSubstr("silent for too long"));
+}
+
+TEST_F(Http, AnUnreadBodyIsNeverTakenForARequest) {
+  const std::string inner = "GET /echo?say=inner HTTP/1.1\r\n\r\n";
+  EXPECT_THAT(
+      Drain(Send(fmt::format("PUT /api HTTP/1.1\r\nOrigin: null\r\nContent-Length: {}\r\n\r\n{}",
+                             inner.size(), inner))),
+      AllOf(HasSubstr("Connection: close"), testing::Not(HasSubstr("inner"))));
+}
+
+TEST_F(Http, AHeadersValueStaysOnItsLine) {
+  EXPECT_THAT(Raw("/api/%0D%0AX:1"), HasSubstr("\r\nPath: /api/\\x0d\\x0aX:1\r\n"));
+}
+
+TEST_F(Http, ABrowserMayOnlyFollowLinksIntoTheApi) {
+  for (const char* page : {"Origin: http://localhost", "Sec-Fetch-Site: cross-site",
+                           "User-Agent: Mozilla/5.0\r\nAccept-Language: en"}) {
+    EXPECT_THAT(Put(page, ""), HasSubstr("a web page may not call /api"));
+  }
+  EXPECT_THAT(Raw("/api", "Origin: null\r\n"), HasSubstr("a web page may not call /api"));
+  EXPECT_THAT(Raw("/api", "Host: other.example\r\n"), HasSubstr("is not a name for that"));
+  EXPECT_THAT(Raw("/api", "Sec-Fetch-Site: none\r\n"), StartsWith("HTTP/1.1 200"));
+  EXPECT_THAT(Put("User-Agent: Mozilla/5.0 PowerShell/7.4", ""), StartsWith("HTTP/1.1 200"));
 }
 
 TEST_F(Http, ClientsThatStallAreDropped) {
