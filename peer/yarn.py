@@ -25,6 +25,12 @@ ADDRESS_KEYS = (
     "yarn.nodemanager.collector-service.address",
     "yarn.nodemanager.localizer.address",
     "yarn.nodemanager.webapp.address",
+    # Nothing serves these, but a client must not dial a stranger on the default ports.
+    "mapreduce.jobhistory.address",
+    "mapreduce.jobhistory.webapp.address",
+    "yarn.timeline-service.address",
+    "yarn.timeline-service.webapp.address",
+    "yarn.timeline-service.reader.webapp.address",
 )
 # On the file system.
 STAGING = "/yarn/staging"
