@@ -1,8 +1,8 @@
 """Rows of many small operations. Their counts shrink with a file size below 1 GiB."""
 
 import itertools
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -37,8 +37,14 @@ def scaled(count: int, rig: Rig) -> int:
     return count * min(rig.size, GIB) // GIB
 
 
+def batches(batch: Batch, rig: Rig) -> AbstractContextManager[Trials]:
+    return batches_by(rig.clients(WEFT, JAVA, APACHE), batch, rig)
+
+
 @contextmanager
-def batches(batch: Batch, rig: Rig) -> Iterator[Trials]:
+def batches_by(
+    clients: Mapping[str, Callable[..., object]], batch: Batch, rig: Rig
+) -> Iterator[Trials]:
     """Deletes nothing, since deleting many small files would run on into the next timing."""
     count = scaled(batch.count, rig)
     folders: dict[str, str] = {}
@@ -53,7 +59,6 @@ def batches(batch: Batch, rig: Rig) -> Iterator[Trials]:
                 repeat(name, batch.before)
         return Sample(count / seconds(repeat, name, batch.operation))
 
-    clients = rig.clients(WEFT, JAVA, APACHE)
     yield {name: partial(trial, name) for name in clients}
     if batch.after:
         for name in clients:

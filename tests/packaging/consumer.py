@@ -25,5 +25,6 @@ def build_project(source, build, *options):
     output_of("cmake", "--build", build, "--parallel", len(os.sched_getaffinity(0)))
 
 
-def check_example(program, hdfs):
-    assert output_of(program, env={"HADOOP_CONF_DIR": hdfs.cluster.directory / "conf"}) == "Weft!\n"
+def check_example(program, hdfs, **variables):
+    env = variables | {"HADOOP_CONF_DIR": hdfs.cluster.directory / "conf"}
+    assert output_of(program, env=env) == "Weft!\n"

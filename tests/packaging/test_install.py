@@ -1,6 +1,7 @@
 """`cmake --install`, into a prefix outside the checkout."""
 
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,8 +42,9 @@ def test_everything_is_there(prefix):
     }
     assert [path.name for path in (prefix / "bin").iterdir()] == ["hdfs"]
     assert (prefix / "libexec/weft/hadoop").samefile(prefix / "bin/hdfs")
-    for file in (prefix / "lib").rglob("weft*"):
-        assert file.is_dir() or str(ROOT) not in file.read_text()
+    for file in filter(Path.is_file, (prefix / "lib").rglob("*")):
+        text = output_of("readelf", "-d", file) if ".so" in file.name else file.read_text()
+        assert str(ROOT) not in text
 
 
 def test_systemd_spares_only_the_helper_of_a_datanode(prefix):
@@ -56,15 +58,25 @@ def test_the_example_builds_with_cmake_and_with_pkg_config(prefix, tmp_path, sta
     examples = prefix / "share/doc/weft/examples"
     build_project(examples, tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     check_example(tmp_path / "store_and_read", hdfs)
+    check_example(tmp_path / "store_and_read_c", hdfs)
 
     search = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
-    flags = shlex.split(output_of("pkg-config", "--cflags", "--libs", "weft", env=search))
-    # All of the archive, so that no call of the library can lack a dependency.
-    whole = ["-Wl,--whole-archive", prefix / "lib/libweft.a", "-Wl,--no-whole-archive"]
-    output_of(
-        "c++", "-std=c++20", examples / "store_and_read.cc", *whole, *flags, "-o", tmp_path / "a"
+    for name, compiler, source in (
+        ("weft", ["c++", "-std=c++20"], "store_and_read.cc"),
+        ("hdfs", ["cc"], "store_and_read.c"),
+    ):
+        flags = shlex.split(output_of("pkg-config", "--cflags", "--libs", name, env=search))
+        program = tmp_path / name
+        output_of(*compiler, examples / source, *flags, f"-Wl,-rpath,{prefix}/lib", "-o", program)
+        check_example(program, hdfs)
+
+
+def test_pyarrow_needs_one_variable_to_use_an_installation(prefix, hdfs):
+    script = (
+        "import pyarrow.fs as f; print(f.HadoopFileSystem('default').get_file_info('/').type.name)"
     )
-    check_example(tmp_path / "a", hdfs)
+    env = {"JAVA_HOME": prefix / "lib/weft", "HADOOP_CONF_DIR": hdfs.cluster.directory / "conf"}
+    assert output_of(sys.executable, "-c", script, env=env) == "Directory\n"
 
 
 def test_an_installation_finds_its_site_files_and_keeps_them(bare_hdfs, tmp_path):

@@ -89,9 +89,12 @@ def store_and_lose_three_data_nodes(machine, hdfs):
 
 
 def test_a_user_runs_a_cluster_and_builds_the_example_from_the_debs(machine):
-    machine(f"{INSTALL} /packages/weft_*.deb /packages/libweft-dev_*.deb")
+    machine(f"{INSTALL} /packages/weft_*.deb /packages/libweft*.deb")
     assert "libgrpc++" in machine("dpkg-query --show --showformat='${Depends}' weft")
-    assert machine("dpkg --verify weft libweft-dev") == ""
+    needs = machine("dpkg-query --show --showformat='${Depends}' libweft")
+    assert "libisal" in needs
+    assert "protobuf" not in needs
+    assert machine("dpkg --verify weft libweft libweft-dev") == ""
     assert "/usr/bin/hadoop" not in machine("dpkg --listfiles weft")
     store_and_lose_three_data_nodes(machine, Path("/usr/bin/hdfs"))
     said = machine(
@@ -100,11 +103,12 @@ def test_a_user_runs_a_cluster_and_builds_the_example_from_the_debs(machine):
         cmake -G Ninja -S /usr/share/doc/weft/examples -B examples >&2
         cmake --build examples >&2
         examples/store_and_read
+        examples/store_and_read_c
         /usr/libexec/weft/hadoop fs -ls -C /data
         """,
         user="ann",
     )
-    assert said == "Weft!\n/data/sample\n"
+    assert said == "Weft!\nWeft!\n/data/sample\n"
 
 
 def test_the_debs_own_site_runs_and_outlives_the_package(machine):
