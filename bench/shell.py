@@ -20,16 +20,21 @@ LISTED_FILES = 10
 LISTINGS_A_ROUND = 5
 # How many times as fast as Hadoop's each command must be.
 TARGETS = {"-ls": 50, "-put": 10, "-get": 10, "-rm": 10}
+TARGETS |= {"-setfacl -R": 2, "-getfacl -R": 2, "snapshotDiff": 2}
 
 Times = dict[str, float]
 
 
-def dfs(cluster: Cluster, *words: str | Path) -> bytes:
-    command = [cluster.program, "--config", cluster.directory / "conf", "dfs", *words]
+def hdfs(cluster: Cluster, *words: str | Path) -> bytes:
+    command = [cluster.program, "--config", cluster.directory / "conf", *words]
     done = subprocess.run(command, env=clean_environment(), capture_output=True, check=False)
     if done.returncode:
         raise RuntimeError(f"{words} failed: {done.stderr.decode(errors='replace')}")
     return done.stdout
+
+
+def dfs(cluster: Cluster, *words: str | Path) -> bytes:
+    return hdfs(cluster, "dfs", *words)
 
 
 def make_files(folder: Path, count: int) -> Path:
@@ -38,6 +43,24 @@ def make_files(folder: Path, count: int) -> Path:
     for number in range(count):
         (folder / f"file-{number:05}").write_bytes(dice.randbytes(FILE_BYTES))
     return folder
+
+
+def time_acls(cluster: Cluster, remote: str, files: int) -> Times:
+    """Between two snapshots, so that their diff has every file."""
+
+    def expect(mark: bytes, *words: str) -> None:
+        if hdfs(cluster, *words).count(mark) < files:
+            raise RuntimeError(f"{words} left files out")
+
+    hdfs(cluster, "dfsadmin", "-allowSnapshot", remote)
+    dfs(cluster, "-createSnapshot", remote, "before")
+    times = {"-setfacl -R": seconds(dfs, cluster, "-setfacl", "-R", "-m", "user:bob:r--", remote)}
+    times["-getfacl -R"] = seconds(expect, b"user:bob:r--", "dfs", "-getfacl", "-R", remote)
+    dfs(cluster, "-createSnapshot", remote, "after")
+    times["snapshotDiff"] = seconds(expect, b"M\t", "snapshotDiff", remote, "before", "after")
+    for name in ("after", "before"):
+        dfs(cluster, "-deleteSnapshot", remote, name)
+    return times
 
 
 def time_round(cluster: Cluster, source: Path, remote: str) -> Times:
@@ -51,6 +74,7 @@ def time_round(cluster: Cluster, source: Path, remote: str) -> Times:
         times["-get"] = seconds(dfs, cluster, "-get", remote, back / "copy")
         if len(filecmp.cmpfiles(source, back / "copy", names, shallow=False)[0]) != len(names):
             raise RuntimeError(f"{remote} came back changed")
+    times |= time_acls(cluster, remote, len(names))
     # By a wildcard, since removing the directory would be a single call.
     times["-rm"] = seconds(dfs, cluster, "-rm", f"{remote}/*")
     dfs(cluster, "-rmdir", remote)

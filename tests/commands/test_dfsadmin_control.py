@@ -45,7 +45,8 @@ def live_nodes(hdfs):
 
 
 def test_open_files_are_listed_over_several_pages(start_cluster):
-    hdfs = start_cluster(datanodes=2, settings={"dfs.ls.limit": "2", "dfs.replication": "2"})
+    pages = {"dfs.namenode.list.openfiles.num.responses": "2"}
+    hdfs = start_cluster(datanodes=2, settings=pages | {"dfs.replication": "2"})
     hdfs("dfs", "-mkdir", "/a", "/ab")
     paths = ["/a/1", "/ab/2", "/a/3", "/a/4", "/a/5"]
     with ExitStack() as writers:

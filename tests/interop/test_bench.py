@@ -40,7 +40,7 @@ def test_a_command_is_judged_by_its_share_of_hadoops_time():
     ours = {"-ls": 0.021, "-put": 9.9, "-get": 1.1}
     text = shell.markdown(10, {"command": ours, "apache": {"-ls": 1, "-put": 100, "-get": 10}})
     verdicts = [line.split("|")[-2].strip() for line in text.splitlines()[2:]]
-    assert verdicts == ["**missed**", "met", "**missed**", "-"]
+    assert verdicts == ["**missed**", "met", "**missed**", "-", "-", "-", "-"]
 
 
 def run_bench(*options):

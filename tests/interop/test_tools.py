@@ -35,7 +35,10 @@ def test_doctor_takes_no_key_or_default_of_hadoops_for_a_mistake(bare_hdfs, tmp_
 
 @pytest.mark.slow
 def test_javas_tools_work_on_weft(start_cluster):
-    hdfs = start_cluster(datanodes=1, settings={"dfs.replication": "1", "dfs.ls.limit": "1"})
+    hdfs = start_cluster(
+        datanodes=1,
+        settings={"dfs.replication": "1", "dfs.namenode.list.openfiles.num.responses": "1"},
+    )
     cluster, address = hdfs.cluster, hdfs.cluster.address("dn0", "rpc")
     with writing(hdfs, "/one"), writing(hdfs, "/two"):
         assert java(cluster, "dfsadmin", "-listOpenFiles") == hdfs("dfsadmin", "-listOpenFiles")
