@@ -31,6 +31,23 @@ function(weft_configure_target target headers)
   target_precompile_headers(${target} REUSE_FROM weft_headers_${headers})
 endfunction()
 
+# Compiles the target's sources in batches, which instantiate their templates once. A batch stays
+# within a folder, so that a new file disturbs few of them.
+function(weft_batch_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(REMOVE_ITEM sources ${PROJECT_BINARY_DIR}/empty.cc)
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    string(MAKE_C_IDENTIFIER ${folder} folder)
+    math(EXPR seen_${folder} "0${seen_${folder}} + 1")
+    math(EXPR batch "(${seen_${folder}} - 1) / 10")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${batch})
+  endforeach()
+endfunction()
+
 # weft_library(NAME [HEADERS base|grpc|test] [WITHOUT folder...] [USES library...])
 # A library of every source in and below the current folder, but for main.cc files.
 function(weft_library name)
@@ -47,6 +64,7 @@ function(weft_library name)
   add_library(${name} STATIC ${sources} ${PROJECT_BINARY_DIR}/empty.cc)
   target_link_libraries(${name} PUBLIC ${arg_USES})
   weft_configure_target(${name} ${arg_HEADERS})
+  weft_batch_sources(${name})
 endfunction()
 
 # weft_executable(NAME DIRECTORY folder [HEADERS set] SOURCES file... USES library...)
@@ -61,4 +79,5 @@ function(weft_executable name)
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${arg_DIRECTORY})
   weft_configure_target(${name} ${arg_HEADERS})
+  weft_batch_sources(${name})
 endfunction()

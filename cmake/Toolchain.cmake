@@ -29,17 +29,12 @@ if(WEFT_SANITIZE)
 endif()
 
 # Designated initialisers leave fields at their defaults on purpose, and GCC 12's -Wrestrict fires
-# falsely inside std::string.
+# falsely inside std::string. It also takes each source of a batch for a header.
 set(WEFT_WARNINGS -Wall -Wextra -Wshadow -Wno-missing-field-initializers
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>")
 if(WEFT_SANITIZE MATCHES thread)
   # GCC warns that the sanitizer ignores the fences in Asio's headers.
   list(APPEND WEFT_WARNINGS $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
-endif()
-if(CMAKE_UNITY_BUILD)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
-  # GCC takes each source of a batch for a header.
-  list(APPEND WEFT_WARNINGS $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endif()
 if(WEFT_WARNINGS_AS_ERRORS)
   list(APPEND WEFT_WARNINGS -Werror)

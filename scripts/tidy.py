@@ -7,6 +7,7 @@ as one translation unit. Names in anonymous namespaces must therefore be unique 
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -32,9 +33,20 @@ def unit_of(command: str) -> Unit:
     return Unit(target.removesuffix(".dir"), tuple(flags))
 
 
+def sources_in(compiled: Path) -> list[Path]:
+    """The build compiles most sources in batches, each a file that includes them."""
+    if compiled.parent.name != "Unity":
+        return [compiled]
+    return [Path(name) for name in re.findall(r'#include "(.+)"', compiled.read_text())]
+
+
 def read_units(build: Path) -> dict[Path, Unit]:
     entries = json.loads((build / "compile_commands.json").read_text())
-    units = {Path(entry["file"]): unit_of(entry["command"]) for entry in entries}
+    units = {
+        source: unit_of(entry["command"])
+        for entry in entries
+        for source in sources_in(Path(entry["file"]))
+    }
     # peer/setup builds this one, against the JDK.
     jdk = Path(shutil.which("javac") or "").resolve().parent.parent
     jni = ("-std=c++20", f"-isystem{jdk}/include", f"-isystem{jdk}/include/linux")
