@@ -26,7 +26,7 @@ target_link_libraries(namenode_test PRIVATE weft_journalnode)
 # Its restores read from the client tests' misbehaving DataNodes.
 target_sources(datanode_test PRIVATE unit/client/fake_data_node.cc unit/client/served_block.cc)
 
-weft_test(cluster_test cluster weft_cli)
+weft_test(cluster_test cluster weft_cli weft::hdfs)
 
 weft_test(power_test power weft_namenode weft_datanode weft_journalnode)
 # These calls, RocksDB's too, go to support/power/wrapped_calls.cc.

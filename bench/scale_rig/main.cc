@@ -1,6 +1,7 @@
 // Measures one NameNode with many files, and prints a name and a figure on each line.
 //
 //   scale DIRECTORY FILES DELETED SECONDS BUDGET
+//   scale DIRECTORY FILES snapshots ROUNDS BUDGET
 //
 // DELETED of the FILES are deleted at the end. The others stay in DIRECTORY, and a later run makes
 // only those that it lacks. Each rate and each quiet latency is measured for SECONDS.
@@ -9,30 +10,22 @@
 
 #include <atomic>
 #include <fstream>
-#include <future>
 #include <random>
 #include <thread>
 
-#include "cli/minicluster/cluster.h"
 #include "common/disk.h"
 #include "common/text.h"
-#include "daemon/memory.h"
-#include "workload.h"
+#include "rig.h"
+#include "snapshots.h"
 
 namespace weft::bench {
 namespace {
 
 using std::chrono::milliseconds;
-using PathCall = Result<void> (Workload::*)(Workload::Paths);
-using Phase = std::function<Result<void>()>;
 
-constexpr int kSimulatedNodes = 12;
-constexpr int kScaleClients = 3;
-constexpr std::uint64_t kCallsTogether = 200;
 constexpr std::uint64_t kFilesPerStage = 500'000;
 constexpr std::uint64_t kHotFiles = 1000;
 constexpr milliseconds kProbePause{1};
-constexpr std::chrono::minutes kScalePatience{30};
 constexpr const char* kKeptRoot = "/kept";
 constexpr const char* kDoomedRoot = "/doomed";
 
@@ -41,12 +34,7 @@ struct ScaleOptions {
   std::uint64_t kept = 0;
   std::uint64_t doomed = 0;
   Duration period{};
-  std::string budget;
 };
-
-double SecondsSince(Instant start) {
-  return std::chrono::duration<double>(SystemClock().Now() - start).count();
-}
 
 // A stall also counts for the calls that it kept from being made, or it would be one sample however
 // long it lasted.
@@ -58,54 +46,16 @@ void NoteLatency(Duration took, std::vector<double>& seconds) {
   } while (took >= kUsualRound);
 }
 
-void PrintFigure(std::string_view name, double figure) {
-  fmt::print("{} {:.6g}\n", name, figure);
-  std::fflush(stdout);
-}
-
 std::uint64_t RandomBelow(std::uint64_t limit) {
   thread_local std::mt19937_64 random{std::random_device()()};
   return random() % limit;
 }
 
-Result<void> Retry(Duration pause, Duration patience, const Phase& attempt) {
-  const Instant deadline = SystemClock().Now() + patience;
-  while (true) {
-    Result<void> outcome = attempt();
-    if (outcome || SystemClock().Now() > deadline) return outcome;
-    std::this_thread::sleep_for(pause);
-  }
-}
-
-Result<void> AwaitThat(std::string_view what, const std::function<bool()>& holds) {
-  return Retry(milliseconds(20), kScalePatience, [&]() -> Result<void> {
-    if (holds()) return {};
-    return Fail(Code::kTimeout, "waited in vain until {}", what);
-  });
-}
-
-Result<void> Together(const std::vector<Phase>& phases) {
-  std::vector<std::future<Result<void>>> running;
-  running.reserve(phases.size());
-  for (const Phase& phase : phases) running.push_back(std::async(std::launch::async, phase));
-  for (auto& outcome : running) RETURN_IF_ERROR(outcome.get());
-  return {};
-}
-
-class ScaleRun {
+class ScaleRun : ScaleRig {
  public:
-  ScaleRun(ScaleOptions options, const cli::LocalCluster& cluster, Address address, Ledger& ledger)
-      : options_(std::move(options)),
-        cluster_(cluster),
-        address_(std::move(address)),
-        ledger_(ledger) {
-    for (int i = 0; i < kSimulatedNodes; ++i) {
-      nodes_[SimulatedNode::UuidOf(i)] = SimulatedNode::Start(i, address_, ledger_);
-    }
-  }
+  ScaleRun(ScaleOptions options, const ScaleRig& rig) : ScaleRig(rig), options_(std::move(options)) {}
 
   Result<void> Run() {
-    RETURN_IF_ERROR(cluster_.Start(cluster_.daemons()));
     RETURN_IF_ERROR(Populate());
     RETURN_IF_ERROR(Restart());
     RETURN_IF_ERROR(Probe("reports", [this] { return AwaitReports(); }));
@@ -125,8 +75,6 @@ class ScaleRun {
   }
 
  private:
-  Workload NewClient() const { return {address_, nodes_}; }
-
   // Any of all the files; the hot ones are spread evenly among them.
   std::string RandomFile(bool hot) const {
     const std::uint64_t files = options_.kept + options_.doomed;
@@ -144,9 +92,6 @@ class ScaleRun {
   }
 
   Result<void> Populate() {
-    // With fewer nodes, blocks would get fewer replicas.
-    RETURN_IF_ERROR(
-        Retry(milliseconds(20), std::chrono::minutes(2), [this] { return AllNodesLive(); }));
     // What an interrupted run has left. The first change also waits out safe mode.
     RETURN_IF_ERROR(Retry(milliseconds(20), std::chrono::minutes(2),
                           [this] { return NewClient().Delete(kDoomedRoot); }));
@@ -157,44 +102,22 @@ class ScaleRun {
     std::uint64_t made = before;
     while (made < options_.kept) {
       const std::uint64_t goal = std::min(made + kFilesPerStage, options_.kept);
-      RETURN_IF_ERROR(WriteFiles(kKeptRoot, std::exchange(made, goal), goal));
+      RETURN_IF_ERROR(ForFiles(&Workload::Write, kKeptRoot, std::exchange(made, goal), goal));
       RETURN_IF_ERROR(ReplaceFile(LocalDisk(), marker, std::to_string(made)));
       fmt::print(stderr, "scale: {} files after {:.0f} s\n", made, SecondsSince(start));
     }
-    RETURN_IF_ERROR(WriteFiles(kDoomedRoot, 0, options_.doomed));
+    RETURN_IF_ERROR(ForFiles(&Workload::Write, kDoomedRoot, 0, options_.doomed));
     PrintFigure("write_rate",
                 static_cast<double>(made - before + options_.doomed) / SecondsSince(start));
     return {};
   }
 
-  Result<void> AllNodesLive() const {
-    ASSIGN_OR_RETURN(const int live, NewClient().LiveNodes());
-    if (live == kSimulatedNodes) return {};
-    return Fail(Code::kTimeout, "{} of {} DataNodes have registered", live, kSimulatedNodes);
-  }
-
-  Result<void> WriteFiles(const char* root, std::uint64_t first, std::uint64_t end) const {
-    std::atomic<std::uint64_t> next = first;
-    const Phase writer = [&]() -> Result<void> {
-      Workload client = NewClient();
-      for (std::uint64_t from = 0; (from = next.fetch_add(kCallsTogether)) < end;) {
-        std::vector<std::string> paths;
-        for (std::uint64_t file = from; file < std::min(from + kCallsTogether, end); ++file) {
-          paths.push_back(ScalePath(root, file));
-        }
-        RETURN_IF_ERROR(client.Write(paths));
-      }
-      return {};
-    };
-    return Together(std::vector(kScaleClients, writer));
-  }
-
   // Straight after the last write, so that there is a journal to replay.
   Result<void> Restart() {
     RETURN_IF_ERROR(NotePeakMemory());
-    RETURN_IF_ERROR(cluster_.Kill(cluster_.daemons()));
+    RETURN_IF_ERROR(cluster().Kill(cluster().daemons()));
     const Instant start = SystemClock().Now();
-    RETURN_IF_ERROR(cluster_.Start(cluster_.daemons()));
+    RETURN_IF_ERROR(cluster().Start(cluster().daemons()));
     const auto first = [&](std::string_view name, PathCall call, const std::string& path) {
       return [=, this]() -> Result<void> {
         RETURN_IF_ERROR(Retry(milliseconds(10), std::chrono::minutes(2),
@@ -210,13 +133,8 @@ class ScaleRun {
 
   Result<void> AwaitReports() const {
     return AwaitThat("every DataNode has reported", [this] {
-      return std::ranges::all_of(nodes_, [](const auto& node) { return node.second->reported(); });
+      return std::ranges::all_of(nodes(), [](const auto& node) { return node.second->reported(); });
     });
-  }
-
-  Result<pid_t> NameNodePid() const {
-    if (const std::optional<pid_t> pid = cluster_.Pid("nn0")) return *pid;
-    return Fail(Code::kUnreachable, "the NameNode has ended");
   }
 
   Result<void> NotePeakMemory() {
@@ -227,27 +145,6 @@ class ScaleRun {
     if (!(status >> kibibytes)) return Fail(Code::kIo, "the NameNode's memory cannot be read");
     peak_bytes_ = std::max(peak_bytes_, kibibytes * kKiB);
     return {};
-  }
-
-  // Until the NameNode's background work has ended.
-  Result<void> AwaitQuiet() const {
-    constexpr milliseconds kWindow{500};
-    constexpr milliseconds kQuietCpu{15};
-    ASSIGN_OR_RETURN(const pid_t pid, NameNodePid());
-    clockid_t cpu{};
-    if (const int failure = clock_getcpuclockid(pid, &cpu)) {
-      return SystemError(failure, "finding the NameNode's CPU clock");
-    }
-    const auto used = [&] {
-      timespec time{};
-      clock_gettime(cpu, &time);
-      return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
-    };
-    return AwaitThat("the NameNode is idle", [&] {
-      const Duration before = used();
-      std::this_thread::sleep_for(kWindow);
-      return used() - before < kQuietCpu;
-    });
   }
 
   Result<void> Lookups(std::string_view name, PathCall call) const {
@@ -310,49 +207,35 @@ class ScaleRun {
   }
 
   Result<void> DeleteDoomed() const {
-    const std::uint64_t left = ledger_.replicas() - (3 * options_.doomed);
+    const std::uint64_t left = ledger().replicas() - (3 * options_.doomed);
     RETURN_IF_ERROR(NewClient().Delete(kDoomedRoot));
-    return AwaitThat("the replicas are deleted", [&] { return ledger_.replicas() <= left; });
+    return AwaitThat("the replicas are deleted", [&] { return ledger().replicas() <= left; });
   }
 
   const ScaleOptions options_;
-  const cli::LocalCluster& cluster_;
-  const Address address_;
-  Ledger& ledger_;
-  SimulatedNodes nodes_;
   std::uint64_t peak_bytes_ = 0;
 };
-
-Result<void> MeasureScale(const ScaleOptions& options) {
-  const std::string home = options.directory + "/cluster";
-  ASSIGN_OR_RETURN(const cli::LocalCluster cluster,
-                   cli::LocalCluster::Exists(home)
-                       ? cli::LocalCluster::Open(home)
-                       : cli::LocalCluster::Create(home, {.datanodes = 0}));
-  RETURN_IF_ERROR(cluster.Kill(cluster.daemons()));
-  RETURN_IF_ERROR(cli::AmendSiteFiles(cluster.HomeOf("nn0") + "/conf",
-                                      {{std::string(kMemoryBudgetKey), options.budget}}));
-  ASSIGN_OR_RETURN(const Address address, cluster.EndpointOf("nn0"));
-  ASSIGN_OR_RETURN(const auto ledger, Ledger::Open(options.directory + "/ledger"));
-  Result<void> outcome = ScaleRun(options, cluster, address, *ledger).Run();
-  RETURN_IF_ERROR(cluster.Stop(cluster.daemons()));
-  return outcome;
-}
 
 int RunScaleBench(const std::vector<std::string>& words) {
   const auto number = [&](std::size_t at) {
     return words.size() == 5 ? ParseInteger<std::uint32_t>(words[at]).value_or(0) : 0;
   };
-  if (number(2) == 0 || number(1) <= number(2) || number(3) == 0) {
+  const bool snapshots = words.size() == 5 && words[2] == "snapshots";
+  if (number(1) <= number(2) || (number(2) == 0 && !snapshots) || number(3) == 0) {
     fmt::print(stderr,
-               "usage: scale DIRECTORY FILES DELETED SECONDS BUDGET, with 0 < DELETED < FILES\n");
+               "usage: scale DIRECTORY FILES DELETED SECONDS BUDGET, with 0 < DELETED < FILES\n"
+               "       scale DIRECTORY FILES snapshots ROUNDS BUDGET\n");
     return 2;
   }
-  const Result<void> outcome = MeasureScale({.directory = words[0],
-                                             .kept = number(1) - number(2),
-                                             .doomed = number(2),
-                                             .period = std::chrono::seconds(number(3)),
-                                             .budget = words[4]});
+  const Result<void> outcome = ScaleRig::With(words[0], words[4], [&](const ScaleRig& rig) {
+    if (snapshots) return MeasureSnapshots(rig, number(1), number(3));
+    return ScaleRun({.directory = words[0],
+                     .kept = number(1) - number(2),
+                     .doomed = number(2),
+                     .period = std::chrono::seconds(number(3))},
+                    rig)
+        .Run();
+  });
   if (!outcome) fmt::print(stderr, "scale: {}\n", outcome.error().message());
   return outcome ? 0 : 1;
 }

@@ -6,6 +6,7 @@
 #include "common/host.h"
 #include "hadoop/client_namenode.pb.h"
 #include "hadoop/save_namespace.pb.h"
+#include "hadoop/snapshots.pb.h"
 #include "wire/ipc.h"
 
 namespace weft::bench {
@@ -123,6 +124,20 @@ Result<void> Workload::Delete(const std::string& path) {
   RETURN_IF_ERROR(CallEach<hadoop::DeleteRequest, hadoop::BoolResponse>(
       "delete", {&path, 1}, [](auto& request, auto) { request.set_recursive(true); }));
   return {};
+}
+
+Result<void> Workload::AllowSnapshots(const std::string& path) {
+  RETURN_IF_ERROR(
+      CallEach<hadoop::PathRequest, hadoop::Empty>("allowSnapshot", {&path, 1}, [](auto&, auto) {}));
+  return {};
+}
+
+Result<void> Workload::CallSnapshot(std::string_view method, const std::string& path) {
+  hadoop::SnapshotRequest request;
+  request.set_snapshot_root(path);
+  request.set_snapshot_name("bench");
+  hadoop::Empty response;
+  return CallOne(method, request, response);
 }
 
 Result<void> Workload::SaveNamespace() {

@@ -33,6 +33,9 @@ class Workload {
   Result<void> Locate(Paths paths);
   Result<void> Touch(Paths paths);
   Result<void> Delete(const std::string& path);
+  Result<void> AllowSnapshots(const std::string& path);
+  /// `method` is createSnapshot or deleteSnapshot.
+  Result<void> CallSnapshot(std::string_view method, const std::string& path);
   Result<void> SaveNamespace();
   Result<int> LiveNodes();
 

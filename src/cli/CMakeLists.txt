@@ -1,5 +1,5 @@
 add_subdirectory(inspect)
-weft_library(weft_cli WITHOUT inspect USES weft_balancer weft_client weft_proto_balancer weft_proto_ha pugixml::pugixml)
+weft_library(weft_cli WITHOUT inspect USES weft_balancer weft_client weft_proto_balancer weft_proto_ha weft_proto_mover pugixml::pugixml)
 # For `hdfs dfs -text`.
 pkg_check_modules(DECODERS REQUIRED IMPORTED_TARGET liblz4 libzstd snappy zlib)
 target_link_libraries(weft_cli PUBLIC PkgConfig::DECODERS bz2)

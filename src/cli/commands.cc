@@ -7,6 +7,10 @@
 #include "cli/diskbalancer/diskbalancer.h"
 #include "cli/help/completion.h"
 #include "cli/minicluster/command.h"
+#include "cli/mover/command.h"
+#include "cli/snapshots/reports.h"
+#include "cli/storagepolicies/storagepolicies.h"
+#include "cli/unoffered/tools.h"
 
 namespace weft::cli {
 namespace {
@@ -21,8 +25,14 @@ int RunBalancerCommand(const Config& config, Arguments arguments) {
   return RunBalancer(config, arguments, [](const Result<void>& /*start*/) {});
 }
 
-int RunGroupsCommand(const Config& config, Arguments arguments) {
-  return RunPlainCommand(kGroupsPage, config, arguments);
+template <const Subcommand& kPage>
+int RunPage(const Config& config, Arguments arguments) {
+  return RunPlainCommand(kPage, config, arguments);
+}
+
+template <const Tool& kTool>
+int RunToolOf(const Config& config, Arguments arguments) {
+  return RunTool(kTool, config, arguments);
 }
 
 template <const Subcommand& kPage>
@@ -46,6 +56,24 @@ std::span<const Command> Commands() {
       {.summary = "level the disks within a DataNode",
        .tool = &kDiskBalancerTool,
        .run = WithSiteFiles<RunDiskBalancer>},
+      {.summary = "list, set and satisfy storage policies",
+       .tool = &kStoragePoliciesTool,
+       .run = WithSiteFiles<RunStoragePolicies>},
+      {.summary = "list the directories that may have snapshots",
+       .page = &kLsSnapshottableDirPage,
+       .run = WithSiteFiles<RunPage<kLsSnapshottableDirPage>>},
+      {.summary = "list a directory's snapshots",
+       .page = &kLsSnapshotPage,
+       .run = WithSiteFiles<RunPage<kLsSnapshotPage>>},
+      {.summary = "print what changed between two snapshots",
+       .page = &kSnapshotDiffPage,
+       .run = WithSiteFiles<RunPage<kSnapshotDiffPage>>},
+      {.summary = "answer that there are no encryption zones",
+       .tool = &kCryptoTool,
+       .run = WithSiteFiles<RunToolOf<kCryptoTool>>},
+      {.summary = "answer that there are no cache directives",
+       .tool = &kCacheAdminTool,
+       .run = WithSiteFiles<RunToolOf<kCacheAdminTool>>},
       {.summary = "check the health of files, and salvage corrupt ones",
        .page = &kFsckPage,
        .run = WithSiteFiles<RunFsck>},
@@ -60,7 +88,7 @@ std::span<const Command> Commands() {
        .page = &kGetConfPage},
       {.summary = "print users' groups",
        .page = &kGroupsPage,
-       .run = WithSiteFiles<RunGroupsCommand>},
+       .run = WithSiteFiles<RunPage<kGroupsPage>>},
       {.summary = "list every file in a backup of the namespace",
        .kind = kInspector,
        .page = &kOivPage},
@@ -85,6 +113,10 @@ std::span<const Command> Commands() {
        .kind = kDaemon,
        .page = &kBalancerPage,
        .run = WithSiteFiles<RunBalancerCommand>},
+      {.summary = "move blocks to the disks that their policies ask for",
+       .kind = kDaemon,
+       .page = &kMoverPage,
+       .run = WithSiteFiles<RunMover>},
   });
   return kCommands;
 }

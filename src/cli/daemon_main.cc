@@ -15,6 +15,7 @@
 #include "cli/launch/invocation.h"
 #include "cli/launch/log_rotation.h"
 #include "cli/launch/namenode_options.h"
+#include "cli/mover/command.h"
 #include "common/bytes.h"
 #include "common/host.h"
 #include "common/nameservice.h"
@@ -152,6 +153,15 @@ Result<void> BalanceInBackground(const Invocation& invocation, const Config& con
   return {};
 }
 
+/// Likewise.
+Result<void> MoveInBackground(const Invocation& invocation, const Config& config,
+                              StartReport& report) {
+  ASSIGN_OR_RETURN(const KeptFiles files, KeepFilesOf(invocation.command, config));
+  report.Send(kReady);
+  RunMover(config, invocation.arguments);
+  return {};
+}
+
 Result<void> ServeUntilSignalled(const Invocation& invocation, Config config,
                                  const NameNodeOptions& options, StartReport& report) {
   const std::string& role = invocation.command;
@@ -218,6 +228,7 @@ Result<void> RunDaemonProgram(Arguments words, NameNodeOptions& options, StartRe
   SetLogLevel(invocation.log_level.value_or(LogLevel::kInfo));
   ASSIGN_OR_RETURN(const Config config, invocation.LoadConfig());
   if (invocation.command == "balancer") return BalanceInBackground(invocation, config, report);
+  if (invocation.command == "mover") return MoveInBackground(invocation, config, report);
   ASSIGN_OR_RETURN(options, OptionsOf(invocation));
   if (!options.serves()) {
     ASSIGN_OR_RETURN(const std::string outcome, RunOffline(options, config));

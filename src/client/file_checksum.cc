@@ -100,15 +100,15 @@ FileChecksum Md5Checksum(ChecksumType type, std::uint32_t chunk_bytes, std::uint
   return checksum;
 }
 
-Result<FileChecksum> CombineDigests(ChecksumType type, std::span<const BlockChecksum> blocks) {
+template <typename Field>
+bool AllAgreeOn(std::span<const BlockChecksum> blocks, Field field) {
+  return std::ranges::adjacent_find(blocks, std::not_equal_to(), field) == blocks.end();
+}
+
+FileChecksum CombineDigests(ChecksumType type, std::span<const BlockChecksum> blocks) {
   const BlockChecksum& first = blocks.front();
   std::string digests;
-  for (const BlockChecksum& block : blocks) {
-    if (block.bytes_per_crc() != first.bytes_per_crc()) {
-      return Fail(Code::kUnsupported, "its blocks differ in chunk size; use COMPOSITE_CRC");
-    }
-    digests += block.block_checksum();
-  }
+  for (const BlockChecksum& block : blocks) digests += block.block_checksum();
   // Hadoop counts the CRCs in a block only if the file has several.
   return Md5Checksum(type, first.bytes_per_crc(), blocks.size() > 1 ? first.crc_per_block() : 0,
                      digests);
@@ -133,16 +133,17 @@ Result<std::optional<FileChecksum>> ChecksumOfLocated(Session& session, const Pr
   if (file.located.blocks().empty()) return Md5Checksum(ChecksumType::kCrc32, 0, 0, "");
   ASSIGN_OR_RETURN(const auto blocks, ChecksumsOfBlocks(session, file, mode));
   const hadoop::ChecksumType wire_type = blocks.front().crc_type();
-  const bool mixed =
-      std::ranges::count(blocks, wire_type, &BlockChecksum::crc_type) != std::ssize(blocks);
+  const bool mixed = !AllAgreeOn(blocks, &BlockChecksum::crc_type);
+  if (mode == ChecksumMode::kMd5Md5Crc && !AllAgreeOn(blocks, &BlockChecksum::bytes_per_crc)) {
+    return Fail(Code::kUnsupported, "its blocks differ in chunk size; use COMPOSITE_CRC");
+  }
   if (mixed && mode == ChecksumMode::kCompositeCrc) {
     return Fail(Code::kUnsupported, "its blocks differ in checksum type");
   }
   if (mixed || wire_type == hadoop::CHECKSUM_NULL) return std::nullopt;
   const auto type = static_cast<ChecksumType>(wire_type);
   if (mode == ChecksumMode::kCompositeCrc) return ComposeCrcs(type, file, blocks);
-  ASSIGN_OR_RETURN(FileChecksum checksum, CombineDigests(type, blocks));
-  return checksum;
+  return CombineDigests(type, blocks);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cerrno>
 
@@ -8,6 +10,12 @@
 #include "common/result.h"
 
 namespace weft {
+
+/// 0 if it cannot be told.
+inline std::uint64_t SizeOfFile(int descriptor) {
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 ? status.st_size : 0;
+}
 
 /// The count is short only at the end of the file.
 inline Result<std::size_t> ReadUpTo(const Fd& file, std::uint64_t offset, MutableBytes into) {

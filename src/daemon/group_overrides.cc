@@ -17,7 +17,7 @@ std::vector<std::string> SplitTrimmed(const std::string& text, char separator) {
 Result<GroupOverrides> ReadGroupOverrides(const Config& config) {
   constexpr std::string_view kKey = "hadoop.user.group.static.mapping.overrides";
   GroupOverrides overrides;
-  for (const std::string& mapping : SplitTrimmed(config.GetString(kKey, ""), ';')) {
+  for (const std::string& mapping : SplitTrimmed(config.GetString(kKey, "dr.who="), ';')) {
     const std::vector<std::string> sides = SplitTrimmed(mapping, '=');
     if (sides.empty() || sides.size() > 2) {
       return Fail(Code::kInvalidArgument, "{} holds '{}', not user=group,group", kKey, mapping);

@@ -13,11 +13,6 @@
 namespace weft::libhdfs {
 namespace {
 
-std::uint64_t SizeOfOpenFile(const Fd& file) {
-  struct stat status{};
-  return fstat(file.get(), &status) == 0 ? status.st_size : 0;
-}
-
 class LocalFileReader final : public Reader {
  public:
   LocalFileReader(std::string path, Fd file) : path_(std::move(path)), file_(std::move(file)) {}
@@ -43,7 +38,7 @@ class LocalFileReader final : public Reader {
   }
 
   std::uint64_t Tell() const override { return position_; }
-  std::uint64_t length() const override { return SizeOfOpenFile(file_); }
+  std::uint64_t length() const override { return SizeOfFile(file_.get()); }
 
  private:
   const std::string path_;
@@ -55,7 +50,7 @@ class LocalFileReader final : public Reader {
 class LocalFileWriter final : public Writer {
  public:
   LocalFileWriter(std::string path, Fd file)
-      : path_(std::move(path)), length_(SizeOfOpenFile(file)), file_(std::move(file)) {}
+      : path_(std::move(path)), length_(SizeOfFile(file.get())), file_(std::move(file)) {}
 
   Result<void> Write(ByteView bytes) override {
     const std::scoped_lock lock(mutex_);

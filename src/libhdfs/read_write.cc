@@ -60,10 +60,10 @@ int hdfsPreadFully(hdfsFS /*fs*/, hdfsFile file, tOffset position, void* buffer,
 int hdfsSeek(hdfsFS /*fs*/, hdfsFile file, tOffset position) {
   return Guarded<int>([&]() -> Answer<int> {
     if (!file || !file->reader) return NotOpenFor<int>("reading", file, EBADF);
-    const weft::Result<void> moved = file->reader->Seek(position);
+    if (file->reader->Seek(position)) return 0;
     // Hadoop's EOFException has no errno of its own.
-    if (!moved) return {moved.error(), EINTERNAL};
-    return 0;
+    return weft::Fail(weft::Code::kIo, "byte {} is outside a file of {}", position,
+                      file->reader->length());
   });
 }
 

@@ -30,6 +30,8 @@ class IpcClient {
     Duration call_timeout = std::chrono::seconds(120);
     /// Clients that retry each other's calls share one, and choose the call ids themselves.
     std::string client_id = NewClientId();
+    /// Who asks to act as `user`, if that is another.
+    std::string real_user{};
   };
 
   static std::string NewClientId();

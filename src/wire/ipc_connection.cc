@@ -53,6 +53,7 @@ IpcConnection::IpcConnection(Fd fd, IpcClient::Options options)
   hadoop::IpcConnectionContext context;
   context.set_protocol(options_.protocol);
   context.mutable_user_info()->set_effective_user(options_.user);
+  if (!options_.real_user.empty()) context.mutable_user_info()->set_real_user(options_.real_user);
   gathered_ = kIpcMagic;
   gathered_ += {static_cast<char>(kIpcVersion), /*service class*/ 0, /*authentication*/ 0};
   gathered_ += Frame({&request_header_, &context});

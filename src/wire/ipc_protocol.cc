@@ -2,8 +2,12 @@
 
 namespace weft::wire {
 
-void IpcProtocol::Refuse(std::string_view method) {
-  Add(method, [refusal = Fail(Code::kUnsupported, "Weft does not support {} yet", method)](
+void IpcProtocol::Refuse(std::string_view method, std::string_view feature) {
+  const Error refusal =
+      feature.empty()
+          ? Fail(Code::kUnsupported, "Weft does not support {}", method)
+          : Fail(Code::kUnsupported, "Weft does not support {}, which {} needs", feature, method);
+  Add(method, [refusal](
                   std::string_view /*request*/, const std::shared_ptr<IpcCall>& call) {
     call->Fail(refusal);
   });

@@ -99,8 +99,8 @@ class IpcProtocol {
         });
   }
 
-  /// Answers `method` with kUnsupported. A method never mentioned gets kNoSuchMethod.
-  void Refuse(std::string_view method);
+  /// Answers `method` with kUnsupported, naming the `feature` that it is of, if any. A method never mentioned gets kNoSuchMethod.
+  void Refuse(std::string_view method, std::string_view feature = {});
 
   /// Puts what `wrap` makes of the method's handler in its place, if there is one.
   void Wrap(std::string_view method, const std::function<RawHandler(RawHandler)>& wrap);

@@ -90,6 +90,12 @@ class IpcConnection : public std::enable_shared_from_this<IpcConnection> {
 
   IpcMeters& meters() const { return *meters_; }
 
+  /// On a handler's thread, since it may wait.
+  Result<void> AuthorizeProxy(const IpcCaller& caller) const {
+    const IpcServer::ProxyCheck& check = server_.options.authorize_proxy;
+    return check ? check(caller) : NotAllowedToImpersonate(caller.real_user, caller.user);
+  }
+
   /// From any thread.
   void FinishCall(std::size_t request_bytes, std::string frame, std::shared_ptr<void> token) {
     const std::scoped_lock lock(mutex_);
@@ -284,6 +290,10 @@ class OpenCall final : public IpcCall {
     self->started_ = true;
     self->connection_->meters().queue_ns.Add((LatencyMeter::Now() - self->arrived_).count());
     self->connection_->ReleaseHold();
+    if (!self->caller().real_user.empty()) {
+      const Result<void> authorized = self->connection_->AuthorizeProxy(self->caller());
+      if (!authorized) return self->Fail(authorized.error());
+    }
     (*self->call_.handler)(self->call_.request, self);
   }
 
@@ -393,6 +403,10 @@ class AsioIpcServer final : public IpcServer {
 CallerContext ContextOf(const IpcCall& call) {
   const auto* const open = dynamic_cast<const OpenCall*>(&call);
   return open == nullptr ? CallerContext() : open->context();
+}
+
+Error NotAllowedToImpersonate(std::string_view real_user, std::string_view user) {
+  return Fail(Code::kNotAuthorized, "User: {} is not allowed to impersonate {}", real_user, user);
 }
 
 Result<std::unique_ptr<IpcServer>> IpcServer::Start(const Options& options,

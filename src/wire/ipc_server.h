@@ -15,9 +15,13 @@
 
 namespace weft::wire {
 
+Error NotAllowedToImpersonate(std::string_view real_user, std::string_view user);
+
 /// Serves Hadoop IPC. A malformed request ends only its own connection, with the cause.
 class IpcServer {
  public:
+  using ProxyCheck = std::function<Result<void>(const IpcCaller&)>;
+
   struct Options {
     Address address;
     std::size_t handler_threads = 16;
@@ -33,6 +37,8 @@ class IpcServer {
     /// If set, gives the state id for each reply as it is made. Called on any thread, by a Reply
     /// that outlives the server too.
     std::function<std::int64_t()> state_id{};
+    /// Asked before any handler sees a call that has a real user. Unset, all such are refused.
+    ProxyCheck authorize_proxy{};
   };
 
   /// Listens on return.

@@ -157,7 +157,8 @@ Result<void> IpcSession::OnFrame(std::string_view frame, Effects& effects) {
        .client_id = std::move(*header.mutable_client_id()),
        .call_id = header.call_id(),
        .retry_count = std::max(0, header.retry_count()),
-       .state_id = header.has_state_id() ? std::optional(header.state_id()) : std::nullopt},
+       .state_id = header.has_state_id() ? std::optional(header.state_id()) : std::nullopt,
+       .real_user = real_user_},
       ContextIn(header), frame, effects);
 }
 
@@ -165,15 +166,11 @@ Result<void> IpcSession::OnContext(std::string_view frame) {
   hadoop::IpcConnectionContext context;
   RETURN_IF_ERROR(TakeDelimited(frame, context));
   const hadoop::UserInformation& user = context.user_info();
-  if (user.effective_user().empty() || user.effective_user().size() > kMaxUserNameBytes) {
+  if (user.effective_user().empty() || std::max(user.effective_user().size(), user.real_user().size()) > kMaxUserNameBytes) {
     return Fail(Code::kProtocol, "the connection must name a user, in at most {} bytes",
                 kMaxUserNameBytes);
   }
-  if (!user.real_user().empty() && user.real_user() != user.effective_user()) {
-    return Fail(Code::kPermissionDenied,
-                "{} cannot act as {}: Weft does not support proxy users yet", user.real_user(),
-                user.effective_user());
-  }
+  if (user.real_user() != user.effective_user()) real_user_ = user.real_user();
   user_ = user.effective_user();
   return {};
 }

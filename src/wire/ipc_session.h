@@ -66,6 +66,7 @@ class IpcSession {
   std::string unfinished_;
   bool greeted_ = false;
   std::optional<std::string> user_;
+  std::string real_user_;
 };
 
 }  // namespace weft::wire

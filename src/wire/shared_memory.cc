@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cerrno>
 
+#include "common/read_up_to.h"
+
 namespace weft::wire {
 namespace {
 
@@ -27,7 +29,7 @@ Result<Fd> MakeSealedFile(ByteView contents, bool writable) {
 
 Result<std::shared_ptr<std::uint8_t>> MapFile(int descriptor, std::size_t size, bool writable) {
   // Touching a page past the end would stop the process.
-  if (lseek(descriptor, 0, SEEK_END) < static_cast<off_t>(size)) {
+  if (SizeOfFile(descriptor) < size) {
     return Fail(Code::kIo, "the file to map has fewer than {} bytes", size);
   }
   void* const start =

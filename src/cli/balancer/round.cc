@@ -1,8 +1,6 @@
 #include "cli/balancer/round.h"
 
-#include <algorithm>
-#include <random>
-
+#include "cli/balancer/held_run.h"
 #include "cli/balancer/interruption.h"
 #include "cli/shell/format.h"
 #include "cli/shell/shell.h"
@@ -12,20 +10,13 @@ namespace {
 
 using BalanceAnswer = proto::BalanceResponse;
 
-// A short run is noticed to end at once, and a long one costs the NameNode nothing.
-constexpr int kPollsPerElapsedTime = 50;
-constexpr std::chrono::milliseconds kShortestBalancerPoll{10};
-constexpr std::chrono::milliseconds kLongestBalancerPoll{500};
-constexpr std::chrono::seconds kBalancerFarewellPatience{2};
-
 class BalancerRound {
  public:
   BalancerRound(client::NameNode& name_node, const std::string& uri,
                 const BalancerSettings& settings, const std::function<void()>& on_granted)
       : name_node_(name_node), uri_(uri), settings_(settings), on_granted_(on_granted) {
-    std::random_device random;
     request_.set_version(proto::BALANCER_PROTOCOL_CURRENT);
-    request_.set_run_id(std::uniform_int_distribution<std::uint64_t>()(random));
+    request_.set_run_id(NewRunId());
     *request_.mutable_terms() = settings.terms;
   }
 
@@ -37,9 +28,8 @@ class BalancerRound {
     Result<BalancerEnding> ending = Follow();
     if (latest_.has_left_bytes()) PrintRow();
     request_.set_ends(true);
-    // Failing that, the lease lapses.
-    const Instant deadline = clock_.Now() + kBalancerFarewellPatience;
-    std::ignore = Ask([&] { return clock_.Now() >= deadline; });
+    BalanceAnswer unread;
+    GiveRunBack(name_node_, ExchangeInto(unread));
     return ending;
   }
 
@@ -50,30 +40,21 @@ class BalancerRound {
     std::uint64_t failures = 0;
   };
 
-  Result<BalanceAnswer> Ask(const std::function<bool()>& gives_up) {
-    BalanceAnswer answer;
-    client::RetriedCall call(name_node_,
-                             {"balance", request_, answer, client::CallKind::kRepeatable});
-    while (!gives_up()) {
-      if (const std::optional<Result<void>> outcome = call.Advance()) {
-        RETURN_IF_ERROR(*outcome);
-        return answer;
-      }
-    }
-    return Fail(Code::kTimeout, "the NameNode has not answered");
+  client::Exchange ExchangeInto(BalanceAnswer& answer) const {
+    return {"balance", request_, answer, client::CallKind::kRepeatable};
   }
 
   Result<BalancerEnding> Follow() {
     const Instant began = clock_.Now();
     while (true) {
-      const Result<BalanceAnswer> answer = Ask(WasInterrupted);
+      BalanceAnswer answer;
+      const Result<void> asked = AskAboutRun(name_node_, ExchangeInto(answer));
       if (WasInterrupted()) {
         return BalancerEnding{BalancerExit::kInterrupted, "The balancer was stopped."};
       }
-      RETURN_IF_ERROR(answer);
-      if (std::optional<BalancerEnding> ending = Take(*answer)) return *std::move(ending);
-      PauseUnlessInterrupted(std::clamp<Duration>((clock_.Now() - began) / kPollsPerElapsedTime,
-                                                  kShortestBalancerPoll, kLongestBalancerPoll));
+      RETURN_IF_ERROR(asked);
+      if (std::optional<BalancerEnding> ending = Take(answer)) return *std::move(ending);
+      PauseBetweenAsks(began);
     }
   }
 

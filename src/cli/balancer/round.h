@@ -15,6 +15,7 @@ enum class BalancerExit : std::uint8_t {
   kNoPairs = 254,
   kNoProgress = 253,
   kFailed = 252,
+  kMisused = 251,  ///< Only the mover's.
   kInterrupted = 250,
   kUpgrading = 249,
 };

@@ -192,7 +192,7 @@ std::optional<MappedBytes> BlockSource::Map(std::uint64_t offset, std::size_t le
   ChooseHolder();
   for (; Borrow(); local_.reset()) {
     stream_.reset();
-    Result<MappedBytes> mapped = local_->replica().Map(offset, length, block_.num_bytes());
+    Result<MappedBytes> mapped = local_->replica().Map(offset, length);
     if (!mapped) continue;
     holders_[current_].loans_left = kLoans - 1;
     Count(length, /*mapped=*/true);

@@ -9,6 +9,7 @@
 #include "client/read/file_blocks.h"
 #include "client/read/hedged_reader.h"
 #include "client/read/read_meter.h"
+#include "client/read/small_reads.h"
 #include "common/log.h"
 #include "hadoop/client_namenode.pb.h"
 #include "wire/convert.h"
@@ -45,7 +46,13 @@ class FileInputStream final : public InputStream {
 
   Result<std::size_t> Read(MutableBytes into) override {
     const std::scoped_lock lock(sequential_mutex_);
-    ASSIGN_OR_RETURN(const std::size_t count, ReadWith(sequential_, position_, into));
+    const auto fetch = [this](std::uint64_t offset, MutableBytes bytes) {
+      return ReadWith(sequential_, offset, bytes);
+    };
+    // A local replica is read as fast in small pieces.
+    const bool gathers = blocks_.policy() || meter_.total().short_circuit_bytes == 0;
+    ASSIGN_OR_RETURN(const std::size_t count,
+                     small_reads_.Read(position_, into, gathers ? preferred_read_bytes() : 0, fetch));
     const bool follows_last = position_ == last_read_end_;
     last_read_end_ = position_ += count;
     if (follows_last && count > 0) PrepareNextBlock();
@@ -100,6 +107,7 @@ class FileInputStream final : public InputStream {
     const std::scoped_lock lock(sequential_mutex_, idle_mutex_);
     sequential_ = {.stream_ahead = true};
     upcoming_ = {.stream_ahead = true};
+    small_reads_ = {};
     idle_.clear();
   }
 
@@ -207,6 +215,7 @@ class FileInputStream final : public InputStream {
   std::mutex sequential_mutex_;  // Guards those down to position_, and changes to that.
   Cursor sequential_{.stream_ahead = true};
   Cursor upcoming_{.stream_ahead = true};
+  SmallReads small_reads_;
   std::uint64_t prepared_offset_ = 0;
   std::optional<std::uint64_t> last_read_end_;
   std::atomic<std::uint64_t> position_ = 0;

@@ -11,6 +11,7 @@ namespace weft::webhdfs {
 namespace {
 
 constexpr std::uint16_t kDefaultFileMode = 0644;
+constexpr std::uint16_t kModeBitsOfNewFile = 0777;
 constexpr std::uint16_t kHighestMode = 01777;
 // Each distinct one is remembered for a while, with its groups.
 constexpr std::size_t kMaxWebUserBytes = 256;
@@ -125,8 +126,8 @@ Result<Creation> Creation::From(const Parameters& parameters) {
   Creation to;
   ASSIGN_OR_RETURN(const auto mode, parameters.Mode("permission"));
   ASSIGN_OR_RETURN(const auto unmasked_mode, parameters.Mode("unmaskedpermission"));
-  to.mode = mode.value_or(kDefaultFileMode);
-  to.unmasked_mode = unmasked_mode.value_or(to.mode);
+  to.mode = mode.value_or(kDefaultFileMode) & kModeBitsOfNewFile;
+  to.unmasked_mode = unmasked_mode.value_or(to.mode) & kModeBitsOfNewFile;
   ASSIGN_OR_RETURN(to.overwrite, parameters.Flag("overwrite"));
   ASSIGN_OR_RETURN(to.create_parents, parameters.Flag("createparent", true));
   ASSIGN_OR_RETURN(to.replication, parameters.Number("replication", 1, INT16_MAX));

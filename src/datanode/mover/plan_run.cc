@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 #include <tuple>
 
 #include "common/log.h"
@@ -16,7 +15,6 @@ constexpr std::size_t kLanesPerPair = 2;
 constexpr std::size_t kBlocksPerListing = 1024;
 // Under a low limit a batch ends early, so that progress shows and a crash undoes little.
 constexpr std::chrono::seconds kLongestBatch(1);
-constexpr std::chrono::milliseconds kArrivalPollPeriod(5);
 
 double WithTolerance(std::uint64_t bytes, const balancer::StepLimits& limits) {
   return static_cast<double>(bytes) * (1 + (static_cast<double>(limits.tolerance_percent) / 100));
@@ -40,7 +38,8 @@ class PlanRun::Lane {
       if (!batch) return NoteError(batch.error(), /*hopeless=*/true);
       const Result<bool> more = Fill(**batch);
       if (!more) NoteError(more.error(), /*hopeless=*/more.error().code() == Code::kNoSpace);
-      const Result<MoveBatch::Tally> moved = Finish(**batch);
+      const Result<MoveBatch::Tally> moved = (*batch)->FinishWhen(
+[this] { return run_.context_.may_arrive(destination_id_); }, stop_);
       if (!moved) NoteError(moved.error(), /*hopeless=*/moved.error().code() == Code::kNoSpace);
       Settle(moved ? *moved : MoveBatch::Tally());
       if (more && !*more && std::exchange(lost_bytes_, 0) == 0) return;
@@ -105,16 +104,6 @@ class PlanRun::Lane {
           run_.context_.checker.Check({.pool = block.pool, .id = block.id, .stamp = {}}, pace);
     }
     return error.While(fmt::format("blk_{}", block.id));
-  }
-
-  Result<MoveBatch::Tally> Finish(MoveBatch& batch) {
-    while (!taken_.empty() && !run_.context_.may_arrive(destination_id_)) {
-      if (stop_.stop_requested()) return Stopped();
-      RETURN_IF_ERROR(batch.RequireDisks());
-      std::this_thread::sleep_for(kArrivalPollPeriod);
-    }
-    if (stop_.stop_requested()) return Stopped();
-    return batch.Finish();
   }
 
   Result<void> Pace(const std::string& disk_id, std::size_t bytes) {

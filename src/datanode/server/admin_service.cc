@@ -72,7 +72,7 @@ Result<std::unique_ptr<AdminService>> AdminService::Open(const Config& config, C
   std::unique_ptr<AdminService> service(new AdminService(config, std::move(reread), store, limits,
                                                          scanner, std::move(more_settings), clock));
   ASSIGN_OR_RETURN(service->permissions_enabled_, config.GetBool("dfs.permissions.enabled", true));
-  ASSIGN_OR_RETURN(service->group_overrides_, ReadGroupOverrides(config));
+  ASSIGN_OR_RETURN(service->groups_, Groups::Open(config, clock));
   return service;
 }
 
@@ -131,10 +131,7 @@ hadoop::VolumeReport AdminService::Volumes() const {
 
 Result<void> AdminService::RequireSuperuser(const std::string& user) const {
   if (!permissions_enabled_ || user == superuser_) return {};
-  const auto fixed = group_overrides_.find(user);
-  const std::vector<std::string> groups =
-      fixed == group_overrides_.end() ? GroupsOf(user) : fixed->second;
-  if (std::ranges::count(groups, supergroup_) > 0) return {};
+  if (std::ranges::count(groups_->Of(user), supergroup_) > 0) return {};
   return Fail(Code::kPermissionDenied, "Access denied for user {}. Superuser privilege is required",
               user);
 }

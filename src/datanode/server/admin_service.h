@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "daemon/group_overrides.h"
+#include "daemon/groups.h"
 #include "datanode/server/reconfiguration.h"
 #include "datanode/store/replica_store.h"
 #include "datanode/worker/scanner.h"
@@ -37,7 +37,7 @@ class AdminService {
   const std::string superuser_;
   const std::string supergroup_;
   bool permissions_enabled_ = true;
-  GroupOverrides group_overrides_;
+  std::shared_ptr<Groups> groups_;
   Reconfiguration reconfiguration_;
 };
 

@@ -11,6 +11,8 @@ namespace {
 // Such a piece goes into a pack. The more of them are under way, the more share each sync.
 constexpr std::uint64_t kSmallPieceBytes = 256 * kKiB;
 constexpr std::size_t kSmallRestoreThreads = 32;
+// Between this DataNode's own disks: as many large pieces as a NameNode gives it at once.
+constexpr std::size_t kShiftThreads = 8;
 constexpr std::size_t kVerificationThreads = 2;
 // They only wait for disks, and one that hangs must leave threads for the others.
 constexpr std::size_t kRecoveryThreads = 64;
@@ -66,6 +68,7 @@ TaskRunner::TaskRunner(Worker& worker, std::size_t restore_threads)
       small_restores_("restore-small", kSmallRestoreThreads),
       large_moves_("move", restore_threads),
       small_moves_("move-small", kSmallRestoreThreads),
+      shifts_("shift", kShiftThreads),
       verifications_("verify", kVerificationThreads),
       recoveries_("recover", kRecoveryThreads) {}
 
@@ -131,8 +134,10 @@ void TaskRunner::NoteDisk(const DiskChange& change) {
     if (!job->begun) continue;
     const auto& targets = job->task.restore().targets();
     const auto target = std::ranges::find(targets, change.disk_id, &proto::PiecePlace::disk_id);
+    const proto::ShiftTask& shift = job->task.shift();
+    const bool shifts = shift.from_disk_id() == change.disk_id || shift.to_disk_id() == change.disk_id;
     // A verification does not name its disk, and is cheap to repeat.
-    if (target == targets.end() && !job->task.has_verify_replica()) continue;
+    if (target == targets.end() && !shifts && !job->task.has_verify_replica()) continue;
     Stop(job, reason);
     proto::TaskResult result = FailedResult(job->task.id(), reason);
     if (target != targets.end()) *result.add_unreachable() = *target;
@@ -158,6 +163,7 @@ TaskRunner::RepairCounts TaskRunner::repairs() {
 
 TaskRunner::Queue& TaskRunner::QueueFor(const proto::Task& task) {
   if (task.has_fence() || task.has_settle()) return recoveries_;
+  if (task.has_shift()) return shifts_;
   if (!task.has_restore()) return verifications_;
   const bool small = LongestPieceBytes(task.restore().block()) <= kSmallPieceBytes;
   if (task.restore().balances()) return small ? small_moves_ : large_moves_;
@@ -191,7 +197,7 @@ void TaskRunner::Withdraw(Job& job) {
 }
 
 void TaskRunner::StartWaiting() {
-  for (Queue* queue : {&large_restores_, &small_restores_, &large_moves_, &small_moves_,
+  for (Queue* queue : {&large_restores_, &small_restores_, &large_moves_, &small_moves_, &shifts_,
                        &verifications_, &recoveries_}) {
     while (const std::shared_ptr<Job> job = BeginNext(*queue)) {
       if (queue->threads.TrySubmit([this, job] { Work(job); })) continue;

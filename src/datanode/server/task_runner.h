@@ -108,6 +108,7 @@ class TaskRunner {
   Queue small_restores_;
   Queue large_moves_;
   Queue small_moves_;
+  Queue shifts_;
   Queue verifications_;
   Queue recoveries_;
 };

@@ -4,23 +4,14 @@
 #include <filesystem>
 
 #include "datanode/store/together.h"
+#include "ec/meta_header.h"
 
 namespace weft::datanode {
 namespace {
 
 constexpr std::size_t kMaxSyncHelpers = 8;
 constexpr std::uint64_t kDirectoryFanout = 32;
-constexpr std::uint16_t kMetaVersion = 1;
-constexpr std::uint64_t kMetaHeaderBytes = 7;
 constexpr const char* kMetaSuffix = ".meta";
-
-std::string MetaHeader(ec::ChecksumSpec checksum) {
-  std::string header;
-  AppendBigEndian(kMetaVersion, header);
-  AppendBigEndian(static_cast<std::uint8_t>(checksum.type), header);
-  AppendBigEndian(checksum.chunk_bytes, header);
-  return header;
-}
 
 }  // namespace
 
@@ -65,7 +56,7 @@ Result<Regions> BlockFiles::Create(const FileKey& key, ec::ChecksumSpec checksum
     RETURN_IF_ERROR(Remove({key}));
     files = Open(key, OpenMode::kCreateNew);
   }
-  if (files) RETURN_IF_ERROR(files->sums.file->WriteAt(0, AsBytes(MetaHeader(checksum))));
+  if (files) RETURN_IF_ERROR(files->sums.file->WriteAt(0, AsBytes(ec::MetaHeaderOf(checksum))));
   return files;
 }
 
@@ -73,7 +64,7 @@ Result<Regions> BlockFiles::Open(const FileKey& key, OpenMode mode) {
   const auto [data_path, meta_path] = PathsOf(key);
   ASSIGN_OR_RETURN(auto data, disk_.Open(data_path, mode));
   ASSIGN_OR_RETURN(auto meta, disk_.Open(meta_path, mode));
-  return Regions{.data = {std::move(data), 0}, .sums = {std::move(meta), kMetaHeaderBytes}};
+  return Regions{.data = {std::move(data), 0}, .sums = {std::move(meta), ec::kMetaHeaderBytes}};
 }
 
 Result<void> BlockFiles::Sync(const FileKey& key, const Regions& files, bool with_names) {
@@ -110,8 +101,8 @@ Result<void> BlockFiles::Trim(const Regions& files, const Content& content) {
   }
   // The CRC first, so that at each step the stored one matches bytes that are still there.
   RETURN_IF_ERROR(WriteTailCrc(files.sums, content));
-  RETURN_IF_ERROR(files.sums.file->WriteAt(0, AsBytes(MetaHeader(content.checksum))));
-  RETURN_IF_ERROR(files.sums.file->Truncate(kMetaHeaderBytes + content.sums_bytes()));
+  RETURN_IF_ERROR(files.sums.file->WriteAt(0, AsBytes(ec::MetaHeaderOf(content.checksum))));
+  RETURN_IF_ERROR(files.sums.file->Truncate(ec::kMetaHeaderBytes + content.sums_bytes()));
   return files.data.file->Truncate(content.length);
 }
 
@@ -119,7 +110,7 @@ Result<Content> BlockFiles::Recover(const Regions& files, const Content& durable
   ASSIGN_OR_RETURN(std::uint64_t limit, files.data.file->Size());
   ASSIGN_OR_RETURN(const std::uint64_t meta_bytes, files.sums.file->Size());
   if (durable.checksum.crc_bytes() != 0) {
-    const std::uint64_t sums_bytes = std::max(meta_bytes, kMetaHeaderBytes) - kMetaHeaderBytes;
+    const std::uint64_t sums_bytes = std::max(meta_bytes, ec::kMetaHeaderBytes) - ec::kMetaHeaderBytes;
     limit = std::min(limit, sums_bytes / ec::kCrcBytes * durable.checksum.chunk_bytes);
   }
   return LongestMatch(files, durable, limit);

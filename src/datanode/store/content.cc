@@ -59,6 +59,9 @@ class RegionReader final : public ReplicaReader {
   FileRange file() const override {
     return {.descriptor = regions_.data.file->descriptor(), .offset = regions_.data.start};
   }
+  FileRange sums_file() const override {
+    return {.descriptor = regions_.sums.file->descriptor(), .offset = regions_.sums.start};
+  }
 
   Result<void> Read(std::uint64_t offset, MutableBytes into) const override {
     if (offset > content_.length || into.size() > content_.length - offset) return PastEnd(offset);

@@ -38,6 +38,19 @@ std::shared_ptr<Volume> ChooseAmong(const Volumes& volumes, const NewReplica& re
   return roomiest;
 }
 
+/// The disks that may take the replica: those of the type that was chosen for it, if there are any.
+/// What is in memory would not be durable, so a RAM_DISK never does.
+Volumes VolumesFor(const Volumes& all, const NewReplica& request) {
+  const auto named = std::ranges::find(all, request.disk_id, &Volume::disk_id);
+  const std::string& type = named != all.end() ? (*named)->storage_type() : request.storage_type;
+  Volumes durable = all;
+  std::erase_if(durable, [](const auto& volume) { return volume->storage_type() == "RAM_DISK"; });
+  if (std::ranges::count(durable, type, &Volume::storage_type) > 0) {
+    std::erase_if(durable, [&](const auto& volume) { return volume->storage_type() != type; });
+  }
+  return durable;
+}
+
 }  // namespace
 
 Error StaleReplica(const Volume::Found& found, GenerationStamp wanted) {
@@ -111,22 +124,27 @@ void MeasureSpace(const Volumes& volumes) {
 
 Result<std::shared_ptr<Volume>> ChooseVolume(const DiskSet& disks, const NewReplica& request,
                                              std::atomic<std::size_t>& turn) {
-  const auto volumes = disks.volumes();
-  if (volumes->empty()) return Fail(Code::kIo, "no disk of this DataNode is in service");
+  const auto all = disks.volumes();
+  if (all->empty()) return Fail(Code::kIo, "no disk of this DataNode is in service");
+  const Volumes volumes = VolumesFor(*all, request);
+  if (volumes.empty()) {
+    return Fail(Code::kNoSpace, "this DataNode has only RAM_DISK, on which no block is stored");
+  }
   const auto is_calm = [](const Volume& volume) { return !volume.health()->troubled(); };
-  if (auto volume = ChooseAmong(*volumes, request, turn, is_calm)) return volume;
-  if (std::ranges::any_of(*volumes, [](const auto& volume) {
+  if (auto volume = ChooseAmong(volumes, request, turn, is_calm)) return volume;
+  if (std::ranges::any_of(volumes, [](const auto& volume) {
         return volume->space().Estimate().remaining_bytes == 0;
       })) {
-    MeasureSpace(*volumes);
-    if (auto volume = ChooseAmong(*volumes, request, turn, is_calm)) return volume;
+    MeasureSpace(volumes);
+    if (auto volume = ChooseAmong(volumes, request, turn, is_calm)) return volume;
   }
-  if (auto volume = ChooseAmong(*volumes, request, turn, [](const Volume&) { return true; }))
+  if (auto volume = ChooseAmong(volumes, request, turn, [](const Volume&) { return true; }))
     return volume;
-  RETURN_IF_ERROR(volumes->front()->health()->RequireService());
-  const Error full = volumes->front()->space().Full();
-  if (volumes->size() == 1) return full;
-  return Fail(Code::kNoSpace, "{}, and no other disk has room", full.message());
+  RETURN_IF_ERROR(volumes.front()->health()->RequireService());
+  const Error full = volumes.front()->space().Full();
+  if (all->size() == 1) return full;
+  return Fail(Code::kNoSpace, "{}, and no other disk{} has room", full.message(),
+ volumes.size() < all->size() ? " of its type" : "");
 }
 
 }  // namespace weft::datanode

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <thread>
 #include <utility>
 
 #include "datanode/store/verify.h"
@@ -23,6 +24,7 @@ constexpr std::size_t kMaxBatchOwnFiles = 16;
 constexpr std::uint64_t kMoveWindowBytes = 8 * kMiB;
 // Slower than a spinning disk that does not seek.
 constexpr std::chrono::milliseconds kSlowWindow(100);
+constexpr std::chrono::milliseconds kArrivalPollPeriod(5);
 
 /// The kernel's own read-ahead takes half the CPU of a fetch on request, but goes in short runs. So
 /// whole windows are requested only once the copy has proved slow.
@@ -164,6 +166,16 @@ Result<bool> MoveBatch::IsStillWanted(const Arrival& arrival) {
   ASSIGN_OR_RETURN(const auto now, from_->Find(arrival.block));
   return now && now->row.finalized && now->row.stamp == arrival.row.stamp &&
          now->row.content == arrival.row.content;
+}
+
+Result<MoveBatch::Tally> MoveBatch::FinishWhen(const std::function<bool()>& may_arrive,
+                                               const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    if (arrivals_.empty() || may_arrive()) return Finish();
+    RETURN_IF_ERROR(RequireDisks());
+    std::this_thread::sleep_for(kArrivalPollPeriod);
+  }
+  return Fail(Code::kRetryLater, "the move was stopped");
 }
 
 Result<MoveBatch::Tally> MoveBatch::Finish() {

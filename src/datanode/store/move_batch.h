@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <vector>
 
 #include "datanode/store/disk_set.h"
@@ -54,6 +55,9 @@ class MoveBatch {
   /// or gone. The listener hears of the new replica before it hears that the old one is deleted. A
   /// failure or a crash leaves each replica on either disk or on both. Call it once.
   Result<Tally> Finish();
+  /// The same, once `may_arrive` says that nothing stands in the way of new replicas on the new
+  /// disk. Nothing moves after a stop.
+  Result<Tally> FinishWhen(const std::function<bool()>& may_arrive, const std::stop_token& stop);
 
  private:
   struct Arrival {

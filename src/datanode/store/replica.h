@@ -104,6 +104,8 @@ class ReplicaReader {
   virtual ec::ChecksumSpec checksum() const = 0;
   /// Valid while this reader lives.
   virtual FileRange file() const = 0;
+  /// The same for the checksums. They are in another file only if the replica has files of its own.
+  virtual FileRange sums_file() const = 0;
 
   /// Fills `into`, unverified. kInvalidArgument past `info().length`, here and below.
   virtual Result<void> Read(std::uint64_t offset, MutableBytes into) const = 0;

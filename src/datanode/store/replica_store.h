@@ -19,8 +19,10 @@ class MoveBatch;
 struct NewReplica {
   ReplicaName name;
   ec::ChecksumSpec checksum{};
-  /// The disk to prefer. If it is unknown or full, the disks with room take turns.
+  /// The disk to prefer. If it is unknown or full, the disks of its type with room take turns.
   std::string disk_id{};
+  /// Says what type that is if the disk is unknown. Any will do if this DataNode has no such disk.
+  std::string storage_type{};
   /// The most that the writer expects to send; disks with that much room are preferred.
   std::uint64_t size_hint = 0;
   Interrupt interrupt{};

@@ -156,8 +156,9 @@ Result<ReplicaInfo> Volume::Settle(const Found& found, GenerationStamp stamp, st
                    CutTo(*ReaderOf(view), view.second.content, length, on_damage));
   const ReplicaLabel cut{found.block, stamp, kept};
   // Were the files cut under a reader, an append would give it other bytes, with checksums to
-  // match.
-  if (status.in_slot || found.row.packed || status.broken || commons_->readers->Has(cut.block.id)) {
+  // match. A short-circuit reader's descriptor bears a shared lock, which outlasts this process.
+  if (status.in_slot || found.row.packed || status.broken || commons_->readers->Has(cut.block.id) ||
+      !view.first.data.file->Lock()) {
     return CutByCopy(cut, view.first, /*verify=*/status.broken);
   }
   if (writer) RETURN_IF_ERROR(found.open->Commit(writer->tenure(), found.row.stamp));

@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include <array>
 #include <cerrno>
 
+#include "common/read_up_to.h"
 #include "datanode/transfer/gate.h"
 #include "datanode/transfer/loans.h"
 #include "datanode/transfer/status.h"
@@ -39,9 +39,7 @@ Result<Fd> DuplicateFd(int descriptor) {
 }
 
 bool IsReadOnlyOfSize(int descriptor, std::uint64_t size) {
-  struct stat status{};
-  return (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY && fstat(descriptor, &status) == 0 &&
-         std::cmp_equal(status.st_size, size);
+  return (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY && SizeOfFile(descriptor) == size;
 }
 
 /// A client takes the files at their word, whereas the index overrules them after a crash.

@@ -154,6 +154,7 @@ class BlockWrite {
       NewReplica fresh{.name = std::move(name),
                        .checksum = reception_.checksum,
                        .disk_id = request_.storage_id(),
+                       .storage_type = hadoop::StorageType_Name(request_.storage_type()),
                        .size_hint = block.num_bytes(),
                        .interrupt = interrupt};
       if (request_.store_without_checksums()) fresh.checksum.type = ChecksumType::kNull;

@@ -62,8 +62,12 @@ Result<void> ServeWebChecksum(const WebTransfer& transfer) {
   ASSIGN_OR_RETURN(const auto checksum,
                    fs.Checksum(transfer.parameters.path(), ChecksumMode::kMd5Md5Crc));
   if (!checksum) return Fail(Code::kIo, "{} has no checksums", transfer.parameters.path());
+  // Hadoop sends its whole buffer, and scripts compare the text across clusters.
+  constexpr std::size_t kChecksumBufferBytes = 32;
+  std::string padded = checksum->bytes;
+  padded.resize(kChecksumBufferBytes);
   return transfer.Answer("FileChecksum", {{"algorithm", checksum->algorithm},
-                                          {"bytes", absl::BytesToHexString(checksum->bytes)},
+                                          {"bytes", absl::BytesToHexString(padded)},
                                           {"length", checksum->bytes.size()}});
 }
 

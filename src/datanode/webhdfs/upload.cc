@@ -81,7 +81,7 @@ Result<void> ServeWebCreate(const WebTransfer& transfer) {
   const CreateOptions options{
       .overwrite = creation.overwrite,
       .create_parents = creation.create_parents,
-      .mode = static_cast<std::uint16_t>(creation.mode | (creation.unmasked_mode & 0777U)),
+      .mode = static_cast<std::uint16_t>(creation.mode | creation.unmasked_mode),
       .replication = creation.replication,
       .block_bytes = creation.block_bytes,
       .replicate = creation.replicate};

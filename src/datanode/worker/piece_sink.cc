@@ -110,6 +110,7 @@ Result<std::unique_ptr<PieceSink>> PieceSink::Open(const Workshop& shop,
     NewReplica request{.name = NameOf(piece),
                        .checksum = checksum,
                        .disk_id = target.disk_id(),
+                       .storage_type = target.storage_type(),
                        .size_hint = piece.num_bytes()};
     request.temporary = true;
     ASSIGN_OR_RETURN(auto replica, shop.store.Create(std::move(request)));
@@ -118,6 +119,7 @@ Result<std::unique_ptr<PieceSink>> PieceSink::Open(const Workshop& shop,
   client::PipelineSetup setup{.block = piece,
                               .targets = {{.node = NodeAt(target), .storage_id = target.disk_id()}},
                               .checksum = checksum};
+  hadoop::StorageType_Parse(target.storage_type(), &setup.targets.front().storage_type);
   setup.copy = true;
   const Address address = shop.peers.AddressOf(NodeAt(target));
   if (std::optional<wire::Socket> idle = shop.peers.connections.Take(address)) {

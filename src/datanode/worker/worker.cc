@@ -5,6 +5,7 @@
 #include "datanode/worker/examine.h"
 #include "datanode/worker/recovery.h"
 #include "datanode/worker/restore.h"
+#include "datanode/worker/shift.h"
 #include "ec/geometry.h"
 
 namespace weft::datanode {
@@ -16,7 +17,7 @@ constexpr std::size_t kMaxIdlePeerConnections = 256;
 class LocalWorker final : public Worker {
  public:
   LocalWorker(const Parts& parts, const WorkerSettings& settings)
-      : checker_(parts.checker),
+      : parts_(parts),
         // Tasks run side by side, and each keeps its stripes in one core's cache.
         peers_(SystemClock(), settings.peers, /*name=*/"", /*use_spare_cores=*/false),
         heartbeats_(settings.peers.socket_timeout),
@@ -50,6 +51,8 @@ class LocalWorker final : public Worker {
         return VerifyReplica(pool, task.verify_replica(), stop, result);
       case proto::Task::kVerifyGroup:
         return VerifyGroup(shop_, pool, task.verify_group(), stop, result);
+      case proto::Task::kShift:
+        return Shift(parts_, pool, task.shift(), stop);
       case proto::Task::kFence:
         result = Fence(shop_.store, pool, task.fence());
         return {};
@@ -75,7 +78,7 @@ class LocalWorker final : public Worker {
       if (stop.stop_requested()) return Stopped();
       return {};
     };
-    ASSIGN_OR_RETURN(const ReplicaChecker::Finding finding, checker_.Check(name, pace));
+    ASSIGN_OR_RETURN(const ReplicaChecker::Finding finding, parts_.checker.Check(name, pace));
     if (finding.replica.stamp != name.stamp) {
       return Fail(Code::kReplicaNotFound, "blk_{} has moved on to generation stamp {}", name.id,
                   finding.replica.stamp);
@@ -91,7 +94,7 @@ class LocalWorker final : public Worker {
     return {};
   }
 
-  ReplicaChecker& checker_;
+  const Parts parts_;
   client::TransferContext peers_;
   client::Heartbeats heartbeats_;
   RepairMemory memory_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -38,6 +39,8 @@ class Worker {
     std::size_t buffer_bytes = 0;
     RepairLimits& limits;
     const RightOfWay& right_of_way;
+    /// Whether replicas from another disk may arrive on this one just now. Shifts wait for it.
+    std::function<bool(const std::string& disk_id)> may_arrive = [](const auto&) { return true; };
   };
 
   static std::unique_ptr<Worker> Make(const Parts& parts, const WorkerSettings& settings);

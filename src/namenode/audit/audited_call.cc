@@ -1,6 +1,7 @@
 #include "namenode/audit/audited_call.h"
 
 #include "hadoop/client_namenode.pb.h"
+#include "namenode/audit/web_call.h"
 #include "namenode/namespace/mode_text.h"
 #include "namenode/namespace/resolve.h"
 
@@ -13,8 +14,9 @@ AuditedCall::AuditedCall(std::shared_ptr<IpcCall> call, AuditTerms terms, const 
                          const Services& services)
     : call_(std::move(call)), terms_(std::move(terms)), auditor_(auditor), services_(services) {
   terms_.event.user = call_->caller().user;
+  terms_.event.real_user = call_->caller().real_user;
   terms_.event.ip = call_->caller().ip;
-  terms_.event.protocol = "rpc";
+  terms_.event.protocol = dynamic_cast<const WebCall*>(call_.get()) == nullptr ? "rpc" : "webhdfs";
   if (auditor_.wants_contexts()) terms_.event.context = wire::ContextOf(*call_);
 }
 
@@ -42,12 +44,17 @@ void AuditedCall::Succeed(const google::protobuf::MessageLite& response) {
   const bool is_false = terms_.if_false != IfFalse::kAllowed &&
                         !dynamic_cast<const hadoop::BoolResponse&>(response).result();
   terms_.event.allowed = !is_false;
-  if (!is_false || terms_.if_false == IfFalse::kDenied) auditor_.Record(terms_.event);
+  if (terms_.lines_of_success) {
+    for (const auto& line : terms_.lines_of_success(terms_.event, response)) auditor_.Record(line);
+  } else if (!is_false || terms_.if_false == IfFalse::kDenied) {
+    auditor_.Record(terms_.event);
+  }
   call_->Succeed(response);
 }
 
 void AuditedCall::Fail(const Error& error) {
-  if (error.code() == Code::kPermissionDenied) {
+  // In Java, a change to a snapshot is a kind of denial.
+  if (error.code() == Code::kPermissionDenied || error.code() == Code::kReadOnly) {
     terms_.event.allowed = false;
     terms_.event.permissions.reset();
     if (terms_.denial_has_no_source) terms_.event.source.reset();

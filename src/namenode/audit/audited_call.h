@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <vector>
 
 #include "namenode/audit/auditor.h"
 #include "namenode/namespace/view.h"
@@ -21,6 +23,9 @@ struct AuditTerms {
   IfFalse if_false = IfFalse::kAllowed;
   /// Hadoop denies it to all but the superuser before it looks at the request.
   bool denial_has_no_source = false;
+  /// If set, what becomes of the line, given the call's response.
+  std::function<std::vector<AuditEvent>(AuditEvent, const google::protobuf::MessageLite&)>
+      lines_of_success{};
 };
 
 /// A call that leaves a line as it is answered: if it succeeds, or is denied permission.

@@ -33,6 +33,12 @@ std::string JavaEscaped(const std::optional<std::string>& text) {
   return escaped;
 }
 
+std::string UgiField(const AuditEvent& event) {
+  if (event.real_user.empty()) return Printable(event.user) + " (auth:SIMPLE)";
+  return fmt::format("{} (auth:PROXY) via {} (auth:SIMPLE)", Printable(event.user),
+                     Printable(event.real_user));
+}
+
 }  // namespace
 
 Result<Auditor> Auditor::From(const Config& config, AuditTrail trail) {
@@ -62,8 +68,8 @@ void Auditor::Record(const AuditEvent& event) const {
   if (!on() || std::ranges::count(skipped_commands_, event.command) > 0) return;
   // Hadoop escapes no names of users and groups, so one of them could forge a field or a line.
   trail_.write(fmt::format(
-      "allowed={}\tugi={} (auth:SIMPLE)\tip=/{}\tcmd={}\tsrc={}\tdst={}\tperm={}\tproto={}{}",
-      event.allowed, Printable(event.user), event.ip, event.command, JavaEscaped(event.source),
+      "allowed={}\tugi={}\tip=/{}\tcmd={}\tsrc={}\tdst={}\tperm={}\tproto={}{}",
+      event.allowed, UgiField(event), event.ip, event.command, JavaEscaped(event.source),
       JavaEscaped(event.destination), event.permissions ? Printable(*event.permissions) : "null",
       event.protocol, ContextField(event.context)));
 }

@@ -25,6 +25,8 @@ struct AuditEvent {
   /// As in Hadoop, what comes by HTTP has none.
   std::string_view protocol = "null";
   wire::CallerContext context{};
+  /// Who acted for `user`, if that is another.
+  std::string_view real_user{};
 };
 
 /// Writes events in the format of Hadoop's audit log. Thread-safe.

@@ -2,68 +2,20 @@
 
 #include <absl/strings/ascii.h>
 
+#include "hadoop/absent_features.pb.h"
+#include "hadoop/batched_listing.pb.h"
 #include "hadoop/client_namenode.pb.h"
 #include "hadoop/erasure_coding.pb.h"
+#include "hadoop/operator_calls.pb.h"
 #include "hadoop/rewriting.pb.h"
 #include "hadoop/upgrade.pb.h"
-#include "namenode/audit/audited_call.h"
+#include "namenode/audit/command_table.h"
 
 namespace weft::namenode {
 namespace {
 
 using Shown = AuditTerms::Shown;
 using IfFalse = AuditTerms::IfFalse;
-using RawHandler = wire::IpcProtocol::RawHandler;
-
-class CommandTable {
- public:
-  CommandTable(const Auditor& auditor, const Services& services, wire::IpcProtocol& protocol)
-      : auditor_(auditor), services_(services), protocol_(protocol) {}
-
-  /// `terms_of(Request&)` returns the AuditTerms.
-  template <typename Request, typename TermsOf>
-  void Add(std::string_view method, TermsOf terms_of) {
-    AddRaw(method, [terms_of](std::string_view bytes) -> std::optional<AuditTerms> {
-      Request request;
-      if (!wire::TakeDelimited(bytes, request)) return std::nullopt;
-      return terms_of(request);
-    });
-  }
-
-  /// For a request with a `src`.
-  template <typename Request = hadoop::PathRequest>
-  void AddOnPath(std::string_view method, const char* command, Shown shown = Shown::kNothing,
-                 IfFalse if_false = IfFalse::kAllowed) {
-    Add<Request>(method, [=](const Request& request) {
-      return AuditTerms{{.command = command, .source = request.src()}, shown, if_false};
-    });
-  }
-
-  void AddWithoutPath(std::string_view method, const char* command) {
-    AddRaw(method,
-           [command](std::string_view /*bytes*/) { return AuditTerms{{.command = command}}; });
-  }
-
- private:
-  void AddRaw(std::string_view method,
-              const std::function<std::optional<AuditTerms>(std::string_view)>& terms_of) {
-    protocol_.Wrap(method, [&](RawHandler serve) -> RawHandler {
-      return [&auditor = auditor_, &services = services_, terms_of, serve = std::move(serve)](
-                 std::string_view bytes, std::shared_ptr<wire::IpcCall> call) {
-        // A request that cannot be read is refused, and does nothing.
-        if (std::optional<AuditTerms> terms = terms_of(bytes)) {
-          call =
-              std::make_shared<AuditedCall>(std::move(call), *std::move(terms), auditor, services);
-        }
-        serve(bytes, std::move(call));
-      };
-    });
-  }
-
-  const Auditor& auditor_;
-  const Services& services_;
-  wire::IpcProtocol& protocol_;
-};
 
 // As Java prints a list.
 template <typename Names>
@@ -71,7 +23,43 @@ std::string InBrackets(const Names& names) {
   return fmt::format("[{}]", fmt::join(names, ", "));
 }
 
+// A line for each path that the reply covers.
+AuditTerms TermsOfBatchedListing(const hadoop::GetBatchedListingRequest& request) {
+  AuditTerms terms{{.command = "listStatus"}};
+  terms.lines_of_success = [paths = request.paths()](AuditEvent event, const auto& response) {
+    const std::string_view denial = wire::ExceptionClassOf(Code::kPermissionDenied);
+    std::vector<AuditEvent> lines;
+    for (const auto& listing :
+         dynamic_cast<const hadoop::GetBatchedListingResponse&>(response).listings()) {
+      event.source = paths.at(static_cast<int>(listing.parent_index()));
+      event.allowed = listing.failure().class_name() != denial;
+      lines.push_back(event);
+    }
+    return lines;
+  };
+  return terms;
+}
+
+// Only a denial names the path.
+AuditTerms TermsOfSuperusersListing(const char* command, const std::string& path) {
+  AuditTerms terms{{.command = command, .source = path}};
+  terms.lines_of_success = [](AuditEvent event, const auto& /*response*/) {
+    event.source.reset();
+    return std::vector{std::move(event)};
+  };
+  return terms;
+}
+
 void AuditReads(CommandTable& table) {
+  table.Add<hadoop::GetBatchedListingRequest>("getBatchedListing", TermsOfBatchedListing);
+  table.Add<hadoop::ListOpenFilesRequest>("listOpenFiles", [](const auto& request) {
+    return TermsOfSuperusersListing("listOpenFiles", request.path());
+  });
+  for (const char* method : {"listEncryptionZones", "listReencryptionStatus"}) {
+    table.Add<hadoop::Empty>(method, [method](const auto& /*request*/) { return TermsOfSuperusersListing(method, "/"); });
+  }
+  table.AddOnPath<hadoop::GetEnclosingRootRequest>("getEnclosingRoot", "getEZForPath");
+  table.AddOnPath("getLinkTarget", "getfileinfo");
   table.AddOnPath("getFileInfo", "getfileinfo");
   table.AddOnPath("getFileLinkInfo", "getfileinfo");
   table.Add<hadoop::GetLocatedFileInfoRequest>("getLocatedFileInfo", [](const auto& request) {
@@ -130,7 +118,7 @@ void AuditChanges(CommandTable& table) {
 
 void AuditAdministration(CommandTable& table) {
   for (const char* method :
-       {"listOpenFiles", "getDatanodeStorageReport", "saveNamespace", "finalizeUpgrade",
+       {"listCachePools", "listCacheDirectives", "refreshSuperUserGroupsConfiguration", "getDatanodeStorageReport", "saveNamespace", "finalizeUpgrade",
         "refreshNodes", "setBalancerBandwidth", "reportBadBlocks", "refreshUserToGroupsMappings",
         "getErasureCodingPolicies", "getErasureCodingCodecs", "getECTopologyResultForPolicies",
         "transitionToActive", "transitionToStandby", "transitionToObserver", "addJournalNode",
@@ -139,6 +127,14 @@ void AuditAdministration(CommandTable& table) {
   }
   table.AddWithoutPath("getDatanodeReport", "datanodeReport");
   table.AddWithoutPath("getSlowDatanodeReport", "slowDataNodesReport");
+  // Readers of events poll, and Hadoop notes only those that it turns away.
+  for (const char* method : {"getCurrentEditLogTxid", "getEditsFromTxid"}) {
+    table.Add<hadoop::Empty>(method, [method](const auto& /*request*/) {
+      return AuditTerms{.event = {.command = method}, .lines_of_success = [](const auto&...) {
+                          return std::vector<AuditEvent>();
+                        }};
+    });
+  }
   table.AddWithoutPath("rollEdits", "rollEditLog");
   table.Add<hadoop::SetSafeModeRequest>("setSafeMode", [](const auto& request) {
     return AuditTerms{
@@ -172,6 +168,8 @@ void AuditCalls(const Auditor& auditor, const Services& services, wire::IpcProto
   CommandTable table(auditor, services, protocol);
   AuditReads(table);
   AuditChanges(table);
+  AuditAttributes(table);
+  AuditSnapshotsAndQuotas(table);
   AuditAdministration(table);
 }
 

@@ -84,6 +84,7 @@ class BlockManagerImpl final : public BlockManager {
     Addition addition{.count = count};
     for (const BlockTarget& target : existing) {
       if (NodeRef node = parts_.roster.Find(target.node_uuid)) {
+        if (const RosterDisk* disk = node->FindDisk(target.disk_id)) ++addition.held[disk->type];
         addition.existing.push_back(std::move(node));
       }
     }
@@ -227,6 +228,8 @@ class BlockManagerImpl final : public BlockManager {
 
   Balancing& balancing() override { return upkeep_.balancing(); }
 
+  Tiering& tiering() override { return upkeep_.tiering(); }
+
   BlockOverview Overview() override {
     const CensusCounts census = upkeep_.LatestCounts();
     return {.now = parts_.clock.Now(),
@@ -258,7 +261,8 @@ class BlockManagerImpl final : public BlockManager {
             .now = parts_.clock.Now(),
             .held = parts_.held_room,
             .client_rack = RackOfClient(request.client_host),
-            .min_replication = parts_.settings.min_replication};
+            .min_replication = parts_.settings.min_replication,
+            .policy = &parts_.policies.ById(request.storage_policy_id, request.layout)};
   }
 
   Result<void> Assume(const ClusterIdentity& identity) {

@@ -31,6 +31,7 @@ class Balancing;
 struct BlockOverview;
 class DataNodeLink;
 class DataNodeSession;
+class Tiering;
 
 struct ClusterIdentity {
   std::string cluster_id;
@@ -47,6 +48,8 @@ struct PlacementRequest {
   std::vector<std::string> excluded_uuids;
   /// `host:port` or `host`, by name or IP address.
   std::vector<std::string> favored_nodes;
+  /// 0 for the default.
+  std::uint32_t storage_policy_id = 0;
 };
 
 /// What DataNodes have reported of a block, as finalized at its stamp and length.
@@ -211,6 +214,7 @@ class BlockManager {
   virtual TopologyCounts Topology() const = 0;
 
   virtual Balancing& balancing() = 0;
+  virtual Tiering& tiering() = 0;
   /// For monitoring; see overview.h. It reads no row and waits for no background work.
   virtual BlockOverview Overview() = 0;
 

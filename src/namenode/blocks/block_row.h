@@ -96,6 +96,9 @@ class BlockCatalog {
   /// When the block's file was last read or changed, in milliseconds since 1970; the latest time
   /// there is while it is open. Only a hint: a file that is being renamed may count as never used.
   virtual Result<std::int64_t> LastUseOf(BlockId id) const = 0;
+  /// The storage policy of the block's file, own or inherited; 0 if it has none. Only a hint, as
+  /// above.
+  virtual Result<std::uint32_t> StoragePolicyOf(BlockId /*id*/) const { return 0; }
   /// Includes the stamps that updateBlockForPipeline handed out.
   virtual IssuedIds Issued() const = 0;
   /// Whether rolling an upgrade back could bring the block back. Ask after finding no row.

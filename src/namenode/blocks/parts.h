@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 
+#include "namenode/blocks/block_policies.h"
 #include "namenode/blocks/held_room.h"
 #include "namenode/blocks/holders.h"
 #include "namenode/blocks/locator.h"
@@ -31,10 +32,11 @@ struct BlockParts {
   Roster roster{*table, clock, settings};
   Holders holders{*table, roster, clock, settings.min_replication};
   Assessor assessor{settings, roster, holders, clock};
+  BlockPolicies policies{catalog, settings.default_storage_policy_id};
   Locator locator{roster, holders, clock};
   HeldRoom held_room{clock};
   SafeMode safe_mode{settings, catalog, clock};
-  Reclaimer reclaimer{catalog, roster, holders, assessor, safe_mode, clock};
+  Reclaimer reclaimer{catalog, policies, roster, holders, assessor, safe_mode, clock};
   ParkedCalls parked{holders, clock};
 };
 

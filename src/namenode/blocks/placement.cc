@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "common/address.h"
+#include "namenode/blocks/wanted_types.h"
 
 namespace weft::namenode {
 namespace {
@@ -52,10 +53,26 @@ class Placer {
   Result<std::vector<BlockTarget>> Choose(int wanted, int needed) {
     wanted_ = wanted;
     SortOutNodes();
-    for (const std::string& name : request_.favored_nodes) TakeFavored(name);
-    while (WantsMore()) TakeIfRoomy(Cheapest());
+    const bool adds = addition_ != nullptr;
+    if (live_types_.count() > 1 || (adds && addition_->strict)) {
+      types_.emplace(*context_.policy, request_.layout, adds ? addition_->held : TypeCounts(),
+                     /*is_new=*/!adds);
+    }
+    do {
+      candidates_.insert(candidates_.end(), full_.begin(), full_.end());
+      full_.clear();
+      for (const std::string& name : request_.favored_nodes) TakeFavored(name);
+      while (WantsMore()) TakeIfRoomy(Cheapest());
+    } while (std::ssize(chosen_) < wanted && RelaxTypes(needed));
     if (std::ssize(chosen_) < needed) return TooFewNodes(needed);
     return std::move(chosen_);
+  }
+
+  // A block is better off whole on the wrong type than short of pieces.
+  bool RelaxTypes(int needed) {
+    if (!types_) return false;
+    if (addition_ != nullptr) return !addition_->strict && types_->Relax(/*anywhere=*/true);
+    return types_->Relax(std::ssize(chosen_) >= needed || (types_->named() & live_types_).none());
   }
 
   void SortOutNodes() {
@@ -68,7 +85,10 @@ class Placer {
     for (const NodeRef& node : context_.nodes) {
       if (!node->LiveAt(context_.now)) {
         ++dead_;
-      } else if (excluded.contains(node->hello.uuid())) {
+        continue;
+      }
+      live_types_ |= node->types;
+      if (excluded.contains(node->hello.uuid())) {
         ++excluded_;
       } else if (!node->TakesWrites(context_.now)) {
         ++(node->InService() && !node->stopping ? stale_ : out_of_service_);
@@ -122,11 +142,13 @@ class Placer {
   bool TakeIfRoomy(Candidates::iterator candidate) {
     const RosterNode& node = **candidate;
     candidates_.erase(candidate);
-    const RosterDisk* disk = DiskWithRoom(node, request_.block_bytes, context_.held);
+    const RosterDisk* disk = DiskOn(node, types_ ? ScarcestFirst(types_->current()) : TypeList());
     if (disk == nullptr) {
-      if (++full_ == kFullNodesBeforeSifting) SiftOutFull();
+      full_.push_back(&node);
+      if (++misses_ % kFullNodesBeforeSifting == 0) SiftOutFull();
       return false;
     }
+    if (types_) types_->Take(disk->type);
     chosen_.push_back({.node_uuid = node.hello.uuid(), .disk_id = disk->usage.disk_id()});
     CountIn(node);
     return true;
@@ -134,9 +156,34 @@ class Placer {
 
   // Finding them one search at a time would take the square of their number.
   void SiftOutFull() {
-    full_ += static_cast<int>(std::erase_if(candidates_, [&](const RosterNode* node) {
-      return DiskWithRoom(*node, request_.block_bytes, context_.held) == nullptr;
-    }));
+    const TypeList types = types_ ? types_->current() : TypeList();
+    std::erase_if(candidates_, [&](const RosterNode* node) {
+      if (DiskOn(*node, types) != nullptr) return false;
+      full_.push_back(node);
+      return true;
+    });
+  }
+
+  // Of any type, if none is named.
+  const RosterDisk* DiskOn(const RosterNode& node, const TypeList& types) const {
+    if (types.empty()) return DiskWithRoom(node, request_.block_bytes, context_.held);
+    for (const hadoop::StorageType type : types) {
+      if (!node.types.test(type)) continue;
+      if (const RosterDisk* disk = DiskWithRoom(node, request_.block_bytes, context_.held, type)) {
+        return disk;
+      }
+    }
+    return nullptr;
+  }
+
+  // A node with several types must give the one that the other candidates cannot.
+  TypeList ScarcestFirst(TypeList types) const {
+    if (types.size() < 2) return types;
+    std::ranges::stable_partition(types, [&](hadoop::StorageType type) {
+      const auto has = [type](const RosterNode* node) { return node->types.test(type); };
+      return std::ranges::count_if(candidates_, has) < types_->lacking(type);
+    });
+    return types;
   }
 
   void CountIn(const RosterNode& node) {
@@ -150,24 +197,31 @@ class Placer {
         "{} needs at least {} {}DataNode{}", policy ? policy->name : "a replicated block", needed,
         addition_ != nullptr ? "more " : "", needed == 1 ? "" : "s");
     if (context_.nodes.empty()) return Fail(Code::kIo, "{}, but none has registered", need);
+    const std::string where =
+        types_ ? fmt::format(" on a type of disk that storage policy {} allows",
+                             context_.policy->name)
+               : "";
     return Fail(Code::kIo,
                 "{}, but {} of {} can be used: {} dead, {} excluded by the writer, {} full (no "
-                "space for a block of {} bytes), {} stale, {} out of service",
-                need, chosen_.size(), context_.nodes.size(), dead_, excluded_, full_,
-                request_.block_bytes, stale_, out_of_service_);
+                "space for a block of {} bytes{}), {} stale, {} out of service",
+                need, chosen_.size(), context_.nodes.size(), dead_, excluded_, full_.size(),
+                request_.block_bytes, where, stale_, out_of_service_);
   }
 
   const PlacementRequest& request_;
   const PlacementContext& context_;
   const Addition* addition_ = nullptr;
   int wanted_ = 0;
+  TypeSet live_types_;
+  std::optional<WantedTypes> types_;  // Absent if there is no choice.
   Candidates candidates_;
+  Candidates full_;  // On the types that will do for now.
+  int misses_ = 0;
   std::vector<BlockTarget> chosen_;
   std::vector<std::string_view> racks_;  // Of the existing and the chosen nodes.
   std::unordered_map<std::string_view, int> count_by_rack_;
   int dead_ = 0;
   int excluded_ = 0;
-  int full_ = 0;
   int stale_ = 0;
   int out_of_service_ = 0;
 };

@@ -16,6 +16,7 @@ struct PlacementContext {
   const HeldRoom& held;
   std::string client_rack;
   int min_replication = 1;
+  const StoragePolicy* policy = StoragePolicyById(kHotPolicyId);
 };
 
 /// See BlockManager::ChooseTargets.
@@ -23,6 +24,10 @@ struct PlacementContext {
 /// Favoured nodes come first. The first replica is as near to the writer as can be, the second is
 /// in another rack, the third in the second's rack, and further ones even the racks out. A group
 /// has one internal block a node, spread evenly over racks.
+///
+/// All that is among the nodes with room on a type that the policy lacks, and then on its
+/// fallbacks. Other types only make up the pieces beyond the least that a block needs, unless the
+/// cluster has none of the policy's.
 Result<std::vector<BlockTarget>> PlaceBlock(const PlacementRequest& request,
                                             const PlacementContext& context);
 
@@ -32,6 +37,10 @@ struct Addition {
   int count = 1;
   /// If set, the lowest decides between nodes that spread the block equally well.
   std::function<int(const RosterNode&)> load;
+  /// The disks that the existing pieces are on.
+  TypeCounts held{};
+  /// No type stands in for those that the policy lacks.
+  bool strict = false;
 };
 
 /// See BlockManager::ChooseAdditional.

@@ -68,7 +68,7 @@ void Reclaimer::Forget() {
   wants_census_ = false;
 }
 
-bool Reclaimer::Step(Repairer& repairer, Moves& moves) {
+bool Reclaimer::Step(Repairer& repairer, MoveRegister& moves) {
   if (safe_mode_.on()) {
     CancelCommands();
     return false;
@@ -88,7 +88,7 @@ bool Reclaimer::Step(Repairer& repairer, Moves& moves) {
   return more_suspects_ || !gathering;
 }
 
-bool Reclaimer::ExamineSlice(Repairer& repairer, Moves& moves) {
+bool Reclaimer::ExamineSlice(Repairer& repairer, MoveRegister& moves) {
   std::vector<BlockId> blocks = TakeSuspects();
   // A trickle is left to gather, since a new block is named again and again.
   const bool full = blocks.size() == kReclaimSliceBlocks;
@@ -166,7 +166,7 @@ bool Reclaimer::TakeBacklog(std::vector<BlockId>& blocks) {
   return false;
 }
 
-Result<void> Reclaimer::Examine(BlockId row_id, Repairer& repairer, Moves& moves) {
+Result<void> Reclaimer::Examine(BlockId row_id, Repairer& repairer, MoveRegister& moves) {
   // In this order: a block that is created between the two reads is then not yet issued, whereas
   // the other order would take it for a deleted one.
   const IssuedIds issued = catalog_.Issued();
@@ -195,7 +195,8 @@ Result<void> Reclaimer::Examine(BlockId row_id, Repairer& repairer, Moves& moves
 Result<void> Reclaimer::Trim(const BlockRow& row, std::span<const ReplicaHolder> holders,
                              const IssuedIds& issued, bool being_repaired,
                              const ReplicaHolder* outgoing) {
-  auto surplus = SurplusOf(row, holders, clock_.Now(), holders_.min_replication(), outgoing);
+  auto surplus = SurplusOf(row, holders, clock_.Now(), holders_.min_replication(),
+                           policies_, outgoing);
   std::erase_if(surplus, [&](const ReplicaHolder* holder) {
     // A deletion under the block's stamp could strike the copy that replaces its replica. The block
     // is named again after the repair.

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "namenode/blocks/block_policies.h"
 #include "namenode/blocks/repair/assessor.h"
 #include "namenode/blocks/safe_mode.h"
 
@@ -21,7 +22,7 @@ inline constexpr std::size_t kMaxSuspectBlocks = 2'000'000;
 /// A deletion that is unanswered for this long is judged and sent again.
 inline constexpr std::chrono::minutes kDeletionPatience{5};
 
-class Moves;
+class MoveRegister;
 class Repairer;
 
 /// The only place that has replicas deleted. Callers say where to look; the verdict comes from the
@@ -30,9 +31,10 @@ class Repairer;
 /// surplus (repair/surplus.h). Blocks that turn out to lack something are passed on to repair.
 class Reclaimer {
  public:
-  Reclaimer(const BlockCatalog& catalog, const Roster& roster, const Holders& holders,
+  Reclaimer(const BlockCatalog& catalog, const BlockPolicies& policies, const Roster& roster, const Holders& holders,
             const Assessor& assessor, const SafeMode& safe_mode, const Clock& clock)
       : catalog_(catalog),
+        policies_(policies),
         roster_(roster),
         holders_(holders),
         assessor_(assessor),
@@ -52,7 +54,7 @@ class Reclaimer {
   /// Drops all work. The reports that follow a promotion bring it back.
   void Forget();
   /// Does a slice of work, or none in safe mode; true if there may be more.
-  bool Step(Repairer& repairer, Moves& moves);
+  bool Step(Repairer& repairer, MoveRegister& moves);
   /// Has deletions that failed or went unanswered tried again. Call it now and then.
   void RetryFailures();
 
@@ -64,12 +66,12 @@ class Reclaimer {
   };
 
   /// True if there may be more.
-  bool ExamineSlice(Repairer& repairer, Moves& moves);
+  bool ExamineSlice(Repairer& repairer, MoveRegister& moves);
   void CancelCommands();
   std::vector<BlockId> TakeSuspects();
   /// Adds a slice of the backlog of a node that can take more commands; false if none can.
   bool TakeBacklog(std::vector<BlockId>& blocks);
-  Result<void> Examine(BlockId row_id, Repairer& repairer, Moves& moves);
+  Result<void> Examine(BlockId row_id, Repairer& repairer, MoveRegister& moves);
   Result<void> Trim(const BlockRow& row, std::span<const ReplicaHolder> holders,
                     const IssuedIds& issued, bool being_repaired, const ReplicaHolder* outgoing);
   void Delete(const ReplicaHolder& holder, bool garbage);
@@ -77,6 +79,7 @@ class Reclaimer {
   void NoteFailure(const Error& error);
 
   const BlockCatalog& catalog_;
+  const BlockPolicies& policies_;
   const Roster& roster_;
   const Holders& holders_;
   const Assessor& assessor_;

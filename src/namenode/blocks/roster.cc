@@ -168,6 +168,7 @@ void Roster::Heartbeat(const std::string& uuid, const Registration& by,
   const NodeRef old = nodes_.at(uuid);
   bool disks_changed = std::cmp_not_equal(beat.disks_size(), old->disks.size());
   node->disks.clear();
+  node->types.reset();
   for (const proto::DiskUsage& usage : beat.disks()) {
     const RosterDisk* known = old->FindDisk(usage.disk_id());
     if (known == nullptr) {
@@ -179,6 +180,7 @@ void Roster::Heartbeat(const std::string& uuid, const Registration& by,
     disk.usage = usage;
     disk.usage.clear_newest();
     hadoop::StorageType_Parse(usage.storage_type(), &disk.type);
+    if (disk.type != hadoop::RAM_DISK) node->types.set(disk.type);
   }
   node->stopping = beat.stopping();
   node->active_transfers = beat.active_transfers();

@@ -10,6 +10,7 @@
 #include "common/clock.h"
 #include "hadoop/hdfs.pb.h"
 #include "namenode/blocks/registration.h"
+#include "namenode/blocks/storage_policy.h"
 
 namespace weft::namenode {
 
@@ -30,6 +31,8 @@ struct RosterNode {
   proto::Hello hello;  ///< With its IP address filled in.
   std::string rack;
   std::vector<RosterDisk> disks;
+  /// Of those, as of its last heartbeat; without RAM_DISK, which takes no block.
+  TypeSet types;
   /// Null while it has no stream.
   std::shared_ptr<Registration> registration;
   /// When it dies unless another heartbeat comes. Absent until a stream's first.

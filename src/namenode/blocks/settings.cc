@@ -5,6 +5,7 @@
 
 #include "daemon/memory.h"
 #include "daemon/scan_period.h"
+#include "namenode/blocks/policy_settings.h"
 
 namespace weft::namenode {
 
@@ -34,6 +35,7 @@ Result<BlockSettings> BlockSettings::From(const Config& config) {
   ASSIGN_OR_RETURN(const auto extension,
                    config.GetDuration("dfs.namenode.safemode.extension", kLongestGrace, 1ms));
   ASSIGN_OR_RETURN(const NameNodeMemory memory, NameNodeMemory::From(config));
+  ASSIGN_OR_RETURN(const auto policies, StoragePolicySettings::From(config));
   return BlockSettings{
       .min_replication = static_cast<int>(min_replication),
       .stale_interval =
@@ -47,6 +49,7 @@ Result<BlockSettings> BlockSettings::From(const Config& config) {
       .safe_data_nodes = static_cast<int>(data_nodes),
       .safe_mode_grace = std::min(extension, kLongestGrace),
       .table_memory_bytes = memory.replicas_bytes,
+      .default_storage_policy_id = policies.default_id,
   };
 }
 

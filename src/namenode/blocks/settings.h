@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 #include "common/clock.h"
@@ -29,6 +30,7 @@ struct BlockSettings {
   /// How long start-up then waits for the remaining DataNodes.
   Duration safe_mode_grace{};
   std::size_t table_memory_bytes = 0;
+  std::uint32_t default_storage_policy_id = 0;
 };
 
 }  // namespace weft::namenode

@@ -42,6 +42,7 @@ void Upkeep::Assume(const ClusterIdentity& identity) {
   parts_.reclaimer.Forget();
   repairer_.Forget();
   balancer_.Assume(identity.epoch);
+  mover_.Forget();
   sweep_.Forget();
   ResetCensus();
   parts_.leading = identity.epoch != Epoch();
@@ -145,11 +146,12 @@ bool Upkeep::StepAsActive() {
   }
   const bool counted = Logged(StepCensus());
   const bool swept = Logged(sweep_.Step());
-  const bool reclaimed = parts_.reclaimer.Step(repairer_, balancer_.moves());
+  const bool reclaimed = parts_.reclaimer.Step(repairer_, moves_);
   const bool repaired = repairer_.Step();
   const bool scanned = repairer_.MayWork() && Logged(scan_.Step());
   const bool balanced = Logged(balancer_.Step());
-  return counted || swept || reclaimed || repaired || scanned || balanced;
+  const bool moved = mover_.Step();
+  return counted || swept || reclaimed || repaired || scanned || balanced || moved;
 }
 
 void Upkeep::CatchUp() {
@@ -157,6 +159,7 @@ void Upkeep::CatchUp() {
     const std::lock_guard lock(stepping_);
     watch_.LookAgain();
     balancer_.LookAgain();
+    mover_.LookAgain();
   }
   while (!stopping_ && (Step() || AdmitSlice())) std::this_thread::yield();
 }

@@ -17,6 +17,7 @@
 #include "namenode/blocks/repair/repairer.h"
 #include "namenode/blocks/repair/sweep.h"
 #include "namenode/blocks/startup.h"
+#include "namenode/blocks/tiering/mover.h"
 
 namespace weft::namenode {
 
@@ -24,7 +25,7 @@ namespace weft::namenode {
 inline constexpr std::size_t kMaxBlocksCountedOnRequest = 5000;
 
 /// The block manager's background work, in slices: admitting full reports, repairing, reclaiming,
-/// balancing, counting blocks, ending start-up, and removing the rows of retired disks. It takes
+/// balancing, moving to other types of disk, counting blocks, ending start-up, and removing the rows of retired disks. It takes
 /// a fixed share of one core, so that calls keep their latency. Thread-safe.
 class Upkeep {
  public:
@@ -55,6 +56,7 @@ class Upkeep {
   void AwaitSlice();
 
   Balancing& balancing() { return balancer_; }
+  Tiering& tiering() { return mover_; }
 
   Result<CensusCounts> Counts();
   /// Those of the last census, without counting. A small namespace then has another soon.
@@ -102,7 +104,9 @@ class Upkeep {
   Sweep sweep_{parts_};
   Repairer repairer_{parts_, watch_, findings_, [this] { Wake(); }};
   ParityScan scan_{parts_, findings_, [this] { Wake(); }};
-  Balancer balancer_{parts_, repairer_, findings_, [this] { Wake(); }};
+  MoveRegister moves_;
+  Balancer balancer_{parts_, repairer_, findings_, moves_, [this] { Wake(); }};
+  Mover mover_{parts_, repairer_, findings_, moves_, [this] { Wake(); }};
   std::optional<Census> census_;
   Instant census_began_;
   Instant next_census_;

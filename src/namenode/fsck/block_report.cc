@@ -4,7 +4,7 @@
 #include "namenode/fsck/reports.h"
 #include "namenode/namespace/file_blocks.h"
 #include "namenode/namespace/permissions.h"
-#include "namenode/namespace/resolve.h"
+#include "namenode/namespace/snapshots/lineage.h"
 #include "namenode/store/keys.h"
 
 namespace weft::namenode::fsck {
@@ -65,7 +65,7 @@ Result<bool> PrintBlock(View& view, std::string_view name, const Options& option
   // A deleted file's blocks keep their rows until they are reclaimed.
   std::optional<Path> file;
   if (stored) {
-    ASSIGN_OR_RETURN(file, ResolveId(view, InodeId(stored->file_id())));
+    ASSIGN_OR_RETURN(file, LastKnownPath(view.rows(), InodeId(stored->file_id())));
   }
   if (!file) {
     out.Print("\nBlock {} does not exist\n", name);

@@ -7,6 +7,7 @@
 #include "namenode/fsck/block_health.h"
 #include "namenode/fsck/salvage.h"
 #include "namenode/namespace/file_blocks.h"
+#include "namenode/namespace/inotify/events.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/resolve.h"
 #include "namenode/namespace/tree.h"
@@ -94,6 +95,7 @@ Result<void> Disposal::Take(const LostFile& lost) const {
   RETURN_IF_ERROR(errand_.Write("delete", [lost](Edit& edit) -> Result<void> {
     ASSIGN_OR_RETURN(Path path, RevisitLost(edit, lost));
     RETURN_IF_ERROR(RequireMayRemove(edit, path));
+    TellDeleted(edit, path);
     return Unlink(edit, path);
   }));
   LogInfo("fsck deleted {} for {}", file.Text(), errand_.caller().user);

@@ -121,6 +121,21 @@ void JsonReport::AddTotals(const TopologyCounts& topology, std::uint64_t directo
   AddMember("erasure_coded", JsonText(TotalsAsJson(striped)));
 }
 
+void JsonReport::AddPolicies(const PolicySummary& summary) {
+  json::array lines;
+  for (const PolicySummary::Line& line : summary.Lines()) {
+    json::object types;
+    for (int type = hadoop::StorageType_MIN; type <= hadoop::StorageType_MAX; ++type) {
+      if (line.types[type] > 0) types[hadoop::StorageType_Name(type)] = line.types[type];
+    }
+    lines.push_back(json::object{{"policy", line.specified->name},
+                                 {"types", std::move(types)},
+                                 {"blocks", line.blocks},
+                                 {"satisfied", line.satisfied}});
+  }
+  AddMember("storage_policies", JsonText(std::move(lines)));
+}
+
 void JsonReport::AddDoubt(const View& view) {
   if (const auto doubt = has_losses_ ? DoubtAboutLosses(view) : std::nullopt) {
     AddMember("doubt", JsonText(json::string(*doubt)));

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "namenode/fsck/file_check.h"
+#include "namenode/fsck/policy_summary.h"
 
 namespace weft::namenode::fsck {
 
@@ -24,6 +25,7 @@ class JsonReport {
 
   void AddTotals(const TopologyCounts& topology, std::uint64_t directories,
                  const Totals& replicated, const Totals& striped);
+  void AddPolicies(const PolicySummary& summary);
   /// Says why lost blocks may come back, if they may.
   void AddDoubt(const View& view);
   void End(const Result<void>& outcome);

@@ -15,8 +15,8 @@ constexpr std::chrono::seconds kTimeToFillPage{5};
 constexpr std::chrono::seconds kTimeToFindAny{100};
 
 /// `found(view, path, blocks)` returns whether the slice may go on.
-template <typename Found>
-Result<void> SearchSlice(const Errand& errand, SlicedWalk& walk, Found found) {
+template <typename Walk, typename Found>
+Result<void> SearchSlice(const Errand& errand, Walk& walk, Found found) {
   return errand.Read([&](View& view) -> Result<void> {
     RETURN_IF_ERROR(RequireSuperuser(view));
     return walk.Slice(view, [&](const Path& path) -> Result<bool> {
@@ -63,7 +63,7 @@ Result<void> ReportLostBlocks(const Errand& errand, const Options& options, Outp
   };
   // Hadoop's command asks again, with this, until it hears of no more.
   out.Print("Cookie:\t1\n");
-  for (SlicedWalk walk(options.path); !options.continued && !walk.ended();) {
+  for (TreeWalk walk(options.path, options.snapshots); !options.continued && !walk.ended();) {
     RETURN_IF_ERROR(SearchSlice(errand, walk, print));
   }
   RETURN_IF_ERROR(errand.Read([&](const View& view) {

@@ -15,6 +15,7 @@ Options Options::From(const wire::HttpTarget& target) {
                   .maintenance = query.contains("maintenance"),
                   .open_for_write = query.contains("openforwrite"),
                   .storage_policies = query.contains("storagepolicies"),
+                  .snapshots = query.contains("includeSnapshots"),
                   .list_corrupt = query.contains("listcorruptfileblocks"),
                   .continued = query.contains("startblockafter"),
                   .json = query.contains("json"),

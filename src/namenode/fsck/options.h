@@ -26,6 +26,7 @@ struct Options {
   bool maintenance = false;
   bool open_for_write = false;
   bool storage_policies = false;
+  bool snapshots = false;
 
   bool list_corrupt = false;
   /// It asks for the rest of such a list.

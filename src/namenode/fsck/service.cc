@@ -93,9 +93,6 @@ class ReportService {
 
   Result<void> Report(const Errand& errand, const Options& options, Output& out,
                       JsonReport* json) const {
-    if (options.storage_policies) {
-      return Fail(Code::kUnsupported, "Weft does not support option -storagepolicies");
-    }
     if (options.block_names) return ReportBlocks(errand, options, out, json);
     bool exists = false;
     RETURN_IF_ERROR(errand.Read([&](View& view) -> Result<void> {

@@ -1,6 +1,7 @@
 #include "common/text.h"
 #include "namenode/fsck/block_health.h"
 #include "namenode/fsck/file_check.h"
+#include "namenode/fsck/policy_summary.h"
 #include "namenode/fsck/reports.h"
 #include "namenode/fsck/walk.h"
 
@@ -16,7 +17,7 @@ class TreeReport {
       : errand_(errand), options_(options), disposal_(disposal), out_(out), json_(json) {}
 
   Result<void> Run() {
-    for (SlicedWalk walk(options_.path); !walk.ended();) {
+    for (TreeWalk walk(options_.path, options_.snapshots); !walk.ended();) {
       RETURN_IF_ERROR(errand_.Read([&](View& view) {
         return walk.Slice(view, [&](const Path& path) { return Visit(view, path); });
       }));
@@ -53,7 +54,10 @@ class TreeReport {
     }
     Totals& totals = inode.row.file().ec_policy_id() == 0 ? replicated_ : striped_;
     ASSIGN_OR_RETURN(checked_, CheckFile(view, path, options_, totals, out_));
-    if (checked_.lost && disposal_ != nullptr && !inode.is_open()) {
+    if (options_.storage_policies && (!inode.is_open() || options_.open_for_write)) {
+      RETURN_IF_ERROR(policies_.AddFile(view, path));
+    }
+    if (checked_.lost && disposal_ != nullptr && !inode.is_open() && !path.in_snapshot) {
       ASSIGN_OR_RETURN(std::vector<BlockRow> blocks, LostBlocks(view, inode));
       if (!blocks.empty()) condemned_ = {.path = path, .blocks = std::move(blocks)};
     }
@@ -75,6 +79,7 @@ class TreeReport {
     const TopologyCounts topology = view.blocks().Topology();
     if (json_ != nullptr) {
       json_->AddTotals(topology, directories_, replicated_, striped_);
+      if (options_.storage_policies) json_->AddPolicies(policies_);
       return json_->AddDoubt(view);
     }
     out_.Print(
@@ -83,6 +88,7 @@ class TreeReport {
         Status(), topology.data_nodes, topology.racks, directories_);
     PrintTotals(out_, replicated_, /*striped=*/false, view.settings());
     PrintTotals(out_, striped_, /*striped=*/true, view.settings());
+    if (options_.storage_policies) out_.Print("{}", policies_.Text());
     if (replicated_.corrupt_files + striped_.corrupt_files == 0) return;
     if (const auto doubt = DoubtAboutLosses(view)) out_.Print("{}\n", *doubt);
   }
@@ -96,6 +102,7 @@ class TreeReport {
   std::uint64_t directories_ = 0;
   Totals replicated_;
   Totals striped_;
+  PolicySummary policies_;
   CheckedFile checked_;                // The latest.
   std::optional<LostFile> condemned_;  // Ends the slice.
   std::uint64_t spared_ = 0;

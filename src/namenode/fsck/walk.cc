@@ -2,6 +2,7 @@
 
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/resolve.h"
+#include "namenode/namespace/snapshots/registry.h"
 #include "namenode/store/keys.h"
 
 namespace weft::namenode::fsck {
@@ -85,6 +86,21 @@ Result<void> SlicedWalk::Slice(View& view, const Visitor& visit) {
       ended_ = true;
       break;
     }
+  }
+  return {};
+}
+
+Result<void> TreeWalk::Slice(View& view, const SlicedWalk::Visitor& visit) {
+  RETURN_IF_ERROR(walk_->Slice(view, [&](const Path& path) -> Result<bool> {
+    if (with_snapshots_) {
+      ASSIGN_OR_RETURN(const auto roots, SnapshotRootsOf(view.present(), path));
+      snapshots_.insert(snapshots_.end(), roots.begin(), roots.end());
+    }
+    return visit(path);
+  }));
+  if (walk_->ended() && !snapshots_.empty()) {
+    walk_.emplace(std::move(snapshots_.front()));
+    snapshots_.pop_front();
   }
   return {};
 }

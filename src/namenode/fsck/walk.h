@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -33,6 +34,21 @@ class SlicedWalk {
   const std::string top_;
   Position position_;
   bool ended_ = false;
+};
+
+/// A SlicedWalk and then, if asked, one through each snapshot of the directories that it met.
+class TreeWalk {
+ public:
+  TreeWalk(std::string top, bool with_snapshots)
+      : walk_(std::in_place, std::move(top)), with_snapshots_(with_snapshots) {}
+
+  Result<void> Slice(View& view, const SlicedWalk::Visitor& visit);
+  bool ended() const { return walk_->ended(); }
+
+ private:
+  std::optional<SlicedWalk> walk_;
+  const bool with_snapshots_;
+  std::deque<std::string> snapshots_;
 };
 
 }  // namespace weft::namenode::fsck

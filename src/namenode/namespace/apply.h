@@ -12,6 +12,9 @@ class StateWatcher {
  public:
   virtual ~StateWatcher() = default;
 
+  /// For how many of the newest edits the store is to keep inotify's events.
+  virtual std::uint64_t edits_with_events() const = 0;
+
   /// The store holds all edits before the one that begins this upgrade, and no other.
   virtual void BeforeUpgrade(const proto::RollingUpgrade& /*upgrade*/) {}
   /// The store holds this edit.

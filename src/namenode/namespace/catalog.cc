@@ -2,10 +2,20 @@
 
 #include "namenode/namespace/file_blocks.h"
 #include "namenode/namespace/kept_blocks.h"
+#include "namenode/namespace/storage_policies.h"
 #include "namenode/store/keys.h"
 #include "namenode/store/upgrade.h"
 
 namespace weft::namenode {
+namespace {
+
+Result<BlockRow> RowToUphold(const Rows& rows, BlockId id, const proto::StoredBlock& stored) {
+  Result<BlockRow> row = ToBlockRow(rows, id, stored);
+  if (row) row->layout.replication = ReplicationToKeep(stored);
+  return row;
+}
+
+}  // namespace
 
 Result<std::optional<BlockRow>> Catalog::FindBlock(BlockId id) const {
   ASSIGN_OR_RETURN(auto stored, rows_.Find<proto::StoredBlock>(BlockKey(id)));
@@ -14,7 +24,7 @@ Result<std::optional<BlockRow>> Catalog::FindBlock(BlockId id) const {
     ASSIGN_OR_RETURN(stored, FindKeptBlock(rows_, id));
   }
   if (!stored) return std::nullopt;
-  ASSIGN_OR_RETURN(BlockRow row, ToBlockRow(rows_, id, *stored));
+  ASSIGN_OR_RETURN(BlockRow row, RowToUphold(rows_, id, *stored));
   return row;
 }
 
@@ -25,7 +35,7 @@ Result<std::vector<BlockRow>> Catalog::ScanBlocks(std::optional<BlockId> after,
     if (blocks.size() == limit) return false;
     proto::StoredBlock stored;
     RETURN_IF_ERROR(Rows::Parse(key, bytes, stored));
-    ASSIGN_OR_RETURN(blocks.emplace_back(), ToBlockRow(rows_, IdInBlockKey(key), stored));
+    ASSIGN_OR_RETURN(blocks.emplace_back(), RowToUphold(rows_, IdInBlockKey(key), stored));
     return true;
   };
   const std::string table = TableKey(Table::kBlocks);
@@ -43,6 +53,10 @@ Result<std::int64_t> Catalog::LastUseOf(BlockId id) const {
                    rows_.Find<proto::Inode>(EntryKey(InodeId(link->parent()), link->name())));
   if (!file) return 0;
   return file->file().has_writer() ? INT64_MAX : std::max(file->modified(), file->accessed());
+}
+
+Result<std::uint32_t> Catalog::StoragePolicyOf(BlockId id) const {
+  return StoragePolicyIdOfBlock(rows_, id);
 }
 
 IssuedIds Catalog::Issued() const {

@@ -18,6 +18,7 @@ class Catalog final : public BlockCatalog {
                                            std::size_t limit) const override;
   Result<OpenBlocks> ScanOpenBlocks(std::optional<InodeId> from, std::size_t limit) const override;
   Result<std::int64_t> LastUseOf(BlockId id) const override;
+  Result<std::uint32_t> StoragePolicyOf(BlockId id) const override;
   IssuedIds Issued() const override;
   Result<bool> IsKeptForRollback(BlockId id) const override;
 

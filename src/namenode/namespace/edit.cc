@@ -16,7 +16,14 @@ void Edit::Put(std::string key, const google::protobuf::MessageLite& row) {
   row.SerializeToString(changes_.ChangeOf(std::move(key)).mutable_row());
 }
 
-void Edit::Put(const Inode& inode) { Put(EntryKey(inode.parent, inode.name), inode.row); }
+void Edit::Put(const Inode& inode) {
+  meets_quota_ = meets_quota_ || inode.row.directory().has_quota();
+  Put(EntryKey(inode.parent, inode.name), inode.row);
+}
+
+void Edit::PutBytes(std::string key, std::string row) {
+  changes_.ChangeOf(std::move(key)).set_row(std::move(row));
+}
 
 void Edit::Remove(std::string key) { changes_.ChangeOf(std::move(key)).clear_row(); }
 
@@ -28,6 +35,7 @@ void Edit::DropChanges() {
   changes_.Take();
   changed_counters_.reset();
   dropped_prefixes_.clear();
+  events_.clear();
   effects_.clear();
 }
 
@@ -43,9 +51,37 @@ Result<void> Edit::Check(SubtreeCheck check) {
   return Fail(Code::kRetryLater, "inode {} has yet to be checked", wanted_check_->root);
 }
 
+Result<proto::Usage> Edit::Count(InodeId root,
+                                 std::function<Result<proto::Usage>(const Rows&)> count) {
+  const auto& known = history_.counted_subtree;
+  if (known && known->first == root) return known->second;
+  const auto counted = std::make_shared<proto::Usage>();
+  wanted_check_ = {.root = root,
+                   .run = [counted, count = std::move(count)](View& view) -> Result<void> {
+                     ASSIGN_OR_RETURN(*counted, count(view.rows()));
+                     return {};
+                   },
+                   .counted = counted};
+  return Fail(Code::kRetryLater, "inode {} has yet to be counted", root);
+}
+
 void Edit::OnResolved(const Path& path) {
   paths_.push_back(path.Text());
-  for (const Inode& inode : path.inodes) visited_.push_back(inode.id());
+  for (const Inode& inode : path.inodes) {
+    visited_.push_back(inode.id());
+    meets_quota_ = meets_quota_ || inode.row.directory().has_quota();
+  }
+  if (!keeps_history() || size() > 0) return;
+  // These are the rows that most operations change, and that need not be read again.
+  const Inode& last = path.last();
+  if (last.row.since() == counters().era()) fresh_keys_.push_back(EntryKey(last.parent, last.name));
+  if (!path.exists()) {
+    fresh_keys_.push_back(EntryKey(last.id(), path.names[path.inodes.size() - 1]));
+  }
+}
+
+bool Edit::IsKnownFresh(std::string_view key) const {
+  return std::ranges::find(fresh_keys_, key) != fresh_keys_.end();
 }
 
 bool Edit::PassesThrough(const std::set<InodeId>& directories) const {
@@ -59,6 +95,7 @@ proto::NamespaceEdit Edit::Finish(std::string_view operation) {
   for (std::string& prefix : dropped_prefixes_) edit.add_dropped_prefixes(std::move(prefix));
   edit.set_operation(std::string(operation));
   for (std::string& path : paths_) edit.add_paths(std::move(path));
+  for (std::string& event : events_) edit.add_events(std::move(event));
   edit.set_time(now());
   return edit;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -15,6 +16,8 @@ namespace weft::namenode {
 struct SubtreeCheck {
   InodeId root;
   std::function<Result<void>(View&)> run;
+  /// Where `run` leaves its count, if it is one.
+  std::shared_ptr<const proto::Usage> counted{};
 };
 
 /// What earlier plans of one call have led to.
@@ -22,6 +25,8 @@ struct PlanHistory {
   bool waited_for_reports = false;
   /// A subtree that passed its check and has not changed since.
   std::optional<InodeId> checked_subtree;
+  /// The same for one that was counted.
+  std::optional<std::pair<InodeId, proto::Usage>> counted_subtree;
 };
 
 /// The changes that one operation plans. It reads all earlier edits, committed or not, and its own
@@ -43,6 +48,8 @@ class Edit final : public View {
   void Remove(std::string key);
   /// Removes all rows under `prefix` once the edit commits. No later plan may use one.
   void DropPrefix(std::string prefix) { dropped_prefixes_.push_back(std::move(prefix)); }
+  /// For inotify.
+  void AddEvent(std::string event) { events_.push_back(std::move(event)); }
   /// Forgets all that has been planned.
   void DropChanges();
   std::size_t size() const { return changes_.size(); }
@@ -68,7 +75,28 @@ class Edit final : public View {
   /// Runs `effect` once this edit, which must change something, has committed.
   void AfterCommit(std::function<void()> effect) { effects_.push_back(std::move(effect)); }
 
+  bool may_change() const override { return true; }
   void OnResolved(const Path& path) override;
+
+  // For Settle, which works out what follows from the changes.
+
+  /// The rows and counters without this edit's changes.
+  const Rows& before() const { return changes_.base(); }
+  const proto::NamespaceCounters& counters_before() const { return first_counters_; }
+  RowChange& change(std::size_t index) { return changes_.at(index); }
+  void PutBytes(std::string key, std::string row);
+  /// Whether there are snapshots, or deleted ones that still hold something.
+  bool keeps_history() const {
+    return first_counters_.snapshots() + first_counters_.deleted_snapshots() > 0;
+  }
+  /// True only if the entry's row was absent, or newer than every snapshot.
+  bool IsKnownFresh(std::string_view key) const;
+  /// Whether it has resolved a path through a directory with a quota, or stored one.
+  bool meets_quota() const { return meets_quota_; }
+  /// As Check, for a count of what is below `root`.
+  Result<proto::Usage> Count(InodeId root, std::function<Result<proto::Usage>(const Rows&)> count);
+  /// Says whether this is the first call.
+  bool BeginSettling() { return !std::exchange(settled_, true); }
 
   // For the sequencer.
 
@@ -85,10 +113,14 @@ class Edit final : public View {
   const proto::NamespaceCounters& first_counters_;
   std::optional<proto::NamespaceCounters> changed_counters_;
   bool keeps_changes_ = false;
+  bool meets_quota_ = false;
+  bool settled_ = false;
   const PlanHistory& history_;
   std::vector<std::string> dropped_prefixes_;
   std::vector<std::string> paths_;
+  std::vector<std::string> events_;
   std::vector<InodeId> visited_;
+  std::vector<std::string> fresh_keys_;
   std::vector<std::function<void()>> effects_;
   std::optional<BlockRow> awaited_block_;
   std::optional<SubtreeCheck> wanted_check_;

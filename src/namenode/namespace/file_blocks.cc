@@ -58,12 +58,6 @@ void CountBlockRow(Edit& edit, BlockId id, int step) {
   }
 }
 
-Result<void> GiveUpBlock(Edit& edit, BlockId id) {
-  RETURN_IF_ERROR(KeepForRollback(edit, id));
-  RemoveBlock(edit, id);
-  return {};
-}
-
 }  // namespace
 
 Result<BlockRow> ToBlockRow(const Rows& rows, BlockId id, const proto::StoredBlock& stored) {
@@ -79,6 +73,12 @@ Result<BlockRow> ToBlockRow(const Rows& rows, BlockId id, const proto::StoredBlo
   }
   for (const auto& crc : layout.crcs()) block.crcs[static_cast<int>(crc.index())] = crc.crc32c();
   return block;
+}
+
+int ReplicationToKeep(const proto::StoredBlock& stored) {
+  std::uint32_t most = stored.layout().replication();
+  for (const auto& floor : stored.floors().floors()) most = std::max(most, floor.replication());
+  return static_cast<int>(most);
 }
 
 Result<BlockLayout> LayoutOf(const Rows& rows, const proto::Inode::File& file) {
@@ -125,6 +125,11 @@ GenerationStamp IssueStamp(Edit& edit) {
   return stamp;
 }
 
+Result<void> RequireNewestAttempt(std::uint64_t newest, GenerationStamp stamp) {
+  if (newest == stamp.value()) return {};
+  return Fail(Code::kIo, "a later attempt than that under stamp {} has begun", stamp);
+}
+
 PlacedBlock AppendBlock(Edit& edit, Inode& file, const BlockLayout& layout,
                         std::vector<BlockTarget> targets) {
   PlacedBlock block{.row = {.id = IssueBlockId(edit, layout.policy.has_value()),
@@ -147,12 +152,19 @@ void AttachBlock(Edit& edit, Inode& file, const BlockRow& block) {
   UpdateLastBlock(edit, file, block);
 }
 
-void ReserveCopy(Edit& edit, Inode& file, const BlockRow& last) {
+Result<void> ReserveCopy(Edit& edit, Inode& file, const BlockRow& last) {
+  std::string key = FileBlockKey(file.id(), file.row.file().blocks() - 1);
+  ASSIGN_OR_RETURN(auto place, edit.rows().Require<proto::FileBlock>(key));
+  ASSIGN_OR_RETURN(*place.mutable_whole(),
+                   edit.before().Require<proto::StoredBlock>(BlockKey(last.id)));
+  place.mutable_whole()->clear_floors();
+  edit.Put(std::move(key), place);
   const BlockRow copy{
       .id = IssueBlockId(edit, /*striped=*/false), .stamp = last.stamp, .layout = last.layout};
   CountBlockRow(edit, copy.id, 1);
   PutBlock(edit, file.id(), copy);
   file.row.mutable_file()->set_copy_id(copy.id.value());
+  return {};
 }
 
 Result<void> SwitchToCopy(Edit& edit, Inode& file) {
@@ -162,15 +174,21 @@ Result<void> SwitchToCopy(Edit& edit, Inode& file) {
   RETURN_IF_ERROR(GiveUpBlock(edit, BlockId(place.block_id())));
   place.set_original_id(place.block_id());
   place.set_block_id(details.copy_id());
+  place.clear_whole();
   details.clear_copy_id();
   edit.Put(std::move(key), place);
   return {};
 }
 
-void DropCopy(Edit& edit, proto::Inode& file) {
-  if (!file.file().has_copy_id()) return;
+Result<void> DropCopy(Edit& edit, proto::Inode& file) {
+  if (!file.file().has_copy_id()) return {};
   RemoveBlock(edit, BlockId(file.file().copy_id()));
   file.mutable_file()->clear_copy_id();
+  std::string key = FileBlockKey(InodeId(file.id()), file.file().blocks() - 1);
+  ASSIGN_OR_RETURN(auto place, edit.rows().Require<proto::FileBlock>(key));
+  place.clear_whole();
+  edit.Put(std::move(key), place);
+  return {};
 }
 
 void PutBlock(Edit& edit, InodeId file, const BlockRow& block) {
@@ -180,6 +198,17 @@ void PutBlock(Edit& edit, InodeId file, const BlockRow& block) {
 void RemoveBlock(Edit& edit, BlockId id) {
   edit.Remove(BlockKey(id));
   CountBlockRow(edit, id, -1);
+}
+
+Result<void> GiveUpBlock(Edit& edit, BlockId id) {
+  RETURN_IF_ERROR(KeepForRollback(edit, id));
+  RemoveBlock(edit, id);
+  return {};
+}
+
+void RestoreBlock(Edit& edit, BlockId id, const proto::StoredBlock& row) {
+  edit.Put(BlockKey(id), row);
+  CountBlockRow(edit, id, 1);
 }
 
 void UncountBlock(proto::Inode& file, const BlockRow& block) {
@@ -203,7 +232,7 @@ void UpdateLastBlock(Edit& edit, Inode& file, const BlockRow& block) {
 
 Result<void> RemoveLastBlock(Edit& edit, proto::Inode& file) {
   proto::Inode::File& details = *file.mutable_file();
-  DropCopy(edit, file);
+  RETURN_IF_ERROR(DropCopy(edit, file));
   details.set_blocks(details.blocks() - 1);
   details.clear_open_block_bytes();
   details.clear_reopened_bytes();

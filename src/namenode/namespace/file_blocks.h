@@ -16,6 +16,9 @@ struct PlacedBlock {
 
 Result<BlockRow> ToBlockRow(const Rows& rows, BlockId id, const proto::StoredBlock& stored);
 
+/// The block's own, or more if snapshots have it with more.
+int ReplicationToKeep(const proto::StoredBlock& stored);
+
 /// How the file's new blocks are stored.
 Result<BlockLayout> LayoutOf(const Rows& rows, const proto::Inode::File& file);
 
@@ -31,6 +34,8 @@ Result<std::optional<PlacedBlock>> LastBlock(const Rows& rows, const Inode& file
 Result<std::uint64_t> BlockIndexAt(const Rows& rows, const Inode& file, std::uint64_t offset);
 
 GenerationStamp IssueStamp(Edit& edit);
+/// Fails unless a recovery's attempt under `stamp` is its newest.
+Result<void> RequireNewestAttempt(std::uint64_t newest, GenerationStamp stamp);
 
 /// Adds an empty block under construction; all others must be complete.
 PlacedBlock AppendBlock(Edit& edit, Inode& file, const BlockLayout& layout,
@@ -41,15 +46,19 @@ void UpdateLastBlock(Edit& edit, Inode& file, const BlockRow& block);
 void AttachBlock(Edit& edit, Inode& file, const BlockRow& block);
 /// Issues the id for a copy of `last`, the file's last block, and gives it a row so that its
 /// replicas are left alone. The copy goes with that block, unless SwitchToCopy comes first.
-void ReserveCopy(Edit& edit, Inode& file, const BlockRow& last);
+Result<void> ReserveCopy(Edit& edit, Inode& file, const BlockRow& last);
 /// Puts the copy in the place of the last block, whose row goes.
 Result<void> SwitchToCopy(Edit& edit, Inode& file);
 /// Does nothing if there is none.
-void DropCopy(Edit& edit, proto::Inode& file);
+Result<void> DropCopy(Edit& edit, proto::Inode& file);
 /// Stores a row and nothing else.
 void PutBlock(Edit& edit, InodeId file, const BlockRow& block);
 /// Drops the block's own row, but not its place in a file.
 void RemoveBlock(Edit& edit, BlockId id);
+/// The same for one that an upgrade may have to keep.
+Result<void> GiveUpBlock(Edit& edit, BlockId id);
+/// Takes back this edit's removal of a block.
+void RestoreBlock(Edit& edit, BlockId id, const proto::StoredBlock& row);
 /// Takes a complete block out of the file's lengths.
 void UncountBlock(proto::Inode& file, const BlockRow& block);
 /// The file's lengths stay right only if that block was under construction, or is uncounted.

@@ -5,11 +5,12 @@
 
 #include "common/thread_pool.h"
 #include "namenode/namespace/sequencer.h"
+#include "namenode/namespace/trash_emptier.h"
 
 namespace weft::namenode {
 
-/// The namespace's background work: flushing, and on the active reclaiming deleted trees and
-/// expiring leases. Stop the sequencer before destroying it, so that it waits for no commit.
+/// The namespace's background work: flushing, and on the active reclaiming what was deleted,
+/// emptying the trash and expiring leases. Stop the sequencer before destroying it, so that it waits for no commit.
 class Housekeeper {
  public:
   Housekeeper(Sequencer& sequencer, const Standing& standing, Store& store,
@@ -38,9 +39,11 @@ class Housekeeper {
   TxId checkpointed_;
   Instant checkpointed_at_;
 
+  TrashEmptier trash_;
   PeriodicTask reclaimer_;
   PeriodicTask lease_checker_;
   PeriodicTask checkpointer_;
+  PeriodicTask trash_emptier_;
 };
 
 }  // namespace weft::namenode

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/ids.h"
@@ -12,6 +13,10 @@ namespace weft::namenode {
 
 /// Hadoop's number, which clients know. The root's row has parent 0 and the empty name.
 inline constexpr InodeId kRootId{16385};
+
+/// No inode has this name, and none in the root has the second.
+inline constexpr std::string_view kSnapshotsName = ".snapshot";
+inline constexpr std::string_view kReservedName = ".reserved";
 
 inline constexpr std::uint32_t kStickyBit = 01000;
 inline constexpr std::uint32_t kModeBits = 01777;
@@ -37,6 +42,10 @@ struct Path {
   std::vector<std::string> names;
   /// The root, then one for each of the first names.
   std::vector<Inode> inodes;
+  /// It leads into a snapshot, where `.snapshot` and the snapshot's name each have an inode.
+  bool in_snapshot = false;
+  /// It was named through `/.reserved/raw`.
+  bool raw = false;
 
   bool is_root() const { return names.empty(); }
   bool exists() const { return inodes.size() > names.size(); }

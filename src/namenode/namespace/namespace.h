@@ -91,6 +91,7 @@ class Namespace final : private StateWatcher {
   void AfterUpgradeEnded(bool active);
   void DropStaleRollbackCopy();
 
+  std::uint64_t edits_with_events() const override { return settings_.edits_with_events; }
   void BeforeUpgrade(const proto::RollingUpgrade& upgrade) override;
   void OnApplied(const proto::NamespaceEdit& edit) override;
   Result<void> OnPromoted(Epoch epoch) override;

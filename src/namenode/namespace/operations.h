@@ -66,6 +66,9 @@ Result<hadoop::Empty> Rename2(const hadoop::Rename2Request& request, Edit& edit)
 Result<hadoop::BoolResponse> Delete(const hadoop::DeleteRequest& request, Edit& edit);
 /// Removes about `changes` of the rows that deletions left. Says whether more remain.
 Result<bool> ReclaimSlice(std::size_t changes, Edit& edit);
+/// Reclaims some of what this edit has deleted, unless other garbage is ahead of it. What a small
+/// deletion frees, or leaves to snapshots, then shows at once.
+Result<void> BeginReclaiming(Edit& edit);
 Result<hadoop::Empty> SetOwner(const hadoop::SetOwnerRequest& request, Edit& edit);
 Result<hadoop::Empty> SetPermission(const hadoop::SetPermissionRequest& request, Edit& edit);
 Result<hadoop::Empty> SetTimes(const hadoop::SetTimesRequest& request, Edit& edit);

@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "namenode/namespace/acl.h"
 #include "namenode/namespace/mode_text.h"
+#include "namenode/namespace/xattr_rows.h"
 
 namespace weft::namenode {
 namespace {
@@ -19,9 +21,13 @@ std::string DescribeInode(const Path& path, std::size_t depth) {
                      inode.is_directory() ? 'd' : '-', ModeText(inode.row.mode()));
 }
 
-Access AccessGranted(const Caller& caller, const proto::Inode& inode) {
-  if (caller.user == inode.owner()) return inode.mode() >> 6U;
-  return caller.InGroup(inode.group()) ? inode.mode() >> 3U : inode.mode();
+bool IsGranted(const Caller& caller, const proto::Inode& inode, Access access) {
+  const auto implies = [access](Access bits) { return (bits & access) == access; };
+  if (caller.user == inode.owner()) return implies(inode.mode() >> 6U);
+  if (inode.has_acl()) {
+    if (const std::optional<bool> verdict = AclGrants(inode, caller, access)) return *verdict;
+  }
+  return implies(caller.InGroup(inode.group()) ? inode.mode() >> 3U : inode.mode());
 }
 
 Result<void> CheckStickyBit(const View& view, const Path& path) {
@@ -49,9 +55,15 @@ Result<void> RequireSuperuser(const View& view) {
   return RequireSuperuser(view.settings(), view.caller());
 }
 
+Result<void> RequireSuperuser(const View& view, std::string_view operation) {
+  const Result<void> allowed = RequireSuperuser(view);
+  if (allowed) return {};
+  return Fail(Code::kPermissionDenied, "{} for operation {}", allowed.error().message(), operation);
+}
+
 Result<void> RequireAccess(const View& view, const Path& path, std::size_t depth, Access access) {
   if (!IsRestricted(view)) return {};
-  if ((AccessGranted(view.caller(), path.inodes[depth].row) & access) == access) return {};
+  if (IsGranted(view.caller(), path.inodes[depth].row, access)) return {};
   return Fail(Code::kPermissionDenied, "Permission denied: user={}, access={}, inode={}",
               view.caller().user, kAccessNames.at(access), DescribeInode(path, depth));
 }
@@ -76,7 +88,18 @@ Result<void> RequireMayEmpty(const View& view, const Path& path) {
   return CheckStickyBit(view, path);
 }
 
+Result<void> RequireMayOpen(const View& view, const Path& path) {
+  if (IsRestricted(view)) return RequireAccess(view, path, kRead);
+  if (!view.settings().permissions_enabled || !path.last().row.has_xattrs()) return {};
+  ASSIGN_OR_RETURN(const hadoop::XAttrs all, LoadXAttrs(view.rows(), path.last()));
+  if (std::ranges::count(all.xattrs(), kUnreadableBySuperuser, PrefixedName) == 0) return {};
+  return Fail(Code::kPermissionDenied,
+              "Access is denied for {} since the superuser is not allowed to perform this operation.",
+              view.caller().user);
+}
+
 Result<void> RequireOwner(const View& view, const Path& path) {
+  if (!path.exists()) return Fail(Code::kNotFound, "Directory/File does not exist {}", path.Text());
   const Caller& caller = view.caller();
   if (caller.superuser || caller.user == path.last().row.owner()) return {};
   return Fail(Code::kPermissionDenied, "Permission denied. user={} is not the owner of inode={}",

@@ -5,7 +5,7 @@
 
 #include "namenode/namespace/view.h"
 
-// Who may do what. The superuser passes every check. Messages are Hadoop's, which tools parse.
+// Who may do what. The superuser passes all but RequireMayOpen. Messages are Hadoop's, which tools parse.
 namespace weft::namenode {
 
 /// Any combination of the rwx bits.
@@ -21,6 +21,8 @@ inline bool IsRestricted(const View& view) {
 
 Result<void> RequireSuperuser(const Settings& settings, const Caller& caller);
 Result<void> RequireSuperuser(const View& view);
+/// For the operations whose refusals Hadoop names.
+Result<void> RequireSuperuser(const View& view, std::string_view operation);
 
 /// On `path.inodes[depth]`.
 Result<void> RequireAccess(const View& view, const Path& path, std::size_t depth, Access access);
@@ -34,7 +36,10 @@ Result<void> RequireMayRemove(const View& view, const Path& path);
 /// To take the path's last inode out of a directory that is deleted with all in it.
 Result<void> RequireMayEmpty(const View& view, const Path& path);
 
-/// As in Hadoop, this holds even with `dfs.permissions.enabled` off.
+/// To read a file's bytes, which an attribute may deny even to the superuser.
+Result<void> RequireMayOpen(const View& view, const Path& path);
+
+/// As in Hadoop, this holds even with `dfs.permissions.enabled` off. A missing path is kNotFound.
 Result<void> RequireOwner(const View& view, const Path& path);
 
 /// Refuses the name of a user, group, client or the like that is too long to keep in a row.

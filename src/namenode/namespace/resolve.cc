@@ -1,12 +1,14 @@
 #include "namenode/namespace/resolve.h"
 
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
 #include <boost/locale/utf.hpp>
-#include <span>
 
+#include "namenode/namespace/ancestry.h"
 #include "namenode/namespace/permissions.h"
+#include "namenode/namespace/reserved.h"
+#include "namenode/namespace/snapshots/past_rows.h"
+#include "namenode/namespace/snapshots/registry.h"
 #include "namenode/store/keys.h"
 
 namespace weft::namenode {
@@ -17,9 +19,6 @@ constexpr std::size_t kMaxPathCharacters = 8000;
 constexpr std::size_t kMaxPathDepth = 1000;
 // Renames can make paths longer than one that may be created, and those must stay reachable.
 constexpr std::size_t kMaxLookupBytes = 1 << 20;
-
-constexpr std::string_view kReservedName = ".reserved";
-constexpr std::string_view kInodesName = ".inodes";
 
 // Nothing unless the text is UTF-8.
 std::optional<std::size_t> CountCharacters(std::string_view text) {
@@ -43,11 +42,7 @@ Result<std::vector<std::string>> SplitPath(std::string_view text) {
   return names;
 }
 
-bool IsReserved(const std::vector<std::string>& names) {
-  return !names.empty() && names.front() == kReservedName;
-}
-
-Result<void> CheckNewPath(std::string_view text, const std::vector<std::string>& names) {
+Result<void> CheckNewNames(std::string_view text, const std::vector<std::string>& names) {
   const auto invalid = [&](std::string_view why) {
     return Fail(Code::kInvalidPath, "Invalid path name {}: {}", text, why);
   };
@@ -59,68 +54,74 @@ Result<void> CheckNewPath(std::string_view text, const std::vector<std::string>&
   }
   if (text.find("//") != std::string_view::npos) return invalid("a name is empty");
   if (text.find(':') != std::string_view::npos) return invalid("a name holds a colon");
-  if (IsReserved(names)) return invalid("/.reserved is reserved");
-  for (const std::string& name : names) {
-    if (name == "." || name == "..") return invalid("a name is . or ..");
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const bool goes_up_from_id = i == 3 && NamesInodeById(names);
+    if (names[i] == "." || (names[i] == ".." && !goes_up_from_id)) {
+      return invalid("a name is . or ..");
+    }
   }
   return {};
 }
 
-// With room for `depth` inodes below the root.
-Result<Path> RootPath(const Rows& rows, std::size_t depth) {
-  Path path;
-  path.inodes.reserve(std::min(depth, kMaxPathDepth) + 1);
-  const std::string key = EntryKey(InodeId());
-  ASSIGN_OR_RETURN(const bool found, rows.Load(key, Heat::kHot, path.inodes.emplace_back().row));
-  if (!found) return Rows::Damaged(key, "missing");
-  return path;
+/// At `.snapshot`. Says whether the next name is that of a snapshot, and if so enters that.
+Result<bool> EnterSnapshot(View& view, Path& path) {
+  if (view.may_change()) {
+    return Fail(Code::kReadOnly, "Modification on a read-only snapshot is disallowed");
+  }
+  if (path.inodes.size() == path.names.size()) return false;
+  ASSIGN_OR_RETURN(const auto snapshot,
+                   FindSnapshot(view.rows(), path.last().id(), path.names[path.inodes.size()]));
+  if (!snapshot) return false;
+  view.LookBack(std::make_unique<SnapshotRows>(view.present(), *snapshot));
+  RETURN_IF_ERROR(StepIntoSnapshot(view.rows(), *snapshot, path));
+  return true;
+}
+
+/// Says whether the first name that has no inode yet exists, and if so adds its inode.
+Result<bool> FollowName(View& view, Path& path, Heat last) {
+  const std::string& name = path.names[path.inodes.size() - 1];
+  if (path.last().row.directory().snapshottable() && name == kSnapshotsName) {
+    return EnterSnapshot(view, path);
+  }
+  const Heat heat = &name == &path.names.back() ? last : Heat::kHot;
+  const InodeId parent = path.last().id();
+  Inode& child = path.inodes.emplace_back();
+  ASSIGN_OR_RETURN(const bool found, view.rows().Load(EntryKey(parent, name), heat, child.row));
+  if (!found) {
+    path.inodes.pop_back();
+    return false;
+  }
+  child.parent = parent;
+  child.name = name;
+  return true;
 }
 
 Result<Path> FollowNames(View& view, std::vector<std::string> names, Code file_in_the_way,
                          Heat last) {
-  ASSIGN_OR_RETURN(Path path, RootPath(view.rows(), names.size()));
+  view.LookBack(nullptr);
+  ASSIGN_OR_RETURN(Path path, RootPath(view.rows(), std::min(names.size(), kMaxPathDepth)));
   path.names = std::move(names);
-  for (const std::string& name : path.names) {
+  if (IsReserved(path.names)) {
+    RETURN_IF_ERROR(ExpandReserved(view.rows(), path));
+    if (path.raw && view.may_change()) RETURN_IF_ERROR(RequireSuperuser(view));
+  }
+  for (bool found = true; found && !path.exists();) {
     if (!path.last().is_directory()) {
       return Fail(file_in_the_way, "{} (is not a directory)", path.Text(path.inodes.size() - 1));
     }
     RETURN_IF_ERROR(RequireAccess(view, path, kExecute));
-    const Heat heat = &name == &path.names.back() ? last : Heat::kHot;
-    const InodeId parent = path.last().id();
-    Inode& child = path.inodes.emplace_back();
-    ASSIGN_OR_RETURN(const bool found, view.rows().Load(EntryKey(parent, name), heat, child.row));
-    if (!found) {
-      path.inodes.pop_back();
-      break;
-    }
-    child.parent = parent;
-    child.name = name;
+    ASSIGN_OR_RETURN(found, FollowName(view, path, last));
   }
   view.OnResolved(path);
   return path;
-}
-
-// `/.reserved/.inodes/ID`, and what follows it, stand for the path that the inode has now.
-Result<std::vector<std::string>> ExpandReserved(View& view, std::string_view text,
-                                                std::span<const std::string> names) {
-  if (names.size() < 3 || names[1] != kInodesName) {
-    return Fail(Code::kUnsupported, "{}: of /.reserved, only .inodes/ID is supported", text);
-  }
-  std::uint64_t id = 0;
-  if (!absl::SimpleAtoi(names[2], &id))
-    return Fail(Code::kNotFound, "Invalid inode path: {}", text);
-  ASSIGN_OR_RETURN(std::optional<Path> path, ResolveId(view, InodeId(id)));
-  if (!path) return Fail(Code::kNotFound, "File for given inode path does not exist: {}", text);
-  path->names.insert(path->names.end(), names.begin() + 3, names.end());
-  return std::move(path->names);
 }
 
 }  // namespace
 
 Result<Path> Resolve(View& view, std::string_view text, Heat last) {
   ASSIGN_OR_RETURN(std::vector<std::string> names, SplitPath(text));
-  if (IsReserved(names)) {
-    ASSIGN_OR_RETURN(names, ExpandReserved(view, text, names));
+  if (names.size() == 1 && IsReserved(names) && view.may_change()) {
+    return Fail(Code::kInvalidPath, "Invalid path name {}", text);
   }
   return FollowNames(view, std::move(names), Code::kPermissionDenied, last);
 }
@@ -137,28 +138,21 @@ Result<Path> ResolveFile(View& view, std::string_view text) {
   return path;
 }
 
+Result<void> CheckNewPath(std::string_view text) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, SplitPath(text));
+  return CheckNewNames(text, names);
+}
+
 Result<Path> ResolveNew(View& view, std::string_view text) {
   ASSIGN_OR_RETURN(std::vector<std::string> names, SplitPath(text));
-  RETURN_IF_ERROR(CheckNewPath(text, names));
+  RETURN_IF_ERROR(CheckNewNames(text, names));
   return FollowNames(view, std::move(names), Code::kNotDirectory, Heat::kOrdinary);
 }
 
 Result<std::optional<Path>> ResolveId(View& view, InodeId id) {
-  std::vector<Inode> upward;
-  while (id != kRootId) {
-    const Heat heat = upward.empty() ? Heat::kOrdinary : Heat::kHot;
-    ASSIGN_OR_RETURN(const auto link, view.rows().Find<proto::InodeLink>(LinkKey(id), heat));
-    if (!link) return std::nullopt;
-    id = InodeId(link->parent());
-    ASSIGN_OR_RETURN(auto row, view.rows().Require<proto::Inode>(EntryKey(id, link->name()), heat));
-    upward.push_back({.parent = id, .name = link->name(), .row = std::move(row)});
-  }
-  ASSIGN_OR_RETURN(Path path, RootPath(view.rows(), upward.size()));
-  for (; !upward.empty(); upward.pop_back()) {
-    path.names.push_back(upward.back().name);
-    path.inodes.push_back(std::move(upward.back()));
-  }
-  view.OnResolved(path);
+  view.LookBack(nullptr);
+  Result<std::optional<Path>> path = PathOf(view.rows(), id);
+  if (path && *path) view.OnResolved(**path);
   return path;
 }
 

@@ -10,7 +10,8 @@
 namespace weft::namenode {
 
 /// Follows a path as far as it exists, checking that the caller may pass each directory. A file in
-/// the way is kPermissionDenied, as in Hadoop.
+/// the way is kPermissionDenied, as in Hadoop. If the path leads into a snapshot, the view then
+/// shows that snapshot's rows, and an edit fails with kReadOnly.
 Result<Path> Resolve(View& view, std::string_view text, Heat last = Heat::kOrdinary);
 
 /// As Resolve, but a missing path is kNotFound.
@@ -18,6 +19,13 @@ Result<Path> ResolveExisting(View& view, std::string_view text);
 /// As ResolveExisting, but so is a directory.
 Result<Path> ResolveFile(View& view, std::string_view text);
 
+/// Whether the path is a directory's `.snapshot`, which has no inode and so does not exist.
+inline bool IsSnapshotList(const Path& path) {
+  return !path.exists() && path.names.back() == kSnapshotsName;
+}
+
+/// Fails unless a path of this form may be made.
+Result<void> CheckNewPath(std::string_view text);
 /// For a path that may be about to be made: its form is checked strictly, and a file in the way is
 /// kNotDirectory.
 Result<Path> ResolveNew(View& view, std::string_view text);

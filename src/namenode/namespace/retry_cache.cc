@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "namenode/namespace/settle.h"
 #include "namenode/store/keys.h"
 
 namespace weft::namenode {
@@ -33,6 +34,8 @@ Result<bool> RetryCache::Recall(google::protobuf::MessageLite& response) {
 
 Result<void> RetryCache::Record(Result<void> outcome,
                                 const google::protobuf::MessageLite& response) {
+  // A quota may yet refuse the call.
+  outcome = Settle(edit_, std::move(outcome));
   proto::RetriedCall call;
   // A twin could act after an election, when its client has long had this answer. It needs no row
   // against a failure, since a hedging client then waits for the other NameNodes' answers.

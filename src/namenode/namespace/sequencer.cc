@@ -4,6 +4,7 @@
 
 #include "common/taken.h"
 #include "namenode/namespace/recoveries.h"
+#include "namenode/namespace/settle.h"
 #include "namenode/store/resident_rows.h"
 
 namespace weft::namenode {
@@ -72,6 +73,7 @@ WaitingRoom::Guest Sequencer::AsGuest(const std::shared_ptr<Call>& call) {
 void Sequencer::Run(const std::shared_ptr<Call>& call) {
   // The subtree was open to changes while this call waited.
   call->history.checked_subtree.reset();
+  call->history.counted_subtree.reset();
   Run(call, Lock(mutex_));
 }
 
@@ -92,7 +94,7 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
                       queue_.planned());
   Draft changes(planned);
   Edit edit(changes, services_, change.caller, counters_, call->history);
-  Result<void> outcome = change.plan(edit);
+  Result<void> outcome = Settle(edit, change.plan(edit));
 
   if (resident.missed()) {
     lock.unlock();
@@ -101,7 +103,7 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
   } else if (edit.PassesThrough(locked_subtrees_)) {
     lock.unlock();
     waiting.Park(AsGuest(call),
-                 {.cause = {Code::kRetryLater, "a directory on the path is being deleted"},
+                 {.cause = {Code::kRetryLater, "a directory on the path is being deleted or counted"},
                   .may_pass = true});
   } else if (edit.wanted_check()) {
     CheckSubtree(call, *edit.wanted_check(), std::move(lock));
@@ -152,7 +154,7 @@ void Sequencer::Rehearse(Call& call) const {
   if (!counters) return;
   Draft changes(*stored);
   Edit edit(changes, services_, call.change.caller, *counters, call.history);
-  std::ignore = call.change.plan(edit);
+  std::ignore = Settle(edit, call.change.plan(edit));
 }
 
 void Sequencer::CheckSubtree(const std::shared_ptr<Call>& call, const SubtreeCheck& check,
@@ -173,7 +175,11 @@ void Sequencer::CheckSubtree(const std::shared_ptr<Call>& call, const SubtreeChe
   locked_subtrees_.erase(check.root);
   // A verdict from an earlier term may rest on plans that were dropped, so Run forgets it.
   if (verdict || call->term != standing_.term()) {
-    call->history.checked_subtree = check.root;
+    if (check.counted) {
+      call->history.counted_subtree = {check.root, *check.counted};
+    } else {
+      call->history.checked_subtree = check.root;
+    }
     Run(call, std::move(lock));
   } else {
     Conclude(std::move(call->change.done), std::move(verdict), std::move(lock));

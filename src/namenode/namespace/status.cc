@@ -1,7 +1,10 @@
 #include "namenode/namespace/status.h"
 
+#include "namenode/namespace/acl.h"
 #include "namenode/namespace/file_blocks.h"
 #include "namenode/namespace/policies.h"
+#include "namenode/namespace/storage_policies.h"
+#include "namenode/store/keys.h"
 #include "wire/convert.h"
 
 namespace weft::namenode {
@@ -10,8 +13,20 @@ namespace {
 // So many of the widest groups still fit the 128 MiB of one reply.
 constexpr int kMaxLocatedBlocks = 30'000;
 
-Result<hadoop::LocatedBlock> LocateForCaller(const View& view, const PlacedBlock& block) {
-  return view.blocks().LocateForReader(block.row, block.offset, view.caller().ip);
+Result<hadoop::LocatedBlock> LocateAt(const View& view, const Inode& file, std::uint64_t index,
+                                      const PlacedBlock& block) {
+  ASSIGN_OR_RETURN(hadoop::LocatedBlock located,
+                   view.blocks().LocateForReader(block.row, block.offset, view.caller().ip));
+  if (!view.in_snapshot()) return located;
+  // The block's row is the present one, which an append or a truncation may have changed.
+  std::uint64_t end = file.length();
+  if (index + 1 < file.row.file().blocks()) {
+    ASSIGN_OR_RETURN(const auto next,
+                     view.rows().Require<proto::FileBlock>(FileBlockKey(file.id(), index + 1)));
+    end = next.offset();
+  }
+  located.mutable_b()->set_num_bytes(end - block.offset);
+  return located;
 }
 
 Result<void> LocateRange(const View& view, const Inode& file, std::uint64_t offset,
@@ -25,22 +40,32 @@ Result<void> LocateRange(const View& view, const Inode& file, std::uint64_t offs
                   file.name, kMaxLocatedBlocks);
     }
     ASSIGN_OR_RETURN(const PlacedBlock block, BlockAt(view.rows(), file, index));
-    ASSIGN_OR_RETURN(*located.add_blocks(), LocateForCaller(view, block));
-    if (block.offset + block.row.length - offset >= length) break;
+    hadoop::LocatedBlock& added = *located.add_blocks();
+    ASSIGN_OR_RETURN(added, LocateAt(view, file, index, block));
+    if (block.offset + added.b().num_bytes() - offset >= length) break;
   }
   return {};
 }
 
 }  // namespace
 
-Result<void> Describe(const View& view, const Inode& inode, std::uint32_t policy_id,
-                      bool with_locations, hadoop::FileStatus& status) {
+Policies Policies::Of(const Path& path) {
+  return {.erasure_coding = PolicyIdOf(path), .storage = StoragePolicyIdOf(path)};
+}
+
+Policies Policies::OfChild(const proto::Inode& child) const {
+  return {.erasure_coding = PolicyIdOf(child, erasure_coding),
+          .storage = StoragePolicyIdOf(child, storage)};
+}
+
+Result<void> Describe(const View& view, const Inode& inode, Policies policies, bool with_locations,
+                      hadoop::FileStatus& status) {
   const proto::Inode& row = inode.row;
   status.set_file_type(inode.is_directory() ? hadoop::FileStatus::IS_DIR
                                             : hadoop::FileStatus::IS_FILE);
   status.set_path("");
   status.set_length(inode.length());
-  status.mutable_permission()->set_perm(row.mode());
+  status.mutable_permission()->set_perm(row.mode() | (row.has_acl() ? kAclBit : 0));
   status.set_owner(row.owner());
   status.set_group(row.group());
   status.set_modification_time(row.modified());
@@ -49,9 +74,12 @@ Result<void> Describe(const View& view, const Inode& inode, std::uint32_t policy
   status.set_blocksize(row.file().block_bytes());
   status.set_file_id(row.id());
   status.set_children_num(static_cast<std::int32_t>(row.directory().children()));
+  if (policies.storage != 0) status.set_storage_policy(policies.storage);
 
-  ASSIGN_OR_RETURN(const auto policy, PolicyById(view.rows(), policy_id));
-  status.set_flags(policy ? hadoop::FileStatus::HAS_EC : 0);
+  ASSIGN_OR_RETURN(const auto policy, PolicyById(view.rows(), policies.erasure_coding));
+  status.set_flags((policy ? hadoop::FileStatus::HAS_EC : 0) |
+                   (row.has_acl() ? hadoop::FileStatus::HAS_ACL : 0) |
+                   (row.directory().snapshottable() ? hadoop::FileStatus::SNAPSHOT_ENABLED : 0));
   if (policy) *status.mutable_ec_policy() = wire::ToWire(*policy);
   if (with_locations && !inode.is_directory()) {
     ASSIGN_OR_RETURN(*status.mutable_locations(), LocateBlocks(view, inode, 0, inode.length()));
@@ -71,13 +99,12 @@ Result<hadoop::LocatedBlocks> LocateBlocks(const View& view, const Inode& file,
   RETURN_IF_ERROR(LocateRange(view, file, offset, length, located));
 
   ASSIGN_OR_RETURN(const auto last, LastBlock(view.rows(), file));
-  located.set_is_last_block_complete(last &&
-                                     (last->row.state == BlockState::kComplete || truncating));
+  located.set_is_last_block_complete(last && (!file.row.file().has_open_block_bytes() || truncating));
   if (!last) return located;
   if (!located.blocks().empty() && located.blocks().rbegin()->offset() == last->offset) {
     *located.mutable_last_block() = *located.blocks().rbegin();
   } else {
-    ASSIGN_OR_RETURN(*located.mutable_last_block(), LocateForCaller(view, *last));
+    ASSIGN_OR_RETURN(*located.mutable_last_block(), LocateAt(view, file, file.row.file().blocks() - 1, *last));
   }
   return located;
 }

@@ -1,7 +1,10 @@
 #include "namenode/namespace/takeover.h"
 
 #include "common/log.h"
+#include "namenode/namespace/inotify/events.h"
 #include "namenode/namespace/resolve.h"
+#include "namenode/namespace/snapshots/lineage.h"
+#include "namenode/namespace/snapshots/orphans.h"
 #include "namenode/namespace/writers.h"
 #include "namenode/store/upgrade.h"
 
@@ -54,7 +57,8 @@ Result<void> RequireNoWriter(Edit& edit, const Claim& claim, Inode& file) {
     return claim.Refusal(edit, fmt::format("this file lease is currently owned by {} on {}",
                                            writer.holder(), writer.ip()));
   }
-  if (TakeFromWriter(edit, file)) return {};
+  ASSIGN_OR_RETURN(const bool closed, TakeFromWriter(edit, file));
+  if (closed) return {};
   edit.KeepChanges();
   edit.AwaitRecovery(file.id());
   return claim.Refusal(edit, "lease recovery is in progress. Try again later.",
@@ -63,9 +67,10 @@ Result<void> RequireNoWriter(Edit& edit, const Claim& claim, Inode& file) {
 
 // Reports cannot stand in for a recovery: a block that they show as finalized may have been
 // reopened since.
-bool TakeFromWriter(Edit& edit, Inode& file) {
+Result<bool> TakeFromWriter(Edit& edit, Inode& file) {
   if (!file.row.file().has_open_block_bytes()) {
     CloseFile(edit, file);
+    RETURN_IF_ERROR(TellClosed(edit, file));
     return true;
   }
   if (!IsUnderRecovery(file)) {
@@ -77,7 +82,10 @@ bool TakeFromWriter(Edit& edit, Inode& file) {
 
 Result<void> BeginTruncation(Edit& edit, Inode& file, const BlockRow& last) {
   ASSIGN_OR_RETURN(const bool kept, UpgradeKeeps(edit.rows(), last.id));
-  if (kept) ReserveCopy(edit, file, last);
+  ASSIGN_OR_RETURN(const auto place, edit.rows().Require<proto::FileBlock>(
+                                         FileBlockKey(file.id(), file.row.file().blocks() - 1)));
+  ASSIGN_OR_RETURN(const bool in_snapshot, IsInSnapshot(edit, file.id(), place.since()));
+  if (kept || in_snapshot) RETURN_IF_ERROR(ReserveCopy(edit, file, last));
   file.row.mutable_file()->mutable_writer()->set_truncating(true);
   HandToRecovery(edit, file);
   return {};
@@ -86,7 +94,7 @@ Result<void> BeginTruncation(Edit& edit, Inode& file, const BlockRow& last) {
 Result<std::optional<RecoveryOrder>> PrepareRecovery(Edit& edit, InodeId file,
                                                      GenerationStamp unused_stamp) {
   ASSIGN_OR_RETURN(std::optional<Path> path, ResolveRecovering(edit, file));
-  if (!path) return std::nullopt;
+  if (!path) return PrepareOrphanRecovery(edit, file, unused_stamp);
   Inode& inode = path->last();
   proto::Inode::Writer& writer = *inode.row.mutable_file()->mutable_writer();
   if (!writer.has_recovery_stamp() || writer.recovery_stamp() != unused_stamp.value()) {
@@ -105,11 +113,9 @@ Result<std::optional<RecoveryOrder>> PrepareRecovery(Edit& edit, InodeId file,
 
 Result<void> CommitRecovery(Edit& edit, InodeId file, GenerationStamp stamp, BlockRow block) {
   ASSIGN_OR_RETURN(std::optional<Path> path, ResolveRecovering(edit, file));
-  if (!path) return {};
+  if (!path) return CommitOrphanRecovery(edit, file, stamp, std::move(block));
   Inode& inode = path->last();
-  if (inode.row.file().writer().recovery_stamp() != stamp.value()) {
-    return Fail(Code::kIo, "a later attempt than that under stamp {} has begun", stamp);
-  }
+  RETURN_IF_ERROR(RequireNewestAttempt(inode.row.file().writer().recovery_stamp(), stamp));
   ASSIGN_OR_RETURN(const auto last, LastBlock(edit.rows(), inode));
   // setReplication may have come since the attempt read the row.
   block.layout = last->row.layout;
@@ -117,7 +123,7 @@ Result<void> CommitRecovery(Edit& edit, InodeId file, GenerationStamp stamp, Blo
     LogRecovered(text, before, after);
   });
   if (block.id != last->row.id) RETURN_IF_ERROR(SwitchToCopy(edit, inode));
-  DropCopy(edit, inode.row);
+  RETURN_IF_ERROR(DropCopy(edit, inode.row));
   if (block.length == 0) {
     RETURN_IF_ERROR(RemoveLastBlock(edit, inode.row));
   } else {
@@ -126,6 +132,7 @@ Result<void> CommitRecovery(Edit& edit, InodeId file, GenerationStamp stamp, Blo
     MarkComplete(edit, inode, std::move(block), std::move(reports.crcs));
   }
   CloseFile(edit, inode);
+  TellClosed(edit, *path);
   return {};
 }
 

@@ -1,16 +1,17 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "common/clock.h"
 #include "namenode/namespace/settings.h"
+
+namespace weft {
+class Groups;
+class ProxyUsers;
+}  // namespace weft
 
 namespace weft::namenode {
 
@@ -29,7 +30,7 @@ struct Caller {
   }
 };
 
-/// Finds users' groups, and remembers them for `hadoop.security.groups.cache.secs`. Thread-safe.
+/// Who callers are, and for whom they may act. Thread-safe.
 class Users {
  public:
   /// `settings` and `clock` must outlive the result.
@@ -40,25 +41,14 @@ class Users {
   Caller Identify(const std::string& user, const std::string& ip);
   /// Has every user's groups looked up afresh.
   void ForgetGroups();
+  ProxyUsers& proxies() { return *proxies_; }
 
  private:
-  struct Remembered {
-    std::vector<std::string> groups;
-    Instant until;
-  };
-
-  Users(const Settings& settings, const Clock& clock) : settings_(settings), clock_(clock) {}
-
-  std::vector<std::string> FindGroups(const std::string& user);
+  explicit Users(const Settings& settings) : settings_(settings) {}
 
   const Settings& settings_;
-  const Clock& clock_;
-  std::chrono::milliseconds lifetime_{};
-  std::map<std::string, std::vector<std::string>> overrides_;
-
-  std::mutex mutex_;  // Guards all below.
-  Instant forgotten_ = Instant::min();
-  std::unordered_map<std::string, Remembered> remembered_;
+  std::shared_ptr<Groups> groups_;
+  std::shared_ptr<ProxyUsers> proxies_;
 };
 
 }  // namespace weft::namenode

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "common/clock.h"
 #include "namenode/blocks/block_manager.h"
@@ -33,7 +34,10 @@ class View {
   View& operator=(const View&) = delete;
   virtual ~View() = default;
 
-  const Rows& rows() const { return rows_; }
+  /// Those of a snapshot, if the path that was last resolved leads into one.
+  const Rows& rows() const { return past_ ? *past_ : rows_; }
+  const Rows& present() const { return rows_; }
+  bool in_snapshot() const { return past_ != nullptr; }
   const Caller& caller() const { return caller_; }
   const Settings& settings() const { return services_.settings; }
   const std::string& pool_id() const { return services_.pool_id; }
@@ -42,11 +46,17 @@ class View {
   /// The time of the operation, as inodes store it.
   std::int64_t now() const { return now_; }
 
+  // For resolving paths.
+
+  /// Null returns to the present.
+  void LookBack(std::unique_ptr<const Rows> past) { past_ = std::move(past); }
+  virtual bool may_change() const { return false; }
   /// Hears of each path that the operation resolves.
   virtual void OnResolved(const Path& /*path*/) {}
 
  private:
   const Rows& rows_;
+  std::unique_ptr<const Rows> past_;
   const Services& services_;
   const Caller& caller_;
   std::int64_t now_;

@@ -5,6 +5,7 @@
 #include "namenode/blocks/balance/balancing.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/store/upgrade.h"
+#include "namenode/tiering/service.h"
 #include "weft/balancer.pb.h"
 
 namespace weft::namenode {
@@ -41,16 +42,30 @@ Result<proto::BalanceResponse> HoldBalancingRun(const proto::BalanceRequest& req
   return view.blocks().balancing().Hold(request, fmt::format("{} at {}", caller.user, caller.ip));
 }
 
+Result<proto::MoveResponse> HoldMoverRun(TieringService& service, const proto::MoveRequest& request,
+                                         const wire::IpcCaller& caller) {
+  RETURN_IF_ERROR(
+      CheckVersion("the mover's protocol", request.version(), proto::MOVER_PROTOCOL_CURRENT));
+  return service.Hold(request, fmt::format("{} at {}", caller.user, caller.ip));
+}
+
+template <typename Request, typename Response>
+using SuperuserAnswer = std::function<Result<Response>(const Request&, const wire::IpcCaller&, View&)>;
+
 template <typename Request, typename Response>
 void ServeToSuperuser(Namespace& names, wire::IpcProtocol& protocol, std::string_view method,
-                      Result<Response> (*answer)(const Request&, const wire::IpcCaller&, View&)) {
+                      SuperuserAnswer<Request, Response> answer) {
+  const auto owned = std::make_shared<SuperuserAnswer<Request, Response>>(std::move(answer));
   protocol.ServeLater<Request, Response>(
-      method, [&names, answer](Request request, const wire::Reply<Response>& reply) {
+      method, [&names, owned](Request request, const wire::Reply<Response>& reply) {
         names.Read(
             names.users().Identify(reply.caller().user, reply.caller().ip),
-            [answer, request = std::move(request), reply](View& view) {
+            // A parked call lasts as long as the namespace, which what answers it must not.
+            [weak = std::weak_ptr(owned), request = std::move(request), reply](View& view) {
+              const auto served = weak.lock();
+              if (!served) return reply(Fail(Code::kRetryLater, "the NameNode is stopping"));
               const Result<void> allowed = RequireSuperuser(view);
-              reply(allowed ? answer(request, reply.caller(), view) : allowed.error());
+              reply(allowed ? (*served)(request, reply.caller(), view) : allowed.error());
             },
             [reply](const Error& error) { reply(error); });
       });
@@ -59,9 +74,15 @@ void ServeToSuperuser(Namespace& names, wire::IpcProtocol& protocol, std::string
 }  // namespace
 
 void ServeBalancing(Namespace& names, wire::IpcProtocol& protocol) {
-  ServeToSuperuser(names, protocol, "getDatanodeStorageReport", GetStorageReports);
-  ServeToSuperuser(names, protocol, "setBalancerBandwidth", SetBalancerBandwidth);
-  ServeToSuperuser(names, protocol, "balance", HoldBalancingRun);
+  ServeToSuperuser(names, protocol, "getDatanodeStorageReport", std::function(GetStorageReports));
+  ServeToSuperuser(names, protocol, "setBalancerBandwidth", std::function(SetBalancerBandwidth));
+  ServeToSuperuser(names, protocol, "balance", std::function(HoldBalancingRun));
+  ServeToSuperuser<proto::MoveRequest, proto::MoveResponse>(
+      names, protocol, "move",
+      [service = std::make_shared<TieringService>(names)](const auto& request, const auto& caller,
+                                                          View& /*view*/) {
+        return HoldMoverRun(*service, request, caller);
+      });
 }
 
 }  // namespace weft::namenode

@@ -5,8 +5,9 @@
 
 namespace weft::namenode {
 
-/// Adds getDatanodeStorageReport, setBalancerBandwidth and Weft's own `balance` to ClientProtocol.
-/// `names` must outlive its server.
+/// Adds getDatanodeStorageReport, setBalancerBandwidth and Weft's own `balance` and `move` to
+/// ClientProtocol, and starts the thread that moves blocks to match their storage policies. `names`
+/// must outlive the protocol and its servers.
 void ServeBalancing(Namespace& names, wire::IpcProtocol& protocol);
 
 }  // namespace weft::namenode

@@ -1,31 +1,14 @@
 #include "namenode/server/client_protocol.h"
 
-#include <absl/strings/str_split.h>
-
 #include "hadoop/ha_service.pb.h"
 #include "namenode/namespace/operations.h"
+#include "namenode/namespace/ops/get_batched_listing.h"
 #include "namenode/namespace/ops/list_open_files.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/server/method_table.h"
 
 namespace weft::namenode {
 namespace {
-
-constexpr const char* kRefusedMethods =
-    "addCacheDirective addCachePool allowSnapshot cancelDelegationToken "
-    "createEncryptionZone createSnapshot createSymlink deleteSnapshot disallowSnapshot "
-    "getAclStatus getBatchedListing getCurrentEditLogTxid "
-    "getDataEncryptionKey getEditsFromTxid getEnclosingRoot "
-    "getLinkTarget getQuotaUsage getSnapshotDiffReport "
-    "getSnapshotDiffReportListing getSnapshotListing getSnapshottableDirListing "
-    "getStoragePolicies getStoragePolicy getXAttrs listCacheDirectives listCachePools "
-    "listEncryptionZones listReencryptionStatus listXAttrs "
-    "metaSave modifyAclEntries modifyCacheDirective modifyCachePool "
-    "reencryptEncryptionZone removeAcl removeAclEntries removeCacheDirective "
-    "removeCachePool removeDefaultAcl removeXAttr renameSnapshot renewDelegationToken "
-    "restoreFailedStorage satisfyStoragePolicy setAcl "
-    "setQuota setStoragePolicy setXAttr "
-    "unsetStoragePolicy";
 
 void SayClosed(hadoop::BoolResponse& response) { response.set_result(true); }
 
@@ -114,12 +97,6 @@ Result<hadoop::Empty> Msync(const hadoop::Empty& /*request*/, View& /*view*/) {
   return hadoop::Empty();
 }
 
-// Without security there are no tokens, and clients expect to be told so without an error.
-Result<hadoop::GetDelegationTokenResponse> GetDelegationToken(
-    const hadoop::GetDelegationTokenRequest& /*request*/, View& /*view*/) {
-  return hadoop::GetDelegationTokenResponse();
-}
-
 }  // namespace
 
 wire::IpcProtocol ClientProtocol(Namespace& names, bool audited) {
@@ -132,8 +109,8 @@ wire::IpcProtocol ClientProtocol(Namespace& names, bool audited) {
   table.Add("getPreferredBlockSize", ops::GetPreferredBlockSize);
   table.Add("isFileClosed", ops::IsFileClosed);
   table.Add("checkAccess", ops::CheckAccess);
-  table.Add("getEZForPath", ops::GetEzForPath);
   table.Add("getListing", ops::GetListing);
+  table.Add("getBatchedListing", ops::GetBatchedListing);
   table.Add("getContentSummary", ops::GetContentSummary);
   table.Add("renewLease", ops::RenewLease, ServedBy::kActive);
   table.Add("getErasureCodingPolicy", ops::GetEcPolicy);
@@ -181,16 +158,13 @@ wire::IpcProtocol ClientProtocol(Namespace& names, bool audited) {
   table.Add("getHAServiceState", ServeHaState);
   table.Add("rollEdits", ServeRollEdits);
   table.Add("msync", Msync, ServedBy::kActive);
-  table.Add("getDelegationToken", GetDelegationToken, ServedBy::kActive);
 
+  AddAbsentFeatures(table);
+  AddAttributeCalls(table);
+  AddInotifyCalls(table);
   AddSnapshotCalls(table);
   AddQuotaCalls(table);
   AddStoragePolicyCalls(table);
-
-  const std::vector<std::string> refused = absl::StrSplit(kRefusedMethods, ' ');
-  for (const std::string& method : refused) {
-    if (protocol.Find(method) == nullptr) protocol.Refuse(method);
-  }
   return protocol;
 }
 

@@ -104,6 +104,10 @@ class MethodTable {
         });
   }
 
+  void Refuse(std::string_view feature, std::initializer_list<std::string_view> methods) {
+    for (const std::string_view method : methods) protocol_.Refuse(method, feature);
+  }
+
  private:
   Namespace& names_;
   wire::IpcProtocol& protocol_;
@@ -111,6 +115,9 @@ class MethodTable {
 };
 
 // Each is in the file of its name.
+void AddAbsentFeatures(MethodTable& table);
+void AddAttributeCalls(MethodTable& table);
+void AddInotifyCalls(MethodTable& table);
 void AddSnapshotCalls(MethodTable& table);
 void AddQuotaCalls(MethodTable& table);
 void AddStoragePolicyCalls(MethodTable& table);

@@ -1,5 +1,6 @@
 #include "namenode/server/user_protocols.h"
 
+#include "daemon/proxy_users.h"
 #include "hadoop/operator_calls.pb.h"
 #include "namenode/namespace/permissions.h"
 #include "wire/user_protocols.h"
@@ -22,7 +23,7 @@ wire::IpcProtocol GetGroupsProtocol(Namespace& names) {
   return protocol;
 }
 
-wire::IpcProtocol RefreshGroupsProtocol(Namespace& names) {
+wire::IpcProtocol RefreshGroupsProtocol(Namespace& names, ConfigSource reread) {
   wire::IpcProtocol protocol(wire::kRefreshGroupsProtocol);
   // Open to all, as in Hadoop: one who has just joined the supergroup is no superuser until then.
   protocol.Serve<hadoop::Empty, hadoop::Empty>(
@@ -31,7 +32,16 @@ wire::IpcProtocol RefreshGroupsProtocol(Namespace& names) {
         names.users().ForgetGroups();
         return hadoop::Empty();
       });
-  protocol.Refuse("refreshSuperUserGroupsConfiguration");
+  // So is this, which only brings into force what the site files already say.
+  protocol.Serve<hadoop::Empty, hadoop::Empty>(
+      "refreshSuperUserGroupsConfiguration",
+      [&names, reread = std::move(reread)](const wire::IpcCaller& /*caller*/,
+                                           const hadoop::Empty& /*request*/) -> Result<hadoop::Empty> {
+        if (!reread) return Fail(Code::kIo, "this NameNode has no site files to read again");
+        ASSIGN_OR_RETURN(const Config config, reread());
+        names.users().proxies().Reload(config);
+        return hadoop::Empty();
+      });
   return protocol;
 }
 

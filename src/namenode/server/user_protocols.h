@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/daemon.h"
 #include "namenode/namespace/namespace.h"
 #include "wire/ipc_protocol.h"
 
@@ -8,7 +9,7 @@ namespace weft::namenode {
 
 /// For `hdfs groups`.
 wire::IpcProtocol GetGroupsProtocol(Namespace& names);
-/// For `hdfs dfsadmin -refreshUserToGroupsMappings`.
-wire::IpcProtocol RefreshGroupsProtocol(Namespace& names);
+/// For `hdfs dfsadmin -refreshUserToGroupsMappings` and `-refreshSuperUserGroupsConfiguration`.
+wire::IpcProtocol RefreshGroupsProtocol(Namespace& names, ConfigSource reread = {});
 
 }  // namespace weft::namenode

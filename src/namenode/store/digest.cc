@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "common/bytes.h"
+#include "namenode/store/keys.h"
 
 namespace weft::namenode {
 
@@ -15,6 +16,8 @@ Result<std::string> Digest(const Rows& rows) {
   INVARIANT(EVP_DigestInit(sum.get(), EVP_sha256()) == 1, "OpenSSL has no SHA-256");
   std::string framed;
   RETURN_IF_ERROR(rows.Scan({}, {}, [&](std::string_view key, std::string_view row) {
+    // Each NameNode groups these in its own way.
+    if (!key.empty() && TableOf(key) == Table::kEvents) return Result<bool>(true);
     framed.clear();
     for (const std::string_view part : {key, row}) {
       AppendBigEndian(std::uint64_t{part.size()}, framed);

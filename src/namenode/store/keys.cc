@@ -5,18 +5,7 @@
 namespace weft::namenode {
 namespace {
 
-constexpr std::size_t kNumberedKeyBytes = 1 + sizeof(std::uint64_t);
 constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63U;
-
-std::string NumberedKey(Table table, std::uint64_t number) {
-  std::string key = TableKey(table);
-  AppendBigEndian(number, key);
-  return key;
-}
-
-std::uint64_t NumberInKey(std::string_view key) {
-  return LoadBigEndian<std::uint64_t>(AsBytes(key).subspan(1).data());
-}
 
 // RocksDB compares unsigned bytes; Java clients expect listings in signed order.
 void FlipSigns(MutableBytes name) {
@@ -40,15 +29,40 @@ bool IsKnownTable(Table table) {
     case kRetries:
     case kUpgrade:
     case kRestores:
+    case kHeldUsage:
+    case kHistory:
+    case kHoldings:
+    case kSnapshotNames:
+    case kSnapshotOrder:
+    case kQuotaUsage:
+    case kSnapshottables:
+    case kXattrs:
+    case kEvents:
+    case kOrphans:
+    case kPolicyWishes:
       return true;
   }
   return false;
 }
 
-std::string EntryKey(InodeId parent, std::string_view name) {
-  std::string key = NumberedKey(Table::kEntries, parent.value()).append(name);
+std::string NumberedKey(Table table, std::uint64_t number) {
+  std::string key = TableKey(table);
+  AppendBigEndian(number, key);
+  return key;
+}
+
+std::uint64_t NumberInKey(std::string_view key) {
+  return LoadBigEndian<std::uint64_t>(AsBytes(key).subspan(1).data());
+}
+
+std::string NamedKey(Table table, InodeId directory, std::string_view name) {
+  std::string key = NumberedKey(table, directory.value()).append(name);
   FlipSigns(AsMutableBytes(key).subspan(kNumberedKeyBytes));
   return key;
+}
+
+std::string EntryKey(InodeId parent, std::string_view name) {
+  return NamedKey(Table::kEntries, parent, name);
 }
 
 InodeId ParentInEntryKey(std::string_view key) { return InodeId(NumberInKey(key)); }
@@ -60,6 +74,12 @@ std::string NameInEntryKey(std::string_view key) {
 }
 
 std::string LinkKey(InodeId id) { return NumberedKey(Table::kLinks, id.value()); }
+
+std::string XattrsKey(InodeId id) { return NumberedKey(Table::kXattrs, id.value()); }
+
+std::string QuotaUsageKey(InodeId directory) {
+  return NumberedKey(Table::kQuotaUsage, directory.value());
+}
 
 std::string FileBlockKey(InodeId file, std::uint64_t index) {
   std::string key = NumberedKey(Table::kFileBlocks, file.value());

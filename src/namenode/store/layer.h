@@ -58,12 +58,15 @@ class Layer final : public Rows {
 /// The changes of an edit in the making, on top of rows that must outlive it.
 class Draft {
  public:
-  explicit Draft(const Rows& base) : rows_(base, index_) {}
+  explicit Draft(const Rows& base) : base_(base), rows_(base, index_) {}
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
 
   const Rows& rows() const { return rows_; }
+  const Rows& base() const { return base_; }
   std::size_t size() const { return edit_.changes_size(); }
+  /// Changes stay where they are as others are added. Its key must be left as it is.
+  RowChange& at(std::size_t index) { return *edit_.mutable_changes(static_cast<int>(index)); }
 
   /// The key's one change. A new one removes the row. Its key must be left as it is.
   RowChange& ChangeOf(std::string key);
@@ -71,6 +74,7 @@ class Draft {
   proto::NamespaceEdit Take();
 
  private:
+  const Rows& base_;
   proto::NamespaceEdit edit_;
   ChangeIndex index_;
   const Layer rows_;

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "hadoop/corrupt_files.pb.h"
+#include "hadoop/snapshots.pb.h"
 #include "namenode/fsck/output.h"
 #include "namenode/fsck/service.h"
 #include "namenode/server/http_service.h"
@@ -108,6 +109,24 @@ class Fsck : public NamespaceFixture {
     return Call<hadoop::ListCorruptFileBlocksResponse>("listCorruptFileBlocks", request);
   }
 };
+
+TEST_F(Fsck, SnapshotsAreCheckedOnRequestAndNeverChanged) {
+  Put("/d/f", {10});
+  const std::int64_t id = nodes_[0].replicas.begin()->first.value();
+  Must(Call("allowSnapshot", At("/d")));
+  hadoop::SnapshotRequest snapshot;
+  snapshot.set_snapshot_root("/d");
+  snapshot.set_snapshot_name("s");
+  Must(Call<hadoop::CreateSnapshotResponse>("createSnapshot", snapshot));
+  Must(Delete("/d/f"));
+  LoseAllReplicas();
+
+  EXPECT_THAT(Report(), EndsWith("is HEALTHY"));
+  EXPECT_THAT(Report("includeSnapshots=1&delete=1"),
+              AllOf(HasSubstr("/d/.snapshot/s/f: MISSING"), EndsWith("is CORRUPT")));
+  EXPECT_THAT(Report("includeSnapshots=1&listcorruptfileblocks=1"), HasSubstr("/d/.snapshot/s/f"));
+  EXPECT_THAT(Report(fmt::format("blockId=blk_{}", id)), HasSubstr("belongs to: /d/.snapshot/s/f"));
+}
 
 TEST_F(Fsck, SlicesVisitEverythingOnceAndInOrder) {
   const Names paths = MakeManyDirectories();

@@ -52,6 +52,7 @@ class Sequencing : public testing::Test, public StateWatcher {
     });
   }
 
+  std::uint64_t edits_with_events() const override { return 0; }
   void OnApplied(const proto::NamespaceEdit& /*edit*/) override { ++applied_; }
   Result<void> OnPromoted(Epoch /*epoch*/) override { return {}; }
   void OnDemoted() override {}

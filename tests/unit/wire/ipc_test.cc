@@ -102,6 +102,14 @@ class Ipc : public testing::Test {
   std::unique_ptr<IpcServer> server_;
 };
 
+TEST_F(Ipc, AServerWithoutRulesLetsNobodyActForAnother) {
+  for (const std::string_view protocol : {kClientProtocol, kHaServiceProtocol}) {
+    IpcClient proxy({.server = address(), .protocol = std::string(protocol), .user = "ada", .real_user = "eve"});
+    EXPECT_FAILS(Call(proxy, protocol == kClientProtocol ? "echo" : "monitorHealth", "x"),
+                 Code::kNotAuthorized, "User: eve is not allowed to impersonate ada");
+  }
+}
+
 TEST_F(Ipc, ConcurrentCallsGetTheirOwnAnswers) {
   IpcClient client = Client();
   std::vector<std::jthread> threads;

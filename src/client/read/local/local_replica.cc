@@ -52,14 +52,16 @@ Result<std::size_t> LocalReplica::ReadChunks(std::uint64_t offset, MutableBytes 
   return count;
 }
 
-Result<MappedBytes> LocalReplica::Map(std::uint64_t offset, std::size_t length,
-                                      std::uint64_t replica_bytes) {
+Result<MappedBytes> LocalReplica::Map(std::uint64_t offset, std::size_t length) {
+  // Not the reader's length: the last checksum covers what has been appended since.
+  const std::uint64_t size = SizeOfFile(data_.get());
+  if (size < offset + length) return ReplicaChanged();
   std::unique_lock lock(mutex_);
-  if (mapped_bytes_ < replica_bytes) {
-    ASSIGN_OR_RETURN(mapping_, wire::MapFile(data_.get(), replica_bytes, /*writable=*/false));
-    mapped_bytes_ = replica_bytes;
+  if (mapped_bytes_ < size) {
+    ASSIGN_OR_RETURN(mapping_, wire::MapFile(data_.get(), size, /*writable=*/false));
+    mapped_bytes_ = size;
   }
-  const ByteView all(mapping_.get(), mapped_bytes_);
+  const ByteView all(mapping_.get(), size);
   MappedBytes mapped{all.subspan(offset, length), mapping_};
   lock.unlock();
   if (!current()) return ReplicaChanged();

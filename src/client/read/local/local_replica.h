@@ -25,8 +25,8 @@ class LocalReplica {
 
   /// From the start of a chunk, as many whole chunks as `into` holds or the file has.
   Result<std::size_t> ReadChunks(std::uint64_t offset, MutableBytes into, bool verify) const;
-  /// The range, which is verified, within a replica of `replica_bytes`.
-  Result<MappedBytes> Map(std::uint64_t offset, std::size_t length, std::uint64_t replica_bytes);
+  /// The range, verified.
+  Result<MappedBytes> Map(std::uint64_t offset, std::size_t length);
 
   /// Whether the files are still the replica. If so, they were during every earlier read.
   bool current() const;

@@ -24,12 +24,12 @@ struct Balancer::Grant {
   proto::BalanceResponse answer{};
 };
 
-Balancer::Balancer(BlockParts& parts, Repairer& repairer, Findings& findings,
+Balancer::Balancer(BlockParts& parts, Repairer& repairer, Findings& findings, MoveRegister& all_moves,
                    std::function<void()> wake)
     : parts_(parts),
       repairer_(repairer),
       wake_(std::move(wake)),
-      moves_(parts, repairer, findings, wake_) {}
+      moves_(parts, repairer, findings, all_moves, wake_) {}
 
 Balancer::~Balancer() = default;
 

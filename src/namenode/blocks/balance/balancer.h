@@ -23,7 +23,7 @@ class BalancingRun;
 class Balancer final : public Balancing {
  public:
   /// `wake` asks for a Step.
-  Balancer(BlockParts& parts, Repairer& repairer, Findings& findings, std::function<void()> wake);
+  Balancer(BlockParts& parts, Repairer& repairer, Findings& findings, MoveRegister& all_moves, std::function<void()> wake);
   ~Balancer() override;
 
   Result<proto::BalanceResponse> Hold(const proto::BalanceRequest& request,
@@ -37,7 +37,6 @@ class Balancer final : public Balancing {
   Result<bool> Step();
   /// See BalancingRun.
   void LookAgain();
-  Moves& moves() { return moves_; }
 
  private:
   /// A run that has been granted, and what the stepping thread has to say of it.

@@ -42,6 +42,12 @@ std::optional<Spots> SpotsBeside(const BlockRow& row, std::span<const ReplicaHol
   return spots;
 }
 
+const ReplicaHolder* MoveRegister::Review(BlockId row_id, const std::optional<BlockRow>& row,
+                                          std::span<const ReplicaHolder> holders) {
+  const auto owner = owners_.find(row_id);
+  return owner == owners_.end() ? nullptr : owner->second->Review(row_id, row, holders);
+}
+
 void Moves::Begin(BlockRow row, std::span<const ReplicaHolder> holders, const ReplicaHolder& piece,
                   Route route) {
   const Instant now = parts_.clock.Now();
@@ -70,6 +76,7 @@ void Moves::Begin(BlockRow row, std::span<const ReplicaHolder> holders, const Re
       std::move(task), {.row = std::move(row),
                         .runner = move.target,
                         .patience = Patience(now + kTaskPatience, &RosterNode::balance_limit)});
+  all_.owners_.emplace(RowIdOf(move.piece), this);
   moves_.emplace(RowIdOf(move.piece), std::move(move));
 }
 
@@ -109,7 +116,7 @@ void Moves::Land(const BlockRow& row, const Result<proto::TaskResult>& outcome) 
   End(entry, /*moved=*/false);
 }
 
-void Moves::Blame(const Move& move, const Result<proto::TaskResult>& outcome) {
+void Moves::Blame(Move& move, const Result<proto::TaskResult>& outcome) {
   const Instant now = parts_.clock.Now();
   // A damaged piece says nothing of the others on its node.
   if (!outcome || outcome->damaged().empty()) {
@@ -118,6 +125,7 @@ void Moves::Blame(const Move& move, const Result<proto::TaskResult>& outcome) {
                                       &proto::PiecePlace::uuid) > 0;
     (by_source ? move.route.from : move.route.to)->traffic().NoteFailure(now);
   }
+  move.failed = true;
   ++totals_.failed_moves;
   totals_.last_failure = fmt::format("moving blk_{} from {}:{} to {}:{}: {}", move.piece,
                                      move.source->hello.ip(), move.source->hello.transfer_port(),
@@ -125,7 +133,7 @@ void Moves::Blame(const Move& move, const Result<proto::TaskResult>& outcome) {
                                      outcome ? outcome->failure() : outcome.error().message());
   if (now < next_warning_) return;
   next_warning_ = now + kMoveWarningPeriod;
-  LogWarning("the balancer has failed in {}", totals_.last_failure);
+  LogWarning("a move has failed, in {}", totals_.last_failure);
 }
 
 const ReplicaHolder* Moves::Review(BlockId row_id, const std::optional<BlockRow>& row,
@@ -192,7 +200,16 @@ void Moves::End(ByBlock::iterator entry, bool moved) {
   } else {
     move.route.from->Withdraw(-bytes);
   }
+  const BlockId row_id = entry->first;
+  Result<std::uint64_t> outcome = move.bytes;
+  if (!moved) {
+    outcome = move.failed ? Error(Code::kIo, totals_.last_failure)
+                          : Fail(Code::kIo, "moving blk_{}: it or its DataNodes changed meanwhile",
+                                 move.piece);
+  }
+  all_.owners_.erase(row_id);
   moves_.erase(entry);
+  if (on_end_) on_end_(row_id, outcome);
 }
 
 void Moves::CancelCopies() {
@@ -202,7 +219,10 @@ void Moves::CancelCopies() {
 }
 
 void Moves::Forget() {
-  for (const auto& [row_id, move] : moves_) parts_.held_room.Release(row_id);
+  for (const auto& [row_id, move] : moves_) {
+    parts_.held_room.Release(row_id);
+    all_.owners_.erase(row_id);
+  }
   moves_.clear();
   copies_.Forget();
   totals_.moving_bytes = 0;

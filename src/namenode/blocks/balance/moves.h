@@ -42,7 +42,27 @@ struct MoveTotals {
   std::string last_failure;
 };
 
-/// The balancer's moves, one for a block at a time. The target makes a checked copy, which puts the
+class Moves;
+
+/// Knows whose move a block is in, the balancer's or the mover's. For one thread at a time.
+class MoveRegister {
+ public:
+  bool Has(BlockId row_id) const { return owners_.contains(row_id); }
+  /// For the reclaimer, with each block that it examines. Returns the holder that a move has made
+  /// superfluous, if the block is as safe without it as it was before.
+  const ReplicaHolder* Review(BlockId row_id, const std::optional<BlockRow>& row,
+                              std::span<const ReplicaHolder> holders);
+
+ private:
+  friend class Moves;
+
+  std::unordered_map<BlockId, Moves*> owners_;
+};
+
+/// Hears how a block's move has ended: with the bytes that moved, or why none did.
+using MoveListener = std::function<void(BlockId row_id, const Result<std::uint64_t>& moved)>;
+
+/// Moves between DataNodes, one for a block at a time. The target makes a checked copy, which puts the
 /// block in excess; this then only tells the reclaimer which piece it would rather see go. So a
 /// move that is forgotten at any point leaves nothing but an excess piece. For one thread at a
 /// time.
@@ -55,8 +75,10 @@ class Moves {
   };
 
   /// `wake` asks for a Step.
-  Moves(BlockParts& parts, const Repairer& repairer, Findings& findings, std::function<void()> wake)
-      : parts_(parts), repairer_(repairer), findings_(findings), copies_(parts, std::move(wake)) {}
+  Moves(BlockParts& parts, const Repairer& repairer, Findings& findings, MoveRegister& all,
+        std::function<void()> wake, MoveListener on_end = {})
+      : parts_(parts), repairer_(repairer), findings_(findings), all_(all),
+        on_end_(std::move(on_end)), copies_(parts, std::move(wake)) {}
 
   /// It leaves with the next Send.
   void Begin(BlockRow row, std::span<const ReplicaHolder> holders, const ReplicaHolder& piece,
@@ -65,8 +87,7 @@ class Moves {
 
   /// Takes the results of copies; true if there were any.
   bool Step();
-  /// For the reclaimer, with each block that it examines. Returns the holder that a move has made
-  /// superfluous, if the block is as safe without it as it was before.
+  /// See MoveRegister.
   const ReplicaHolder* Review(BlockId row_id, const std::optional<BlockRow>& row,
                               std::span<const ReplicaHolder> holders);
 
@@ -75,7 +96,8 @@ class Moves {
   /// Drops all work.
   void Forget();
 
-  bool Has(BlockId row_id) const { return moves_.contains(row_id); }
+  /// Whether the block is in any move, also one of another's.
+  bool Has(BlockId row_id) const { return all_.Has(row_id); }
   std::size_t size() const { return moves_.size(); }
   const MoveTotals& totals() const { return totals_; }
 
@@ -91,11 +113,12 @@ class Moves {
     NodeRef target;
     const Copies::Assignment* copying = nullptr;  // Null once the copy is made.
     Instant deletion_due{};
+    bool failed = false;  // Rather than given up.
   };
   using ByBlock = std::unordered_map<BlockId, Move>;
 
   void Land(const BlockRow& row, const Result<proto::TaskResult>& outcome);
-  void Blame(const Move& move, const Result<proto::TaskResult>& outcome);
+  void Blame(Move& move, const Result<proto::TaskResult>& outcome);
   void GiveUpStranded();
   /// Leaves the block to repair and to the reclaimer's own rules.
   void GiveUp(ByBlock::iterator entry);
@@ -104,6 +127,8 @@ class Moves {
   BlockParts& parts_;
   const Repairer& repairer_;
   Findings& findings_;
+  MoveRegister& all_;
+  const MoveListener on_end_;
   Copies copies_;
   ByBlock moves_;
   std::set<std::shared_ptr<Registration>> senders_;

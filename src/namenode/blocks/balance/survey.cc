@@ -94,6 +94,7 @@ StoreSurvey StoreSurveyor::Survey() {
   const std::size_t most_overfull =
       terms_.has_most_overfull_sources() ? terms_.most_overfull_sources() : SIZE_MAX;
   return {.accounts = std::move(surveyed),
+          .stores = stores,
           .levels = balancer::Levels(stores, terms_.threshold_percent(), most_overfull),
           .settled = settled,
           .held_up = held_up};

@@ -17,6 +17,7 @@ class Repairer;
 struct StoreSurvey {
   /// In the order of the levels.
   std::vector<std::shared_ptr<StoreAccount>> accounts;
+  std::vector<balancer::Store> stores;
   balancer::Levels levels;
   /// Heartbeats show every move that has ended.
   bool settled = true;

@@ -18,7 +18,7 @@ Result<BlockInspection> InspectBlock(const BlockParts& parts, const BlockRow& ro
     inspection.badly_placed = assessment.badly_placed;
     if (!assessment.missing) inspection.racks_wanted = parts.assessor.RacksWanted(row, holders);
     if (assessment.has_surplus) {
-      surplus = SurplusOf(row, holders, now, parts.settings.min_replication);
+      surplus = SurplusOf(row, holders, now, parts.settings.min_replication, parts.policies);
     }
   }
   for (const ReplicaHolder& holder : holders) {

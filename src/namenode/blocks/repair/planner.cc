@@ -7,6 +7,7 @@
 #include "namenode/blocks/repair/spread.h"
 #include "namenode/blocks/repair/surplus.h"
 #include "namenode/blocks/repair/task_parts.h"
+#include "namenode/blocks/wanted_types.h"
 
 namespace weft::namenode {
 namespace {
@@ -28,11 +29,14 @@ class RestorePlanner {
       const Presence presence = PresenceOf(row_, holder, now_);
       const bool replaced = row_.layout.policy ? std::ranges::count(indices, IndexOf(holder)) > 0
                                                : presence != Presence::kInService;
-      if (!replaced && presence < Presence::kLeaving) staying.push_back(holder.node);
+      if (replaced || presence >= Presence::kLeaving) continue;
+      staying.push_back(holder.node);
+      ++held_[holder.disk->type];
     }
     std::vector<int> homeless;
     for (const int index : indices) {
       if (std::optional<Target> target = InPlace(index)) {
+        ++held_[target->node->FindDisk(target->disk_id)->type];
         targets_.push_back(*std::move(target));
       } else {
         homeless.push_back(index);
@@ -42,6 +46,7 @@ class RestorePlanner {
     if (homeless.empty()) return Finish();
     const int count = static_cast<int>(homeless.size());
     auto placed = Place(context_.targets.SampleFor(row_.id), staying, count, context_.shunned);
+    strict_ = false;
     if (placed.size() < homeless.size()) placed = Place(all_, staying, count, context_.shunned);
     if (placed.empty() && targets_.empty() && !context_.shunned.empty()) {
       placed = Place(all_, staying, count, {});
@@ -66,7 +71,10 @@ class RestorePlanner {
     });
     std::vector<NodeRef> staying;
     staying.reserve(pieces.size());
-    for (const ReplicaHolder* piece : pieces) staying.push_back(piece->node);
+    for (const ReplicaHolder* piece : pieces) {
+      staying.push_back(piece->node);
+      if (piece != crowded) ++held_[piece->disk->type];
+    }
     const bool shares_node = row_.layout.policy && spread.nodes() < spread.pieces();
     const auto gains_among = [&](const PlacementContext& nodes,
                                  std::span<const std::string> shunned) {
@@ -77,10 +85,10 @@ class RestorePlanner {
       Take(placed.front(), IndexOf(*crowded));
       return true;
     };
-    if (!gains_among(context_.targets.SampleFor(row_.id), context_.shunned) &&
-        !gains_among(all_, {})) {
-      AwaitRoom();
-    }
+    if (gains_among(context_.targets.SampleFor(row_.id), context_.shunned)) return Finish();
+    // Another rack is no reason to leave the policy, but a node of its own is.
+    strict_ = strict_ && !shares_node;
+    if (!gains_among(all_, {})) AwaitRoom();
     return Finish();
   }
 
@@ -119,19 +127,29 @@ class RestorePlanner {
       const std::string& uuid = holder.node->hello.uuid();
       const NodeRef node = context_.targets.Find(uuid);
       if (!node || IsShunned(*node) || std::ranges::count(OccupiedNodes(), uuid) > 0) continue;
-      if (const RosterDisk* disk = DiskWithRoom(*node, piece_bytes_, all_.held)) {
+      if (const RosterDisk* disk = FittingDisk(*node)) {
         return Target{.node = node, .disk_id = disk->usage.disk_id(), .index = index};
       }
     }
     return std::nullopt;
   }
 
-  std::vector<BlockTarget> Place(const PlacementContext& among, const std::vector<NodeRef>& staying,
+  const RosterDisk* FittingDisk(const RosterNode& node) const {
+    if (context_.policy == nullptr) return DiskWithRoom(node, piece_bytes_, all_.held);
+    const WantedTypes types(*context_.policy, row_.layout, held_, /*is_new=*/false);
+    for (const hadoop::StorageType type : types.current()) {
+      if (const RosterDisk* disk = DiskWithRoom(node, piece_bytes_, all_.held, type)) return disk;
+    }
+    return nullptr;
+  }
+
+  std::vector<BlockTarget> Place(PlacementContext among, const std::vector<NodeRef>& staying,
                                  int count, std::span<const std::string> shunned) const {
     const Addition addition{
         .existing = staying, .count = count, .load = [&](const RosterNode& node) {
           return context_.loads.Rank(node, Loads::Role::kTarget);
-        }};
+        }, .held = held_, .strict = strict_};
+    if (context_.policy != nullptr) among.policy = context_.policy;
     PlacementRequest request{
         .layout = row_.layout, .block_bytes = piece_bytes_, .excluded_uuids = OccupiedNodes()};
     request.excluded_uuids.insert(request.excluded_uuids.end(), shunned.begin(), shunned.end());
@@ -256,6 +274,9 @@ class RestorePlanner {
   const Instant now_ = all_.now;
   const std::uint64_t piece_bytes_ = BytesAtIndex(row_, 0);
   std::vector<Target> targets_;
+  TypeCounts held_{};  // Of the pieces that stay, and of the targets.
+  // A sample may lack a type that the cluster has, so fallbacks wait until all nodes are asked.
+  bool strict_ = context_.policy != nullptr;
 };
 
 }  // namespace

@@ -25,6 +25,8 @@ struct PlanningContext {
   ClusterWatch& watch;
   /// The uuids of nodes that have failed this block lately. They are a last resort.
   std::span<const std::string> shunned;
+  /// The block's. Null if the targets have only one type of disk.
+  const StoragePolicy* policy = nullptr;
 };
 
 /// Has a replica that a reader accused checked by its own DataNode. Absent if there is none.

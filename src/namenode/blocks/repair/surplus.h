@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "namenode/blocks/block_policies.h"
 #include "namenode/blocks/holders.h"
 
 namespace weft::namenode {
@@ -16,10 +17,11 @@ bool IsWorthless(const BlockRow& row, const Replica& replica);
 ///  - its stamp is stale; or
 ///  - it is worthless, and its index, or every replica, is there without it; or
 ///  - it is good, and the same holds of those that stay, which are the best spread.
+/// Once enough racks are kept, those stay that are on the types of the block's storage policy.
 /// The `outgoing` holder, if any, is not among those that stay, and makes up for none.
 std::vector<const ReplicaHolder*> SurplusOf(const BlockRow& row,
                                             std::span<const ReplicaHolder> holders, Instant now,
-                                            int min_replication,
+                                            int min_replication, const BlockPolicies& policies,
                                             const ReplicaHolder* outgoing = nullptr);
 
 }  // namespace weft::namenode

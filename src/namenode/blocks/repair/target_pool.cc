@@ -23,6 +23,7 @@ TargetPool::TargetPool(const BlockParts& parts)
     return !node->TakesWrites(all_.now) || node->registration->rows_lag() ||
            !std::ranges::all_of(node->disks, &RosterDisk::caught_up);
   });
+  for (const NodeRef& node : all_.nodes) types_ |= node->types;
   if (all_.nodes.size() <= kSampledTargets) return;
   absl::flat_hash_map<std::string_view, std::size_t> numbers;
   for (std::size_t position = 0; position < all_.nodes.size(); ++position) {

@@ -15,6 +15,8 @@ class TargetPool {
   explicit TargetPool(const BlockParts& parts);
 
   const PlacementContext& all() const { return all_; }
+  /// Whether they have disks of more than one type.
+  bool mixed() const { return types_.count() > 1; }
   /// A few dozen, from enough racks to spread any block as well as all could. Choosing among them
   /// costs the same in a cluster of any size.
   PlacementContext SampleFor(BlockId row_id) const;
@@ -23,6 +25,7 @@ class TargetPool {
 
  private:
   PlacementContext all_;
+  TypeSet types_;
   std::vector<std::vector<std::size_t>> racks_;  // Positions in all_.nodes.
 };
 

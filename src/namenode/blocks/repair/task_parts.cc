@@ -39,6 +39,9 @@ proto::PiecePlace PlaceOf(const RosterNode& node, const std::string& disk_id, in
   place.set_host_name(node.hello.host_name());
   place.set_transfer_port(node.hello.transfer_port());
   place.set_disk_id(disk_id);
+  if (const RosterDisk* disk = node.FindDisk(disk_id)) {
+    place.set_storage_type(disk->usage.storage_type());
+  }
   return place;
 }
 

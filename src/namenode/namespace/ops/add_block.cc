@@ -1,4 +1,5 @@
 #include "namenode/namespace/operations.h"
+#include "namenode/namespace/storage_policies.h"
 #include "namenode/namespace/writers.h"
 
 namespace weft::namenode::ops {
@@ -18,7 +19,8 @@ bool Follows(const View& view, const Inode& file, const hadoop::ExtendedBlock* p
           block->row.length >= file.row.file().block_bytes());
 }
 
-Result<PlacedBlock> PlaceNewBlock(const hadoop::AddBlockRequest& request, Edit& edit, Inode& file) {
+Result<PlacedBlock> PlaceNewBlock(const hadoop::AddBlockRequest& request, Edit& edit, Path& path) {
+  Inode& file = path.last();
   const proto::Inode::File& details = file.row.file();
   if (details.blocks() >= edit.settings().max_blocks_per_file) {
     return Fail(Code::kIo,
@@ -28,6 +30,7 @@ Result<PlacedBlock> PlaceNewBlock(const hadoop::AddBlockRequest& request, Edit& 
   }
   ASSIGN_OR_RETURN(PlacementRequest placement,
                    PlacementFor(edit, details, request.exclude_nodes()));
+  placement.storage_policy_id = StoragePolicyIdOf(path);
   placement.favored_nodes = {request.favored_nodes().begin(), request.favored_nodes().end()};
   // Either flag asks for no replica on the writer's host.
   if (!request.flags().empty()) placement.client_host.clear();
@@ -65,7 +68,7 @@ Result<hadoop::LocatedBlockResponse> AddBlock(const hadoop::AddBlockRequest& req
                      CompleteLastBlock(edit, file, last->row, request.previous().num_bytes()));
     if (!reported) return Fail(Code::kNotReplicatedYet, "Not replicated yet: {}", path.Text());
   }
-  const Result<PlacedBlock> block = PlaceNewBlock(request, edit, file);
+  const Result<PlacedBlock> block = PlaceNewBlock(request, edit, path);
   if (!block) return block.error().While("Cannot add a block to " + path.Text());
   edit.Put(file);
   return HandOut(edit, *block);

@@ -1,9 +1,10 @@
+#include "namenode/namespace/inotify/events.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
-#include "namenode/namespace/policies.h"
 #include "namenode/namespace/reopen.h"
 #include "namenode/namespace/resolve.h"
 #include "namenode/namespace/status.h"
+#include "namenode/namespace/storage_policies.h"
 #include "namenode/namespace/takeover.h"
 #include "namenode/namespace/writers.h"
 #include "namenode/store/upgrade.h"
@@ -22,6 +23,7 @@ Result<Path> ResolveAppendable(const hadoop::AppendRequest& request, View& view)
                 "Cannot append to directory {}; already exists as a directory.", path.Text());
   }
   RETURN_IF_ERROR(RequireAccess(view, path, kWrite));
+  RETURN_IF_ERROR(RequireNotLazyPersist(path, "append to"));
   // Only Go's client sends no flags, and it would write plain blocks into the group.
   if (path.last().row.file().ec_policy_id() != 0 && !request.has_flag()) {
     return Fail(Code::kUnsupported,
@@ -63,7 +65,8 @@ Result<hadoop::AppendResponse> Append(const hadoop::AppendRequest& request, Edit
   }
   GrantLease(edit, file.row, request.client_name());
   edit.Put(file);
-  RETURN_IF_ERROR(Describe(edit, file, PolicyIdOf(path), false, *response.mutable_stat()));
+  TellAppended(edit, path, (request.flag() & hadoop::NEW_BLOCK) != 0);
+  RETURN_IF_ERROR(Describe(edit, file, Policies::Of(path), false, *response.mutable_stat()));
   return response;
 }
 

@@ -1,3 +1,4 @@
+#include "namenode/namespace/inotify/events.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/writers.h"
 
@@ -25,6 +26,7 @@ Result<hadoop::BoolResponse> Complete(const hadoop::CompleteRequest& request, Ed
                 BlockText(last), BlockText(named));
   }
   CloseFile(edit, file);
+  TellClosed(edit, path);
   return Answer(true);
 }
 

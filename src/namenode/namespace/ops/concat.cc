@@ -1,24 +1,37 @@
 #include <set>
 
+#include "namenode/namespace/inotify/events.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/reopen.h"
 #include "namenode/namespace/resolve.h"
+#include "namenode/namespace/snapshots/lineage.h"
 #include "namenode/namespace/tree.h"
 #include "namenode/store/keys.h"
 
 namespace weft::namenode::ops {
 namespace {
 
-Result<void> CheckConcatSource(const View& view, const Path& source, const Path& target) {
-  RETURN_IF_ERROR(RequireAccess(view, source, kRead));
-  RETURN_IF_ERROR(RequireMayRemove(view, source));
+Result<Path> ResolveConcatFile(Edit& edit, const std::string& text) {
+  if (text.starts_with(fmt::format("/{}/", kReservedName))) {
+    return Fail(Code::kIo, "Concat operation doesn't support .reserved relative path : {}", text);
+  }
+  return ResolveFile(edit, text);
+}
+
+Result<void> CheckConcatSource(const Edit& edit, const Path& source, const Path& target) {
+  RETURN_IF_ERROR(RequireAccess(edit, source, kRead));
+  RETURN_IF_ERROR(RequireMayRemove(edit, source));
   const proto::Inode::File& from = source.last().row.file();
   const proto::Inode::File& to = target.last().row.file();
   if (source.parent().id() != target.parent().id()) {
     return Fail(Code::kInvalidArgument,
                 "Source file {} is not in the same directory with the target {}", source.Text(),
                 target.Text());
+  }
+  ASSIGN_OR_RETURN(const bool in_snapshot, IsInSnapshot(edit, source.last().id()));
+  if (in_snapshot) {
+    return Fail(Code::kSnapshot, "Concat: the source file {} is in snapshot", source.Text());
   }
   if (source.last().id() == target.last().id()) {
     return Fail(Code::kInvalidArgument,
@@ -43,14 +56,14 @@ Result<void> CheckConcatSource(const View& view, const Path& source, const Path&
   return {};
 }
 
-Result<std::vector<Inode>> ResolveConcatSources(const hadoop::ConcatRequest& request, View& view,
+Result<std::vector<Inode>> ResolveConcatSources(const hadoop::ConcatRequest& request, Edit& edit,
                                                 const Path& target) {
   std::vector<Inode> sources;
   std::set<InodeId> seen;
   std::uint64_t blocks = 0;
   for (const std::string& src : request.srcs()) {
-    ASSIGN_OR_RETURN(Path source, ResolveFile(view, src));
-    RETURN_IF_ERROR(CheckConcatSource(view, source, target));
+    ASSIGN_OR_RETURN(Path source, ResolveConcatFile(edit, src));
+    RETURN_IF_ERROR(CheckConcatSource(edit, source, target));
     if (!seen.insert(source.last().id()).second) {
       return Fail(Code::kInvalidArgument, "concat: at least two of the source files are the same");
     }
@@ -80,13 +93,14 @@ Result<void> MoveBlocks(Edit& edit, Inode& source, Inode& target) {
 
 Result<hadoop::Empty> Concat(const hadoop::ConcatRequest& request, Edit& edit) {
   if (request.srcs().empty()) return Fail(Code::kInvalidArgument, "No sources given");
-  ASSIGN_OR_RETURN(Path path, ResolveFile(edit, request.trg()));
+  ASSIGN_OR_RETURN(Path path, ResolveConcatFile(edit, request.trg()));
   RETURN_IF_ERROR(RequireAccess(edit, path, kWrite));
   if (path.last().is_open()) {
     return Fail(Code::kInvalidArgument, "concat: target file {} is under construction",
                 request.trg());
   }
   ASSIGN_OR_RETURN(std::vector<Inode> sources, ResolveConcatSources(request, edit, path));
+  TellConcatenated(edit, path, sources);
 
   Inode target = std::move(path.last());
   path.inodes.pop_back();

@@ -1,8 +1,11 @@
+#include "namenode/namespace/inotify/events.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/policies.h"
+#include "namenode/namespace/reserved.h"
 #include "namenode/namespace/resolve.h"
 #include "namenode/namespace/status.h"
+#include "namenode/namespace/storage_policies.h"
 #include "namenode/namespace/takeover.h"
 #include "namenode/namespace/tree.h"
 #include "namenode/namespace/writers.h"
@@ -22,9 +25,6 @@ Result<void> CheckCreateOptions(const hadoop::CreateRequest& request, const Sett
   if (HasFlag(request, hadoop::SHOULD_REPLICATE) && !request.ec_policy_name().empty()) {
     return Fail(Code::kInvalidArgument, "SHOULD_REPLICATE and ecPolicyName exclude each other");
   }
-  if (!request.storage_policy().empty() && request.storage_policy() != "HOT") {
-    return Fail(Code::kUnsupported, "Storage policy {} is not supported", request.storage_policy());
-  }
   if (request.block_size() < settings.min_block_bytes) {
     return Fail(Code::kIo,
                 "Specified block size {} is less than configured minimum value "
@@ -40,6 +40,7 @@ Result<void> CheckCreateOptions(const hadoop::CreateRequest& request, const Sett
 
 Result<void> CheckCreateTarget(const hadoop::CreateRequest& request, const View& view,
                                const Path& path) {
+  if (IsReserved(path.names)) return Fail(Code::kInvalidPath, "Invalid path name {}", request.src());
   RETURN_IF_ERROR(RequireMayAdd(view, path));
   if (!path.exists()) {
     if (!request.create_parent()) RETURN_IF_ERROR(RequireParent(path));
@@ -95,6 +96,8 @@ Result<proto::Inode> NewFileRow(const hadoop::CreateRequest& request, const View
   file.set_block_bytes(request.block_size() - part_of_cell);
   file.set_replication(policy ? 1 : request.replication());
   if (policy) file.set_ec_policy_id(policy_id);
+  RETURN_IF_ERROR(ChooseOwnStoragePolicy(path, request.storage_policy(),
+                                         HasFlag(request, hadoop::LAZY_PERSIST), row));
   return row;
 }
 
@@ -113,14 +116,15 @@ Result<hadoop::FileStatusResponse> Create(const hadoop::CreateRequest& request, 
                 edit.caller().ip);
   }
   if (path.exists()) RETURN_IF_ERROR(Unlink(edit, path));
-  RETURN_IF_ERROR(AddAncestors(edit, path, path.last().row.mode()));
-  RETURN_IF_ERROR(AddInode(edit, path, std::move(row), request.masked().perm()));
+  RETURN_IF_ERROR(AddAncestors(edit, path, {.masked = path.last().row.mode()}));
+  RETURN_IF_ERROR(AddInode(edit, path, std::move(row), NewMode::Of(request)));
   Inode& file = path.last();
   GrantLease(edit, file.row, request.client_name());
   edit.Put(file);
+  TellCreated(edit, path, HasFlag(request, hadoop::OVERWRITE));
 
   hadoop::FileStatusResponse response;
-  RETURN_IF_ERROR(Describe(edit, file, PolicyIdOf(path), false, *response.mutable_fs()));
+  RETURN_IF_ERROR(Describe(edit, file, Policies::Of(path), false, *response.mutable_fs()));
   return response;
 }
 

@@ -1,6 +1,8 @@
+#include "namenode/namespace/inotify/events.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/resolve.h"
+#include "namenode/namespace/snapshots/lineage.h"
 #include "namenode/namespace/tree.h"
 
 namespace weft::namenode::ops {
@@ -14,7 +16,13 @@ Result<hadoop::BoolResponse> Delete(const hadoop::DeleteRequest& request, Edit& 
   }
   if (path.is_root()) return Answer(false);
   RETURN_IF_ERROR(RequireMayDeleteBelow(edit, path));
+  TellDeleted(edit, path);
+  const InodeId deleted = path.last().id();
   RETURN_IF_ERROR(Unlink(edit, path));
+  if (edit.counters().garbage_end() > edit.counters_before().garbage_end()) {
+    ASSIGN_OR_RETURN(const bool in_snapshot, IsInSnapshot(edit, deleted));
+    if (in_snapshot) RETURN_IF_ERROR(BeginReclaiming(edit));
+  }
   return Answer(true);
 }
 

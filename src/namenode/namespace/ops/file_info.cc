@@ -1,11 +1,22 @@
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
-#include "namenode/namespace/policies.h"
+#include "namenode/namespace/reserved.h"
 #include "namenode/namespace/resolve.h"
 #include "namenode/namespace/status.h"
 
 namespace weft::namenode::ops {
 namespace {
+
+/// For the two directories that have no inode.
+std::optional<Inode> StandIn(const Path& path) {
+  const bool lists_snapshots =
+      IsSnapshotList(path) && path.has_parent() && path.last().row.directory().snapshottable();
+  if (!lists_snapshots && !IsReservedRoot(path)) return std::nullopt;
+  Inode inode;
+  inode.row.mutable_directory();
+  inode.row.set_mode(lists_snapshots ? 0777 : 01770);
+  return inode;
+}
 
 Result<hadoop::FileStatusResponse> Stat(View& view, const std::string& src, bool with_locations) {
   hadoop::FileStatusResponse response;
@@ -15,9 +26,14 @@ Result<hadoop::FileStatusResponse> Stat(View& view, const std::string& src, bool
     return response;
   }
   RETURN_IF_ERROR(path);
-  if (!path->exists()) return response;
+  if (!path->exists()) {
+    if (const std::optional<Inode> stand_in = StandIn(*path)) {
+      RETURN_IF_ERROR(Describe(view, *stand_in, {}, false, *response.mutable_fs()));
+    }
+    return response;
+  }
   RETURN_IF_ERROR(
-      Describe(view, path->last(), PolicyIdOf(*path), with_locations, *response.mutable_fs()));
+      Describe(view, path->last(), Policies::Of(*path), with_locations, *response.mutable_fs()));
   return response;
 }
 
@@ -32,7 +48,7 @@ Result<hadoop::FileStatusResponse> GetLocatedFileInfo(
   if (request.need_block_token()) {
     // Asking for tokens is opening the file.
     ASSIGN_OR_RETURN(const Path path, Resolve(view, request.src()));
-    if (path.exists()) RETURN_IF_ERROR(RequireAccess(view, path, kRead));
+    if (path.exists()) RETURN_IF_ERROR(RequireMayOpen(view, path));
   }
   return Stat(view, request.src(), true);
 }

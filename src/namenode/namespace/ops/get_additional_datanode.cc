@@ -1,4 +1,5 @@
 #include "namenode/namespace/operations.h"
+#include "namenode/namespace/storage_policies.h"
 #include "namenode/namespace/writers.h"
 
 namespace weft::namenode::ops {
@@ -31,7 +32,8 @@ Result<hadoop::LocatedBlockResponse> GetAdditionalDatanode(
         edit.blocks().TargetOf(request.existings(i).id().datanode_uuid(),
                                has_disk ? request.existing_storage_uuids(i) : ""));
   }
-  ASSIGN_OR_RETURN(const PlacementRequest placement, PlacementFor(edit, file, request.excludes()));
+  ASSIGN_OR_RETURN(PlacementRequest placement, PlacementFor(edit, file, request.excludes()));
+  placement.storage_policy_id = StoragePolicyIdOf(path);
   // With none to add, the writer's own settings say whether it goes on with the rest.
   if (const auto added = edit.blocks().ChooseAdditional(
           placement, row.targets, static_cast<int>(request.num_additional_nodes()))) {

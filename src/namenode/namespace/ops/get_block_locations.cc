@@ -1,3 +1,4 @@
+#include "namenode/namespace/inotify/events.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/resolve.h"
@@ -33,12 +34,12 @@ Result<hadoop::GetBlockLocationsResponse> GetBlockLocations(
                 request.src());
   }
   ASSIGN_OR_RETURN(const Path path, ResolveFile(view, request.src()));
-  RETURN_IF_ERROR(RequireAccess(view, path, kRead));
+  RETURN_IF_ERROR(RequireMayOpen(view, path));
   hadoop::GetBlockLocationsResponse response;
   ASSIGN_OR_RETURN(*response.mutable_locations(),
                    LocateBlocks(view, path.last(), request.offset(), request.length()));
   RETURN_IF_ERROR(RequireLocationsInSafeMode(view, path, response.locations()));
-  if (AccessTimeIsDue(view, path.last())) accessed = path.last().id();
+  if (!path.in_snapshot && AccessTimeIsDue(view, path.last())) accessed = path.last().id();
   return response;
 }
 
@@ -47,6 +48,7 @@ Result<void> RecordAccess(InodeId file, Edit& edit) {
   if (!path || !AccessTimeIsDue(edit, path->last())) return {};
   path->last().row.set_accessed(edit.now());
   edit.Put(path->last());
+  TellTimes(edit, *path, -1, edit.now());
   return {};
 }
 

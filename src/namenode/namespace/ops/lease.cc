@@ -15,7 +15,7 @@ Result<void> ExpireLease(InodeId file, Edit& edit) {
   if (!path || !path->last().is_open()) return {};
   const std::string holder = path->last().row.file().writer().holder();
   if (!edit.leases().SilentFor(holder, edit.settings().lease_hard_limit)) return {};
-  TakeFromWriter(edit, path->last());
+  RETURN_IF_ERROR(TakeFromWriter(edit, path->last()));
   edit.AfterCommit([text = path->Text(), holder] {
     LogInfo("The lease of {} on {} has expired", holder, text);
   });

@@ -1,6 +1,7 @@
 #include "namenode/namespace/ops/list_open_files.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "namenode/namespace/file_blocks.h"
@@ -29,16 +30,21 @@ Result<bool> HasTargetAmong(const View& view, const Inode& file, const NodeUuids
          });
 }
 
-bool IsAtOrBelow(const Path& path, const Path& top) {
-  return std::ranges::mismatch(top.names, path.names).in1 == top.names.end();
+// With a final slash. As in Hadoop, it is only compared with paths, so it need not exist.
+Result<std::string> OpenFilesFilter(const std::string& path) {
+  if (!path.empty() && !path.starts_with('/')) {
+    return Fail(Code::kInvalidPath, "Absolute path required, but got '{}'", path);
+  }
+  // A path of slashes alone would stay as it is.
+  return std::filesystem::path(path + "/./").lexically_normal().string();
 }
 
 }  // namespace
 
 Result<hadoop::ListOpenFilesResponse> ListOpenFiles(const hadoop::ListOpenFilesRequest& request,
                                                     View& view) {
-  RETURN_IF_ERROR(RequireSuperuser(view));
-  ASSIGN_OR_RETURN(const Path top, Resolve(view, request.path().empty() ? "/" : request.path()));
+  RETURN_IF_ERROR(RequireSuperuser(view, "listOpenFiles"));
+  ASSIGN_OR_RETURN(const std::string top, OpenFilesFilter(request.path()));
   const bool all =
       request.types().empty() || std::ranges::count(request.types(), hadoop::ALL_OPEN_FILES) > 0;
   const NodeUuids leaving = all ? NodeUuids() : LeavingNodes(view);
@@ -49,11 +55,11 @@ Result<hadoop::ListOpenFilesResponse> ListOpenFiles(const hadoop::ListOpenFilesR
   // Java's client takes an empty page for the end, so the scan goes on until one is full.
   const auto add = [&](std::string_view key, std::string_view /*row*/) -> Result<bool> {
     ASSIGN_OR_RETURN(const auto path, ResolveId(view, LeaseInKey(key).file));
-    if (!path || !IsAtOrBelow(*path, top)) return true;
+    if (!path || !(path->Text() + '/').starts_with(top)) return true;
     const Inode& file = path->last();
     ASSIGN_OR_RETURN(const bool wanted, all ? true : HasTargetAmong(view, file, leaving));
     if (!wanted) return true;
-    response.set_has_more(response.entries_size() == view.settings().listing_limit);
+    response.set_has_more(response.entries_size() == view.settings().open_files_limit);
     if (response.has_more()) return false;
     hadoop::ListOpenFilesResponse::Entry& entry = *response.add_entries();
     entry.set_id(static_cast<std::int64_t>(file.row.id()));

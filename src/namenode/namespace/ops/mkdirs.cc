@@ -13,8 +13,8 @@ Result<hadoop::BoolResponse> Mkdirs(const hadoop::MkdirsRequest& request, Edit& 
   }
   RETURN_IF_ERROR(RequireMayAdd(edit, path));
   if (!request.create_parent()) RETURN_IF_ERROR(RequireParent(path));
-  RETURN_IF_ERROR(AddAncestors(edit, path, request.masked().perm()));
-  RETURN_IF_ERROR(AddDirectory(edit, path, request.masked().perm()));
+  RETURN_IF_ERROR(AddAncestors(edit, path, NewMode::Of(request)));
+  RETURN_IF_ERROR(AddDirectory(edit, path, NewMode::Of(request)));
   return Answer(true);
 }
 

@@ -2,6 +2,7 @@
 #include "namenode/namespace/file_blocks.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/resolve.h"
+#include "namenode/namespace/snapshots/holdings.h"
 #include "namenode/namespace/tree.h"
 #include "namenode/store/keys.h"
 
@@ -10,6 +11,7 @@ namespace {
 
 // Of one block.
 constexpr std::size_t kChangesPerFile = 4;
+constexpr std::size_t kChangesReclaimedAtOnce = 256;
 
 // Each of these says whether it finished.
 
@@ -37,17 +39,26 @@ Result<bool> ReclaimChildren(Edit& edit, std::size_t changes, proto::Garbage& ga
   return children.size() < most;
 }
 
+Result<bool> ReclaimSome(Edit& edit, std::size_t changes, proto::Garbage& garbage) {
+  if (garbage.has_snapshot()) return ReclaimSnapshot(edit, changes, garbage);
+  if (garbage.inode().has_directory()) return ReclaimChildren(edit, changes, garbage);
+  return ReclaimBlocks(edit, changes, *garbage.mutable_inode());
+}
+
 }  // namespace
+
+Result<void> BeginReclaiming(Edit& edit) {
+  if (edit.counters().garbage_begin() < edit.counters_before().garbage_end()) return {};
+  RETURN_IF_ERROR(ReclaimSlice(kChangesReclaimedAtOnce, edit));
+  return {};
+}
 
 Result<bool> ReclaimSlice(std::size_t changes, Edit& edit) {
   while (edit.counters().garbage_begin() < edit.counters().garbage_end()) {
     if (edit.size() >= changes) return true;
     std::string key = GarbageKey(edit.counters().garbage_begin());
     ASSIGN_OR_RETURN(auto garbage, edit.rows().Require<proto::Garbage>(key));
-    ASSIGN_OR_RETURN(const bool finished,
-                     garbage.inode().has_directory()
-                         ? ReclaimChildren(edit, changes, garbage)
-                         : ReclaimBlocks(edit, changes, *garbage.mutable_inode()));
+    ASSIGN_OR_RETURN(const bool finished, ReclaimSome(edit, changes, garbage));
     if (finished) {
       edit.Remove(std::move(key));
       edit.ChangeCounters().set_garbage_begin(edit.counters().garbage_begin() + 1);

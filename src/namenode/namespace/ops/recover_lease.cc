@@ -9,7 +9,8 @@ Result<hadoop::BoolResponse> RecoverLease(const hadoop::RecoverLeaseRequest& req
   ASSIGN_OR_RETURN(Path path, ResolveFile(edit, request.src()));
   if (!path.last().is_open()) return Answer(true);
   RETURN_IF_ERROR(RequireAccess(edit, path, kWrite));
-  if (TakeFromWriter(edit, path.last())) return Answer(true);
+  ASSIGN_OR_RETURN(const bool closed, TakeFromWriter(edit, path.last()));
+  if (closed) return Answer(true);
   edit.AwaitRecovery(path.last().id());
   return Answer(false);
 }

@@ -1,6 +1,8 @@
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
+#include "namenode/namespace/reserved.h"
 #include "namenode/namespace/resolve.h"
+#include "namenode/namespace/snapshots/registry.h"
 #include "namenode/namespace/tree.h"
 
 namespace weft::namenode::ops {
@@ -41,6 +43,7 @@ Result<void> CheckRenameDestination(const Path& from, const Path& to, bool overw
     return Fail(Code::kIo, "Rename destination {} is a directory or file under source {}",
                 to.Text(), from.Text());
   }
+  if (IsReservedRoot(to)) return Fail(Code::kInvalidPath, "Cannot rename to or from /.reserved");
   if (to.is_root()) return Fail(Code::kIo, "rename destination cannot be the root");
   if (to.exists()) return CheckReplaceable(from, to, overwrite);
   if (to.has_parent()) return {};
@@ -59,6 +62,7 @@ Result<hadoop::BoolResponse> Rename(const hadoop::RenameRequest& request, Edit& 
   RETURN_IF_ERROR(RequireMayRename(edit, from, to));
   // This older form gives no reasons.
   if (!CheckRenameSource(from)) return Answer(false);
+  RETURN_IF_ERROR(RequireNoSnapshotsWithin(edit.rows(), from));
   if (from.names == to.names) return Answer(true);
   if (!CheckRenameDestination(from, to, false)) return Answer(false);
   RETURN_IF_ERROR(Move(edit, std::move(from), std::move(to)));
@@ -70,6 +74,7 @@ Result<hadoop::Empty> Rename2(const hadoop::Rename2Request& request, Edit& edit)
   ASSIGN_OR_RETURN(Path to, ResolveNew(edit, request.dst()));
   RETURN_IF_ERROR(RequireMayRename(edit, from, to));
   RETURN_IF_ERROR(CheckRenameSource(from));
+  RETURN_IF_ERROR(RequireNoSnapshotsWithin(edit.rows(), from));
   RETURN_IF_ERROR(CheckRenameDestination(from, to, request.overwrite_dest()));
   // Replacing deletes, so the sticky bit guards against it too.
   if (to.exists()) RETURN_IF_ERROR(RequireMayRemove(edit, to));

@@ -1,3 +1,4 @@
+#include "namenode/namespace/inotify/events.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/reopen.h"
@@ -27,6 +28,7 @@ Result<hadoop::BoolResponse> SetReplication(const hadoop::SetReplicationRequest&
   }
   details.set_stored_bytes(StoredBytes(layout, details.complete_bytes()));
   edit.Put(file);
+  TellReplication(edit, path);
   return Answer(true);
 }
 

@@ -1,7 +1,9 @@
+#include "namenode/namespace/inotify/events.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/reopen.h"
 #include "namenode/namespace/resolve.h"
+#include "namenode/namespace/storage_policies.h"
 #include "namenode/namespace/takeover.h"
 
 namespace weft::namenode::ops {
@@ -29,6 +31,7 @@ Result<hadoop::BoolResponse> Truncate(const hadoop::TruncateRequest& request, Ed
   }
   ASSIGN_OR_RETURN(Path path, ResolveFile(edit, request.src()));
   RETURN_IF_ERROR(RequireAccess(edit, path, kWrite));
+  RETURN_IF_ERROR(RequireNotLazyPersist(path, "truncate"));
   Inode& file = path.last();
   const Claim claim{"TRUNCATE_FILE", request.src(), request.client_name()};
   if (file.row.file().writer().truncating()) {
@@ -46,6 +49,7 @@ Result<hadoop::BoolResponse> Truncate(const hadoop::TruncateRequest& request, Ed
 
   ASSIGN_OR_RETURN(std::optional<PlacedBlock> last, RemoveBlocksFrom(request, edit, file));
   file.row.set_modified(edit.now());
+  TellTruncated(edit, path, length);
   if (length == file.length()) {
     edit.Put(file);
     return Answer(true);

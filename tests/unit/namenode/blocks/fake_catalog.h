@@ -83,6 +83,16 @@ class FakeCatalog final : public BlockCatalog {
     return uses_.contains(id) ? uses_.at(id) : 0;
   }
 
+  void SetStoragePolicy(BlockId id, std::uint32_t policy_id) {
+    const std::lock_guard lock(mutex_);
+    policies_[id] = policy_id;
+  }
+
+  Result<std::uint32_t> StoragePolicyOf(BlockId id) const override {
+    const std::lock_guard lock(mutex_);
+    return policies_.contains(id) ? policies_.at(id) : 0;
+  }
+
   IssuedIds Issued() const override {
     const std::lock_guard lock(mutex_);
     return issued_;
@@ -102,6 +112,7 @@ class FakeCatalog final : public BlockCatalog {
   mutable std::mutex mutex_;  // Guards all below.
   std::map<BlockId, BlockRow> rows_;
   std::map<BlockId, std::int64_t> uses_;
+  std::map<BlockId, std::uint32_t> policies_;
   IssuedIds issued_;
   bool unreadable_ = false;
   bool unscannable_ = false;

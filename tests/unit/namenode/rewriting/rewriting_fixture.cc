@@ -26,8 +26,9 @@ proto::TaskResult RewritingFixture::CarryOut(FakeDataNode& node, const proto::Ta
     result.add_damaged();
   } else if (task.has_settle()) {
     const proto::SettleTask& settle = task.settle();
-    node.Change(Finalized(BlockId(settle.block_id()), GenerationStamp(settle.recovery_stamp()),
-                          settle.length(), settle.length()));
+    const BlockId id(settle.has_copy_id() ? settle.copy_id() : settle.block_id());
+    node.Change(
+        Finalized(id, GenerationStamp(settle.recovery_stamp()), settle.length(), settle.length()));
   } else if (const auto held = node.replicas.find(BlockId(task.fence().block_id()));
              held != node.replicas.end() &&
              held->second.generation_stamp() >= task.fence().generation_stamp()) {

@@ -7,7 +7,7 @@ import { card, choice, facts, pager, remark, row, stat } from "../lib/widgets.js
 import { blockDrawing, pieceLegend } from "./block-map.js";
 import { jumpField } from "./controls.js";
 import { layout, permissions } from "./listing.js";
-import { pageSteps, turnTo } from "./place.js";
+import { downloadOf, pageSteps, turnTo } from "./place.js";
 
 const FILTERS = ["All", "Unhealthy"];
 
@@ -68,6 +68,7 @@ export function fileView(place, answer) {
         ["Group", literal(file.group)],
         ["Permissions", permissions(file)],
         ["Modified", moment(file.modified)],
+        ["Contents", h("a.download", { href: downloadOf(place.names) }, "Download")],
       ),
     ),
   ];

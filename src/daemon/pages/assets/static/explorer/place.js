@@ -7,7 +7,9 @@ const decode = (text) =>
 
 export const namesOf = (path) => path.split("/").filter(Boolean);
 export const pathOf = (names) => `/${names.join("/")}`;
-export const linkTo = (names) => `#${pathOf(names.map(encodeURIComponent))}`;
+const escapedPathOf = (names) => pathOf(names.map(encodeURIComponent));
+export const linkTo = (names) => `#${escapedPathOf(names)}`;
+export const downloadOf = (names) => `webhdfs/v1${escapedPathOf(names)}?op=OPEN`;
 
 /** `starts` has the first name or block of each page after the first, up to this one. */
 export const currentPlace = () => ({

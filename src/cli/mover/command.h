@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/shell/tool.h"
+
+namespace weft::cli {
+
+extern const Subcommand kMoverPage;
+
+/// `hdfs mover`; returns the exit code. It takes over the signals that stop a process.
+int RunMover(const Config& config, Arguments arguments);
+
+}  // namespace weft::cli

@@ -1,0 +1,133 @@
+// Snapshots and quotas against a model, over random histories. WEFT_HISTORIES sets how many.
+#include "common/text.h"
+#include "random_history.h"
+
+namespace weft::namenode::test {
+namespace {
+
+class SnapshotModel : public RandomHistory {
+ protected:
+  void CheckSnapshots() {
+    for (const auto& [root, name, picture] : taken_) {
+      ASSERT_EQ(PictureOf(fmt::format("{}/.snapshot/{}", root, name)), picture) << name;
+    }
+  }
+
+  void CheckDiffs() {
+    for (auto from = taken_.begin(); from != taken_.end(); ++from) {
+      Names report = Must(Diff(from->name, "", from->root));
+      std::ranges::sort(report);
+      ASSERT_EQ(report, ChangesBetween(from->picture, Crop(live_, from->root))) << from->name;
+      for (auto to = from + 1; to != taken_.end(); ++to) {
+        if (to->root != from->root) continue;
+        ASSERT_EQ(PagedDiff(from->name, to->name, from->root),
+                  ChangesBetween(from->picture, to->picture))
+            << from->name << " to " << to->name;
+      }
+    }
+  }
+
+  /// The blocks are exactly those that some picture has, each with the replication that any asks.
+  void CheckBlocks() {
+    std::map<std::int64_t, std::uint32_t> wanted;
+    const auto add = [&](const Picture& picture) {
+      for (const auto& [path, portrait] : picture) {
+        for (const auto& block : portrait.blocks) {
+          wanted[block.id] = std::max(wanted[block.id], portrait.replication);
+        }
+      }
+    };
+    add(live_);
+    for (const Taken& snapshot : taken_) add(snapshot.picture);
+    const auto rows = Must(Catalog(names_->store().latest()).ScanBlocks({}, SIZE_MAX));
+    ASSERT_EQ(rows.size(), wanted.size());
+    for (const BlockRow& row : rows) {
+      ASSERT_GE(row.layout.replication, wanted.at(row.id.value())) << row.id.value();
+    }
+  }
+
+  /// A deleted inode counts where the newest snapshot with it has it.
+  std::uint64_t NamesHeldFrom(std::uint64_t directory) const {
+    std::set<std::uint64_t> seen;
+    for (const auto& [path, portrait] : live_) seen.insert(portrait.id);
+    std::uint64_t held = 0;
+    for (auto snapshot = taken_.rbegin(); snapshot != taken_.rend(); ++snapshot) {
+      const auto id_at = [&](const std::string& path) {
+        const bool above = path.size() < snapshot->root.size();
+        return above ? live_.at(path).id : snapshot->picture.at(path.substr(snapshot->root.size())).id;
+      };
+      for (const auto& [below, portrait] : snapshot->picture) {
+        if (!seen.insert(portrait.id).second) continue;
+        for (std::string path = snapshot->root + below; !path.empty();) {
+          path.resize(path.rfind('/'));
+          held += id_at(path) == directory ? 1 : 0;
+        }
+      }
+    }
+    return held;
+  }
+
+  void CheckUsage() {
+    for (const auto& [path, portrait] : live_) {
+      if (!portrait.directory) continue;
+      SCOPED_TRACE(path);
+      const hadoop::QuotaUsage kept = UsageOf(path + "/");
+      const hadoop::ContentSummary recount = Must(Summarize(path + "/"));
+      ASSERT_EQ(kept.file_and_directory_count(),
+                Crop(live_, path).size() + NamesHeldFrom(portrait.id));
+      ASSERT_EQ(kept.file_and_directory_count(), recount.file_count() + recount.directory_count());
+      ASSERT_EQ(kept.space_consumed(), recount.space_consumed());
+      ASSERT_EQ(kept.type_quotas().SerializeAsString(), recount.type_quotas().SerializeAsString());
+    }
+  }
+
+  void CheckAll() {
+    CheckSnapshots();
+    AwaitCalm();
+    CheckSnapshots();
+    CheckDiffs();
+    CheckBlocks();
+    CheckUsage();
+  }
+
+  void DeleteEverything() {
+    for (const Taken& snapshot : taken_) Must(Drop(snapshot.name, snapshot.root));
+    for (const std::string& name : List("/")) Must(Delete("/" + name));
+  }
+};
+
+TEST_P(SnapshotModel, AgreesWithARandomHistory) {
+  constexpr int kSteps = 240;
+  for (const char* path : {"/d/a/b", "/d/b", "/e/a", "/f"}) Must(Mkdirs(path));
+  if (GetParam() % 2 == 0) Must(SetQuota("/", 100'000, kLeave));
+  Must(SetStoragePolicy("/d/a", "ONE_SSD"));
+  Must(SetStoragePolicy("/e", "HOT"));
+  live_ = PictureOf("");
+  for (int step = 1; step <= kSteps && !HasFailure(); ++step) {
+    SCOPED_TRACE(fmt::format("step {}", step));
+    Step();
+    if (step == kSteps / 2) Crash();
+    if (step % 8 == 0) CheckAll();
+  }
+
+  DeleteEverything();
+  ExpectNoHistory();
+  using enum Table;
+  for (const Table table : {kBlocks, kFileBlocks, kLinks, kLeases, kXattrs, kSnapshottables}) {
+    EXPECT_THAT(KeysIn(table), testing::IsEmpty()) << static_cast<char>(table);
+  }
+  EXPECT_EQ(KeysIn(kEntries).size(), 1);
+  EXPECT_EQ(KeysIn(kQuotaUsage).size(), GetParam() % 2 == 0 ? 1 : 0);
+  EXPECT_EQ(UsageOf("/").space_consumed(), 0);
+  EXPECT_TRUE(Eventually([&] { return ReplicasLeft() == 0; }));
+}
+
+int HistoriesToTry() {
+  const char* given = std::getenv("WEFT_HISTORIES");
+  return ParseInteger<int>(given == nullptr ? "" : given).value_or(10);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, SnapshotModel, testing::Range(0, HistoriesToTry()));
+
+}  // namespace
+}  // namespace weft::namenode::test
