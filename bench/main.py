@@ -13,15 +13,19 @@ from functools import partial
 from pathlib import Path
 
 from bench import (
+    arrow,
     balancer,
     disk_balancer,
     failover,
     flushing,
+    hadoop_jobs,
     measure,
     metadata,
+    mover,
     rebuild,
     scale,
     shell,
+    webhdfs,
 )
 from bench.measure import CONTENDERS, GIB, MIB
 from bench.report import Results
@@ -33,6 +37,17 @@ MINICLUSTER = "minicluster"
 RECOVER_LEASE = "recover-lease"
 # Below this, waiting for deletions could not tell a file from an index's growth.
 MIN_SIZE = 16 * MIB
+# What an option times instead of the rows.
+SUITES = {
+    "calls": (metadata.run, "calls on an HA cluster"),
+    "rebuild": (rebuild.run, "repair and decommission"),
+    "balancer": (balancer.run, "hdfs balancer"),
+    "mover": (mover.run, "hdfs mover"),
+    "shell": (shell.run, "hdfs dfs on small files"),
+    "webhdfs": (webhdfs.run, "WebHDFS"),
+    "arrow": (arrow.run, "pyarrow on libhdfs"),
+    "jobs": (hadoop_jobs.run, "TestDFSIO, NNBench and TeraSort"),
+}
 
 
 def time_minicluster(parent: Path) -> float:
@@ -72,14 +87,12 @@ def parse_options() -> argparse.Namespace:
         "on Weft), apache (Hadoop's client on Apache HDFS), floor; with commas between",
     )
     add("--size", type=size, default=GIB, help="of the large file (default: 1g)")
-    add("--rounds", type=int, help="timed rounds (default: 7, and 1 for --balancer)")
+    add("--rounds", type=int, help="timed rounds (default: 7, and 1 for --balancer and --mover)")
     add("--tmpfs", type=Path, default=TMPFS, help=f"for the clusters (default: {TMPFS})")
     add("--disk", type=Path, default=BUILD, help="a folder on a real disk (default: the build's)")
-    add("--calls", action="store_true", help="time calls on an HA cluster instead of the rows")
+    for option, (_, subject) in SUITES.items():
+        add(f"--{option}", action="store_true", help=f"time {subject} instead of the rows")
     add("--failover", action="store_true", help="time failovers instead of the rows")
-    add("--rebuild", action="store_true", help="time repair and decommission instead of the rows")
-    add("--balancer", action="store_true", help="time hdfs balancer instead of the rows")
-    add("--shell", action="store_true", help="time hdfs dfs on small files instead of the rows")
     add("--disk-balancer", action="store_true", help="time moves between disks instead of the rows")
     add("--soak", type=int, metavar="SECONDS", help="instead, count failovers under saturation")
     add("--scale", type=int, metavar="FILES", help="instead, measure a NameNode with so many")
@@ -88,7 +101,7 @@ def parse_options() -> argparse.Namespace:
     if options.scale is not None and options.scale < 2:
         parser.error("--scale must be 2 or more")
     if options.rounds is None:
-        options.rounds = 1 if options.balancer else 7
+        options.rounds = 1 if options.balancer or options.mover else 7
     if options.rounds < 1:
         parser.error("--rounds must be 1 or more")
     for folder in (options.tmpfs, options.disk):
@@ -117,12 +130,7 @@ def main() -> None:
     # As an interrupt, so that the clusters are still removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     options, results = parse_options(), Results()
-    for option, run in {
-        "calls": metadata.run,
-        "rebuild": rebuild.run,
-        "shell": shell.run,
-        "balancer": balancer.run,
-    }.items():
+    for option, (run, _) in SUITES.items():
         if getattr(options, option):
             with Rig(options.systems, options.size, options.tmpfs, options.disk) as rig:
                 print(run(rig, options.rounds), end="")
@@ -131,6 +139,7 @@ def main() -> None:
         disk_balancer.report(
             options.systems, options.size, options.rounds, options.tmpfs, options.disk
         )
+        return
     if options.scale:
         scale.report(options.scale, options.disk, options.scale_dir)
         return

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -22,10 +23,9 @@ MAX_SECONDS_MEASURED = 10
 Figures = dict[str, float]
 
 
-def run_program(directory: Path, files: int, deleted: int) -> Figures:
-    seconds = min(1 + files // FILES_PER_SECOND_MEASURED, MAX_SECONDS_MEASURED)
-    command = [built(PROGRAM), directory, files, deleted, seconds, BUDGET_BYTES]
-    figures = {}
+def program_figures(directory: Path, *arguments: object) -> Iterator[tuple[str, float]]:
+    """Each name and figure, as the program prints them."""
+    command = [built(PROGRAM), directory, *arguments, BUDGET_BYTES]
     with subprocess.Popen(
         list(map(str, command)), env=clean_environment(), stdout=subprocess.PIPE, text=True
     ) as program:
@@ -33,7 +33,7 @@ def run_program(directory: Path, files: int, deleted: int) -> Figures:
             for line in program.stdout or []:
                 print("scale:", line, end="", file=sys.stderr, flush=True)
                 name, figure = line.split()
-                figures[name] = float(figure)
+                yield name, float(figure)
         except BaseException:
             program.kill()
             stop = [str(built(WEFT)), "minicluster", "stop", "--dir", str(directory / "cluster")]
@@ -41,7 +41,11 @@ def run_program(directory: Path, files: int, deleted: int) -> Figures:
             raise
     if program.returncode:
         raise subprocess.CalledProcessError(program.returncode, program.args)
-    return figures
+
+
+def run_program(directory: Path, files: int, deleted: int) -> Figures:
+    seconds = min(1 + files // FILES_PER_SECOND_MEASURED, MAX_SECONDS_MEASURED)
+    return dict(program_figures(directory, files, deleted, seconds))
 
 
 def limits_table(figures: Figures, files: int) -> str:

@@ -1,8 +1,11 @@
 import java.io.IOException;
 import java.io.PrintStream;
+import java.security.PrivilegedExceptionAction;
 import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.util.ReflectionUtils;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
@@ -17,12 +20,17 @@ public final class ToolDriver {
     var conf = new Configuration(request.fs().getConf());
     Class<? extends Tool> type = conf.getClassByName(request.text(0)).asSubclass(Tool.class);
     String[] words = request.arguments().stream().skip(1).toArray(String[]::new);
+    Tool tool = ReflectionUtils.newInstance(type, conf);
+    PrivilegedExceptionAction<Integer> run = () -> ToolRunner.run(conf, tool, words);
+    // Clients are cached by user object, and would otherwise keep an earlier run's settings.
+    var user = UserGroupInformation.createRemoteUser(request.fs().getHomeDirectory().getName());
     PrintStream replies = System.out;
     System.setOut(System.err);
     try {
-      return List.of(ToolRunner.run(conf, ReflectionUtils.newInstance(type, conf), words));
+      return List.of(user.doAs(run));
     } finally {
       System.setOut(replies);
+      FileSystem.closeAllForUGI(user);
     }
   }
 }

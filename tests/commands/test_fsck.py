@@ -129,7 +129,6 @@ def test_a_missing_path_is_named_and_exits_with_zero_as_in_hadoop(hdfs):
         (["/", "-fix"], "Illegal option -fix"),
         (["/a", "/b"], "only operate on one path at a time '/b'"),
         (["", "-delete"], "empty string"),
-        (["/", "-storagepolicies"], "Weft does not support option -storagepolicies"),
         (["-blockId"], "-blockId needs a block"),
     ],
 )

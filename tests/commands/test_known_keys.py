@@ -15,10 +15,11 @@ MENTIONS_ONLY = (
     SRC / "cli/minicluster/layout.cc",
 )
 DOTTED_LITERAL = re.compile(r'"([a-z]{2,}(?:\.[A-Za-z][\w-]*)+)(?:\.|(?:\.\{\})*)"')
-# File names, Java's classes, protocols, JMX's tags, and the variables and schemas of others.
+# File names, Java's classes, protocols, JMX's tags, attributes, and what others define.
 NOT_A_KEY = re.compile(
     r".*\.(xml|sh|log|pid|lock|meta|localdomain|who|\w+Protocol)"
     r"|(org|java|server|qjournal|tag|rocksdb|grpc|user|avro|memory)\..*|hadoop\.(home|log)\.dir"
+    r"|(raw|security|xattr|fs\.option)\..*"
 )
 MILLISECONDS = {"ms": 1, "s": 1000, "min": 60_000, "m": 60_000, "h": 3_600_000}
 

@@ -298,6 +298,19 @@ def test_the_drawing_of_a_file_equals_its_locations(browser, client, active, pat
     assert drawing(browser) == located
 
 
+def test_a_files_link_downloads_it_and_the_page_stays(browser, hdfs, active, folder, tmp_path):
+    name, content = "50% a+b#.html", "<script>document.title = 'ran'</script>"
+    hdfs("dfs", "-mkdir", folder)
+    hdfs("dfs", "-put", "-", f"{folder}/{name}", stdin=content)
+    saving = {"behavior": "allow", "downloadPath": str(tmp_path)}
+    browser.driver.execute_cdp_cmd("Browser.setDownloadBehavior", saving)
+    browser.open(active, f"/explorer.html#{folder}/{quote(name)}")
+    browser.click("Download")
+    browser.wait((tmp_path / name).exists, "the download")
+    assert (tmp_path / name).read_text() == content
+    assert "/explorer.html" in browser.driver.current_url
+
+
 def test_a_healthy_file_is_not_asked_for_at_every_poll(browser, active):
     def requests(route):
         script = "return performance.getEntriesByType('resource').map((entry) => entry.name)"

@@ -2,12 +2,13 @@
 
 import getpass
 import re
+import subprocess
 from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
 
-from peer.cluster import AUTOMATIC_FAILOVER, wait_until
+from peer.cluster import APACHE, AUTOMATIC_FAILOVER, wait_until
 from peer.scratch import ROOT, scratch_cluster
 from tests.webhdfs.web import METHOD_OF, Web
 
@@ -125,4 +126,6 @@ def test_only_the_active_serves_and_datanodes_follow_it(active):
     assert active.ask("OPEN", "/log").failure == STANDBY
     other("APPEND", "/log", b"after")
     assert other("OPEN", "/log") == b"before after"
+    java = [APACHE, "--config", cluster.directory / "conf", "dfs"]
+    assert subprocess.check_output([*java, "-cat", "webhdfs://peer/log"]) == b"before after"
     cluster.hdfs("haadmin", "-failover", "nn1", "nn0")

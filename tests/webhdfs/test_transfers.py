@@ -41,7 +41,8 @@ def test_bytes_come_back_as_they_were_sent(hdfs, web, folder, policy, chunked):
     for offset, length in [(0, 0), (5, 1), (MIB - 3, 9), (MIB + 1, 5 * MIB), (len(DATA), 99)]:
         assert web("OPEN", path, offset=offset, length=length) == whole[offset : offset + length]
     checksum = web("GETFILECHECKSUM", path)["FileChecksum"]
-    assert hdfs("dfs", "-checksum", path).split()[1:3] == [checksum["algorithm"], checksum["bytes"]]
+    digits = checksum["bytes"][: 2 * checksum["length"]]
+    assert hdfs("dfs", "-checksum", path).split()[1:3] == [checksum["algorithm"], digits]
 
 
 def test_curl_follows_the_redirects(web, folder, tmp_path):

@@ -1,0 +1,5 @@
+"""Where Weft differs from Apache HDFS on purpose."""
+
+
+def excused(call, apache, weft, history):
+    return False
