@@ -47,6 +47,7 @@ class ChangePage {
     ASSIGN_OR_RETURN(const std::optional<Path> was, FindSurvivor(id));
     if (!was) return true;
     ASSIGN_OR_RETURN(const std::optional<Path> is, later_.Find(id));
+    if (!is) return true;
     bool listed = !after.empty();
     const auto list = [&] {
       if (std::exchange(listed, true)) return;
@@ -129,9 +130,9 @@ Result<hadoop::SnapshotDiffListing> ListChanges(const View& view, const DiffSide
   ASSIGN_OR_RETURN(const DiffCursor start, ParseDiffCursor(cursor));
   ChangePage page(earlier, later, limit);
   for (InodeId from = start.inode;;) {
-    ASSIGN_OR_RETURN(const std::vector<InodeId> changed,
-                     InodesChangedIn(view.present(), {earlier.era(), later.era()}, from,
-                                     kInodesComparedAtOnce));
+    ASSIGN_OR_RETURN(
+        const std::vector<InodeId> changed,
+        InodesChangedIn(view.present(), {earlier.era(), later.era()}, from, kInodesComparedAtOnce));
     for (const InodeId id : changed) {
       ASSIGN_OR_RETURN(const bool fits, page.Add(id, id == start.inode ? start.after : ""));
       if (!fits) return page.Take();
