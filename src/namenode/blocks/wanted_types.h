@@ -4,12 +4,14 @@
 
 #include <cstddef>
 
+#include "ec/policy.h"
 #include "namenode/blocks/block_row.h"
 #include "namenode/blocks/storage_policy.h"
 
 namespace weft::namenode {
 
-using TypeList = absl::InlinedVector<hadoop::StorageType, hadoop::StorageType_ARRAYSIZE>;
+// As wide as the lists of ints nearby: GCC 12 folds their code together, then warns of the sizes.
+using TypeList = absl::InlinedVector<hadoop::StorageType, ec::kMaxWidth>;
 
 /// How many more pieces each type is to have than `held` says; negative if it has too many.
 TypeCounts TypesLacking(const StoragePolicy& policy, const BlockLayout& layout,
