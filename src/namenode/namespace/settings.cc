@@ -1,5 +1,7 @@
 #include "namenode/namespace/settings.h"
 
+#include <absl/strings/str_split.h>
+
 #include "common/bytes.h"
 #include "common/host.h"
 #include "daemon/memory.h"
@@ -37,6 +39,20 @@ Result<void> LoadLimits(const Config& config, Settings& settings) {
                    config.GetInt("dfs.batched.ls.limit", 100, 1, 100'000));
   ASSIGN_OR_RETURN(settings.open_files_limit,
                    config.GetInt("dfs.namenode.list.openfiles.num.responses", 1000, 1, 100'000));
+  return {};
+}
+
+Result<void> LoadProtection(const Config& config, Settings& settings) {
+  constexpr std::string_view kKey = "fs.protected.directories";
+  for (const std::string& path : config.GetList(kKey)) {
+    if (!path.starts_with('/')) {
+      return Fail(Code::kInvalidArgument, "{} has '{}', which does not start with /", kKey, path);
+    }
+    std::vector<std::string> names = absl::StrSplit(path, '/', absl::SkipEmpty());
+    settings.protected_directories.push_back(std::move(names));
+  }
+  ASSIGN_OR_RETURN(settings.protects_subdirectories,
+                   config.GetBool("dfs.protected.subdirectories.enable", false));
   return {};
 }
 
@@ -173,6 +189,7 @@ Result<Settings> Settings::Load(const Config& config) {
   RETURN_IF_ERROR(LoadLimits(config, settings));
   RETURN_IF_ERROR(LoadErasureCoding(config, settings));
   RETURN_IF_ERROR(LoadTimes(config, settings));
+  RETURN_IF_ERROR(LoadProtection(config, settings));
   RETURN_IF_ERROR(LoadAttributes(config, settings));
   RETURN_IF_ERROR(LoadSnapshotsAndQuotas(config, settings));
   RETURN_IF_ERROR(LoadTrash(config, settings));

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "common/result.h"
 #include "hadoop/hdfs.pb.h"
@@ -19,6 +20,8 @@ struct Settings {
   bool permissions_enabled = true;
   std::string superuser;
   std::string supergroup;
+  std::vector<std::vector<std::string>> protected_directories;  ///< Each as its names.
+  bool protects_subdirectories = false;
   bool acls_enabled = true;
   bool default_acls_override_umask = true;
   bool xattrs_enabled = true;

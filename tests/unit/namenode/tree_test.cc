@@ -199,6 +199,24 @@ TEST_F(Tree, DeleteNeedsToBeToldToRecurseAndSparesTheRoot) {
   EXPECT_EQ(List("/d"), Names{});
 }
 
+TEST_F(Tree, AProtectedDirectoryStaysUntilItIsEmpty) {
+  RestartWith("fs.protected.directories", "/a/kept/, /missing/x");
+  Put("/a/kept/sub/f");
+  Put("/a/kept-not/f");
+  EXPECT_FAILS(Delete("/a/kept"), Code::kPermissionDenied, "protected directory /a/kept");
+  EXPECT_FAILS(Delete("/a"), Code::kPermissionDenied, "protected subdirectory /a/kept");
+  EXPECT_FAILS(Rename("/a", "/b"), Code::kPermissionDenied, "protected subdirectory /a/kept");
+  EXPECT_FAILS(Rename2("/.reserved/raw/a/kept", "/b"), Code::kPermissionDenied, "protected");
+  EXPECT_TRUE(Must(Delete("/a/kept-not")));
+  EXPECT_TRUE(Must(Rename("/a/kept/sub", "/a/kept/moved")));
+
+  RestartWith("dfs.protected.subdirectories.enable", "true");
+  EXPECT_FAILS(Delete("/a/kept/moved"), Code::kPermissionDenied, "under protected");
+  EXPECT_TRUE(Must(Delete("/a/kept/moved/f")));
+  EXPECT_TRUE(Must(Delete("/a/kept/moved")));
+  EXPECT_TRUE(Must(Delete("/a")));
+}
+
 TEST_F(Tree, TheSummaryCountsEverythingBelow) {
   Put("/d/a/x", {100, 50});
   Put("/d/b", {7});

@@ -1,6 +1,7 @@
 #include "namenode/namespace/inotify/events.h"
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
+#include "namenode/namespace/protected_directories.h"
 #include "namenode/namespace/resolve.h"
 #include "namenode/namespace/snapshots/lineage.h"
 #include "namenode/namespace/tree.h"
@@ -11,11 +12,12 @@ Result<hadoop::BoolResponse> Delete(const hadoop::DeleteRequest& request, Edit& 
   ASSIGN_OR_RETURN(Path path, Resolve(edit, request.src()));
   RETURN_IF_ERROR(RequireMayRemove(edit, path));
   if (!path.exists()) return Answer(false);
+  RETURN_IF_ERROR(RequireMayDeleteBelow(edit, path));
   if (path.last().has_children() && !request.recursive()) {
     return Fail(Code::kNotEmpty, "{} is non empty", path.Text());
   }
+  RETURN_IF_ERROR(RequireUnprotected(edit, path));
   if (path.is_root()) return Answer(false);
-  RETURN_IF_ERROR(RequireMayDeleteBelow(edit, path));
   TellDeleted(edit, path);
   const InodeId deleted = path.last().id();
   RETURN_IF_ERROR(Unlink(edit, path));

@@ -1,5 +1,6 @@
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
+#include "namenode/namespace/protected_directories.h"
 #include "namenode/namespace/reserved.h"
 #include "namenode/namespace/resolve.h"
 #include "namenode/namespace/snapshots/registry.h"
@@ -9,6 +10,7 @@ namespace weft::namenode::ops {
 namespace {
 
 Result<void> RequireMayRename(const View& view, const Path& from, const Path& to) {
+  if (from.exists()) RETURN_IF_ERROR(RequireUnprotected(view, from));
   RETURN_IF_ERROR(RequireMayRemove(view, from));
   return RequireMayAdd(view, to);
 }
@@ -74,11 +76,11 @@ Result<hadoop::Empty> Rename2(const hadoop::Rename2Request& request, Edit& edit)
   ASSIGN_OR_RETURN(Path to, ResolveNew(edit, request.dst()));
   RETURN_IF_ERROR(RequireMayRename(edit, from, to));
   RETURN_IF_ERROR(CheckRenameSource(from));
+  if (request.move_to_trash()) RETURN_IF_ERROR(RequireMayDeleteBelow(edit, from));
   RETURN_IF_ERROR(RequireNoSnapshotsWithin(edit.rows(), from));
   RETURN_IF_ERROR(CheckRenameDestination(from, to, request.overwrite_dest()));
   // Replacing deletes, so the sticky bit guards against it too.
   if (to.exists()) RETURN_IF_ERROR(RequireMayRemove(edit, to));
-  if (request.move_to_trash()) RETURN_IF_ERROR(RequireMayDeleteBelow(edit, from));
   RETURN_IF_ERROR(Move(edit, std::move(from), std::move(to)));
   return hadoop::Empty();
 }
