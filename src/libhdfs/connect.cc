@@ -142,6 +142,7 @@ hdfsFS hdfsConnectNewInstance(const char* name_node, tPort port) {
 
 int hdfsDisconnect(hdfsFS fs) {
   return Guarded<int>([&]() -> Answer<int> {
+    if (fs && fs->origin.inherited()) return 0;
     const std::unique_ptr<hdfs_internal> owned(fs);
     if (!owned) return {weft::Fail(weft::Code::kIo, "the file system is NULL"), EBADF};
     return weft::libhdfs::ZeroIfDone(owned->CloseWriters());

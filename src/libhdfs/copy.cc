@@ -18,7 +18,9 @@ class TreeCopy {
     ASSIGN_OR_RETURN(const FileStatus source, from_.Stat(source_path));
     ASSIGN_OR_RETURN(const auto there, Find(target));
     if (there && there->is_directory()) target = PathInside(target, source.path);
-    for (std::string above = target;; above.resize(above.rfind('/'))) {
+    // A snapshot has the ids of the live tree, but nothing can be written into it.
+    const bool is_frozen = from_.cluster() && source.path.find("/.snapshot/") != std::string::npos;
+    for (std::string above = target; !is_frozen; above.resize(above.rfind('/'))) {
       RETURN_IF_ERROR(RequireOther(source, above.empty() ? "/" : above));
       if (above.empty()) break;
     }
@@ -36,8 +38,10 @@ class TreeCopy {
   /// Not by name, since a cluster has several and a local file may have too.
   Result<void> RequireOther(const FileStatus& source, const std::string& target) const {
     ASSIGN_OR_RETURN(const auto there, Find(target));
-    if (!there || there->inode_id != source.inode_id || there->modified != source.modified)
-      return {};
+    if (!there || there->inode_id != source.inode_id) return {};
+    // Two clusters have the same ids, so the time decides, unless that is changing just now.
+    ASSIGN_OR_RETURN(const FileStatus again, from_.Stat(source.path));
+    if (again.modified == source.modified && there->modified != source.modified) return {};
     return Fail(Code::kIo, "{} cannot be copied onto or into itself", source.path);
   }
 

@@ -55,8 +55,20 @@ Result<void> RequireOwnUri(const Tree& tree, const Uri& uri, std::string_view te
 
 }  // namespace
 
+Result<void> Origin::RequireOwn() const {
+  if (!inherited()) return {};
+  return Fail(Code::kInvalidArgument,
+              "the handle belongs to process {}; a forked child must connect for itself", process_);
+}
+
+Result<void> RequireUsable(const hdfs_internal* fs) {
+  RETURN_IF_ERROR(RequireArguments(fs));
+  return fs->origin.RequireOwn();
+}
+
 Result<std::string> PathIn(const hdfs_internal* fs, const char* text) {
-  RETURN_IF_ERROR(RequireArguments(fs, text));
+  RETURN_IF_ERROR(RequireUsable(fs));
+  RETURN_IF_ERROR(RequireArguments(text));
   const Uri uri = Uri::Parse(text);
   if (uri.scheme.empty() && uri.authority.empty()) {
     return client::ResolvePath(fs->working_directory(), uri.path);

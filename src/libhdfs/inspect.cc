@@ -43,7 +43,7 @@ char*** NewHostLists(std::span<const BlockLocation> blocks) {
 }
 
 Answer<tOffset> SpaceFigure(hdfsFS fs, std::uint64_t FsStats::* figure) {
-  RETURN_IF_ERROR(RequireArguments(fs));
+  RETURN_IF_ERROR(RequireUsable(fs));
   ASSIGN_OR_RETURN(const FsStats space, fs->tree->Space());
   return static_cast<tOffset>(space.*figure);
 }

@@ -65,6 +65,8 @@ hdfsFile hdfsOpenFile(hdfsFS fs, const char* path, int flags, int /*buffer_bytes
 int hdfsCloseFile(hdfsFS /*fs*/, hdfsFile file) {
   return Guarded<int>([&]() -> Answer<int> {
     if (file == nullptr) return weft::libhdfs::NotOpenFor<int>("anything", nullptr, EBADF);
+    // A parent's file is left alone, and its bytes are not said to be stored.
+    if (file->origin.inherited()) return file->writer ? ZeroIfDone(file->origin.RequireOwn()) : 0;
     const std::unique_ptr<hdfsFile_internal> owned(file);
     return owned->writer ? ZeroIfDone(owned->writer->Close()) : 0;
   });

@@ -19,7 +19,7 @@ Answer<tSize> ReadIntoCallers(hdfsFile file, std::optional<tOffset> position, vo
   ASSIGN_OR_RETURN(const MutableBytes into,
                    CallersBytes(static_cast<std::uint8_t*>(buffer), length));
   if (into.empty()) return 0;
-  if (!file || !file->reader) return NotOpenFor<tSize>("reading", file, EINVAL);
+  if (!CanRead(file)) return NotOpenFor<tSize>("reading", file, EINVAL);
   if (position && *position < 0)
     return Fail(Code::kInvalidArgument, "the position is {}", *position);
   ASSIGN_OR_RETURN(const std::size_t count,
@@ -28,7 +28,7 @@ Answer<tSize> ReadIntoCallers(hdfsFile file, std::optional<tOffset> position, vo
 }
 
 Answer<int> FlushCallersFile(hdfsFile file, bool to_disk) {
-  if (!file || !file->writer) return NotOpenFor<int>("writing", file, EBADF);
+  if (!CanWrite(file)) return NotOpenFor<int>("writing", file, EBADF);
   return ZeroIfDone(file->writer->Flush(to_disk));
 }
 
@@ -36,6 +36,8 @@ Answer<int> FlushCallersFile(hdfsFile file, bool to_disk) {
 }  // namespace weft::libhdfs
 
 using weft::libhdfs::Answer;
+using weft::libhdfs::CanRead;
+using weft::libhdfs::CanWrite;
 using weft::libhdfs::Guarded;
 using weft::libhdfs::NotOpenFor;
 using weft::libhdfs::ReadIntoCallers;
@@ -59,7 +61,7 @@ int hdfsPreadFully(hdfsFS /*fs*/, hdfsFile file, tOffset position, void* buffer,
 
 int hdfsSeek(hdfsFS /*fs*/, hdfsFile file, tOffset position) {
   return Guarded<int>([&]() -> Answer<int> {
-    if (!file || !file->reader) return NotOpenFor<int>("reading", file, EBADF);
+    if (!CanRead(file)) return NotOpenFor<int>("reading", file, EBADF);
     if (file->reader->Seek(position)) return 0;
     // Hadoop's EOFException has no errno of its own.
     return weft::Fail(weft::Code::kIo, "byte {} is outside a file of {}", position,
@@ -76,14 +78,14 @@ tOffset hdfsTell(hdfsFS /*fs*/, hdfsFile file) {
 
 int hdfsAvailable(hdfsFS /*fs*/, hdfsFile file) {
   return Guarded<int>([&]() -> Answer<int> {
-    if (!file || !file->reader) return NotOpenFor<int>("reading", file, EBADF);
+    if (!CanRead(file)) return NotOpenFor<int>("reading", file, EBADF);
     return static_cast<int>(std::min<std::uint64_t>(file->reader->remaining(), INT_MAX));
   });
 }
 
 int hdfsUnbufferFile(hdfsFile file) {
   return weft::libhdfs::ErrnoIfFailed(Guarded<int>([&]() -> Answer<int> {
-    if (!file || !file->reader) return NotOpenFor<int>("reading", file, ENOTSUP);
+    if (!CanRead(file)) return NotOpenFor<int>("reading", file, ENOTSUP);
     if (weft::InputStream* stream = file->reader->stream()) stream->Unbuffer();
     return 0;
   }));
@@ -91,7 +93,7 @@ int hdfsUnbufferFile(hdfsFile file) {
 
 tSize hdfsWrite(hdfsFS /*fs*/, hdfsFile file, const void* buffer, tSize length) {
   return Guarded<tSize>([&]() -> Answer<tSize> {
-    if (!file || !file->writer) return NotOpenFor<tSize>("writing", file, EINVAL);
+    if (!CanWrite(file)) return NotOpenFor<tSize>("writing", file, EINVAL);
     ASSIGN_OR_RETURN(const weft::ByteView bytes,
                      weft::libhdfs::CallersBytes(static_cast<const std::uint8_t*>(buffer), length));
     RETURN_IF_ERROR(file->writer->Write(bytes));
@@ -102,7 +104,7 @@ tSize hdfsWrite(hdfsFS /*fs*/, hdfsFile file, const void* buffer, tSize length) 
 // As in Hadoop, this sends nothing, and only shows an earlier failure.
 int hdfsFlush(hdfsFS /*fs*/, hdfsFile file) {
   return Guarded<int>([&]() -> Answer<int> {
-    if (!file || !file->writer) return NotOpenFor<int>("writing", file, EBADF);
+    if (!CanWrite(file)) return NotOpenFor<int>("writing", file, EBADF);
     return weft::libhdfs::ZeroIfDone(file->writer->Write({}));
   });
 }

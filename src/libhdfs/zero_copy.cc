@@ -70,7 +70,7 @@ int hadoopRzOptionsSetByteBufferPool(hadoopRzOptions* options, const char* class
 
 hadoopRzBuffer* hadoopReadZero(hdfsFile file, hadoopRzOptions* options, int32_t max_length) {
   return Guarded<hadoopRzBuffer*>([&]() -> Answer<hadoopRzBuffer*> {
-    if (!file || !file->reader) {
+    if (!weft::libhdfs::CanRead(file)) {
       return weft::libhdfs::NotOpenFor<hadoopRzBuffer*>("reading", file, EINVAL);
     }
     RETURN_IF_ERROR(RequireArguments(options));

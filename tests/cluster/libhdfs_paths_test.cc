@@ -1,8 +1,10 @@
 #include <cstddef>
 #include <fstream>
+#include <thread>
 
 #include "cluster/libhdfs_fixture.h"
 #include "common/address.h"
+#include "weft/snapshots.h"
 
 namespace weft::test {
 namespace {
@@ -50,8 +52,9 @@ class LibhdfsPaths : public LibhdfsFixture {
     EXPECT_EQ(hdfsUtime(on, "f", 1000, 2000) + hdfsUtime(on, "f", -1, 3000), 0);
     hdfsFileInfo* const info = hdfsGetPathInfo(on, "f");
     ASSERT_NE(info, nullptr);
-    EXPECT_EQ(std::tuple(info->mKind, info->mSize, info->mPermissions, info->mLastMod, info->mLastAccess),
-              std::tuple(kObjectKindFile, 9, 0640, 1000, 3000));
+    EXPECT_EQ(
+        std::tuple(info->mKind, info->mSize, info->mPermissions, info->mLastMod, info->mLastAccess),
+        std::tuple(kObjectKindFile, 9, 0640, 1000, 3000));
     EXPECT_EQ(info->mBlockSize, hdfsGetDefaultBlockSize(on));
     EXPECT_EQ(hdfsFileIsEncrypted(info), 0);
     hdfsFreeFileInfo(info, 1);
@@ -113,6 +116,22 @@ TEST_F(LibhdfsPaths, TreesAreCopiedAndMovedButNeverOntoThemselves) {
   EXPECT_EQ(FailureOf(hdfsConnect(fs().uri().c_str(), address.port + 1)), EINVAL);
   EXPECT_EQ(FailureOf(ConnectC({{"dfs.replication", "many"}})), EINVAL);
   EXPECT_THAT(hdfsGetLastExceptionRootCause(), testing::HasSubstr("dfs.replication"));
+}
+
+TEST_F(LibhdfsPaths, ABusyTreeIsNotMovedIntoItselfButItsSnapshotIsCopiedThere) {
+  PutC(c, "/tree/f", "only copy");
+  {
+    const std::jthread toucher([this](const std::stop_token& stop) {
+      for (tTime time = 1; !stop.stop_requested(); ++time) hdfsUtime(c, "/tree", time, -1);
+    });
+    for (int i = 0; i < 200; ++i) ASSERT_EQ(hdfsMove(c, "/tree", c, "/tree/a/b/c/inside"), -1);
+  }
+  EXPECT_THAT(NamesIn(c, "/tree"), testing::SizeIs(1));
+
+  ASSERT_OK(Snapshots(fs()).Allow("/tree"));
+  ASSERT_OK(Snapshots(fs()).Create("/tree", "s"));
+  EXPECT_EQ(hdfsCopy(c, "/tree/.snapshot/s", c, "/tree/restored"), 0);
+  EXPECT_EQ(GetC(c, "/tree/restored/f"), "only copy");
 }
 
 TEST(LibhdfsSite, ItIsFoundOnTheClassPath) {

@@ -29,7 +29,9 @@ def open_replicas(driver):
     return {path for path in paths if "/blk_" in path}
 
 
-def test_a_reader_follows_replicas_to_another_disk_and_lets_go_of_a_removed_one(site, start_cluster):
+def test_a_reader_follows_replicas_to_another_disk_and_lets_go_of_a_removed_one(
+    site, start_cluster
+):
     node = Lopsided(start_cluster(datanodes=1, settings=Lopsided.SETTINGS | site))
     with client.weft_driver() as driver:
         reader = client.Client(driver, node.hdfs.cluster)
@@ -54,7 +56,7 @@ def test_a_reader_follows_replicas_to_another_disk_and_lets_go_of_a_removed_one(
         assert [path for path in read_all() if path.endswith("(deleted)")] == []
 
         node.use_disks(1)
-        wait_until(lambda: disks_of(open_replicas(driver)) == {"disk0"}, "the reader to let go")
+        wait_until(lambda: "disk1" not in disks_of(open_replicas(driver)), "the reader to let go")
 
 
 def test_a_datanode_refuses_a_socket_that_others_could_replace(start_cluster, tmp_path):

@@ -1,6 +1,7 @@
 """What a user does with pyarrow. test_pyarrow.py runs one function in a process of its own."""
 
 import multiprocessing
+import os
 import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -72,6 +73,20 @@ def datasets(hdfs, folder):
     # By URI, and in a forked child, which a JVM would not survive.
     with multiprocessing.get_context("fork").Pool(1) as children:
         assert children.apply(count_rows, [sys.argv[3] + folder]) == len(rows)
+
+
+def forks(hdfs, folder):
+    """The child leaves by the front door, so that all it has inherited is closed."""
+    with hdfs.open_output_stream(f"{folder}/f") as out:
+        out.write(b"before ")
+        if os.fork() == 0:
+            for use in (lambda: hdfs.create_dir(f"{folder}/d"), lambda: out.write(b"x"), out.close):
+                with pytest.raises(OSError, match="Invalid argument"):
+                    use()
+            sys.exit()
+        assert os.wait()[1] == 0
+        out.write(b"after")
+    assert hdfs.open_input_stream(f"{folder}/f").read() == b"before after"
 
 
 if __name__ == "__main__":

@@ -36,6 +36,12 @@ def test_it_reads_writes_and_lists(hiding_java, hdfs, folder, work, policy):
     assert done.returncode == 0, done.stderr
 
 
+def test_a_forked_child_cannot_disturb_its_parent(hiding_java, hdfs, folder):
+    done = run_user(hiding_java, hdfs, "forks", folder, JAVA_HOME=built(BUILD / "lib/weft"))
+    assert done.returncode == 0, done.stderr
+    assert "a forked child must connect for itself" in done.stderr
+
+
 def test_without_the_variable_it_finds_no_jvm(hiding_java, hdfs, folder):
     if not hiding_java:
         pytest.skip("this host allows no namespaces")
