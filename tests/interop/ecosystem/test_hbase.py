@@ -138,4 +138,5 @@ def test_no_acknowledged_put_is_lost(hdfs, hbase):
     log = hbase.processes.log("regionserver")
     assert "Failed to load AsyncFSWALProvider" not in log
     assert "Replaying edits from" in log
-    assert sum(map(int, re.findall(r"Processed (\d+) edits across", log))) >= only_logged
+    split = rf"Processed (\d+) edits across .* WAL={cluster.uri()}/hbase/WALs/"
+    assert sum(map(int, re.findall(split, log))) >= only_logged

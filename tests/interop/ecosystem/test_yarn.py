@@ -29,6 +29,7 @@ JOBS = ["TeraGen", "TeraSort", "TeraValidate"]
 ROWS = 100_000
 ROW_BYTES = 100
 BLOCK_BYTES = 1 << 20
+GROUP_BYTES = 3 * BLOCK_BYTES
 TIMELINE = "/timeline"
 TIMELINE_SERVICE = "org.apache.hadoop.yarn.server.timelineservice"
 # MapReduce asks for its opportunistic maps, and only those, at this priority.
@@ -70,7 +71,8 @@ def jobs(hdfs, yarn):
     """Runs all three, and gives the number that each one's job and application share."""
     opportunistic = "-Dmapreduce.job.num-opportunistic-maps-percent=100"
     yarn.run(f"{TERA}.TeraGen", opportunistic, "-Dmapreduce.job.maps=2", ROWS, "/tera/in")
-    yarn.run(f"{TERA}.TeraSort", "-Dmapreduce.job.reduces=2", "/tera/in", "/tera/out")
+    map_a_group = f"-Dmapreduce.input.fileinputformat.split.minsize={GROUP_BYTES}"
+    yarn.run(f"{TERA}.TeraSort", map_a_group, "-Dmapreduce.job.reduces=2", "/tera/in", "/tera/out")
     yarn.run(f"{TERA}.TeraValidate", "/tera/out", "/tera/report")
 
     def aggregated():
