@@ -1,6 +1,5 @@
 """Short-circuit reads as an operator meets them."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,7 +24,7 @@ def open_replicas(driver):
     paths = set()
     for link in Path(f"/proc/{driver.process.pid}/fd").iterdir():
         with suppress(FileNotFoundError):
-            paths.add(os.readlink(link))
+            paths.add(str(link.readlink()))
     return {path for path in paths if "/blk_" in path}
 
 

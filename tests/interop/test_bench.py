@@ -107,3 +107,12 @@ def test_the_disk_balancer_is_measured_on_weft(tmp_path):
     for title in ("4 MiB replicas, two tmpfs", "64 KiB replicas, one real disk"):
         assert f"| {title} |" in tables
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_pyarrow_is_measured_on_weft(tmp_path):
+    options = ["--arrow", "--systems", "weft", "--size", "16m", "--rounds", "1"]
+    tables = run_bench(*options, "--tmpfs", tmp_path)
+    for title in ("RS-6-3 write", "Replicated read, short-circuit", "64 KiB files read"):
+        assert f"| {title}" in tables
+    assert not list(tmp_path.iterdir())
