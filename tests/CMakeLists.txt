@@ -29,6 +29,9 @@ target_sources(datanode_test PRIVATE unit/client/fake_data_node.cc unit/client/s
 weft_test(cluster_test cluster weft_cli weft::hdfs)
 
 weft_test(power_test power weft_namenode weft_datanode weft_journalnode)
+# Not in the library, where another test's linker might take it for an inline function's sake.
+file(GLOB file_layer CONFIGURE_DEPENDS support/power/*.cc)
+target_sources(power_test PRIVATE ${file_layer})
 # These calls, RocksDB's too, go to support/power/wrapped_calls.cc.
 foreach(call fsync fdatasync sync_file_range write pwrite open mkdir link rename renameat2 unlink
     ftruncate statvfs usleep)
