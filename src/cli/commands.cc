@@ -21,8 +21,9 @@ int WithSiteFiles(const Invocation& invocation) {
   return config ? kRun(*config, invocation.arguments) : ReportFailure(config.error());
 }
 
-int RunBalancerCommand(const Config& config, Arguments arguments) {
-  return RunBalancer(config, arguments, [](const Result<void>& /*start*/) {});
+template <auto kRun>
+int RunInForeground(const Config& config, Arguments arguments) {
+  return kRun(config, arguments, [](const Result<void>& /*start*/) {});
 }
 
 template <const Subcommand& kPage>
@@ -112,11 +113,11 @@ std::span<const Command> Commands() {
       {.summary = "even out how full the DataNodes are",
        .kind = kDaemon,
        .page = &kBalancerPage,
-       .run = WithSiteFiles<RunBalancerCommand>},
+       .run = WithSiteFiles<RunInForeground<RunBalancer>>},
       {.summary = "move blocks to the disks that their policies ask for",
        .kind = kDaemon,
        .page = &kMoverPage,
-       .run = WithSiteFiles<RunMover>},
+       .run = WithSiteFiles<RunInForeground<RunMover>>},
   });
   return kCommands;
 }

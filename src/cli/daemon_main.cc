@@ -144,21 +144,13 @@ Result<KeptFiles> KeepFilesOf(const std::string& role, const Config& config) {
 }
 
 /// How it ends is in its log; nobody waits for its exit code.
-Result<void> BalanceInBackground(const Invocation& invocation, const Config& config,
-                                 StartReport& report) {
-  ASSIGN_OR_RETURN(const KeptFiles files, KeepFilesOf(invocation.command, config));
-  RunBalancer(config, invocation.arguments, [&report](const Result<void>& start) {
-    report.Send(start ? kReady : start.error().message());
-  });
-  return {};
-}
-
-/// Likewise.
+template <auto kRun>
 Result<void> MoveInBackground(const Invocation& invocation, const Config& config,
                               StartReport& report) {
   ASSIGN_OR_RETURN(const KeptFiles files, KeepFilesOf(invocation.command, config));
-  report.Send(kReady);
-  RunMover(config, invocation.arguments);
+  kRun(config, invocation.arguments, [&report](const Result<void>& start) {
+    report.Send(start ? kReady : start.error().message());
+  });
   return {};
 }
 
@@ -227,8 +219,10 @@ Result<void> RunDaemonProgram(Arguments words, NameNodeOptions& options, StartRe
   ASSIGN_OR_RETURN(const Invocation invocation, Invocation::Parse(words));
   SetLogLevel(invocation.log_level.value_or(LogLevel::kInfo));
   ASSIGN_OR_RETURN(const Config config, invocation.LoadConfig());
-  if (invocation.command == "balancer") return BalanceInBackground(invocation, config, report);
-  if (invocation.command == "mover") return MoveInBackground(invocation, config, report);
+  if (invocation.command == "balancer") {
+    return MoveInBackground<RunBalancer>(invocation, config, report);
+  }
+  if (invocation.command == "mover") return MoveInBackground<RunMover>(invocation, config, report);
   ASSIGN_OR_RETURN(options, OptionsOf(invocation));
   if (!options.serves()) {
     ASSIGN_OR_RETURN(const std::string outcome, RunOffline(options, config));

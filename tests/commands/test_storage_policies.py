@@ -110,7 +110,7 @@ def test_mover_takes_blocks_between_disks_and_between_nodes(tiered, top, tmp_pat
 
     tiered.set(top, "COLD")
     tiered.set(f"{top}/large", "WARM")
-    (tmp_path / "paths").write_text(f"{top}/ec\n\n{top}\n")
+    (tmp_path / "paths").write_text(f"{top}/ec\n\n{top}\r\n")
     assert SUCCESS in tiered.hdfs("mover", "-f", tmp_path / "paths")
     assert tiered.types(f"{top}/large") == {"ARCHIVE ARCHIVE DISK"}
     assert tiered.only_on(f"{top}/ec") | tiered.only_on(f"{top}/small") == {"ARCHIVE"}
@@ -183,6 +183,31 @@ def test_stopped_mover_gives_way_at_once(tiered, top):
     tiered.await_stored(top, ["ARCHIVE"] * 3)
 
 
+def test_policy_may_change_back_in_mid_move(tiered, top):
+    tiered.fill(top)
+    tiered.set(top, "COLD")
+    with tiered.in_mid_move(top) as mover:
+        tiered.set(top, "HOT")
+        tiered.finish(mover)
+    assert tiered.only_on(top) == {"DISK"}
+    tiered.await_stored(f"{top}/large", ["DISK"] * 3)
+    tiered.await_stored(f"{top}/ec/wide", ["DISK"])
+    tiered.verify(top)
+
+
+def test_mover_runs_in_the_background(tiered, top, tmp_path):
+    tiered.put(top, MIB)
+    tiered.set(top, "COLD")
+    folders = dict.fromkeys(("HADOOP_PID_DIR", "HADOOP_LOG_DIR"), str(tmp_path))
+    start = ("--daemon", "start", "mover", "-p")
+    assert "needs at least one" in tiered.hdfs.fails(*start, env=folders).stderr
+    eve = folders | {"HADOOP_USER_NAME": "eve"}
+    assert "Superuser" in tiered.hdfs.fails(*start, top, env=eve).stderr
+    tiered.hdfs(*start, top, env=folders)
+    wait_until(lambda: any(SUCCESS in f.read_text() for f in tmp_path.glob("*.log")), "its end", 30)
+    tiered.await_stored(top, ["ARCHIVE"] * 3)
+
+
 def test_satisfy_outlasts_a_killed_namenode_and_a_rename(start_cluster):
     tiered = Tiered(start_cluster(datanodes=len(SMALL), disk_types=SMALL), SMALL)
     hdfs, cluster = tiered.hdfs, tiered.cluster
@@ -211,8 +236,10 @@ def test_mover_goes_on_through_a_failover_and_killed_datanodes(start_cluster):
     tiered.put("/data/file", 8 * MIB, "-Ddfs.blocksize=1m")
     tiered.set("/data", "COLD")
     with tiered.in_mid_move("/data") as mover:
-        cluster.kill(cluster.active(), "dn0", "dn3")
-        cluster.start("dn0", "dn3")
+        former = cluster.active()
+        cluster.kill(former, "dn0", "dn3")
+        assert cluster.active() != former
+        cluster.start(former, "dn0", "dn3")
         cluster.wait_until_ready()
         tiered.finish(mover)
     wait_until(lambda: tiered.types("/data") == {"ARCHIVE ARCHIVE ARCHIVE"}, "no excess", 30)

@@ -27,7 +27,7 @@ Result<std::vector<std::string>> PathsForMover(Arguments arguments) {
   std::vector<std::string> paths(options.operands().begin(), options.operands().end());
   if (options.Has("-f")) {
     ASSIGN_OR_RETURN(const std::string text, ReadTextFile(options.Value("-f")));
-    paths = absl::StrSplit(text, '\n', absl::SkipWhitespace());
+    paths = absl::StrSplit(text, absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
   }
   // Also for an empty file, as in Hadoop.
   if (paths.empty()) paths.emplace_back("/");
@@ -60,7 +60,8 @@ Result<MoverErrand> ReadMoverErrand(Shell& shell, Arguments arguments) {
   return errand;
 }
 
-Result<BalancerEnding> CarryOutMoverErrand(Shell& shell, const MoverErrand& errand) {
+Result<BalancerEnding> CarryOutMoverErrand(Shell& shell, const MoverErrand& errand,
+                                           const BalancerStartListener& on_start) {
   for (const std::string& path : errand.request.paths()) {
     if (WasInterrupted()) break;
     // Hadoop passes over a missing path, though in silence.
@@ -71,18 +72,23 @@ Result<BalancerEnding> CarryOutMoverErrand(Shell& shell, const MoverErrand& erra
     Warn(fmt::format("mover: passing over {}: {}", path, status.error().message()));
   }
   ASSIGN_OR_RETURN(const auto name_node, NameNodeOf(shell, errand.place));
-  return HoldMoverRun(*name_node, errand.request);
+  return HoldMoverRun(*name_node, errand.request, [&] { on_start({}); });
 }
 
-BalancerExit MoveAndReport(Shell& shell, Arguments arguments) {
+BalancerExit MoveAndReport(Shell& shell, Arguments arguments,
+                           const BalancerStartListener& on_start) {
   const Result<MoverErrand> errand = ReadMoverErrand(shell, arguments);
-  const Result<BalancerEnding> ending = errand ? CarryOutMoverErrand(shell, *errand) : errand.error();
+  const Result<BalancerEnding> ending =
+      errand ? CarryOutMoverErrand(shell, *errand, on_start) : errand.error();
   if (!ending) {
+    on_start(ending.error());
     shell.Report(ending.error());
     if (ending.error().code() != Code::kInvalidArgument) return BalancerExit::kFailed;
     PrintToStderr(fmt::format("Usage: hdfs {}\n", Synopsis(kMoverPage)));
     return BalancerExit::kMisused;
   }
+  on_start(ending->exit == BalancerExit::kLevel ? Result<void>()
+                                                : Error(Code::kIo, ending->message));
   const std::string line = ending->message + " Exiting...\n";
   const bool incomplete =
       ending->exit == BalancerExit::kNoPairs || ending->exit == BalancerExit::kNoProgress;
@@ -92,11 +98,11 @@ BalancerExit MoveAndReport(Shell& shell, Arguments arguments) {
 
 }  // namespace
 
-int RunMover(const Config& config, Arguments arguments) {
+int RunMover(const Config& config, Arguments arguments, const BalancerStartListener& on_start) {
   Shell shell(config, kMoverPage.name, kExitMinusOne);
   CatchInterruptions();
   const Instant began = SystemClock().Now();
-  const BalancerExit exit = MoveAndReport(shell, arguments);
+  const BalancerExit exit = MoveAndReport(shell, arguments, on_start);
   const std::chrono::hh_mm_ss took(
       std::chrono::floor<std::chrono::seconds>(SystemClock().Now() - began));
   std::string time = fmt::format("{}sec", took.seconds().count());

@@ -14,8 +14,9 @@ constexpr std::chrono::seconds kMoverProgressPeriod{10};
 
 class MoverRun {
  public:
-  MoverRun(client::NameNode& name_node, proto::MoveRequest request)
-      : name_node_(name_node), start_(std::move(request)) {
+  MoverRun(client::NameNode& name_node, proto::MoveRequest request,
+           const std::function<void()>& on_granted)
+      : name_node_(name_node), on_granted_(on_granted), start_(std::move(request)) {
     start_.set_version(proto::MOVER_PROTOCOL_CURRENT);
     start_.set_run_id(NewRunId());
     renewal_ = start_;
@@ -71,6 +72,7 @@ class MoverRun {
     if (first && answer.state() == MoveAnswer::SAFE_MODE) {
       return BalancerEnding{BalancerExit::kFailed, "The NameNode is in safe mode."};
     }
+    if (answer.state() == MoveAnswer::WORKING) on_granted_();
     if (answer.state() != MoveAnswer::ENDED) return std::nullopt;
 
     const std::uint64_t left = answer.stuck_blocks() + answer.failed_blocks();
@@ -96,6 +98,7 @@ class MoverRun {
   }
 
   client::NameNode& name_node_;
+  const std::function<void()>& on_granted_;
   proto::MoveRequest start_;
   proto::MoveRequest renewal_;
 
@@ -108,8 +111,9 @@ class MoverRun {
 
 }  // namespace
 
-Result<BalancerEnding> HoldMoverRun(client::NameNode& name_node, proto::MoveRequest request) {
-  return MoverRun(name_node, std::move(request)).Run();
+Result<BalancerEnding> HoldMoverRun(client::NameNode& name_node, proto::MoveRequest request,
+                                    const std::function<void()>& on_granted) {
+  return MoverRun(name_node, std::move(request), on_granted).Run();
 }
 
 }  // namespace weft::cli
