@@ -161,6 +161,38 @@ def test_an_upgrade_is_rolled_back_and_the_next_finalized(start_cluster, driver)
     assert list(cluster.directory.glob("nn*/name/rollback")) == []
 
 
+def test_a_rollback_brings_a_deleted_snapshot_back_with_its_bytes(start_cluster, driver):
+    def assert_snapshot_holds(name, files):
+        for path, (seed, length) in files.items():
+            assert client.verify(f"/.snapshot/{name}{path}", seed) == length, path
+
+    hdfs = start_cluster(datanodes=3)
+    client = Client(driver, hdfs.cluster)
+    before = write_files(client)
+    hdfs("dfsadmin", "-allowSnapshot", "/")
+    hdfs("dfs", "-createSnapshot", "/", "old")
+    after = change_files(client, before)
+    assert_snapshot_holds("old", before)
+
+    hdfs("dfsadmin", "-rollingUpgrade", "prepare")
+    hdfs("dfs", "-createSnapshot", "/", "new")
+    hdfs("dfs", "-deleteSnapshot", "/", "old")
+    for path in after:
+        assert client("truncate", path, 0 if "striped" in path else 7) == ["true"]
+    await_reclaiming(hdfs, client)
+    assert_snapshot_holds("new", after)
+
+    hdfs.cluster.kill("nn0")
+    hdfs.cluster.hdfs("namenode", "-rollback", daemon="nn0")
+    hdfs.cluster.start("nn0")
+    hdfs.cluster.wait_until_ready()
+    assert hdfs("dfs", "-ls", "-C", "/.snapshot").split() == ["/.snapshot/old"]
+    assert_snapshot_holds("old", before)
+    hdfs("dfs", "-deleteSnapshot", "/", "old")
+    await_no_spare_replica(hdfs, client, after)
+    assert_holds(hdfs, client, after)
+
+
 def test_a_lone_namenode_upgrades_as_hadoops_does(start_cluster, driver):
     hdfs = start_cluster(datanodes=3)
     cluster = hdfs.cluster

@@ -119,7 +119,7 @@ Result<boost::json::object> DescribeBlocks(const View& view, const Path& file, s
   for (; index < count && index - first < kBlocksSearchedForPage &&
          blocks.size() < kBlocksOnBrowsedPage;
        ++index) {
-    ASSIGN_OR_RETURN(const PlacedBlock block, BlockAt(view.rows(), file.last(), index));
+    ASSIGN_OR_RETURN(const PlacedBlock block, UpheldBlockAt(view.rows(), file.last(), index));
     ASSIGN_OR_RETURN(const BlockHealth health, BlockHealth::Of(view.blocks(), block.row));
     const std::string_view verdict = BlockHealthName(block.row, health);
     if (only_unhealthy && (verdict == "healthy" || verdict == "open")) continue;

@@ -114,7 +114,7 @@ int BlockHealth::Count(CopyState state) const {
 Result<std::vector<BlockRow>> LostBlocks(const View& view, const Inode& file) {
   std::vector<BlockRow> lost;
   for (std::uint64_t index = 0; index < file.row.file().blocks(); ++index) {
-    ASSIGN_OR_RETURN(PlacedBlock block, BlockAt(view.rows(), file, index));
+    ASSIGN_OR_RETURN(PlacedBlock block, UpheldBlockAt(view.rows(), file, index));
     if (block.row.state != BlockState::kComplete) continue;
     ASSIGN_OR_RETURN(const BlockHealth health, BlockHealth::Of(view.blocks(), block.row));
     if (health.lost()) lost.push_back(std::move(block.row));

@@ -71,7 +71,7 @@ Result<bool> PrintBlock(View& view, std::string_view name, const Options& option
     out.Print("\nBlock {} does not exist\n", name);
     return false;
   }
-  ASSIGN_OR_RETURN(const BlockRow row, ToBlockRow(view.rows(), id, *stored));
+  ASSIGN_OR_RETURN(const BlockRow row, RowToUphold(view.rows(), id, *stored));
   ASSIGN_OR_RETURN(const BlockHealth health, BlockHealth::Of(view.blocks(), row));
   out.Print("\nBlock Id: {}\nBlock belongs to: {}\n", name, Printable(file->Text()));
   PrintCopies(row, health, options, out);

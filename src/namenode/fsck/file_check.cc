@@ -75,7 +75,7 @@ class FileCheck {
     totals_.checked.Add(size);
     RETURN_IF_ERROR(PrintHeading(size));
     for (std::uint64_t index = 0; index < file_.row.file().blocks(); ++index) {
-      ASSIGN_OR_RETURN(const PlacedBlock block, BlockAt(view_.rows(), file_, index));
+      ASSIGN_OR_RETURN(const PlacedBlock block, UpheldBlockAt(view_.rows(), file_, index));
       ASSIGN_OR_RETURN(const BlockHealth health, BlockHealth::Of(view_.blocks(), block.row));
       const bool complete = block.row.state == BlockState::kComplete;
       if (complete) {

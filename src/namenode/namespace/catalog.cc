@@ -7,15 +7,6 @@
 #include "namenode/store/upgrade.h"
 
 namespace weft::namenode {
-namespace {
-
-Result<BlockRow> RowToUphold(const Rows& rows, BlockId id, const proto::StoredBlock& stored) {
-  Result<BlockRow> row = ToBlockRow(rows, id, stored);
-  if (row) row->layout.replication = ReplicationToKeep(stored);
-  return row;
-}
-
-}  // namespace
 
 Result<std::optional<BlockRow>> Catalog::FindBlock(BlockId id) const {
   ASSIGN_OR_RETURN(auto stored, rows_.Find<proto::StoredBlock>(BlockKey(id)));

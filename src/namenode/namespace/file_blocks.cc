@@ -37,6 +37,16 @@ proto::StoredBlock ToStoredBlock(InodeId file, const BlockRow& block) {
   return stored;
 }
 
+Result<PlacedBlock> ReadPlacedBlock(const Rows& rows, const Inode& file, std::uint64_t index,
+                                    decltype(ToBlockRow)& to_row) {
+  ASSIGN_OR_RETURN(const auto place,
+                   rows.Require<proto::FileBlock>(FileBlockKey(file.id(), index)));
+  const BlockId id(place.block_id());
+  ASSIGN_OR_RETURN(const auto stored, rows.Require<proto::StoredBlock>(BlockKey(id)));
+  ASSIGN_OR_RETURN(BlockRow row, to_row(rows, id, stored));
+  return PlacedBlock{.row = std::move(row), .offset = place.offset()};
+}
+
 BlockId IssueBlockId(Edit& edit, bool striped) {
   proto::NamespaceCounters& counters = edit.ChangeCounters();
   if (!striped) {
@@ -81,6 +91,12 @@ int ReplicationToKeep(const proto::StoredBlock& stored) {
   return static_cast<int>(most);
 }
 
+Result<BlockRow> RowToUphold(const Rows& rows, BlockId id, const proto::StoredBlock& stored) {
+  Result<BlockRow> row = ToBlockRow(rows, id, stored);
+  if (row) row->layout.replication = ReplicationToKeep(stored);
+  return row;
+}
+
 Result<BlockLayout> LayoutOf(const Rows& rows, const proto::Inode::File& file) {
   return MakeLayout(rows, file.replication(), file.ec_policy_id());
 }
@@ -90,12 +106,11 @@ std::uint64_t StoredBytes(const BlockLayout& layout, std::uint64_t length) {
 }
 
 Result<PlacedBlock> BlockAt(const Rows& rows, const Inode& file, std::uint64_t index) {
-  ASSIGN_OR_RETURN(const auto place,
-                   rows.Require<proto::FileBlock>(FileBlockKey(file.id(), index)));
-  const BlockId id(place.block_id());
-  ASSIGN_OR_RETURN(const auto stored, rows.Require<proto::StoredBlock>(BlockKey(id)));
-  ASSIGN_OR_RETURN(BlockRow row, ToBlockRow(rows, id, stored));
-  return PlacedBlock{.row = std::move(row), .offset = place.offset()};
+  return ReadPlacedBlock(rows, file, index, ToBlockRow);
+}
+
+Result<PlacedBlock> UpheldBlockAt(const Rows& rows, const Inode& file, std::uint64_t index) {
+  return ReadPlacedBlock(rows, file, index, RowToUphold);
 }
 
 Result<std::optional<PlacedBlock>> LastBlock(const Rows& rows, const Inode& file,

@@ -19,6 +19,9 @@ Result<BlockRow> ToBlockRow(const Rows& rows, BlockId id, const proto::StoredBlo
 /// The block's own, or more if snapshots have it with more.
 int ReplicationToKeep(const proto::StoredBlock& stored);
 
+/// With that replication, by which a block's health is judged. Never store such a row.
+Result<BlockRow> RowToUphold(const Rows& rows, BlockId id, const proto::StoredBlock& stored);
+
 /// How the file's new blocks are stored.
 Result<BlockLayout> LayoutOf(const Rows& rows, const proto::Inode::File& file);
 
@@ -27,6 +30,8 @@ std::uint64_t StoredBytes(const BlockLayout& layout, std::uint64_t length);
 
 /// `index` must be below the file's count of blocks.
 Result<PlacedBlock> BlockAt(const Rows& rows, const Inode& file, std::uint64_t index);
+/// The same with the row to uphold.
+Result<PlacedBlock> UpheldBlockAt(const Rows& rows, const Inode& file, std::uint64_t index);
 /// Nothing if the file has no more than `skipped` blocks.
 Result<std::optional<PlacedBlock>> LastBlock(const Rows& rows, const Inode& file,
                                              std::uint64_t skipped = 0);

@@ -22,6 +22,18 @@ Result<std::optional<Path>> ResolveRecovering(Edit& edit, InodeId file) {
   return path;
 }
 
+Result<proto::FileBlock> LastPlace(const Rows& rows, const Inode& file) {
+  return rows.Require<proto::FileBlock>(FileBlockKey(file.id(), file.row.file().blocks() - 1));
+}
+
+// Even if no replica could be copied, the original's row is not cut: one may yet come back.
+Result<BlockId> IdToClose(const Rows& rows, const Inode& file, const BlockRow& recovered) {
+  if (!file.row.file().has_copy_id()) return recovered.id;
+  ASSIGN_OR_RETURN(const auto place, LastPlace(rows, file));
+  if (place.whole().length() == recovered.length) return recovered.id;
+  return BlockId(file.row.file().copy_id());
+}
+
 void LogRecovered(const std::string& path, const BlockRow& before, const BlockRow& after) {
   if (after.length < before.length) {
     LogWarning("Closed {}, but DataNodes had only {} of the {} bytes flushed to blk_{}", path,
@@ -82,8 +94,7 @@ Result<bool> TakeFromWriter(Edit& edit, Inode& file) {
 
 Result<void> BeginTruncation(Edit& edit, Inode& file, const BlockRow& last) {
   ASSIGN_OR_RETURN(const bool kept, UpgradeKeeps(edit.rows(), last.id));
-  ASSIGN_OR_RETURN(const auto place, edit.rows().Require<proto::FileBlock>(
-                                         FileBlockKey(file.id(), file.row.file().blocks() - 1)));
+  ASSIGN_OR_RETURN(const auto place, LastPlace(edit.rows(), file));
   ASSIGN_OR_RETURN(const bool in_snapshot, IsInSnapshot(edit, file.id(), place.since()));
   if (kept || in_snapshot) RETURN_IF_ERROR(ReserveCopy(edit, file, last));
   file.row.mutable_file()->mutable_writer()->set_truncating(true);
@@ -122,6 +133,7 @@ Result<void> CommitRecovery(Edit& edit, InodeId file, GenerationStamp stamp, Blo
   edit.AfterCommit([text = path->Text(), before = last->row, after = block] {
     LogRecovered(text, before, after);
   });
+  ASSIGN_OR_RETURN(block.id, IdToClose(edit.rows(), inode, block));
   if (block.id != last->row.id) RETURN_IF_ERROR(SwitchToCopy(edit, inode));
   RETURN_IF_ERROR(DropCopy(edit, inode.row));
   if (block.length == 0) {

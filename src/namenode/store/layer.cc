@@ -65,10 +65,8 @@ Result<void> Layer::Scan(std::string_view prefix, std::string_view from,
 
 RowChange& Draft::ChangeOf(std::string key) {
   if (const RowChange* known = index_.Find(key)) {
-    // A row that changes twice has mostly just changed.
-    auto& changes = *edit_.mutable_changes();
-    return *std::ranges::find(changes.rbegin(), changes.rend(), known,
-                              [](const RowChange& change) { return &change; });
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it is one of this draft's own.
+    return const_cast<RowChange&>(*known);
   }
   RowChange& change = *edit_.add_changes();
   change.set_key(std::move(key));

@@ -15,7 +15,7 @@ constexpr std::size_t kMaxRememberedKeptBlocks = 1'000'000;
 Result<void> VisitBlocksOf(const View& view, const Path& path, const BlockWalk::Visitor& visit) {
   const std::uint32_t policy_id = StoragePolicyIdOf(path);
   for (std::uint64_t index = 0; index < path.last().row.file().blocks(); ++index) {
-    ASSIGN_OR_RETURN(const PlacedBlock block, BlockAt(view.rows(), path.last(), index));
+    ASSIGN_OR_RETURN(const PlacedBlock block, UpheldBlockAt(view.rows(), path.last(), index));
     RETURN_IF_ERROR(visit(block.row, policy_id));
   }
   return {};
@@ -67,7 +67,7 @@ Result<void> BlockWalk::VisitKept(const View& view, const Inode& file, const Vis
   if (blocks == 0) return {};
   ASSIGN_OR_RETURN(const std::optional<Path> live, PathOf(view.present(), file.id()));
   for (std::uint64_t index = 0; index < blocks; ++index) {
-    ASSIGN_OR_RETURN(const PlacedBlock block, BlockAt(view.rows(), file, index));
+    ASSIGN_OR_RETURN(const PlacedBlock block, UpheldBlockAt(view.rows(), file, index));
     const BlockId id = block.row.id;
     if (live) {
       ASSIGN_OR_RETURN(const auto now,

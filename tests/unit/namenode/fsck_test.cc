@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "hadoop/corrupt_files.pb.h"
+#include "hadoop/rewriting.pb.h"
 #include "hadoop/snapshots.pb.h"
 #include "namenode/fsck/output.h"
 #include "namenode/fsck/service.h"
@@ -88,6 +89,14 @@ class Fsck : public NamespaceFixture {
     }
   }
 
+  void Snap(const std::string& directory) {
+    Must(Call("allowSnapshot", At(directory)));
+    hadoop::SnapshotRequest snapshot;
+    snapshot.set_snapshot_root(directory);
+    snapshot.set_snapshot_name("s");
+    Must(Call<hadoop::CreateSnapshotResponse>("createSnapshot", snapshot));
+  }
+
   void ListHosts(std::string_view key, std::string_view hosts) {
     std::ofstream(dir_ / "hosts") << hosts;
     Must(config_.Set(key, dir_ / "hosts"));
@@ -113,11 +122,7 @@ class Fsck : public NamespaceFixture {
 TEST_F(Fsck, SnapshotsAreCheckedOnRequestAndNeverChanged) {
   Put("/d/f", {10});
   const std::int64_t id = nodes_[0].replicas.begin()->first.value();
-  Must(Call("allowSnapshot", At("/d")));
-  hadoop::SnapshotRequest snapshot;
-  snapshot.set_snapshot_root("/d");
-  snapshot.set_snapshot_name("s");
-  Must(Call<hadoop::CreateSnapshotResponse>("createSnapshot", snapshot));
+  Snap("/d");
   Must(Delete("/d/f"));
   LoseAllReplicas();
 
@@ -126,6 +131,19 @@ TEST_F(Fsck, SnapshotsAreCheckedOnRequestAndNeverChanged) {
               AllOf(HasSubstr("/d/.snapshot/s/f: MISSING"), EndsWith("is CORRUPT")));
   EXPECT_THAT(Report("includeSnapshots=1&listcorruptfileblocks=1"), HasSubstr("/d/.snapshot/s/f"));
   EXPECT_THAT(Report(fmt::format("blockId=blk_{}", id)), HasSubstr("belongs to: /d/.snapshot/s/f"));
+}
+
+TEST_F(Fsck, TheReplicationThatASnapshotKeepsIsTheTarget) {
+  Put("/d/f", {10});
+  Snap("/d");
+  hadoop::SetReplicationRequest lower;
+  lower.set_src("/d/f");
+  lower.set_replication(1);
+  ASSERT_TRUE(Must(Ask("setReplication", lower)));
+  EXPECT_THAT(Report(), HasSubstr("Over-replicated blocks:\t0"));
+  nodes_[0].replicas.clear();
+  nodes_[0].ReportAll();
+  EXPECT_THAT(Report(), HasSubstr("Target Replicas is 3 but found 2"));
 }
 
 TEST_F(Fsck, SlicesVisitEverythingOnceAndInOrder) {

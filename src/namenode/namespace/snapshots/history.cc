@@ -1,6 +1,6 @@
 #include "namenode/namespace/snapshots/history.h"
 
-#include <algorithm>
+#include <map>
 
 #include "namenode/namespace/file_blocks.h"
 #include "namenode/namespace/quotas/usage.h"
@@ -140,7 +140,7 @@ class Historian {
     if (!old) return {};
     proto::StoredBlock block;
     RETURN_IF_ERROR(Rows::Parse(key, change.row(), block));
-    if (block.complete() && !old->complete()) RETURN_IF_ERROR(KeepEnding(key, block));
+    if (block.complete() && !old->complete()) RETURN_IF_ERROR(OnEnded(key, *old, block));
 
     // Operations know nothing of floors, so only reclaiming writes a row that has them.
     if (!block.has_floors()) *block.mutable_floors() = old->floors();
@@ -152,11 +152,30 @@ class Historian {
     return {};
   }
 
-  // A snapshot that had the block open shows it as it first ended, whatever is appended later.
-  Result<void> KeepEnding(const std::string& key, const proto::StoredBlock& block) {
+  Result<void> OnEnded(const std::string& key, const proto::StoredBlock& old,
+                       const proto::StoredBlock& block) {
     const InodeId file(block.file_id());
-    ASSIGN_OR_RETURN(const bool contained, IsInSnapshot(edit_, file));
-    if (!contained) return {};
+    ASSIGN_OR_RETURN(const auto keeper, holdings_.NewestWith(file));
+    if (!keeper) return {};
+    ASSIGN_OR_RETURN(const auto link, before_.Get(LinkKey(file), Heat::kOrdinary));
+    if (!link) RETURN_IF_ERROR(ChargeOrphan(IdInBlockKey(key), old.length(), block));
+    return KeepEnding(file, key, block);
+  }
+
+  // When its file went, only the bytes that the NameNode knew of were counted.
+  Result<void> ChargeOrphan(BlockId id, std::uint64_t counted, const proto::StoredBlock& block) {
+    if (block.length() <= counted) return {};
+    ASSIGN_OR_RETURN(const BlockRow row, ToBlockRow(before_, id, block));
+    HeldItem item = ItemSince(0);
+    proto::Usage& usage = *item.mutable_usage() = UsageOfBlock(row.layout, row.length);
+    AddUsage(usage, UsageOfBlock(row.layout, counted), -1);
+    usage.set_length(static_cast<std::int64_t>(row.length - counted));
+    RETURN_IF_ERROR(holdings_.Add(InodeId(block.file_id()), std::move(item)));
+    return {};
+  }
+
+  // A snapshot that had the block open shows it as it first ended, whatever is appended later.
+  Result<void> KeepEnding(InodeId file, const std::string& key, const proto::StoredBlock& block) {
     ASSIGN_OR_RETURN(const auto earlier, before_.Get(HistoryKey(key, era_), Heat::kOrdinary));
     if (earlier) return {};
     proto::StoredBlock ending;
@@ -171,7 +190,9 @@ class Historian {
     auto& floors = *block.mutable_floors()->mutable_floors();
     // No snapshot has been made since the first lowering in this era.
     if (!floors.empty() && floors.rbegin()->until() == era_) return {};
-    const int had = static_cast<int>(old.layout().replication());
+    const InodeId file(old.file_id());
+    ASSIGN_OR_RETURN(const int had, ReplicationInSnapshot(file));
+    if (std::cmp_less_equal(had, block.layout().replication())) return {};
     HeldItem item = ItemSince(0);
     item.set_block_id(id.value());
     item.set_floor(true);
@@ -179,12 +200,25 @@ class Historian {
       AddUsage(*item.mutable_usage(), UsageOfBlock({.replication = had}, block.length()));
       AddUsage(*item.mutable_usage(), UsageOfBlock({.replication = kept}, block.length()), -1);
     }
-    ASSIGN_OR_RETURN(const bool needed, holdings_.Add(InodeId(old.file_id()), std::move(item)));
-    if (!needed) return {};
+    RETURN_IF_ERROR(holdings_.Add(file, std::move(item)));
     auto& floor = *floors.Add();
     floor.set_replication(had);
     floor.set_until(era_);
     return {};
+  }
+
+  /// In the newest with the file, or 0. An older one with more has left a floor of its own.
+  Result<int> ReplicationInSnapshot(InodeId file) {
+    const auto [known, is_new] = replications_.try_emplace(file);
+    if (!is_new) return known->second;
+    ASSIGN_OR_RETURN(const auto keeper, holdings_.NewestWith(file));
+    if (!keeper) return 0;
+    const PastRows past(before_, keeper->snapshot);
+    ASSIGN_OR_RETURN(const auto link, past.Require<proto::InodeLink>(LinkKey(file)));
+    ASSIGN_OR_RETURN(const auto inode,
+                     past.Require<proto::Inode>(EntryKey(InodeId(link.parent()), link.name())));
+    known->second = static_cast<int>(inode.file().replication());
+    return known->second;
   }
 
   HeldItem ItemSince(Era since) const {
@@ -207,6 +241,7 @@ class Historian {
   const Era era_;
   std::string date_;
   Holdings holdings_;
+  std::map<InodeId, int> replications_;
 };
 
 }  // namespace

@@ -16,6 +16,11 @@ class Holdings {
  public:
   explicit Holdings(Edit& edit) : edit_(edit), lineage_(edit) {}
 
+  /// Among the snapshots made before this edit.
+  Result<std::optional<Keeper>> NewestWith(InodeId inode) {
+    return lineage_.NewestWith(inode, {0, edit_.counters_before().era()});
+  }
+
   /// Lists an item of an inode's past. False, and nothing is done, if no snapshot needs it.
   Result<bool> Add(InodeId inode, HeldItem item);
   /// Writes the lists, and charges their usage to the directories that the snapshots have the

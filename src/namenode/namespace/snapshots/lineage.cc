@@ -22,14 +22,19 @@ Result<Lineage::Node*> Lineage::NodeOf(InodeId id, Heat heat) {
   return &nodes_.emplace(id, std::move(node)).first->second;
 }
 
-Result<std::optional<Era>> Lineage::OwnSnapshot(const Stay& stay, const Node& node) const {
+Result<std::optional<Era>> Lineage::OwnSnapshot(const Stay& stay, Node& node) const {
   if (!node.snapshottable || node.snapshottable->snapshots() == 0) return std::nullopt;
   const Era newest = node.snapshottable->newest();
   if (newest < stay.eras.since) return std::nullopt;
   if (newest < stay.eras.until) return newest;
-  ASSIGN_OR_RETURN(const auto snapshot, NewestSnapshotIn(snapshots_, stay.inode, stay.eras));
-  if (!snapshot) return std::nullopt;
-  return snapshot->id();
+  const auto [earlier, is_new] = node.newest_before.try_emplace(stay.eras.until);
+  if (is_new) {
+    ASSIGN_OR_RETURN(const auto snapshot,
+                     NewestSnapshotIn(snapshots_, stay.inode, {0, stay.eras.until}));
+    if (snapshot) earlier->second = snapshot->id();
+  }
+  if (earlier->second < stay.eras.since) return std::nullopt;
+  return earlier->second;
 }
 
 // The newest comes last.

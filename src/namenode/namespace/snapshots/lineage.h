@@ -20,7 +20,8 @@ struct Keeper {
 class Lineage {
  public:
   explicit Lineage(const Rows& rows) : links_(rows), snapshots_(rows) {}
-  /// An edit's own changes to links have no history yet, but the snapshots that it deletes are gone.
+  /// An edit's own changes to links have no history yet, but the snapshots that it deletes are
+  /// gone.
   explicit Lineage(const Edit& edit) : links_(edit.before()), snapshots_(edit.rows()) {}
 
   /// The newest snapshot among those of `eras` that contains the inode.
@@ -34,11 +35,13 @@ class Lineage {
   struct Node {
     std::optional<proto::Snapshottable> snapshottable;
     std::optional<proto::InodeLink> link;
-    std::optional<std::vector<Stay>> earlier_parents;  // Read when first needed.
+    // These two are read when first needed.
+    std::optional<std::vector<Stay>> earlier_parents;
+    std::map<Era, std::optional<Era>> newest_before;
   };
 
   Result<Node*> NodeOf(InodeId id, Heat heat);
-  Result<std::optional<Era>> OwnSnapshot(const Stay& stay, const Node& node) const;
+  Result<std::optional<Era>> OwnSnapshot(const Stay& stay, Node& node) const;
   Result<void> AddParents(const Stay& stay, Node& node, std::vector<Stay>& parents) const;
 
   const Rows& links_;

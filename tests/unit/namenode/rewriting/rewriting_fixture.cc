@@ -1,5 +1,6 @@
 #include "rewriting_fixture.h"
 
+#include "namenode/server/upgrade_calls.h"
 #include "wire/convert.h"
 
 namespace weft::namenode::test {
@@ -151,6 +152,13 @@ Result<bool> RewritingFixture::SetReplication(const std::string& path, int repli
   request.set_src(path);
   request.set_replication(replication);
   return Ask("setReplication", request);
+}
+
+void RewritingFixture::Upgrade(hadoop::RollingUpgradeRequest::Action action) {
+  if (protocol_->Find("rollingUpgrade") == nullptr) ServeUpgrades(*names_, *protocol_);
+  hadoop::RollingUpgradeRequest request;
+  request.set_action(action);
+  Must(Call<hadoop::RollingUpgradeResponse>("rollingUpgrade", request));
 }
 
 BlockRow RewritingFixture::LastRow(const std::string& path) {

@@ -4,6 +4,7 @@
 
 #include "../namespace_fixture.h"
 #include "hadoop/rewriting.pb.h"
+#include "hadoop/upgrade.pb.h"
 
 namespace weft::namenode::test {
 
@@ -39,6 +40,7 @@ class RewritingFixture : public NamespaceFixture {
   Result<bool> Truncate(const std::string& path, std::uint64_t length);
   Result<hadoop::Empty> Concat(const std::string& target, const Names& sources);
   Result<bool> SetReplication(const std::string& path, int replication);
+  void Upgrade(hadoop::RollingUpgradeRequest::Action action);
 
   /// The committed row of the file's last block.
   BlockRow LastRow(const std::string& path);

@@ -1,6 +1,4 @@
 // What an upgrade keeps.
-#include "hadoop/upgrade.pb.h"
-#include "namenode/server/upgrade_calls.h"
 #include "namenode/store/keys.h"
 #include "rewriting_fixture.h"
 
@@ -13,16 +11,9 @@ class Upgrading : public RewritingFixture {
  protected:
   void SetUp() override {
     RewritingFixture::SetUp();
-    ServeUpgrades(*names_, *protocol_);
     Put("/f", {100});
     original_ = LastRow("/f").id;
-    Act(hadoop::RollingUpgradeRequest::PREPARE);
-  }
-
-  void Act(hadoop::RollingUpgradeRequest::Action action) {
-    hadoop::RollingUpgradeRequest request;
-    request.set_action(action);
-    ASSERT_OK(Call<hadoop::RollingUpgradeResponse>("rollingUpgrade", request));
+    Upgrade(hadoop::RollingUpgradeRequest::PREPARE);
   }
 
   std::optional<BlockRow> OriginalRow() {
@@ -50,11 +41,11 @@ TEST_F(Upgrading, ADeletedBlockThatLosesAReplicaIsRepaired) {
 TEST_F(Upgrading, FinalizingLeavesNoRowOfIt) {
   ASSERT_TRUE(Must(Delete("/f")));
   ASSERT_TRUE(OriginalRow());
-  Act(hadoop::RollingUpgradeRequest::FINALIZE);
+  Upgrade(hadoop::RollingUpgradeRequest::FINALIZE);
   const std::string table = TableKey(Table::kUpgrade);
   EXPECT_OK(names_->store().latest().Scan(
       table, table, [](auto, auto) -> Result<bool> { return Error(Code::kIo, "a row is left"); }));
-  Act(hadoop::RollingUpgradeRequest::PREPARE);
+  Upgrade(hadoop::RollingUpgradeRequest::PREPARE);
   EXPECT_FALSE(OriginalRow());
 }
 
@@ -76,7 +67,7 @@ TEST_F(CopyingForUpgrade, TheOriginalIsKeptAsItWasBeforeTheCut) {
 }
 
 TEST_F(CopyingForUpgrade, TheOriginalStaysTheFilesEvenIfTheUpgradeIsFinalized) {
-  Act(hadoop::RollingUpgradeRequest::FINALIZE);
+  Upgrade(hadoop::RollingUpgradeRequest::FINALIZE);
   names_->blocks().CatchUp();
   EXPECT_EQ(ReplicasLeft(), 3);
   EXPECT_EQ(LastRow("/f").id, original_);
@@ -88,7 +79,7 @@ TEST_F(CopyingForUpgrade, ADeletedFileLeavesNoRowAndItsReplicasUntilTheEnd) {
   EXPECT_EQ(names_->totals().replicated_blocks, 0);
   names_->blocks().CatchUp();
   EXPECT_EQ(ReplicasLeft(), 3);
-  Act(hadoop::RollingUpgradeRequest::FINALIZE);
+  Upgrade(hadoop::RollingUpgradeRequest::FINALIZE);
   EXPECT_TRUE(Eventually([&] {
     Pass(1s);
     return ReplicasLeft() == 0;

@@ -1,6 +1,4 @@
 // What snapshots keep, and when they let it go.
-#include "hadoop/upgrade.pb.h"
-#include "namenode/server/upgrade_calls.h"
 #include "snapshot_fixture.h"
 
 namespace weft::namenode::test {
@@ -97,6 +95,22 @@ TEST_F(SnapshotHistory, ATruncationCutsACopyAndLeavesTheBlockAsItWas) {
   EXPECT_TRUE(SettlesAtReplicas(6));
 }
 
+TEST_F(SnapshotHistory, ATruncationThatFindsNoReplicaLeavesTheBlockAsItWasToo) {
+  Put("/d/f", {100});
+  const proto::ReportedReplica replica = nodes_[0].replicas.begin()->second;
+  Must(Snap("s"));
+  for (FakeDataNode& node : nodes_) node.replicas.clear();
+  ASSERT_TRUE(Must(Truncate("/d/f", 40)));
+  for (const FakeDataNode& node : nodes_) node.ReportAll();
+
+  nodes_[0].Change(replica);
+  names_->blocks().CatchUp();
+  EXPECT_EQ(LastRow("/d/.snapshot/s/f").length, 100);
+  EXPECT_EQ(Must(Locate("/d/.snapshot/s/f")).last_block().locs_size(), 1);
+  EXPECT_FALSE(Must(Locate("/d/.snapshot/s/f")).last_block().corrupt());
+  EXPECT_THAT(BlockLengths("/d/f"), ElementsAre(40));
+}
+
 TEST_F(SnapshotHistory, ABlockThatWasInMidFileKeepsItsLengthThoughItGrows) {
   Put("/d/f", {50, 100});
   Must(Snap("s"));
@@ -127,6 +141,16 @@ TEST_F(SnapshotHistory, ItsReplicationIsUpheldUntilItGoes) {
   Must(Drop("s"));
   EXPECT_EQ(LastRow("/d/f").layout.replication, 1);
   EXPECT_TRUE(SettlesAtReplicas(1));
+}
+
+TEST_F(SnapshotHistory, ButNotAReplicationThatNoSnapshotSaw) {
+  Put("/d/f", {10});
+  Must(Snap("s"));
+  for (const int replication : {9, 4, 2}) {
+    ASSERT_TRUE(Must(SetReplication("/d/f", replication)));
+    EXPECT_EQ(LastRow("/d/f").layout.replication, std::max(replication, 3));
+  }
+  EXPECT_EQ(Must(Summarize("/d")).space_consumed(), 30);
 }
 
 TEST_F(SnapshotHistory, ABlockThatOnlyItHoldsIsRepaired) {
@@ -180,8 +204,11 @@ TEST_F(SnapshotHistory, TheLastBlockOfAFileDeletedWhileOpenIsRecoveredEvenAfterA
   EXPECT_THAT(BlockLengths("/d/.snapshot/s/f"), ElementsAre(30));
   EXPECT_EQ(LastRow("/d/.snapshot/s/f").state, BlockState::kComplete);
   EXPECT_THAT(KeysIn(Table::kLeases), testing::IsEmpty());
+  const hadoop::ContentSummary held = Must(Summarize("/d"));
+  EXPECT_EQ(std::tuple(held.snapshot_length(), held.space_consumed()), std::tuple(30, 90));
   Must(Drop("s"));
   EXPECT_TRUE(SettlesAtReplicas(0));
+  ExpectNoHistory();
 }
 
 TEST_F(SnapshotHistory, AnAbandonedBlockIsInNoSnapshot) {
@@ -227,21 +254,15 @@ TEST_F(SnapshotHistory, LargeDeletionsGoOnAfterACrashAndShowInNoLaterSnapshot) {
 }
 
 TEST_F(SnapshotHistory, AnUpgradeKeepsWhatADeletedSnapshotLetsGo) {
-  ServeUpgrades(*names_, *protocol_);
-  const auto act = [&](hadoop::RollingUpgradeRequest::Action action) {
-    hadoop::RollingUpgradeRequest request;
-    request.set_action(action);
-    Must(Call<hadoop::RollingUpgradeResponse>("rollingUpgrade", request));
-  };
   Put("/d/f", {10});
   const BlockId id = LastRow("/d/f").id;
   Must(Snap("s"));
   Must(Delete("/d/f"));
-  act(hadoop::RollingUpgradeRequest::PREPARE);
+  Upgrade(hadoop::RollingUpgradeRequest::PREPARE);
   Must(Drop("s"));
   EXPECT_TRUE(Must(Catalog(names_->store().latest()).FindBlock(id)));
   EXPECT_EQ(ReplicasLeft(), 3);
-  act(hadoop::RollingUpgradeRequest::FINALIZE);
+  Upgrade(hadoop::RollingUpgradeRequest::FINALIZE);
   EXPECT_TRUE(SettlesAtReplicas(0));
 }
 

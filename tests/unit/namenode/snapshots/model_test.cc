@@ -27,13 +27,23 @@ class SnapshotModel : public RandomHistory {
     }
   }
 
+  /// A group here has less than a cell, so its first internal block holds it all.
+  bool IsOnADataNode(const Portrait::Block& block) const {
+    return std::ranges::any_of(nodes_, [&](const FakeDataNode& node) {
+      const auto replica = node.replicas.find(BlockId(block.id));
+      return replica != node.replicas.end() && replica->second.length() >= block.length;
+    });
+  }
+
   /// The blocks are exactly those that some picture has, each with the replication that any asks.
   void CheckBlocks() {
     std::map<std::int64_t, std::uint32_t> wanted;
+    ReplicasLeft();
     const auto add = [&](const Picture& picture) {
       for (const auto& [path, portrait] : picture) {
         for (const auto& block : portrait.blocks) {
           wanted[block.id] = std::max(wanted[block.id], portrait.replication);
+          EXPECT_TRUE(IsOnADataNode(block)) << path << " " << block.id;
         }
       }
     };
@@ -54,7 +64,8 @@ class SnapshotModel : public RandomHistory {
     for (auto snapshot = taken_.rbegin(); snapshot != taken_.rend(); ++snapshot) {
       const auto id_at = [&](const std::string& path) {
         const bool above = path.size() < snapshot->root.size();
-        return above ? live_.at(path).id : snapshot->picture.at(path.substr(snapshot->root.size())).id;
+        return above ? live_.at(path).id
+                     : snapshot->picture.at(path.substr(snapshot->root.size())).id;
       };
       for (const auto& [below, portrait] : snapshot->picture) {
         if (!seen.insert(portrait.id).second) continue;
@@ -84,6 +95,7 @@ class SnapshotModel : public RandomHistory {
   void CheckAll() {
     CheckSnapshots();
     AwaitCalm();
+    ASSERT_EQ(PictureOf(""), live_);
     CheckSnapshots();
     CheckDiffs();
     CheckBlocks();
@@ -102,11 +114,17 @@ TEST_P(SnapshotModel, AgreesWithARandomHistory) {
   if (GetParam() % 2 == 0) Must(SetQuota("/", 100'000, kLeave));
   Must(SetStoragePolicy("/d/a", "ONE_SSD"));
   Must(SetStoragePolicy("/e", "HOT"));
+  MakeStriped("/striped");
+  Must(Delete("/striped"));
+  const bool upgrades = GetParam() % 3 == 0;
   live_ = PictureOf("");
   for (int step = 1; step <= kSteps && !HasFailure(); ++step) {
     SCOPED_TRACE(fmt::format("step {}", step));
     Step();
-    if (step == kSteps / 2) Crash();
+    if (step == 60 && upgrades) Upgrade(hadoop::RollingUpgradeRequest::PREPARE);
+    if (step == 120) Crash();
+    if (step == 180 && upgrades) Upgrade(hadoop::RollingUpgradeRequest::FINALIZE);
+    if (step == 200) Restart();
     if (step % 8 == 0) CheckAll();
   }
 

@@ -18,6 +18,7 @@ struct Portrait {
 
   std::uint64_t id = 0;
   bool directory = false;
+  bool striped = false;
   std::uint32_t mode = 0;
   std::uint32_t replication = 0;
   std::uint64_t name_quota = 0;

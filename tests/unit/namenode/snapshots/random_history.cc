@@ -24,6 +24,7 @@ void RandomHistory::Portray(const std::string& path, const hadoop::FileStatus& s
                             Portrait& portrait) {
   portrait = {.id = status.file_id(),
               .directory = status.file_type() == hadoop::FileStatus::IS_DIR,
+              .striped = status.has_ec_policy(),
               .mode = status.permission().perm(),
               .replication = status.block_replication(),
               .tag = TagOf(path)};
@@ -41,7 +42,8 @@ void RandomHistory::Portray(const std::string& path, const hadoop::FileStatus& s
   }
   std::uint64_t length = 0;
   for (const hadoop::LocatedBlock& block : blocks) {
-    portrait.blocks.push_back({static_cast<std::int64_t>(block.b().block_id()), block.b().num_bytes()});
+    portrait.blocks.push_back(
+        {static_cast<std::int64_t>(block.b().block_id()), block.b().num_bytes()});
     length += block.b().num_bytes();
   }
   EXPECT_EQ(length, status.length()) << path;
@@ -82,7 +84,9 @@ std::string RandomHistory::NewPath() {
 }
 
 void RandomHistory::Write() {
-  Result<OpenFile> file = Create(CreateOf(NewPath(), hadoop::CREATE | hadoop::OVERWRITE));
+  hadoop::CreateRequest request = CreateOf(NewPath(), hadoop::CREATE | hadoop::OVERWRITE);
+  if (Below(6) == 0) request.set_ec_policy_name("XOR-2-1-1024k");
+  Result<OpenFile> file = Create(request);
   if (!Went(file)) return;
   for (int blocks = Below(12) == 0 ? 18 : Below(3); blocks > 0 && Went(AddBlock(*file)); --blocks) {
     Fill(*file, 1 + Below(1000));
@@ -92,7 +96,9 @@ void RandomHistory::Write() {
 
 void RandomHistory::LeaveOpen() {
   const bool is_new = Below(2) == 0;
-  Result<OpenFile> file = is_new ? Create(NewPath()) : Append(Pick(false));
+  const std::string path = is_new ? NewPath() : Pick(false);
+  if (live_.contains(path) && live_.at(path).striped) return;
+  Result<OpenFile> file = is_new ? Create(path) : Append(path);
   if (!Went(file)) return;
   if (!file->last) Must(AddBlock(*file));
   const std::uint64_t length = file->last->b().num_bytes() + 2 + Below(100);
@@ -116,7 +122,7 @@ void RandomHistory::Rewrite() {
     Went(Extend(path, 1 + Below(100)));
   } else if (choice < 5) {
     const std::vector<std::uint64_t> lengths = BlockLengths(path);
-    const bool between = !lengths.empty() && choice == 2;
+    const bool between = !lengths.empty() && (choice == 2 || live_.at(path).striped);
     EXPECT_TRUE(Must(Truncate(path, between ? lengths.front() : Below(Stat(path).length() + 1))));
   } else {
     Went(Concat(path, {path.substr(0, path.rfind('/')) + (choice == 5 ? "/a" : "/b")}));
@@ -166,6 +172,7 @@ void RandomHistory::DropSnapshot() {
   const auto dropped = taken_.begin() + Below(taken_.size());
   Must(Drop(dropped->name, dropped->root));
   taken_.erase(dropped);
+  EXPECT_EQ(PictureOf(""), live_);
 }
 
 void RandomHistory::Step() {

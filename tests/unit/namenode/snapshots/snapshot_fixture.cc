@@ -151,7 +151,7 @@ Result<void> SnapshotFixture::Sync(const OpenFile& file, std::int64_t length) {
 
 Result<void> SnapshotFixture::Extend(const std::string& path, std::uint64_t bytes) {
   ASSIGN_OR_RETURN(OpenFile file, Append(path));
-  if (!file.last) RETURN_IF_ERROR(AddBlock(file));
+  if (!file.last || file.policy) RETURN_IF_ERROR(AddBlock(file));
   Fill(file, file.last->b().num_bytes() + bytes);
   EXPECT_TRUE(Must(Complete(file)));
   return {};
