@@ -47,6 +47,20 @@ def test_javas_writes_land_on_the_disks_of_their_policy(start_cluster, drivers):
         assert client.verify(f"/{policy}/file", 1) == 3 * MIB
 
 
+def test_java_writes_a_lazy_file_of_one_replica_without_sending_checksums(weft):
+    weft.java("mkdirs", "/files/lazy")
+    policy = ("-setStoragePolicy", "-path", "/files/lazy", "-policy", "LAZY_PERSIST")
+    Hdfs(weft.cluster)("storagepolicies", *policy)
+    for path in ("/files/lazy/file", "/files/plain"):
+        weft.java.put(path, "1", 1, 3 * MIB + 1)
+    for client in weft.clients.values():
+        assert client.verify("/files/lazy/file", 1) == 3 * MIB + 1
+    lazy, plain = (
+        weft.java("checksum", f"/files/{name}", "MD5MD5CRC") for name in ("lazy/file", "plain")
+    )
+    assert lazy == plain
+
+
 @pytest.mark.slow
 def test_both_commands_say_the_same_of_both_systems(start_cluster):
     weft = start_cluster(datanodes=1).cluster

@@ -42,6 +42,7 @@ class BlockReceiver {
         budget_(budget),
         spec_(reception.checksum),
         stays_open_(reception.stays_open),
+        sums_optional_(reception.sums_optional),
         on_packet_(reception.on_packet),
         bytes_written_(reception.bytes_written) {}
 
@@ -72,7 +73,7 @@ class BlockReceiver {
       return Refuse(header.seqno, got.error());
     }
     RETURN_IF_ERROR(pipeline_.Forward(header, sums_, data_));
-    if (!data_.empty()) RETURN_IF_ERROR(RejectIfFailed(header, Store(header.offset)));
+    if (!data_.empty()) RETURN_IF_ERROR(RejectIfFailed(header, Store(header)));
     if (bytes_written_) bytes_written_->Add(data_.size());
     // The mirror has the packet already, so its sync overlaps this one.
     if (header.last) {
@@ -86,9 +87,15 @@ class BlockReceiver {
     return {};
   }
 
-  Result<void> Store(std::uint64_t offset) {
-    if (spec_ == replica_.checksum()) return replica_.Append(offset, data_, sums_);
-    return AppendTranslated(replica_, offset, data_);
+  bool OmitsSums(const wire::PacketHeader& header) const {
+    return sums_optional_ && header.checksum_bytes == 0;
+  }
+
+  Result<void> Store(const wire::PacketHeader& header) {
+    if (spec_ == replica_.checksum() && !OmitsSums(header)) {
+      return replica_.Append(header.offset, data_, sums_);
+    }
+    return AppendTranslated(replica_, header.offset, data_);
   }
 
   Result<void> End() {
@@ -109,6 +116,7 @@ class BlockReceiver {
     sums_ = buffer_.bytes().subspan(header.data_bytes, header.checksum_bytes);
     RETURN_IF_ERROR(upstream_.Fill(sums_));
     RETURN_IF_ERROR(upstream_.Fill(data_));
+    if (OmitsSums(header)) return {};
     return ec::VerifyChecksums(spec_, data_, sums_, header.offset);
   }
 
@@ -126,7 +134,7 @@ class BlockReceiver {
   }
 
   Result<void> CheckShape(const wire::PacketHeader& header) const {
-    if (header.checksum_bytes != spec_.SumsBytes(header.data_bytes)) {
+    if (!OmitsSums(header) && header.checksum_bytes != spec_.SumsBytes(header.data_bytes)) {
       return Fail(Code::kProtocol, "{} bytes of data need {} bytes of checksums, not {}",
                   header.data_bytes, spec_.SumsBytes(header.data_bytes), header.checksum_bytes);
     }
@@ -159,6 +167,7 @@ class BlockReceiver {
   BufferBudget& budget_;
   const ec::ChecksumSpec spec_;
   const bool stays_open_;
+  const bool sums_optional_;
   const std::function<void(std::size_t)>& on_packet_;
   Counter* const bytes_written_;
 

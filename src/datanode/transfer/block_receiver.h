@@ -16,6 +16,8 @@ struct Reception {
   ec::ChecksumSpec checksum;
   /// The packets are a copy of a replica that is being written, so the last does not finalize it.
   bool stays_open = false;
+  /// Hadoop's client sends none for a LAZY_PERSIST file of one replica. They are then made here.
+  bool sums_optional = false;
   /// Told of the size of each packet. May be empty.
   std::function<void(std::size_t bytes)> on_packet{};
   /// Counts the data of the packets that are stored. May be null.

@@ -206,6 +206,7 @@ class BlockWrite {
     } else if (!IsTransfer(request_)) {
       reception_.on_packet = [this](std::size_t /*bytes*/) { context_.right_of_way.Yield(); };
     }
+    reception_.sums_optional = request_.allow_lazy_persist();
     reception_.bytes_written = &context_.meters.bytes_written;
     Inlet inlet(upstream_, ticket_ ? &context_.handover : nullptr,
                 context_.timeouts.WriterTimeout());
