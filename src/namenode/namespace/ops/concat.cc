@@ -12,11 +12,9 @@
 namespace weft::namenode::ops {
 namespace {
 
-Result<Path> ResolveConcatFile(Edit& edit, const std::string& text) {
-  if (text.starts_with(fmt::format("/{}/", kReservedName))) {
-    return Fail(Code::kIo, "Concat operation doesn't support .reserved relative path : {}", text);
-  }
-  return ResolveFile(edit, text);
+Result<void> RequireUnreserved(const std::string& text) {
+  if (!text.starts_with(fmt::format("/{}/", kReservedName))) return {};
+  return Fail(Code::kIo, "Concat operation doesn't support .reserved relative path : {}", text);
 }
 
 Result<void> CheckConcatSource(const Edit& edit, const Path& source, const Path& target) {
@@ -62,7 +60,7 @@ Result<std::vector<Inode>> ResolveConcatSources(const hadoop::ConcatRequest& req
   std::set<InodeId> seen;
   std::uint64_t blocks = 0;
   for (const std::string& src : request.srcs()) {
-    ASSIGN_OR_RETURN(Path source, ResolveConcatFile(edit, src));
+    ASSIGN_OR_RETURN(Path source, ResolveFile(edit, src));
     RETURN_IF_ERROR(CheckConcatSource(edit, source, target));
     if (!seen.insert(source.last().id()).second) {
       return Fail(Code::kInvalidArgument, "concat: at least two of the source files are the same");
@@ -93,7 +91,9 @@ Result<void> MoveBlocks(Edit& edit, Inode& source, Inode& target) {
 
 Result<hadoop::Empty> Concat(const hadoop::ConcatRequest& request, Edit& edit) {
   if (request.srcs().empty()) return Fail(Code::kInvalidArgument, "No sources given");
-  ASSIGN_OR_RETURN(Path path, ResolveConcatFile(edit, request.trg()));
+  RETURN_IF_ERROR(RequireUnreserved(request.trg()));
+  for (const std::string& src : request.srcs()) RETURN_IF_ERROR(RequireUnreserved(src));
+  ASSIGN_OR_RETURN(Path path, ResolveFile(edit, request.trg()));
   RETURN_IF_ERROR(RequireAccess(edit, path, kWrite));
   if (path.last().is_open()) {
     return Fail(Code::kInvalidArgument, "concat: target file {} is under construction",

@@ -30,7 +30,7 @@ Result<void> RequireLocationsInSafeMode(const View& view, const Path& path,
 Result<hadoop::GetBlockLocationsResponse> GetBlockLocations(
     const hadoop::GetBlockLocationsRequest& request, View& view, std::optional<InodeId>& accessed) {
   if (request.offset() > INT64_MAX || request.length() > INT64_MAX) {
-    return Fail(Code::kInvalidArgument, "Negative offset or length is not supported. File: {}",
+    return Fail(Code::kPrecondition, "Negative offset or length is not supported. File: {}",
                 request.src());
   }
   ASSIGN_OR_RETURN(const Path path, ResolveFile(view, request.src()));
