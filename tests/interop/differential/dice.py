@@ -1,12 +1,22 @@
 """Random calls, most of them on things that exist and some of them wrong."""
 
 import random
+import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from posixpath import dirname, join
 
-from tests.interop.differential.pair import BLOCK, CLEAR, KEEP, POLICY, SUPERUSER, ById, Call
+from tests.interop.differential.pair import (
+    BLOCK,
+    CLEAR,
+    HANDLES,
+    KEEP,
+    POLICY,
+    SUPERUSER,
+    ById,
+    Call,
+)
 
 USERS = ["alice", "bob", "carol"]
 GROUPS = ["staff", "dev", "guests", "supergroup"]
@@ -25,7 +35,7 @@ ODD_XATTRS = ["USER.a", "user.A", "system.s", "security.s", "raw.r", "other.x", 
 STORAGE_POLICIES = ["HOT", "WARM", "COLD", "ONE_SSD", "ALL_SSD"]
 ODD_STORAGE_POLICIES = ["LAZY_PERSIST", "cold", "TEPID"]
 ODD_EC_POLICIES = ["replication", "RS-3-2-1024k", "missing"]
-HANDLES = ["h1", "h2"]
+MAKES_OR_MOVES = re.compile("raw-|mkdir|put|rename|delete")
 
 
 class _NothingFitsError(Exception):
@@ -43,7 +53,14 @@ class Dice:
             (command,) = self.random.choices(list(self.mix.weights), self.mix.weights.values())
             with suppress(_NothingFitsError):
                 arguments = tuple(ARGUMENTS[command](self))
-                return Call(self.user(command, arguments), command, arguments)
+                call = Call(self.user(command, arguments), command, arguments)
+                # What is set on the root would outlast the history.
+                if (
+                    call.paths[:1] != ["/"]
+                    or command not in CHANGES
+                    or MAKES_OR_MOVES.match(command)
+                ):
+                    return call
 
     def one(self, choices):
         return self.random.choice(choices)
@@ -187,7 +204,10 @@ class Dice:
     def xattr(self, past=0.03):
         """A path with extended attributes, and mostly the name of one."""
         path = self.among(lambda entry: entry.get("xattrs"), past)
-        return [self.astray(path), self.mostly(self.known[path]["xattrs"], XATTRS + ODD_XATTRS, 0.3)]
+        return [
+            self.astray(path),
+            self.mostly(self.known[path]["xattrs"], XATTRS + ODD_XATTRS, 0.3),
+        ]
 
     def set_xattr(self):
         path = self.xattr()[0] if self.chance(0.5) else self.path()
@@ -323,7 +343,11 @@ def _mix(privileged, **factors):
 MIXES = {
     "plain": _mix(0.5, snapshot=0, diff=0, quota=0, acl=0, xattr=0, policy=0.3),
     "access": _mix(0.15, snapshot=0, diff=0, quota=0, acl=4, xattr=3, access=5, chown=3),
-    "quotas": _mix(0.85, snapshot=0, diff=0, quota=4, summary=3, acl=0, xattr=0, replication=3, policy=2),
-    "snapshots": _mix(0.85, snapshot=2, diff=10, quota=0, acl=0.3, xattr=0.3, policy=0.3, rename=1.5),
+    "quotas": _mix(
+        0.85, snapshot=0, diff=0, quota=4, summary=3, acl=0, xattr=0, replication=3, policy=2
+    ),
+    "snapshots": _mix(
+        0.85, snapshot=2, diff=10, quota=0, acl=0.3, xattr=0.3, policy=0.3, rename=1.5
+    ),
     "everything": _mix(0.6, snapshot=2, diff=4),
 }

@@ -3,17 +3,19 @@
 import re
 import time
 from collections import Counter
+from contextlib import suppress
 from itertools import zip_longest
 from pathlib import PurePosixPath
 from posixpath import dirname
 
 from tests.interop.differential.dice import CHANGES, MIXES, Dice
-from tests.interop.differential.excuses import excused
-from tests.interop.differential.pair import SUPERUSER, ById, Call, parse_entry
+from tests.interop.differential.excuses import excused, is_lifted
+from tests.interop.differential.pair import SUPERUSER, Call, InodeNumbers, is_within, parse_entry
 
 SURVEY_PERIOD = 25
 SHRINK_SECONDS = 60
 SNAPSHOT_PART = re.compile(r"/\.snapshot/[^/]+")
+MOVES = ("rename", "rename2", "raw-rename")
 DETAILS = ["acl", "xattrs", "quota", "summary", "storage-policy", "ec-policy"]
 
 # What shows that the dice got somewhere: a pattern for `CALL -> FIELDS` of a call that succeeded.
@@ -53,14 +55,8 @@ def _brief(outcome):
     return f"{outcome.exception}: {outcome.message}" if outcome.exception else outcome.fields[:3]
 
 
-def _plain(word):
-    if isinstance(word, ById):
-        return word.path.rstrip("/") + word.rest or "/"
-    return str(word).removeprefix("/.reserved/raw")
-
-
-def _paths(call):
-    return [path for path in map(_plain, call.arguments) if path.startswith("/")]
+class _PartedError(Exception):
+    """An excused difference has left the two namespaces unlike each other."""
 
 
 class History:
@@ -69,19 +65,25 @@ class History:
     def __init__(self, apache, weft):
         self.sides = apache, weft
         self.played, self.tally, self.reached = [], Counter(), Counter()
-        self.known, self.has_quotas = {}, False
+        self.known, self.has_quotas, self.numbers = {}, False, InodeNumbers()
+        self.moved_since_snapshot = False
         for side in self.sides:
             side.empty()
         self.survey()
 
     def compare(self, call):
-        apache, weft = (side(call) for side in self.sides)
-        if apache != weft and call.command == "quota":
+        apache = self.sides[0](call)
+        if is_lifted(call, apache):
+            return apache
+        weft = self.numbers.as_on_apache(self.sides[1](call), apache)
+        if apache != weft and call.command == "quota" and call.paths != ["/"]:
             # Apache's running totals drift from what is stored, even below zero.
             self.sides[0].recount()
             apache = self.sides[0](call)
         if apache != weft and not excused(call, apache, weft, self):
             raise DifferenceError(call, apache, weft)
+        if call.command in CHANGES and bool(apache.exception) != bool(weft.exception):
+            raise _PartedError
         return apache
 
     def ask(self, command, *arguments):
@@ -93,27 +95,32 @@ class History:
             self._compare_usage_above(call)
         outcome = self.compare(call)
         self.has_quotas |= "-quota" in call.command and outcome.kind == "ok"
+        if call.command in MOVES and outcome.kind == "ok":
+            self.moved_since_snapshot |= any("/.snapshot/" in path for path in self.known)
         self.tally[call.command, outcome.kind] += 1
         if outcome.kind == "ok":
             line = f"{call} -> {'|'.join(outcome.fields)}"
             self.reached.update(name for name, sign in DEEP_STATES.items() if re.search(sign, line))
         if call.command in CHANGES:
             self._settle(call, outcome)
+            if call.command in ("mkdirs", "put", "raw-mkdirs", "raw-put") and outcome.exception:
+                self._clear_half_done(call)
             if outcome.kind == "ok" or "Quota" in outcome.kind:
                 self._look_at_changes(call)
         return outcome
 
     def roll(self, seed, mix, count):
         dice = Dice(f"{mix} {seed}", self.known, MIXES[mix])
-        for step in range(1, count + 1):
-            self.play(dice.roll())
-            if step % SURVEY_PERIOD == 0:
-                self.survey()
-        self.compare_everything()
+        with suppress(_PartedError):
+            for step in range(1, count + 1):
+                self.play(dice.roll())
+                if step % SURVEY_PERIOD == 0:
+                    self.survey()
+            self.compare_everything()
 
     def survey(self, top="/"):
         """Compares the listings from there down, and notes them for the dice."""
-        below = [path for path in self.known if f"{path}/".startswith(f"{top.rstrip('/')}/")]
+        below = [path for path in self.known if is_within(path, top)]
         before = {path: self.known.pop(path) for path in below}
         for entry in map(parse_entry, self.ask("tree", top).fields):
             path = entry["path"]
@@ -139,14 +146,31 @@ class History:
             for side in self.sides:
                 side.wait_until_closed(call.arguments[0])
 
+    def _clear_half_done(self, call):
+        """Refused, Apache may have made the directories above, or removed the file to replace."""
+        apache, weft = self.sides
+        for path in map(PurePosixPath, call.paths):
+            for step in [*reversed(path.parents[:-1]), path]:
+                had = str(step) in self.known
+                if had and step != path:
+                    continue
+                odd, other = (weft, apache) if had else (apache, weft)
+                if ".snapshot" not in step.parts and odd.has(step) and not other.has(step):
+                    odd.root("delete", step, "recursive")
+                    self.ask("set-times", str(step.parent), 1, -1)
+                    self.survey(str(step.parent))
+                    return
+
     def _compare_usage_above(self, call):
-        paths = list(self.known) if call.command == "finish" else _paths(call)
-        for folder in sorted({str(above) for path in paths for above in PurePosixPath(path, "x").parents}):
+        paths = list(self.known) if call.command == "finish" else call.paths
+        for folder in sorted(
+            {str(above) for path in paths for above in PurePosixPath(path, "x").parents}
+        ):
             if folder != "/" and self.known.get(folder, {}).get("type") == "directory":
                 self.ask("quota", folder)
 
     def _look_at_changes(self, call):
-        paths = _paths(call)
+        paths = call.paths
         for path in paths:
             self.ask("status", dirname(path))
             self.survey(path)
@@ -171,6 +195,8 @@ def shrink(apache, weft, calls, difference):
             history.compare(difference.call)
         except DifferenceError as found:
             return found if found.sort == difference.sort else None
+        except _PartedError:
+            pass
         return None
 
     size = len(calls)

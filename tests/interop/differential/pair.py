@@ -3,7 +3,7 @@
 import re
 import subprocess
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from peer import client
@@ -36,7 +36,7 @@ SITE = {
     "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": "3",
     "dfs.client.block.write.locateFollowingBlock.retries": "13",
 }
-# Both systems number inodes in their own way.
+HANDLES = ["h1", "h2"]
 INODE_ID = re.compile(r"(?<=\bid=)\d+|(?<=/\.inodes/)\d+")
 KEEP, CLEAR = 2**63 - 1, -1
 NO_INODE = 999_999_999
@@ -53,11 +53,22 @@ class ById:
         return f"/.reserved/.inodes/<{self.path}>{self.rest}"
 
 
+def _plain(word):
+    if isinstance(word, ById):
+        return word.path.rstrip("/") + word.rest or "/"
+    return re.sub(r"^/\.reserved/raw(/|$)", "/", str(word))
+
+
 @dataclass(frozen=True)
 class Call:
     user: str
     command: str
     arguments: tuple = ()
+
+    @property
+    def paths(self):
+        """Those that it names, without a detour through /.reserved."""
+        return [path for path in map(_plain, self.arguments) if path.startswith("/")]
 
     def __str__(self):
         words = (str(word) or "''" for word in self.arguments)
@@ -79,6 +90,29 @@ class Outcome:
         return self.exception.rpartition(".")[2] or ("false" if refused else "ok")
 
 
+class InodeNumbers:
+    """Each system has its own. Two that first appear in the same place must always do so."""
+
+    def __init__(self):
+        self.apaches, self.wefts = {}, {}
+
+    def as_on_apache(self, weft, apache):
+        for ours, theirs in zip(weft.fields, apache.fields, strict=False):
+            if ours.partition(" path=")[2] == theirs.partition(" path=")[2]:
+                for one, other in zip(*map(INODE_ID.findall, (ours, theirs)), strict=False):
+                    if self.wefts.setdefault(other, one) == one:
+                        self.apaches.setdefault(one, other)
+
+        def translate(match):
+            return self.apaches.get(match[0], f"weft-{match[0]}")
+
+        return replace(weft, fields=tuple(INODE_ID.sub(translate, text) for text in weft.fields))
+
+
+def is_within(path, top):
+    return f"{path}/".startswith(f"{top.rstrip('/')}/")
+
+
 def parse_entry(text):
     """An entry of a listing as a dictionary."""
     head, _, path = text.partition(" path=")
@@ -90,7 +124,6 @@ class Side:
 
     def __init__(self, driver, cluster):
         self.root = Client(driver, cluster)
-        self.ordinals = {}
         self.root("enable-policy", *self.root("add-policy", "xor", 2, 1, 1024))
 
     def __call__(self, call):
@@ -99,7 +132,10 @@ class Side:
             fields = self.root.as_user(call.user)(call.command, *arguments)
         except ClientError as error:
             return Outcome(exception=error.kind, message=error.message[:300])
-        return Outcome(tuple(INODE_ID.sub(self._ordinal, text) for text in fields))
+        return Outcome(tuple(fields))
+
+    def has(self, path):
+        return self(Call(SUPERUSER, "status", (path,))).kind == "ok"
 
     def wait_until_closed(self, path):
         closed = Call(SUPERUSER, "is-closed", (path,))
@@ -107,6 +143,8 @@ class Side:
 
     def empty(self):
         """Leaves nothing but a root, always in the same state."""
+        for handle in HANDLES:
+            self(Call(SUPERUSER, "finish", (handle,)))
         for directory in map(parse_entry, self.root("snapshottable")):
             for snapshot in map(parse_entry, self.root("snapshots", directory["path"])):
                 self.root("delete-snapshot", directory["path"], Path(snapshot["path"]).name)
@@ -115,7 +153,6 @@ class Side:
             self.root("delete", entry["path"], "recursive")
         self.root("chmod", "/", "777")
         self.root("set-times", "/", 1, 1)
-        self.ordinals.clear()
 
     def recount(self):
         """Takes every quota off and puts it back, which makes Apache count afresh."""
@@ -132,9 +169,6 @@ class Side:
             self.root("set-quota", path, *((limit, KEEP) if kind == "names" else (KEEP, limit)))
         else:
             self.root("set-type-quota", path, kind, limit)
-
-    def _ordinal(self, match):
-        return f"#{self.ordinals.setdefault(match[0], len(self.ordinals))}"
 
     def _spell(self, word):
         if not isinstance(word, ById):

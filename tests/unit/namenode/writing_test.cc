@@ -61,7 +61,7 @@ TEST_F(Writing, ARangeGetsExactlyTheBlocksUnderIt) {
   EXPECT_THAT(OffsetsUnder(230, INT64_MAX), ElementsAre(230, 330));
   EXPECT_THAT(OffsetsUnder(331, 5), ElementsAre());
   EXPECT_EQ(Must(Locate("/f", 0, 1)).last_block().offset(), 330);
-  EXPECT_FAILS(Locate("/f", UINT64_MAX), Code::kInvalidArgument, "Negative");
+  EXPECT_FAILS(Locate("/f", UINT64_MAX), Code::kPrecondition, "Negative");
   EXPECT_FAILS(Locate("/"), Code::kNotFound, "Path is not a file");
 }
 

@@ -19,6 +19,8 @@ final class ListingCalls {
   /** Times that the test sets are earlier; later ones come from a NameNode's clock. */
   private static final long CLOCK_TIMES = 1_000_000_000;
 
+  private static final long ROOT_ID = 16_385;
+
   private ListingCalls() {}
 
   static void register(Map<String, Command> commands) {
@@ -46,7 +48,7 @@ final class ListingCalls {
     return describe((HdfsFileStatus) status, status.getPath());
   }
 
-  static String describe(HdfsFileStatus status, Path path) {
+  private static String describe(HdfsFileStatus status, Path path) {
     return String.join(
         " ",
         "type=" + (status.isDirectory() ? "directory" : "file"),
@@ -62,11 +64,16 @@ final class ListingCalls {
         "children=" + status.getChildrenNum(),
         "storage=" + status.getStoragePolicy(),
         "ec=" + AttributeCalls.name(status.getErasureCodingPolicy()),
-        "snapshottable=" + status.isSnapshotEnabled(),
+        "snapshottable=" + isSnapshottable(status),
         "path=" + path.toUri().getPath());
   }
 
-  private static String time(long milliseconds) {
+  /** Apache says so of its root, though it allows no snapshot there. */
+  private static boolean isSnapshottable(HdfsFileStatus status) {
+    return status.isSnapshotEnabled() && status.getFileId() != ROOT_ID;
+  }
+
+  static String time(long milliseconds) {
     return milliseconds < CLOCK_TIMES ? "" + milliseconds : "clock";
   }
 
@@ -112,7 +119,7 @@ final class ListingCalls {
       throws IOException {
     entries.add(describe(top));
     List<Path> folders = new ArrayList<>(top.isDirectory() ? List.of(top.getPath()) : List.of());
-    if (top.isSnapshotEnabled() && !top.getPath().toString().contains("/.snapshot/")) {
+    if (isSnapshottable((HdfsFileStatus) top) && !top.getPath().toString().contains("/.snapshot/")) {
       folders.add(new Path(top.getPath(), ".snapshot"));
     }
     for (Path folder : folders) {

@@ -2,6 +2,8 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.SnapshotDiffReport;
 import org.apache.hadoop.hdfs.protocol.SnapshotStatus;
 import org.apache.hadoop.hdfs.protocol.SnapshottableDirectoryStatus;
@@ -31,20 +33,25 @@ final class SnapshotCalls {
   private static List<?> snapshots(Command.Request request) throws IOException {
     SnapshotStatus[] found = request.fs().getSnapshotListing(request.path());
     return Arrays.stream(found == null ? new SnapshotStatus[0] : found)
-        .map(entry -> ListingCalls.describe(entry.getDirStatus(), entry.getFullPath()))
+        .map(entry -> describe(entry.getDirStatus(), entry.getFullPath()))
         .toList();
   }
 
   private static List<?> snapshottable(Command.Request request) throws IOException {
     SnapshottableDirectoryStatus[] found = request.fs().getSnapshottableDirListing();
     return Arrays.stream(found == null ? new SnapshottableDirectoryStatus[0] : found)
-        .map(
-            entry ->
-                String.format(
-                    "snapshots=%d/%d %s",
-                    entry.getSnapshotNumber(),
-                    entry.getSnapshotQuota(),
-                    ListingCalls.describe(entry.getDirStatus(), entry.getFullPath())))
+        .map(e -> "count=" + e.getSnapshotNumber() + " " + describe(e.getDirStatus(), e.getFullPath()))
         .toList();
+  }
+
+  /** Apache fills in little else here. */
+  private static String describe(HdfsFileStatus status, Path path) {
+    return String.join(
+        " ",
+        "mode=" + status.getPermission(),
+        "owner=" + status.getOwner() + ":" + status.getGroup(),
+        "modified=" + ListingCalls.time(status.getModificationTime()),
+        "id=" + status.getFileId(),
+        "path=" + path.toUri().getPath());
   }
 }
