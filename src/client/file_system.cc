@@ -3,6 +3,7 @@
 #include "client/attribute_operations.h"
 #include "client/block_reader.h"
 #include "client/file_checksum.h"
+#include "client/login.h"
 #include "client/operations.h"
 #include "client/quota_wire.h"
 #include "client/read/file_blocks.h"
@@ -24,12 +25,10 @@ std::uint64_t TimeOrUnchanged(std::optional<FileTime> time) {
   return static_cast<std::uint64_t>(time ? time->time_since_epoch().count() : -1);
 }
 
-/// The user, and who acts for that one if anybody does.
-std::pair<std::string, std::string> UsersOf(const ConnectOptions& options) {
+client::Login LoginOf(const ConnectOptions& options) {
   if (!options.user.empty()) return {options.user, options.real_user};
-  const std::string proxied = EnvironmentVariable("HADOOP_PROXY_USER").value_or("");
-  if (proxied.empty() || !options.real_user.empty()) return {HadoopUserName(), options.real_user};
-  return {proxied, HadoopUserName()};
+  if (!options.real_user.empty()) return {HadoopUserName(), options.real_user};
+  return client::DefaultLogin();
 }
 
 BlockLocation LocationFrom(const hadoop::LocatedBlock& from) {
@@ -67,7 +66,7 @@ Result<FileSystem> FileSystem::Connect(const Config& config, const ConnectOption
   ASSIGN_OR_RETURN(auto settings, client::FileSettings::From(config));
   ASSIGN_OR_RETURN(auto transfer, client::MakeTransferContext(config, "weft_" + RandomUuid()));
   transfer->verifies_checksums = options.verify_checksums;
-  const auto [user, real_user] = UsersOf(options);
+  const auto [user, real_user] = LoginOf(options);
   return FileSystem(std::make_shared<client::Session>(
       std::move(transfer), std::move(settings), "hdfs://" + authority, nameservice.Addresses(),
       failover, user, real_user));

@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/dfsadmin/each_name_node.h"
 #include "cli/dfsadmin/subcommands.h"
-#include "common/host.h"
+#include "client/login.h"
 #include "common/nameservice.h"
 #include "common/text.h"
 #include "hadoop/hdfs.pb.h"
@@ -15,8 +15,7 @@ namespace weft::cli {
 namespace {
 
 wire::IpcClient UserProtocolClient(const Address& server, std::string_view protocol) {
-  return wire::IpcClient(
-      {.server = server, .protocol = std::string(protocol), .user = HadoopUserName()});
+  return wire::IpcClient(client::LoggedIn({.server = server, .protocol = std::string(protocol)}));
 }
 
 // Any NameNode can tell. The one that did goes first in `name_nodes`.
@@ -40,7 +39,7 @@ Result<void> RunGroups(Shell& shell, const Options& options) {
   ASSIGN_OR_RETURN(const Nameservice nameservice, FindNameservice(shell.config(), ""));
   std::vector<Address> name_nodes = nameservice.Addresses();
   std::vector<std::string> users(options.operands().begin(), options.operands().end());
-  if (users.empty()) users.push_back(HadoopUserName());
+  if (users.empty()) users.push_back(client::DefaultLogin().user);
   for (const std::string& user : users) {
     ASSIGN_OR_RETURN(const auto answer, AskForGroups(name_nodes, user));
     std::string line = user + " :";

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "common/host.h"
+#include "client/login.h"
 #include "hadoop/ha_service.pb.h"
 #include "wire/ha_protocols.h"
 #include "wire/ipc_client.h"
@@ -15,11 +15,10 @@ using namespace std::chrono_literals;
 constexpr Duration kCommandTimeout = 1h;
 
 wire::IpcClient ClientOf(const HaTarget& target, std::string_view protocol, Duration timeout) {
-  return wire::IpcClient({.server = target.entry.address,
-                          .protocol = std::string(protocol),
-                          .user = HadoopUserName(),
-                          .connect_timeout = target.check_timeout,
-                          .call_timeout = timeout});
+  return wire::IpcClient(client::LoggedIn({.server = target.entry.address,
+                                           .protocol = std::string(protocol),
+                                           .connect_timeout = target.check_timeout,
+                                           .call_timeout = timeout}));
 }
 
 Result<Nameservice> ChosenNameservice(const Config& config) {

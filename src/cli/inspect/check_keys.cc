@@ -31,8 +31,8 @@ constexpr auto kIgnoredKeys = std::to_array<IgnoredKeys>({
      "Weft fails over without ZooKeeper or fencing; HDFS no longer needs the key."},
     {"dfs.namenode.secondary. dfs.secondary. dfs.namenode.backup.", Severity::kNote,
      "Weft needs no secondary NameNode; back up with `hdfs dfsadmin -fetchImage`."},
-    {"hadoop.proxyuser. hadoop.security.group.mapping", Severity::kNote,
-     "Weft believes the user that a client names, and takes groups from the NameNode's host."},
+    {"hadoop.security.group.mapping.", Severity::kWarning,
+     "Weft asks the daemon's host for groups; have it know them, by SSSD or another NSS module."},
     {"dfs.client.", Severity::kNote, "Keep it only if Hadoop's clients read these files too."},
     {"dfs. net.topology.", Severity::kNote,
      "It has no effect on Weft's daemons; you can remove it."},
@@ -99,6 +99,30 @@ std::vector<std::string> NameNodeSuffixes(const Config& config) {
   return suffixes;
 }
 
+// A user's name may have dots of its own.
+bool NamesProxyRule(std::string_view suffix) {
+  const std::size_t dot = suffix.rfind('.');
+  return dot != std::string_view::npos && IsAmong(suffix.substr(dot + 1), "users groups hosts");
+}
+
+void CheckSuffix(const Config& config, const KnownKey& known, const std::string& key,
+                 const std::string& file, Findings& findings) {
+  const std::string suffix = key.substr(known.name.size() + 1);
+  if (known.suffix == KnownKey::Suffix::kNameNode &&
+      std::ranges::count(NameNodeSuffixes(config), suffix) == 0) {
+    findings.push_back(
+        {Severity::kWarning, "unknown-suffix",
+         fmt::format("{} in {} is for {}, which is no listed nameservice or NameNode.", key, file,
+                     suffix),
+         "Correct its end, or list that in dfs.nameservices and dfs.ha.namenodes.NAMESERVICE."});
+  }
+  if (known.suffix == KnownKey::Suffix::kProxy && !NamesProxyRule(suffix)) {
+    findings.push_back({Severity::kWarning, "unknown-suffix",
+                        fmt::format("{} in {} is no proxy user's rule, and is ignored.", key, file),
+                        "End it in NAME.users, NAME.groups or NAME.hosts."});
+  }
+}
+
 void CheckKeyName(const Config& config, const std::string& key, const std::string& file,
                   Findings& findings) {
   if (const std::string_view current = CurrentKeyName(key); current != key) {
@@ -111,15 +135,7 @@ void CheckKeyName(const Config& config, const std::string& key, const std::strin
   for (const KnownKey& known : KnownKeys()) {
     const std::size_t stem = StemLength(key, known);
     if (key.substr(0, stem) != known.name || IsAmong(key, kKeysLikeSuffixed)) continue;
-    const std::string suffix = key.substr(stem + 1);
-    if (known.suffix == KnownKey::Suffix::kNameNode &&
-        std::ranges::count(NameNodeSuffixes(config), suffix) == 0) {
-      findings.push_back(
-          {Severity::kWarning, "unknown-suffix",
-           fmt::format("{} in {} is for {}, which is no listed nameservice or NameNode.", key, file,
-                       suffix),
-           "Correct its end, or list that in dfs.nameservices and dfs.ha.namenodes.NAMESERVICE."});
-    }
+    CheckSuffix(config, known, key, file, findings);
     return;
   }
   if (const auto meant = NearestKey(key)) {

@@ -181,6 +181,7 @@ constexpr auto kKnownKeys = std::to_array<KnownKey>({
     {"hadoop.caller.context.enabled", "false"},
     {"hadoop.caller.context.max.size", "128"},
     {"hadoop.caller.context.signature.max.size", "40"},
+    {"hadoop.http.authentication.type", "simple"},
     {"hadoop.http.staticuser.user", "dr.who"},
     {"hadoop.proxyuser", "", kProxy},
     {"hadoop.security.authentication", "simple"},

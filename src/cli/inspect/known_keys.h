@@ -13,6 +13,7 @@ struct KnownKey {
     kNone,
     kNameNode,  ///< A nameservice, and perhaps one of its NameNodes.
     kDisk,      ///< A storage type, a directory, or both.
+    kProxy,     ///< A user's name, and then `users`, `groups` or `hosts`.
   };
 
   std::string_view name;
