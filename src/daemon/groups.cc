@@ -1,6 +1,5 @@
 #include "daemon/groups.h"
 
-#include "common/host.h"
 #include "common/log.h"
 
 namespace weft {
@@ -22,7 +21,8 @@ bool MappingAsksHost(const Config& config) {
 
 }  // namespace
 
-Result<std::shared_ptr<Groups>> Groups::Open(const Config& config, const Clock& clock) {
+Result<std::shared_ptr<Groups>> Groups::Open(const Config& config, const Clock& clock,
+                                             AskHost ask_host) {
   using std::chrono::seconds;
   std::shared_ptr<Groups> groups(new Groups(clock));
   ASSIGN_OR_RETURN(groups->lifetime_, config.GetDuration("hadoop.security.groups.cache.secs",
@@ -33,23 +33,24 @@ Result<std::shared_ptr<Groups>> Groups::Open(const Config& config, const Clock& 
       config.GetInt("hadoop.security.groups.negative-cache.secs", 30, INT32_MIN, INT32_MAX));
   groups->lifetime_of_none_ = seconds(negative_seconds);
   ASSIGN_OR_RETURN(groups->overrides_, ReadGroupOverrides(config));
-  groups->asks_host_ = MappingAsksHost(config);
+  if (MappingAsksHost(config)) groups->ask_host_ = std::move(ask_host);
   return groups;
 }
 
 std::vector<std::string> Groups::Of(const std::string& user) {
   if (const auto fixed = overrides_.find(user); fixed != overrides_.end()) return fixed->second;
-  if (!asks_host_) return {};
+  if (!ask_host_) return {};
   const Instant now = clock_.Now();
   {
     const std::lock_guard lock(mutex_);
     const auto found = remembered_.find(user);
     if (found != remembered_.end() && now < found->second.until) return found->second.groups;
   }
-  std::vector<std::string> groups = GroupsOf(user);
+  std::vector<std::string> groups = ask_host_(user);
   const std::lock_guard lock(mutex_);
   if (now <= forgotten_) return groups;  // They may be from before the change that was meant.
-  if (remembered_.size() >= kMaxRememberedUsers) remembered_.erase(remembered_.begin());
+  // All go, or users who never return would keep their places from those who do.
+  if (remembered_.size() >= kMaxRememberedUsers) remembered_.clear();
   remembered_[user] = {.groups = groups,
                        .until = now + (groups.empty() ? lifetime_of_none_ : lifetime_)};
   return groups;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "common/clock.h"
+#include "common/host.h"
 #include "daemon/group_overrides.h"
 
 namespace weft {
@@ -15,8 +17,11 @@ namespace weft {
 /// Finds users' groups as the site files say, and remembers them for a while. Thread-safe.
 class Groups {
  public:
+  using AskHost = std::function<std::vector<std::string>(const std::string& user)>;
+
   /// `clock` must outlive the result.
-  static Result<std::shared_ptr<Groups>> Open(const Config& config, const Clock& clock);
+  static Result<std::shared_ptr<Groups>> Open(const Config& config, const Clock& clock,
+                                              AskHost ask_host = GroupsOf);
 
   /// May wait for the system's user database.
   std::vector<std::string> Of(const std::string& user);
@@ -35,7 +40,7 @@ class Groups {
   std::chrono::milliseconds lifetime_{};
   std::chrono::milliseconds lifetime_of_none_{};
   GroupOverrides overrides_;
-  bool asks_host_ = true;
+  AskHost ask_host_;  // Empty if the host is not to be asked.
 
   std::mutex mutex_;  // Guards all below.
   Instant forgotten_ = Instant::min();

@@ -5,11 +5,11 @@
 namespace weft {
 
 Result<void> RefuseUnbuiltSecurity(const Config& config) {
-  constexpr std::string_view kAuthentication = "hadoop.security.authentication";
-  if (const std::string method = config.GetString(kAuthentication, "simple");
-      absl::AsciiStrToLower(method) != "simple") {
-    return Fail(Code::kUnsupported, "{} is {}; Weft supports only simple so far", kAuthentication,
-                method);
+  for (const std::string_view key :
+       {"hadoop.security.authentication", "hadoop.http.authentication.type"}) {
+    const std::string method = config.GetString(key, "simple");
+    if (absl::AsciiStrToLower(method) == "simple") continue;
+    return Fail(Code::kUnsupported, "{} is {}; Weft supports only simple so far", key, method);
   }
   if (absl::AsciiStrToUpper(config.GetString("dfs.http.policy", "HTTP_ONLY")) == "HTTPS_ONLY") {
     return Fail(Code::kUnsupported, "dfs.http.policy is HTTPS_ONLY; Weft does not support it yet");

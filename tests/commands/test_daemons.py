@@ -118,6 +118,7 @@ def test_format_needs_force_to_overwrite(host):
         ({"dfs.datanode.data.dir": "/dev/null/disk"}, "/dev/null"),
         ({"dfs.heartbeat.interval": "often"}, "dfs.heartbeat.interval"),
         ({"hadoop.security.authentication": "kerberos"}, "kerberos"),
+        ({"hadoop.http.authentication.type": "kerberos"}, "hadoop.http.authentication.type"),
         ({"dfs.http.policy": "HTTPS_ONLY"}, "dfs.http.policy"),
     ],
 )

@@ -95,6 +95,40 @@ TEST_F(Proxies, AServerAsksBeforeEachCallSoAReloadReachesOpenConnections) {
   EXPECT_EQ(served, 1);
 }
 
+class GroupCache : public testing::Test {
+ protected:
+  int LookupsFor(std::initializer_list<std::string> users) {
+    lookups_ = 0;
+    for (const std::string& user : users) groups_->Of(user);
+    return lookups_;
+  }
+
+  ManualClock clock_;
+  int lookups_ = 0;
+  std::shared_ptr<Groups> groups_ =
+      Must(Groups::Open(Config(), clock_, [this](const std::string& user) {
+        ++lookups_;
+        return std::vector<std::string>(user == "stranger" ? 0 : 1, "staff");
+      }));
+};
+
+TEST_F(GroupCache, AnAnswerIsKeptForItsTimeOrUntilARefresh) {
+  EXPECT_EQ(LookupsFor({"ann", "stranger", "ann", "stranger"}), 2);
+  clock_.Advance(std::chrono::seconds(30));
+  EXPECT_EQ(LookupsFor({"ann"}), 0);
+  EXPECT_EQ(LookupsFor({"stranger"}), 1);
+  clock_.Advance(std::chrono::seconds(270));
+  EXPECT_EQ(LookupsFor({"ann", "ann"}), 1);
+  groups_->Forget();
+  EXPECT_EQ(LookupsFor({"ann"}), 1);
+}
+
+TEST_F(GroupCache, ThoseWhoCameOnceDoNotCrowdOutThoseWhoStay) {
+  for (int i = 0; i < 10'000; ++i) groups_->Of(std::to_string(i));
+  EXPECT_EQ(LookupsFor({"ann", "bob", "ann", "bob"}), 2);
+  EXPECT_EQ(LookupsFor({"0"}), 1);
+}
+
 TEST(GroupMapping, OverridesWinAndTheNullMappingGivesNoOthers) {
   Config config;
   EXPECT_THAT(Must(Groups::Open(config, SystemClock()))->Of("root"), testing::Contains("root"));
