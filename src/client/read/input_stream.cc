@@ -49,10 +49,12 @@ class FileInputStream final : public InputStream {
     const auto fetch = [this](std::uint64_t offset, MutableBytes bytes) {
       return ReadWith(sequential_, offset, bytes);
     };
+    into = into.first(std::min(into.size(), length() - position_));
     // A local replica is read as fast in small pieces.
     const bool gathers = blocks_.policy() || meter_.total().short_circuit_bytes == 0;
-    ASSIGN_OR_RETURN(const std::size_t count,
-                     small_reads_.Read(position_, into, gathers ? preferred_read_bytes() : 0, fetch));
+    ASSIGN_OR_RETURN(
+        const std::size_t count,
+        small_reads_.Read(position_, into, gathers ? preferred_read_bytes() : 0, fetch));
     const bool follows_last = position_ == last_read_end_;
     last_read_end_ = position_ += count;
     if (follows_last && count > 0) PrepareNextBlock();

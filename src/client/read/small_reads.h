@@ -9,14 +9,15 @@
 namespace weft::client {
 
 /// Serves a long run of small reads, such as pyarrow's of 64 KiB, from large ones. The copy costs
-/// less than the system calls that it saves, and lets other cores fetch a stripe's cells. One thread
-/// at a time.
+/// less than the system calls that it saves, and lets other cores fetch a stripe's cells. One
+/// thread at a time.
 class SmallReads {
  public:
   /// Fills its bytes from an offset in the file. The count is short only at the end.
   using Fetcher = std::function<Result<std::size_t>(std::uint64_t, MutableBytes)>;
 
-  /// As `fetch`. Large reads end on multiples of `window`; with 0, none is made.
+  /// As `fetch`, for a range within the file. Large reads end on multiples of `window`; with 0,
+  /// none is made.
   Result<std::size_t> Read(std::uint64_t offset, MutableBytes into, std::size_t window,
                            const Fetcher& fetch);
 

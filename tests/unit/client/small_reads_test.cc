@@ -16,13 +16,15 @@ class SmallReadsTest : public testing::Test {
       if (from <= unreadable && unreadable < from + into.size()) return Error(Code::kIo, "rot");
       return file.copy(reinterpret_cast<char*>(into.data()), into.size(), from);
     };
-    std::string bytes(length, '?');
-    ASSIGN_OR_RETURN(const std::size_t count, reads.Read(offset, AsMutableBytes(bytes), kWindow, fetch));
+    std::string bytes(std::min(length, file.size() - offset), '?');
+    ASSIGN_OR_RETURN(const std::size_t count,
+                     reads.Read(offset, AsMutableBytes(bytes), kWindow, fetch));
     return bytes.substr(0, count);
   }
 
   void ReadThrough(std::uint64_t begin, std::uint64_t end) {
-    for (; begin < end; begin += 300) EXPECT_EQ(test::Must(Read(begin, 300)), file.substr(begin, 300));
+    for (; begin < end; begin += 300)
+      EXPECT_EQ(test::Must(Read(begin, 300)), file.substr(begin, 300));
   }
 
   const std::string file = test::Pattern(3500);
@@ -33,8 +35,10 @@ class SmallReadsTest : public testing::Test {
 
 TEST_F(SmallReadsTest, OnlyALongRunIsFetchedInWindows) {
   ReadThrough(0, 3300);
-  EXPECT_EQ(fetches, (decltype(fetches){
-      {0, 300}, {300, 300}, {600, 300}, {900, 300}, {1200, 800}, {2000, 1000}, {3000, 1000}}));
+  EXPECT_EQ(
+      fetches,
+      (decltype(fetches){
+          {0, 300}, {300, 300}, {600, 300}, {900, 300}, {1200, 800}, {2000, 1000}, {3000, 1000}}));
   ReadThrough(3300, 3500);
   fetches.clear();
   ReadThrough(3100, 3101);
