@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 
 #include "client/path_text.h"
 #include "client/session.h"
+#include "client/trash_roots.h"
 #include "common/clock.h"
 #include "common/trash_names.h"
 #include "hadoop/client_namenode.pb.h"
@@ -19,44 +19,20 @@ using client::BaseName;
 using client::IsWithin;
 using client::JoinPath;
 using client::ParentPath;
+using client::TrashRoots;
 
 constexpr std::uint16_t kTrashMode = 0700;
 constexpr int kMaxTrashNameAttempts = 1000;
 constexpr double kMaxTrashMinutes = 1e9;
 constexpr std::size_t kMaxMovesInFlight = 2048;
 
-/// Where a user's trashes are.
-class TrashRoots {
- public:
-  static Result<TrashRoots> Find(const FileSystem& fs, bool in_snapshottable) {
-    TrashRoots roots;
-    roots.home_ = JoinPath(fs.home_directory(), kTrashName);
-    if (!in_snapshottable) return roots;
-    ASSIGN_OR_RETURN(const auto directories, Snapshots(fs).ListDirectories());
-    for (const SnapshottableDirectory& directory : directories) {
-      const std::string& path = directory.status.path;
-      roots.by_directory_.emplace(path, JoinPath(JoinPath(path, kTrashName), fs.user()));
-    }
-    return roots;
-  }
-
-  const std::string& For(const std::string& path) const {
-    for (const auto& [directory, root] : by_directory_) {
-      if (path != directory && IsWithin(path, directory)) return root;
-    }
-    return home_;
-  }
-
-  std::vector<std::string> All() const {
-    std::vector<std::string> all = {home_};
-    for (const auto& [directory, root] : by_directory_) all.push_back(root);
-    return all;
-  }
-
- private:
-  std::string home_;
-  std::map<std::string, std::string> by_directory_;
-};
+Result<TrashRoots> FindTrashRoots(const FileSystem& fs, bool in_snapshottable) {
+  TrashRoots roots(fs.user(), fs.home_directory());
+  if (!in_snapshottable) return roots;
+  ASSIGN_OR_RETURN(const auto directories, Snapshots(fs).ListDirectories());
+  for (const SnapshottableDirectory& directory : directories) roots.Add(directory.status.path);
+  return roots;
+}
 
 // Hadoop's way to tell a name from one that was deleted earlier.
 std::string Stamped(const std::string& path, int attempt = 0) {
@@ -167,7 +143,7 @@ Result<Trash> Trash::Of(const Config& config, const FileSystem& fs) {
 
 Result<std::string> Trash::RootFor(std::string_view path) const {
   ASSIGN_OR_RETURN(const std::string absolute, fs_.Resolve(path));
-  ASSIGN_OR_RETURN(const TrashRoots roots, TrashRoots::Find(fs_, in_snapshottable_));
+  ASSIGN_OR_RETURN(const TrashRoots roots, FindTrashRoots(fs_, in_snapshottable_));
   return roots.For(absolute);
 }
 
@@ -180,7 +156,7 @@ Trash::Moved Trash::Move(std::string_view path) const {
 std::vector<Trash::Moved> Trash::MoveEach(std::span<const std::string> paths) const {
   std::vector<Moved> moved(paths.size(), std::nullopt);
   if (interval_.count() == 0) return moved;
-  Result<TrashRoots> roots = TrashRoots::Find(fs_, in_snapshottable_);
+  Result<TrashRoots> roots = FindTrashRoots(fs_, in_snapshottable_);
   if (!roots) return std::vector<Moved>(paths.size(), roots.error());
 
   TrashMover mover(fs_, *std::move(roots));
@@ -204,7 +180,7 @@ std::vector<Trash::Moved> Trash::MoveEach(std::span<const std::string> paths) co
 }
 
 Result<std::vector<ExpungeStep>> Trash::Expunge(bool everything) const {
-  ASSIGN_OR_RETURN(const TrashRoots roots, TrashRoots::Find(fs_, in_snapshottable_));
+  ASSIGN_OR_RETURN(const TrashRoots roots, FindTrashRoots(fs_, in_snapshottable_));
   const FileTime now(std::chrono::milliseconds(SystemClock().UnixMillis()));
   std::vector<ExpungeStep> steps;
   for (const std::string& root : roots.All()) {

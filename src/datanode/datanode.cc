@@ -1,6 +1,7 @@
 #include "datanode/datanode.h"
 
 #include <algorithm>
+#include <future>
 #include <vector>
 
 #include "client/block_reader.h"
@@ -25,6 +26,7 @@
 namespace weft::datanode {
 namespace {
 
+constexpr std::chrono::seconds kUploadEndPatience(1);
 // For each disk. A stream asks for one or two at a time; more are those of streams that have ended.
 constexpr std::size_t kMaxWaitingListings = 32;
 
@@ -97,12 +99,16 @@ class DataNode final : public Daemon {
   // the sessions stay up to report what they finish. The rest are left to the next process.
   ~DataNode() override {
     if (exit_) ProcessExit::BoundStop(settings_.drain_patience);
+    // WebHDFS uploads go through this DataNode, and once it had paused them they could not end.
+    const auto uploads_due = std::chrono::steady_clock::now() + kUploadEndPatience;
+    const auto http_ended = std::async(std::launch::async, [this] { http_.reset(); });
     tasks_.StopAll();
     disk_balancer_.Stop();
     stopping_ = true;
     for (Outbox& outbox : outboxes_) outbox.Wake();
     if (transfers_) transfers_->StopAdmitting();
     if (!succession_.skips_draining()) dispatcher_.AwaitWriters(settings_.drain_patience);
+    http_ended.wait_until(uploads_due);
     if (exit_ && !exit_->failed()) succession_.Bequeath(store_->uuid());
     store_->SetListener({});
     store_->SetDiskListener({});

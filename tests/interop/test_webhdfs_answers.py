@@ -15,7 +15,7 @@ DATA = random.Random(1).randbytes(MIB + 1000)
 # Only the type of these is compared.
 VARYING = """accessTime modificationTime access_time modification_time fileId dirId blockId
     blockPoolId generationStamp capacity used remaining message Location names topologyPaths hosts
-    storageTypes locations writePacketSize fileBufferSize""".split()  # noqa: SIM905
+    locations writePacketSize fileBufferSize""".split()  # noqa: SIM905
 
 
 def steady(value, key=""):

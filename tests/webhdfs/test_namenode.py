@@ -10,7 +10,7 @@ import pytest
 
 from peer.cluster import APACHE, AUTOMATIC_FAILOVER, wait_until
 from peer.scratch import ROOT, scratch_cluster
-from tests.webhdfs.web import METHOD_OF, Web
+from tests.webhdfs.web import METHOD_OF, Web, send
 
 STANDBY = (403, "StandbyException")
 
@@ -20,6 +20,7 @@ def active():
     settings = {
         AUTOMATIC_FAILOVER: "false",
         "dfs.ls.limit": "3",
+        "dfs.namenode.snapshot.trashroot.enabled": "true",
         "hadoop.proxyuser.hue.hosts": "*",
         "hadoop.proxyuser.hue.users": "ann",
     }
@@ -75,6 +76,47 @@ def test_a_listing_goes_on_past_its_pages(active):
     listed = page["partialListing"]["FileStatuses"]["FileStatus"]
     assert [status["pathSuffix"] for status in listed] == names[5:8]
     assert page["remainingEntries"] > 0
+
+
+def test_policies_and_codecs_have_the_fields_that_javas_client_reads(active):
+    listed = active("GETECPOLICIES")["ErasureCodingPolicies"]["ErasureCodingPolicyInfo"]
+    [enabled] = [one["policy"] for one in listed if one["state"] == "ENABLED"]
+    fields = ("id", "name", "codecName", "cellSize", "numDataUnits", "numParityUnits")
+    assert [enabled[field] for field in fields] == [1, "RS-6-3-1024k", "rs", 1 << 20, 6, 3]
+    assert set(active("GETECCODECS")["ErasureCodingCodecs"]) == {"rs", "rs-legacy", "xor"}
+
+
+def test_the_trash_roots_of_all_users_are_those_in_sight(active):
+    for name in "abcde":
+        active("MKDIRS", f"/user/{name}/{'other' if name == 'b' else '.Trash'}")
+    active("SETPERMISSION", "/user/c", permission="700")
+    for user, names in [(active.user, "acde"), ("ann", "ade")]:
+        roots = replace(active, user=user)("GETTRASHROOTS", allusers="true")["Paths"]
+        assert [root["path"] for root in roots] == [f"/user/{name}/.Trash" for name in names]
+
+
+def test_a_snapshottable_directory_has_trashes_of_its_own(active):
+    own, anns = f"/snapped/.Trash/{active.user}", "/snapped/.Trash/ann"
+    active("MKDIRS", own)
+    active("MKDIRS", anns)
+    active("ALLOWSNAPSHOT", "/snapped")
+    assert active("GETTRASHROOT", "/snapped/f")["Path"] == own
+    assert active("GETTRASHROOT", "/snapped2")["Path"] == f"/user/{active.user}/.Trash"
+    assert [root["path"] for root in active("GETTRASHROOTS")["Paths"]] == [own]
+    everyones = active("GETTRASHROOTS", allusers="true")["Paths"]
+    assert {own, anns} <= {root["path"] for root in everyones}
+    active("DELETE", "/snapped", recursive="true")
+
+
+@pytest.mark.parametrize(
+    "name", ["%FF", "a%00b", "..", "%2E%2E/x", "a//b", "x" * 300], ids=lambda name: name[:9]
+)
+def test_a_name_that_no_client_could_use_is_refused(web, folder, name):
+    web("MKDIRS", f"{folder}/in")
+    for daemon, op in [("nn0", "MKDIRS"), ("dn0", "CREATE")]:
+        url = replace(web, daemon=daemon).url(op, f"{folder}/in/NAME").replace("NAME", name)
+        assert send("PUT", url).failure[0] in (400, 403), op
+    assert (web.names(folder), web.names(f"{folder}/in")) == (["in"], [])
 
 
 def test_a_request_without_a_name_is_the_static_users(active):

@@ -1,7 +1,6 @@
 """The second step: bytes to and from DataNodes."""
 
 import http.client
-import random
 import select
 import socket
 import subprocess
@@ -12,18 +11,11 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from peer.cluster import wait_until
-from tests.webhdfs.web import ODD_NAMES, SECONDS, Web, begin, finish, send, target_of
-
-MIB = 1 << 20
-DATA = random.Random(7).randbytes(7 * MIB + 12345)
+from tests.webhdfs.web import DATA, MIB, ODD_NAMES, SECONDS, begin, finish, send, target_of
 
 
 def pieces(data, size):
     return (data[start : start + size] for start in range(0, len(data), size))
-
-
-def is_open(web, path):
-    return web("GET_BLOCK_LOCATIONS", path)["LocatedBlocks"]["isUnderConstruction"]
 
 
 @pytest.mark.parametrize("policy", [None, "RS-6-3-1024k"])
@@ -33,7 +25,7 @@ def test_bytes_come_back_as_they_were_sent(hdfs, web, folder, policy, chunked):
         web("SETECPOLICY", folder, ecpolicy=policy)
     path, whole = f"{folder}/file", DATA + b"more"
     web("CREATE", path, pieces(DATA, 33333) if chunked else DATA, blocksize=MIB)
-    assert not is_open(web, path)
+    assert not web.is_open(path)
     web("APPEND", path, pieces(b"more", 1) if chunked else b"more")
     assert web.status(path).get("ecPolicy") == policy
     assert hdfs("dfs", "-cat", path, text=False) == whole
@@ -93,74 +85,6 @@ def test_a_body_is_asked_for_only_once_it_can_be_stored(web, folder):
     # A client that sends it all regardless still hears why.
     assert send("PUT", url, DATA * 4).failure == (403, "FileAlreadyExistsException")
     assert web("OPEN", f"{folder}/file") == b"hi"
-
-
-@pytest.mark.parametrize(
-    ("framing", "sent"),
-    [
-        (f"Content-Length: {4 * MIB}", DATA[: 3 * MIB]),
-        ("Transfer-Encoding: chunked", b"4\r\nhalf\r\n"),
-        ("Transfer-Encoding: chunked", b"4\r\nhalf\r\nnot a size\r\n"),
-    ],
-    ids=["short", "no last chunk", "malformed"],
-)
-def test_a_broken_upload_leaves_no_file(web, folder, framing, sent):
-    path = f"{folder}/file"
-    with begin("PUT", web.location("CREATE", path, blocksize=MIB), framing) as upload:
-        upload.sendall(sent)
-        wait_until(lambda: b"size" in sent or web.exists(path), "the file")
-        upload.shutdown(socket.SHUT_WR)
-        assert finish(upload).failure[0] == 403
-    assert not web.exists(path)
-
-
-def test_a_broken_upload_spares_a_file_that_is_no_longer_its_own(hdfs, web, folder):
-    replaced, recovered = f"{folder}/replaced", f"{folder}/recovered"
-    for path in (replaced, recovered):
-        with begin("PUT", web.location("CREATE", path), "Content-Length: 9") as upload:
-            wait_until(lambda path=path: web.exists(path), "the file")
-            if path == replaced:
-                web("CREATE", path, b"kept", overwrite="true")
-            else:
-                hdfs("debug", "recoverLease", "-path", path)
-                hdfs("dfs", "-appendToFile", "-", path, stdin="kept")
-            upload.shutdown(socket.SHUT_WR)
-            assert finish(upload).status == 403
-        assert web("OPEN", path) == b"kept"
-
-
-def test_a_broken_append_keeps_the_file_and_lets_go_of_it(web, folder):
-    path = f"{folder}/file"
-    web("CREATE", path, b"old ")
-    with begin("POST", web.location("APPEND", path), "Content-Length: 99") as upload:
-        upload.sendall(b"part ")
-        wait_until(lambda: is_open(web, path), "the append")
-        assert web.ask("APPEND", path, b"x").failure == (403, "AlreadyBeingCreatedException")
-        upload.shutdown(socket.SHUT_WR)
-        assert finish(upload).status == 403
-    web("APPEND", path, b"next")
-    assert web("OPEN", path) == b"old part next"
-
-
-def test_damaged_bytes_are_never_served_and_the_download_is_short(start_cluster):
-    cluster = start_cluster(datanodes=1).cluster
-    web = Web(cluster, cluster.directory.owner())
-    web("CREATE", "/file", DATA, replication=1)
-    cluster.kill("dn0")
-    [replica] = [f for f in cluster.directory.glob("dn0/**/blk_*") if f.stat().st_size == len(DATA)]
-    with replica.open("r+b") as file:
-        file.seek(5 * MIB)
-        file.write(bytes([DATA[5 * MIB] ^ 1]))
-    cluster.configure("dn0", {"dfs.client.retry.window.base": "0"})
-    cluster.start("dn0")
-    cluster.wait_until_ready()
-    on_datanode = replace(web, daemon="dn0")
-    wait_until(lambda: on_datanode.ask("OPEN", "/file", length=1).status == 200, "the replica")
-    with pytest.raises(http.client.IncompleteRead) as cut:
-        on_datanode("OPEN", "/file")
-    assert len(cut.value.partial) <= 5 * MIB
-    assert DATA.startswith(cut.value.partial)
-    assert on_datanode.ask("OPEN", "/file", offset=5 * MIB).failure == (403, "IOException")
 
 
 def test_a_datanode_ignores_the_namenode_that_a_request_names(web, folder):

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import random
 import socket
 from contextlib import closing
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from urllib.parse import quote, urlencode, urlsplit
 from peer.cluster import Cluster
 
 SECONDS = 120
+MIB = 1 << 20
+DATA = random.Random(7).randbytes(7 * MIB + 12345)
 OPERATIONS = {
     "GET": """OPEN GETFILECHECKSUM GETFILESTATUS GETFILELINKSTATUS LISTSTATUS LISTSTATUS_BATCH
         GETCONTENTSUMMARY GETQUOTAUSAGE GETHOMEDIRECTORY GETDELEGATIONTOKEN GET_BLOCK_LOCATIONS
@@ -127,6 +130,9 @@ class Web:
 
     def exists(self, path):
         return self.ask("GETFILESTATUS", path).status != 404
+
+    def is_open(self, path):
+        return self("GET_BLOCK_LOCATIONS", path)["LocatedBlocks"]["isUnderConstruction"]
 
     def names(self, path):
         return [s["pathSuffix"] for s in self("LISTSTATUS", path)["FileStatuses"]["FileStatus"]]

@@ -17,18 +17,29 @@ class WebClients {
  public:
   static constexpr std::size_t kMaxKept = 64;
 
+  struct Purpose {
+    webhdfs::Identity who;
+    std::uint16_t umask = 0;
+    /// A lease is a client's, not a request's. With appends apart, a file that a client has created
+    /// and still holds has had no other writer.
+    bool appends = false;
+
+    bool operator==(const Purpose&) const = default;
+  };
+
   explicit WebClients(Config config) : config_(std::move(config)) {}
 
-  Result<FileSystem> For(const webhdfs::Identity& who, std::uint16_t umask = 0);
+  Result<FileSystem> For(const Purpose& purpose);
+  /// Gives `fs` no more requests, so that its lease lapses once the present ones have ended.
+  void Retire(const FileSystem& fs);
 
  private:
   struct Kept {
-    webhdfs::Identity who;
-    std::uint16_t umask;
+    Purpose purpose;
     FileSystem fs;
   };
 
-  Result<FileSystem> Connect(const webhdfs::Identity& who, std::uint16_t umask) const;
+  Result<FileSystem> Connect(const Purpose& purpose) const;
 
   const Config config_;
   std::mutex mutex_;      // Guards kept_.

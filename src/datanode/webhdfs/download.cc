@@ -37,7 +37,7 @@ Result<void> SendFileRange(InputStream& file, webhdfs::ByteRange range, HttpExch
 
 Result<void> ServeWebOpen(const WebTransfer& transfer) {
   ASSIGN_OR_RETURN(auto range, webhdfs::ByteRange::From(transfer.parameters));
-  ASSIGN_OR_RETURN(const FileSystem fs, transfer.clients.For(transfer.who));
+  ASSIGN_OR_RETURN(const FileSystem fs, transfer.clients.For({.who = transfer.who}));
   ASSIGN_OR_RETURN(const auto file, fs.Open(transfer.parameters.path()));
   if (range.offset > file->length()) {
     return Fail(Code::kIo, "Cannot seek after EOF: {} ends at byte {}", transfer.parameters.path(),
@@ -57,7 +57,7 @@ Result<void> ServeWebOpen(const WebTransfer& transfer) {
 }
 
 Result<void> ServeWebChecksum(const WebTransfer& transfer) {
-  ASSIGN_OR_RETURN(const FileSystem fs, transfer.clients.For(transfer.who));
+  ASSIGN_OR_RETURN(const FileSystem fs, transfer.clients.For({.who = transfer.who}));
   // Java's WebHDFS client can read no other kind.
   ASSIGN_OR_RETURN(const auto checksum,
                    fs.Checksum(transfer.parameters.path(), ChecksumMode::kMd5Md5Crc));

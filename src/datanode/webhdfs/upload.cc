@@ -39,32 +39,45 @@ class WebUpload {
   }
 
   /// So that a part cannot be taken for the whole.
-  Error Remove(const Error& cause) {
-    return Report(cause, StillHeld() ? fs_.Delete(by_id_) : Result<void>());
+  Result<void> Remove() {
+    ASSIGN_OR_RETURN(const bool held, StillHeld());
+    return held ? fs_.Delete(by_id_) : Result<void>();
   }
 
   /// With what has been stored.
-  Error Release(const Error& cause) {
-    if (file_->Close() || !StillHeld()) return Report(cause, {});
-    const Result<bool> recovered = fs_.RecoverLease(by_id_);
-    return Report(cause, recovered ? Result<void>() : recovered.error());
+  Result<void> Release() {
+    if (file_->Close()) return {};
+    ASSIGN_OR_RETURN(const bool held, StillHeld());
+    if (held) RETURN_IF_ERROR(fs_.RecoverLease(by_id_));
+    return {};
+  }
+
+  /// `let_go` is what one of those two gave.
+  Error Failure(const Error& cause, const Result<void>& let_go) const {
+    Error failure = cause;
+    if (!let_go) {
+      transfer_.clients.Retire(fs_);
+      failure = Fail(cause.code(), "{}; the file stays open: {}", cause.message(),
+                     let_go.error().message());
+    }
+    LogWarning("the WebHDFS upload of {} failed: {}", transfer_.parameters.path(),
+               failure.message());
+    return failure;
   }
 
  private:
   /// Otherwise the file is closed, gone or another writer's.
-  bool StillHeld() const {
+  Result<bool> StillHeld() const {
     client::Session& session = *SessionOf(fs_);
     hadoop::FsyncRequest request;
     request.set_src(transfer_.parameters.path());
     request.set_client(session.transfer->client_name);
     request.set_file_id(file_->inode_id());
-    return session.namenode.Run("fsync", request, client::CallKind::kRepeatable).ok();
-  }
-
-  Error Report(const Error& cause, const Result<void>& cleaned) const {
-    LogWarning("the WebHDFS upload of {} failed: {}{}", transfer_.parameters.path(),
-               cause.message(), cleaned ? "" : "; it stays open: " + cleaned.error().message());
-    return cause;
+    const Result<void> held = session.namenode.Run("fsync", request, client::CallKind::kRepeatable);
+    if (held) return true;
+    const Code code = held.error().code();
+    if (code == Code::kLeaseExpired || code == Code::kNotFound) return false;
+    return held.error();
   }
 
   const WebTransfer& transfer_;
@@ -86,24 +99,30 @@ Result<void> ServeWebCreate(const WebTransfer& transfer) {
       .block_bytes = creation.block_bytes,
       .replicate = creation.replicate};
   // The library takes the two modes as one and a umask.
+  const auto umask = static_cast<std::uint16_t>(options.mode ^ creation.mode);
   ASSIGN_OR_RETURN(const FileSystem fs,
-                   transfer.clients.For(transfer.who, options.mode ^ creation.mode));
+                   transfer.clients.For({.who = transfer.who, .umask = umask}));
   if (creation.must_exist) RETURN_IF_ERROR(fs.Stat(path));
   ASSIGN_OR_RETURN(const auto room, transfer.Reserve(UploadMemory(transfer.exchange)));
   ASSIGN_OR_RETURN(auto file, fs.Create(path, options));
   WebUpload upload(transfer, fs, std::move(file));
-  if (const auto stored = upload.ReceiveAndClose(); !stored) return upload.Remove(stored.error());
+  if (const auto stored = upload.ReceiveAndClose(); !stored) {
+    return upload.Failure(stored.error(), upload.Remove());
+  }
   transfer.exchange.SetStatus(201);
   transfer.exchange.SetHeader("Location", fs.uri() + wire::HttpTarget{.path = path}.ToString());
   return transfer.AnswerNothing();
 }
 
 Result<void> ServeWebAppend(const WebTransfer& transfer) {
-  ASSIGN_OR_RETURN(const FileSystem fs, transfer.clients.For(transfer.who));
+  ASSIGN_OR_RETURN(const FileSystem fs,
+                   transfer.clients.For({.who = transfer.who, .appends = true}));
   ASSIGN_OR_RETURN(const auto room, transfer.Reserve(UploadMemory(transfer.exchange)));
   ASSIGN_OR_RETURN(auto file, fs.Append(transfer.parameters.path()));
   WebUpload upload(transfer, fs, std::move(file));
-  if (const auto stored = upload.ReceiveAndClose(); !stored) return upload.Release(stored.error());
+  if (const auto stored = upload.ReceiveAndClose(); !stored) {
+    return upload.Failure(stored.error(), upload.Release());
+  }
   return transfer.AnswerNothing();
 }
 

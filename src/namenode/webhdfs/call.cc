@@ -86,6 +86,28 @@ Result<hadoop::FileStatus> Call::StatusOf(const std::string& of) const {
   return std::move(*response.mutable_fs());
 }
 
+Result<hadoop::DirectoryListing> Call::PageAfter(const std::string& of,
+                                                 const std::string& name) const {
+  hadoop::GetListingRequest request;
+  request.set_src(of);
+  request.set_start_after(name);
+  request.set_need_location(false);
+  ASSIGN_OR_RETURN(const auto response, Ask<hadoop::GetListingResponse>("getListing", request));
+  if (!response.has_dir_list()) return Fail(Code::kNotFound, "File {} does not exist.", of);
+  hadoop::DirectoryListing page;
+  RETURN_IF_ERROR(wire::ParseMessage(response.dir_list(), page));
+  return page;
+}
+
+Result<void> Call::ForEachPage(const std::string& of, const TakePage& take) const {
+  for (std::string last;;) {
+    ASSIGN_OR_RETURN(const hadoop::DirectoryListing page, PageAfter(of, last));
+    RETURN_IF_ERROR(take(page));
+    if (page.remaining_entries() == 0 || page.partial_listing().empty()) return {};
+    last = page.partial_listing().rbegin()->path();
+  }
+}
+
 Result<hadoop::LocatedBlocks> Call::Locate(webhdfs::ByteRange range) const {
   hadoop::GetBlockLocationsRequest request;
   request.set_src(path());

@@ -59,6 +59,9 @@ struct Call : webhdfs::Request {
 
   /// kNotFound if there is no such path.
   Result<hadoop::FileStatus> StatusOf(const std::string& of) const;
+  Result<hadoop::DirectoryListing> PageAfter(const std::string& of, const std::string& name) const;
+  using TakePage = std::function<Result<void>(const hadoop::DirectoryListing&)>;
+  Result<void> ForEachPage(const std::string& of, const TakePage& take) const;
   Result<hadoop::LocatedBlocks> Locate(webhdfs::ByteRange range) const;
 };
 
@@ -73,6 +76,7 @@ using Operations = std::vector<Operation>;
 
 Operations Redirects();
 Operations EntryQueries();
+Operations HomeQueries();
 Operations Changes();
 Operations LayoutOperations();
 Operations AttributeOperations();

@@ -12,8 +12,9 @@ using WebOperationIndex = std::map<std::pair<std::string_view, std::string_view>
 WebOperationIndex IndexWebOperations() {
   WebOperationIndex index;
   for (const web::Operations& group :
-       {web::Redirects(), web::EntryQueries(), web::Changes(), web::LayoutOperations(),
-        web::AttributeOperations(), web::SnapshotOperations(), web::AbsentFeatures()}) {
+       {web::Redirects(), web::EntryQueries(), web::HomeQueries(), web::Changes(),
+        web::LayoutOperations(), web::AttributeOperations(), web::SnapshotOperations(),
+        web::AbsentFeatures()}) {
     for (const web::Operation& one : group) index[{one.method, one.op}] = one.serve;
   }
   return index;

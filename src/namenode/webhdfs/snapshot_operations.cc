@@ -85,7 +85,9 @@ Result<void> WebSnapshotDiffPage(const Call& call) {
 }
 
 json::object SnapshottableJson(const hadoop::SnapshottableDirectoryStatus& directory) {
-  return {{"dirStatus", StatusJson(directory.dir_status())},
+  json::object status = StatusJson(directory.dir_status());
+  status.erase("snapshotEnabled");  // Hadoop leaves it out here.
+  return {{"dirStatus", std::move(status)},
           {"parentFullPath", directory.parent_fullpath()},
           {"snapshotNumber", directory.snapshot_number()},
           {"snapshotQuota", directory.snapshot_quota()}};
