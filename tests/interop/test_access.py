@@ -18,6 +18,7 @@ from tests.conftest import COMMAND_SECONDS, Hdfs
 from tests.interop.conftest import SMALL_QUICK_JVM, small_apache
 from tests.interop.test_monitoring import LOG4J
 from tests.raw_ipc import CLIENT_PROTOCOL, ipc_call
+from tests.webhdfs.web import METHOD_OF
 
 HERE = Path(__file__).parent
 SITE = {
@@ -55,7 +56,7 @@ def ours(java):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HDFS_AUDIT_LOGGER", "INFO,RFAAUDIT")
         with scratch_cluster(datanodes=1, settings=SITE) as cluster:
-            return probe(java, cluster, *SHARED_PARTS, "refusals", "methods")
+            return probe(java, cluster, *SHARED_PARTS, "refusals", "methods", "operations")
 
 
 @pytest.fixture(scope="module")
@@ -124,6 +125,10 @@ def test_the_compatibility_page_agrees_with_hadoop_and_with_the_server(ours, sta
     assert [(name, state_of(name)) for name, _ in listed] == listed
 
 
+def test_the_webhdfs_operations_that_the_page_is_held_to_are_hadoops(ours):
+    assert dict(line.split() for line in ours.lines["operations"]) == METHOD_OF
+
+
 def test_proxy_rules_are_refreshed_and_bind_data_nodes_too(start_cluster):
     hdfs = start_cluster(datanodes=1, settings=SITE)
     cluster = hdfs.cluster
@@ -133,7 +138,9 @@ def test_proxy_rules_are_refreshed_and_bind_data_nodes_too(start_cluster):
     assert refusal in hdfs.fails("groups", "ann", env=eve).stderr
     ask_data_node = ("dfsadmin", "-getDatanodeInfo", cluster.address("dn0", "rpc"))
     assert refusal in hdfs.fails(*ask_data_node, env=eve).stderr
-    hdfs(*ask_data_node, env=eve | {"HADOOP_USER_NAME": "hive"})
+    hive = eve | {"HADOOP_USER_NAME": "hive"}
+    hdfs(*ask_data_node, env=hive)
+    assert hdfs("groups", env=hive) == "bob : ops\n"
 
     cluster.configure("nn0", {f"hadoop.proxyuser.eve.{key}": "*" for key in ("hosts", "users")})
     assert refusal in hdfs.fails("dfs", "-ls", "/", env=eve).stderr

@@ -39,7 +39,11 @@ def ours(cluster, words):
 def test_javas_writes_land_on_the_disks_of_their_policy(start_cluster, drivers):
     tiered = Tiered(start_cluster(datanodes=len(DISK_TYPES), disk_types=DISK_TYPES), DISK_TYPES)
     client = Client(drivers[0], tiered.cluster)
-    for policy, layout, mix in (("ONE_SSD", "3", "DISK DISK SSD"), ("ALL_SSD", RS, "SSD " * 5)):
+    for policy, layout, mix in (
+        ("ONE_SSD", "3", "DISK DISK SSD"),
+        ("ALL_SSD", RS, "SSD " * 5),
+        ("LAZY_PERSIST", "1", "DISK"),
+    ):
         tiered.hdfs("dfs", "-mkdir", f"/{policy}")
         tiered.set(f"/{policy}", policy)
         client.put(f"/{policy}/file", layout, 1, 3 * MIB)

@@ -26,6 +26,11 @@ import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import org.apache.hadoop.hdfs.protocol.HdfsConstants.ReencryptAction;
 import org.apache.hadoop.hdfs.protocol.OpenFilesIterator.OpenFilesType;
 import org.apache.hadoop.hdfs.protocol.proto.ClientNamenodeProtocolProtos.ClientNamenodeProtocol;
+import org.apache.hadoop.hdfs.web.resources.DeleteOpParam;
+import org.apache.hadoop.hdfs.web.resources.GetOpParam;
+import org.apache.hadoop.hdfs.web.resources.HttpOpParam;
+import org.apache.hadoop.hdfs.web.resources.PostOpParam;
+import org.apache.hadoop.hdfs.web.resources.PutOpParam;
 import org.apache.hadoop.ipc.RemoteException;
 import org.apache.hadoop.security.UserGroupInformation;
 
@@ -54,6 +59,7 @@ public final class AccessProbe {
         case "refusals" -> refusals();
         case "methods" -> ClientNamenodeProtocol.getDescriptor().getMethods().forEach(
             method -> say(method.getName()));
+        case "operations" -> operations();
         default -> throw new IllegalArgumentException(name);
       }
     }
@@ -259,6 +265,17 @@ public final class AccessProbe {
       attempt("zones", () -> all(anns.listEncryptionZones()));
       attempt("open files", () -> all(anns.listOpenFiles(EnumSet.of(OpenFilesType.ALL_OPEN_FILES), "/")));
     }
+  }
+
+  private static void operations() {
+    Stream.<HttpOpParam.Op[]>of(
+            GetOpParam.Op.values(),
+            PutOpParam.Op.values(),
+            PostOpParam.Op.values(),
+            DeleteOpParam.Op.values())
+        .flatMap(Stream::of)
+        .filter(op -> !op.toString().equals("NULL"))
+        .forEach(op -> say(op + " " + op.getType()));
   }
 
   private static void refusals() {

@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t kTxIdsInGeneration = 1U << 18U;
 constexpr std::size_t kEventHeadBytes = sizeof(std::uint64_t) + sizeof(std::uint32_t);
 constexpr std::size_t kEventKeyBytes = 1 + (2 * sizeof(std::uint64_t));
-// Of the rows that one call reads.
+// Of the rows that one call reads, and of the events that it tells.
 constexpr std::size_t kMaxEventBytesRead = 4 * kMiB;
 
 std::string EventGenerationKey(std::uint64_t txid) {
@@ -38,14 +38,14 @@ Result<void> DropEventsBefore(std::uint64_t txid, const Rows& rows, proto::Names
   const std::string table = TableKey(Table::kEvents);
   const std::string kept = EventGenerationKey(txid);
   for (std::string from = table; !from.empty();) {
-    RETURN_IF_ERROR(rows.Scan(
-        table, std::exchange(from, ""),
-        [&](std::string_view key, std::string_view /*row*/) -> Result<bool> {
-          if (key >= kept) return false;
-          edit.add_dropped_prefixes(std::string(key.substr(0, kept.size())));
-          from = *edit.dropped_prefixes().rbegin() + std::string(kEventKeyBytes, '\xff');
-          return false;
-        }));
+    RETURN_IF_ERROR(rows.Scan(table, std::exchange(from, ""),
+                              [&](std::string_view key, std::string_view /*row*/) -> Result<bool> {
+                                if (key >= kept) return false;
+                                edit.add_dropped_prefixes(std::string(key.substr(0, kept.size())));
+                                from = *edit.dropped_prefixes().rbegin() +
+                                       std::string(kEventKeyBytes, '\xff');
+                                return false;
+                              }));
   }
   return {};
 }
@@ -60,7 +60,7 @@ class EventPage {
     if (key.size() != kEventKeyBytes || row.size() < sizeof(std::uint64_t)) {
       return Rows::Damaged(key, "cut short");
     }
-    bytes_ += key.size() + row.size();
+    read_bytes_ += key.size() + row.size();
     if (const auto before = TakeEventNumber<std::uint64_t>(row); before > through_) {
       if (through_ < first_) unknown_through_ = before;
       return false;
@@ -72,13 +72,13 @@ class EventPage {
       if (length == 0 || length > row.size() || !hadoop::Event::Type_IsValid(row.front())) {
         return Rows::Damaged(key, "malformed");
       }
-      if (txid > through_ && room_ <= 0) return false;
+      if (txid > through_ && (room_ <= 0 || told_bytes_ >= kMaxEventBytesRead)) return false;
       if (txid >= first_) AddEvent(txid, row.substr(0, length));
       row.remove_prefix(length);
     }
     key.remove_prefix(kEventKeyBytes - sizeof(std::uint64_t));
     through_ = TakeEventNumber<std::uint64_t>(key);
-    return room_ > 0 && bytes_ < kMaxEventBytesRead;
+    return room_ > 0 && read_bytes_ < kMaxEventBytesRead;
   }
 
   /// With nothing to tell, it says that the edits from the first on were missed.
@@ -99,13 +99,15 @@ class EventPage {
     event.set_type(static_cast<hadoop::Event::Type>(bytes.front()));
     event.set_contents(std::string(bytes.substr(1)));
     --room_;
+    told_bytes_ += bytes.size();
   }
 
   const std::uint64_t first_;
   std::uint64_t through_ = first_ - 1;
   std::optional<std::uint64_t> unknown_through_;
   int room_;
-  std::size_t bytes_ = 0;
+  std::size_t read_bytes_ = 0;
+  std::size_t told_bytes_ = 0;
   hadoop::EventsList list_;
 };
 

@@ -79,9 +79,12 @@ Result<hadoop::Empty> RemoveAcl(const hadoop::PathRequest& request, Edit& edit) 
 Result<hadoop::GetAclStatusResponse> GetAclStatus(const hadoop::PathRequest& request, View& view) {
   RETURN_IF_ERROR(RequireAclsEnabled(view));
   ASSIGN_OR_RETURN(const Path path, Resolve(view, request.src()));
-  if (!path.exists()) return Fail(Code::kNotFound, "cannot find {}", path.Text());
   // `.snapshot` itself is nobody's.
-  const bool lists_snapshots = IsSnapshotList(path);
+  const bool lists_snapshots =
+      IsSnapshotList(path) && path.has_parent() && path.last().row.directory().snapshottable();
+  if (!path.exists() && !lists_snapshots) {
+    return Fail(Code::kNotFound, "cannot find {}", path.Text());
+  }
   const proto::Inode& row = lists_snapshots ? proto::Inode::default_instance() : path.last().row;
   hadoop::GetAclStatusResponse response;
   hadoop::AclStatus& status = *response.mutable_result();

@@ -40,7 +40,8 @@ Result<void> CheckCreateOptions(const hadoop::CreateRequest& request, const Sett
 
 Result<void> CheckCreateTarget(const hadoop::CreateRequest& request, const View& view,
                                const Path& path) {
-  if (IsReserved(path.names)) return Fail(Code::kInvalidPath, "Invalid path name {}", request.src());
+  if (IsReserved(path.names))
+    return Fail(Code::kInvalidPath, "Invalid path name {}", request.src());
   RETURN_IF_ERROR(RequireMayAdd(view, path));
   if (!path.exists()) {
     if (!request.create_parent()) RETURN_IF_ERROR(RequireParent(path));
@@ -125,6 +126,10 @@ Result<hadoop::FileStatusResponse> Create(const hadoop::CreateRequest& request, 
 
   hadoop::FileStatusResponse response;
   RETURN_IF_ERROR(Describe(edit, file, Policies::Of(path), false, *response.mutable_fs()));
+  // Told of this policy, Java's writer sends a lone replica without checksums, as if to memory.
+  if (response.fs().storage_policy() == kLazyPersistPolicyId) {
+    response.mutable_fs()->clear_storage_policy();
+  }
   return response;
 }
 

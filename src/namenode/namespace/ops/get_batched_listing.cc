@@ -64,9 +64,11 @@ Result<hadoop::GetBatchedListingResponse> GetBatchedListing(
     hadoop::BatchedListing& listing = *response.add_listings();
     const Result<std::string> after = ListOneOfBatch(one, view, listing);
     if (!after) {
-      if (after.error().code() == Code::kRetryLater) return after.error();
+      // Clients ask again, or elsewhere, only if the whole call fails.
+      const Code code = after.error().code();
+      if (code == Code::kRetryLater || code == Code::kRetryOnActive) return after.error();
       auto& failure = *listing.mutable_failure();
-      failure.set_class_name(std::string(wire::ExceptionClassOf(after.error().code())));
+      failure.set_class_name(std::string(wire::ExceptionClassOf(code)));
       failure.set_message(after.error().message());
     }
     listing.set_parent_index(next);

@@ -164,6 +164,7 @@ TEST_F(Acls, ASnapshotKeepsThemAsTheyWere) {
   ASSERT_OK(Call("removeAcl", At("/f")));
   EXPECT_EQ(AclOf("/.snapshot/s/f"), "640 user:eve:r--,group::r--");
   EXPECT_EQ(AclOf("/.snapshot"), "0");
+  EXPECT_FAILS(Call("getAclStatus", At("/d/.snapshot")), Code::kNotFound, "cannot find");
   EXPECT_FAILS(SetAcl("/.snapshot/s/f", ""), Code::kReadOnly, "");
   user_ = "eve";
   EXPECT_OK(Locate("/.snapshot/s/f"));

@@ -1,5 +1,6 @@
 #include "../fake_journal.h"
 #include "access_fixture.h"
+#include "common/bytes.h"
 #include "hadoop/rewriting.pb.h"
 #include "namenode/checkpoint/skip_forward.h"
 #include "namenode/namespace/inotify/event_rows.h"
@@ -101,6 +102,26 @@ TEST_F(Inotify, AReaderMissesNothingAcrossRestartsCrashesAndPages) {
   EXPECT_EQ(Must(From(seen_ + 100)).last_txid(), -1);
 }
 
+TEST_F(Inotify, LargeEventsEndAReplyEvenIfTheyWereStoredTogether) {
+  Stop();
+  const auto store = Must(Store::Open(store_path(), kOfflineStoreBytes));
+  const TxId first = store->applied().txid.Next();
+  std::array<NumberedEdit, 6> numbered;
+  std::vector<const NumberedEdit*> edits;
+  for (NumberedEdit& one : numbered) {
+    one.position = {.epoch = Epoch(1), .txid = TxId(first.value() + edits.size())};
+    one.edit.add_events(std::string(kMiB, hadoop::Event::UNLINK));
+    edits.push_back(&one);
+  }
+  const NumberedEdit row = Must(EventRowOf(edits, *store, 100));
+  ASSERT_OK(store->Apply(std::array{&row}));
+
+  const hadoop::EventsList page = Must(ReadEvents(*store->Snapshot(), first, 1000));
+  EXPECT_EQ(page.batches_size(), 4);
+  const TxId next(page.last_txid() + 1);
+  EXPECT_EQ(Must(ReadEvents(*store->Snapshot(), next, 1000)).batches_size(), 2);
+}
+
 TEST_F(Inotify, AnEditIsToldOnlyOnceItHasCommittedAndAlsoByTheNextActive) {
   FakeJournal* journal = nullptr;
   JoinPeers(journal);
@@ -129,7 +150,8 @@ TEST_F(Inotify, AReaderIsToldOfARestoreWhetherItIsBehindOrAhead) {
 TEST_F(Inotify, OnlyTheSuperuserMayRead) {
   user_ = "ann";
   EXPECT_FAILS(From(1), Code::kPermissionDenied, "Superuser");
-  EXPECT_FAILS(Call("getCurrentEditLogTxid", hadoop::Empty()), Code::kPermissionDenied, "Superuser");
+  EXPECT_FAILS(Call("getCurrentEditLogTxid", hadoop::Empty()), Code::kPermissionDenied,
+               "Superuser");
 }
 
 TEST_F(Inotify, EventsAreKeptForTheRetainedEditsAndAReaderBehindThoseIsToldSo) {

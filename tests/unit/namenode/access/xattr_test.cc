@@ -114,7 +114,10 @@ TEST_F(XAttrs, TheirSizeAndNumberAreLimited) {
 
 TEST_F(XAttrs, EachSnapshotKeepsThemAsTheyWere) {
   ASSERT_OK(SetXAttr("/f", "user.a", "1"));
+  ASSERT_OK(SetXAttr("/", "user.top", "then"));
   TakeSnapshot("/", "one");
+  ASSERT_OK(SetXAttr("/", "user.top", "now"));
+  EXPECT_EQ(Must(XAttrsOf("/.snapshot/one")), Names{"user.top=then"});
   ASSERT_OK(SetXAttr("/f", "user.a", "2"));
   TakeSnapshot("/", "two");
   ASSERT_OK(RemoveXAttr("/f", "user.a"));

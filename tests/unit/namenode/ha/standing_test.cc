@@ -1,6 +1,7 @@
 // One of several NameNodes, on a journal that the test works by hand.
 #include "../fake_journal.h"
 #include "../namespace_fixture.h"
+#include "hadoop/batched_listing.pb.h"
 #include "hadoop/ha_service.pb.h"
 
 namespace weft::namenode::test {
@@ -328,6 +329,12 @@ TEST_F(AmongPeers, AnObserverLeavesUnreportedBlocksAndAccessTimesToTheActive) {
   listing.set_start_after("");
   listing.set_need_location(true);
   EXPECT_FAILS(Call("getListing", listing), Code::kRetryOnActive, "");
+  hadoop::GetBatchedListingRequest batch;
+  batch.add_paths("/");
+  batch.add_paths("/d");
+  batch.set_start_after("");
+  batch.set_need_location(true);
+  EXPECT_FAILS(Call("getBatchedListing", batch), Code::kRetryOnActive, "too few locations");
   EXPECT_EQ(List("/d"), Names{"f"});
 }
 
