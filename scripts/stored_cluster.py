@@ -25,6 +25,7 @@ MANIFEST = "manifest.json"
 SEED = 1
 OPEN_FILES = ("/open/synced", "/open/flushed")
 DELETED_SINCE_PREPARING = "/deleted"
+HISTORY = "/history"
 ODD_NAMES = ("with space", "größe 文件 🙂", "*[a]?{b,c}", "<b>&\"'%2F", "-", "x" * 255)
 # Over the size from which a replica has its own files, and small once compressed.
 LARGE = b"".join(b"line %07d\n" % number for number in range(50)) * 500
@@ -38,9 +39,23 @@ def hdfs(cluster: Cluster, *words: object, stdin: bytes = b"") -> bytes:
     return subprocess.check_output(command, input=stdin, env=environment, timeout=120)
 
 
+def survey_history(cluster: Cluster) -> list[str]:
+    questions = [
+        ("dfs", "-count", "-q", "-s", HISTORY),
+        ("dfs", "-count", "-u", "-t", "SSD,DISK", HISTORY),
+        ("dfs", "-getfacl", "-R", f"{HISTORY}/.snapshot/*"),
+        ("dfs", "-getfattr", "-R", "-d", f"{HISTORY}/.snapshot/*"),
+        ("snapshotDiff", HISTORY, "first", "second"),
+        ("snapshotDiff", HISTORY, "second", "."),
+    ]
+    return [line for words in questions for line in hdfs(cluster, *words).decode().splitlines()]
+
+
 def survey(cluster: Cluster) -> dict[str, object]:
     """All that a client can learn of the namespace and its bytes."""
-    listing = hdfs(cluster, "dfs", "-ls", "-R", "-e", "/").decode().splitlines()
+    has_history = HISTORY.encode() in hdfs(cluster, "lsSnapshottableDir")
+    tops = ["/", f"{HISTORY}/.snapshot"] if has_history else ["/"]
+    listing = hdfs(cluster, "dfs", "-ls", "-R", "-e", *tops).decode().splitlines()
     entries = {line[line.index("/") :]: line.split() for line in listing}
     patterns = {path: re.sub(r"([][*?{},\\])", r"\\\1", path) for path in entries}
     # Before reading, which moves the times of access.
@@ -57,7 +72,7 @@ def survey(cluster: Cluster) -> dict[str, object]:
         "paths": paths,
         "open": sorted(file["path"] for file in open_files),
         "enabled": sorted(policy["name"] for policy in policies if policy["state"] == "ENABLED"),
-    }
+    } | ({"history": survey_history(cluster)} if has_history else {})
 
 
 def write_closed_files(cluster: Cluster, client: Client) -> None:
@@ -87,6 +102,28 @@ def write_closed_files(cluster: Cluster, client: Client) -> None:
     hdfs(cluster, "dfs", "-chown", "bob:ops", "/packed")
     hdfs(cluster, "dfs", "-chmod", "1770", "/odd")
     hdfs(cluster, "dfs", "-touch", "-m", "-t", "20200229:123456", "/empty")
+
+
+def make_history(cluster: Cluster, client: Client) -> None:
+    for name in ("gone/file", "moved", "cut", "thinned"):
+        client.put(f"{HISTORY}/{name}", "3", SEED, 800)
+    for line in (
+        "dfs -chown -R alice:staff @",
+        "dfs -setfacl -m user:bob:rwx,default:group:ops:r-x @/gone",
+        "dfs -setfattr -n user.state -v old @/moved",
+        "storagepolicies -setStoragePolicy -path @ -policy HOT",
+        "dfsadmin -setQuota 50 @",
+        "dfsadmin -setSpaceQuota 1g -storageType SSD @",
+        "dfsadmin -allowSnapshot @",
+        "dfs -createSnapshot @ first",
+        "dfs -rm -r -skipTrash @/gone",
+        "dfs -mv @/moved @/renamed",
+        "dfs -setfattr -n user.state -v new @/renamed",
+        "dfs -createSnapshot @ second",
+        "dfs -truncate -w 300 @/cut",
+        "dfs -setrep 2 @/thinned",
+    ):
+        hdfs(cluster, *line.replace("@", HISTORY).split())
 
 
 def balance_disks(cluster: Cluster) -> None:
@@ -123,6 +160,7 @@ def fill(cluster: Cluster) -> None:
     with weft_driver() as driver:
         client = Client(driver, cluster)
         write_closed_files(cluster, client)
+        make_history(cluster, client)
         hdfs(cluster, "dfsadmin", "-saveNamespace")
         hdfs(cluster, "dfsadmin", "-rollingUpgrade", "prepare")
         balance_disks(cluster)
