@@ -9,7 +9,7 @@ import pytest
 from peer.cluster import HOST, listening, write_site_file
 from peer.java import Java, compiled, maven_jars
 from peer.scratch import scratch_directory
-from peer.yarn import CONTAINER_MIB, Yarn
+from peer.yarn import CONTAINER_MIB, STAGING, Yarn
 from tests.interop.ecosystem.file_system import (
     POMS,
     STRIPE_WIDTH,
@@ -30,6 +30,13 @@ ANALYST = "analyst"
 PROXY_RULES = {f"hadoop.proxyuser.{USER}.hosts": HOST, f"hadoop.proxyuser.{USER}.users": ANALYST}
 ORDERS = [(number, f"shop{number % 7}", number * 37 % 1000) for number in range(1, 3001)]
 ORDERS_CSV = "".join(f"{number},{shop},{amount}\n" for number, shop, amount in ORDERS)
+ORDERS_TABLE = f"""
+CREATE TABLE ORDERS(ID, SHOP, AMOUNT) AS (
+  SELECT N, CAST('shop' || MOD(N, 7) AS VARCHAR(9)), MOD(N * 37, 1000)
+  FROM UNNEST(SEQUENCE_ARRAY(1, {len(ORDERS)}, 1)) AS NUMBERS(N)
+) WITH DATA
+"""
+SQOOP = "org.apache.sqoop.Sqoop"
 
 # There is no history server to ask for statistics.
 NO_HISTORY = ["-Dpig.stats.notaskreport=true", "-Dmapreduce.jobhistory.address="]
@@ -55,8 +62,7 @@ WORKFLOW = """<workflow-app xmlns="uri:oozie:workflow:1.0" name="publish">
       <resource-manager>${resourceManager}</resource-manager>
       <name-node>${nameNode}</name-node>
       <prepare><delete path="${root}/work"/><mkdir path="${root}/work"/></prepare>
-      <main-class>org.apache.hadoop.fs.FsShell</main-class>
-      <arg>-cp</arg>
+      <main-class>org.apache.hadoop.tools.DistCp</main-class>
       <arg>${root}/orders.csv</arg>
       <arg>${root}/work</arg>
     </java>
@@ -81,9 +87,8 @@ WORKFLOW = """<workflow-app xmlns="uri:oozie:workflow:1.0" name="publish">
 @pytest.fixture(scope="module")
 def hdfs():
     with file_system(datanodes=STRIPE_WIDTH, settings=PROXY_RULES) as hdfs:
-        for home in ("/tmp", f"/user/{ANALYST}"):
-            hdfs("dfs", "-mkdir", "-p", home)
-        hdfs("dfs", "-chmod", "1777", "/tmp")
+        hdfs("dfs", "-mkdir", "-p", "/tmp", STAGING, f"/user/{ANALYST}")
+        hdfs("dfs", "-chmod", "1777", "/tmp", STAGING)
         hdfs("dfs", "-chown", ANALYST, f"/user/{ANALYST}")
         yield hdfs
 
@@ -108,11 +113,15 @@ def test_pig_joins_and_sums_striped_files(hdfs, yarn):
     towns = {f"shop{number}": f"town{number % 3}" for number in range(7)}
     make_striped(hdfs, "/pig")
     hdfs("dfs", "-put", "-", "/pig/orders.csv", stdin=ORDERS_CSV)
-    hdfs("dfs", "-put", "-", "/pig/towns.csv", stdin="".join(f"{s},{t}\n" for s, t in towns.items()))
+    hdfs(
+        "dfs", "-put", "-", "/pig/towns.csv", stdin="".join(f"{s},{t}\n" for s, t in towns.items())
+    )
     hdfs("dfs", "-put", "-", "/pig/totals.pig", stdin=PIG_SCRIPT)
 
     pig = beside_hadoop(yarn, maven_jars(POMS / "pig.xml"))
-    run(yarn, "pig", pig, "org.apache.pig.Main", *NO_HISTORY, f"{hdfs.cluster.uri()}/pig/totals.pig")
+    run(
+        yarn, "pig", pig, "org.apache.pig.Main", *NO_HISTORY, f"{hdfs.cluster.uri()}/pig/totals.pig"
+    )
 
     totals = Counter()
     for _, shop, amount in ORDERS:
@@ -124,28 +133,21 @@ def test_pig_joins_and_sums_striped_files(hdfs, yarn):
 
 def test_sqoop_imports_a_table(hdfs, yarn):
     address, database = hdfs.cluster.address("database", "rpc"), yarn.processes.directory / "shop"
-    rows = (f"INSERT INTO ORDERS VALUES({n},'{shop}',{amount})" for n, shop, amount in ORDERS)
-    statements = [
-        "CREATE USER SA PASSWORD ''",
-        "CREATE SCHEMA PUBLIC AUTHORIZATION DBA",
-        "CREATE MEMORY TABLE PUBLIC.ORDERS(ID INT PRIMARY KEY,SHOP VARCHAR(9),AMOUNT INT)",
-        "GRANT DBA TO SA",
-        "SET SCHEMA PUBLIC",
-        *rows,
-    ]
-    database.with_suffix(".script").write_text("\n".join(statements) + "\n")
-    database.with_suffix(".properties").write_text("version=2.7.4\n")
     jars = maven_jars(POMS / "sqoop.xml")
     place = ["--address", HOST, "--port", address.split(":")[1], "--database.0", f"file:{database}"]
     yarn.processes.start("database", Java([jars]).command(None, "org.hsqldb.Server", *place))
     yarn.processes.wait_until(lambda: listening(address), "the database")
 
+    # Its jars come first, since it calls a private method that Hadoop's commons-cli has lost.
+    sqoop = Java([jars, *yarn.java.class_path, yarn.processes.directory])
+    connect = ["--connect", f"jdbc:hsqldb:hsql://{address}/", "--username", "SA"]
+    run(yarn, "sqoop", sqoop, SQOOP, "eval", *connect, "--query", ORDERS_TABLE)
+
     make_striped(hdfs, "/sqoop")
-    libraries = ",".join(map(str, jars.parent.glob("*.jar")))
-    words = ["import", "-libjars", libraries, "--connect", f"jdbc:hsqldb:hsql://{address}/"]
-    words += ["--username", "SA", "--table", "ORDERS", "--target-dir", "/sqoop/orders", "-m", 2]
+    words = ["import", "-libjars", ",".join(map(str, jars.parent.glob("*.jar"))), *connect]
+    words += ["--table", "ORDERS", "--split-by", "ID", "--target-dir", "/sqoop/orders", "-m", 2]
     words += ["--hadoop-mapred-home", jars.parent, "--bindir", yarn.processes.directory]
-    run(yarn, "sqoop", beside_hadoop(yarn, jars, yarn.processes.directory), "org.apache.sqoop.Sqoop", *words)
+    run(yarn, "sqoop", sqoop, SQOOP, *words)
 
     assert list(files(hdfs, "/sqoop/orders")) == ["_SUCCESS", "part-m-00000", "part-m-00001"]
     assert read(hdfs, "/sqoop/orders/part-*").decode() == ORDERS_CSV
@@ -153,7 +155,14 @@ def test_sqoop_imports_a_table(hdfs, yarn):
 
 def test_oozie_runs_a_workflow_for_another_user(hdfs, yarn):
     jars, home, uri = maven_jars(POMS / "oozie.xml"), yarn.processes.directory, hdfs.cluster.uri()
-    hdfs("dfs", "-mkdir", "-p", "/oozie/app", "/oozie/work/stale", "/sharelib/lib_20200101000000/oozie")
+    hdfs(
+        "dfs",
+        "-mkdir",
+        "-p",
+        "/oozie/app",
+        "/oozie/work/stale",
+        "/sharelib/lib_20200101000000/oozie",
+    )
     launcher = [*jars.parent.glob("oozie-sharelib-oozie-*"), *jars.parent.glob("json-simple-*")]
     hdfs("dfs", "-put", *launcher, "/sharelib/lib_20200101000000/oozie")
     hdfs("dfs", "-put", "-", "/oozie/app/workflow.xml", stdin=WORKFLOW)

@@ -36,7 +36,8 @@ public final class RunWorkflow {
       job = engine.getJob(id);
     }
     for (WorkflowAction action : job.getActions()) {
-      System.out.println(action.getName() + " " + action.getStatus() + " " + action.getErrorMessage());
+      System.out.printf(
+          "%s %s %s%n", action.getName(), action.getStatus(), action.getErrorMessage());
     }
     return job.getStatus();
   }

@@ -28,5 +28,10 @@
       <artifactId>hsqldb</artifactId>
       <version>2.7.4</version>
     </dependency>
+    <dependency>
+      <groupId>commons-cli</groupId>
+      <artifactId>commons-cli</artifactId>
+      <version>1.5.0</version>
+    </dependency>
   </dependencies>
 </project>
