@@ -91,7 +91,9 @@ def stock_stall(client: Client, *, with_controller: bool) -> float:
 def stock_stalls(program: Path, disk: Path, namenodes: int, rounds: int) -> list[list[float]]:
     """With the NameNode killed; then, on Apache, with its failover controller too."""
     with (
-        scratch_cluster(program, disk, namenodes=namenodes, journalnodes=2 * namenodes - 1, datanodes=1) as running,
+        scratch_cluster(
+            program, disk, namenodes=namenodes, journalnodes=2 * namenodes - 1, datanodes=1
+        ) as running,
         java_driver(quiet=True) as driver,
     ):
         client = Client(driver, running)

@@ -6,8 +6,8 @@ Their tasks are threads of one warm JVM. On YARN, starting a JVM for each would 
 import itertools
 import re
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, field
 from functools import partial
 
 from bench import processes
@@ -37,6 +37,8 @@ class Jobs:
     tools: Tools
     cluster: Cluster
     rig: Rig
+    # NNBench's folders whose files are still to be renamed or deleted.
+    created: list[str] = field(default_factory=list)
 
     def run(self, tool: str, maps_at_once: int, *words: object) -> None:
         threads = [f"-Dmapreduce.local.{t}.tasks.maximum={maps_at_once}" for t in ("map", "reduce")]
@@ -105,26 +107,23 @@ def nnbench(jobs: Jobs, folder: str, operation: str) -> Sample:
     return Sample(done * 1000 / float(report["RAW DATA: Longest Map Time (ms)"]))
 
 
-def new_nnbench_folder() -> str:
-    """It is never removed, since deleting its files would run on into the next timing."""
-    return f"/nnbench/{next(FOLDER_NUMBERS)}"
+def nnbench_create(jobs: Jobs) -> Sample:
+    """Its folder is never removed, since deleting the files would run on into the next timing."""
+    jobs.created.append(f"/nnbench/{next(FOLDER_NUMBERS)}")
+    return nnbench(jobs, jobs.created[-1], "create_write")
 
 
-@contextmanager
-def nnbench_changes(operation: str, jobs: Jobs) -> Iterator[Trial]:
-    def trial() -> Sample:
-        folder = new_nnbench_folder()
-        created = nnbench(jobs, folder, "create_write")
-        return created if operation == "create_write" else nnbench(jobs, folder, operation)
-
-    yield trial
+def nnbench_on_created(operation: str, jobs: Jobs) -> Sample:
+    if not jobs.created:
+        nnbench_create(jobs)
+    folder = jobs.created[-1] if operation == "open_read" else jobs.created.pop()
+    return nnbench(jobs, folder, operation)
 
 
-@contextmanager
-def nnbench_opens(jobs: Jobs) -> Iterator[Trial]:
-    folder = new_nnbench_folder()
-    nnbench(jobs, folder, "create_write")
-    yield partial(nnbench, jobs, folder, "open_read")
+def nnbenches(operation: str, jobs: Jobs) -> AbstractContextManager[Trial]:
+    if operation == "create_write":
+        return nullcontext(partial(nnbench_create, jobs))
+    return nullcontext(partial(nnbench_on_created, operation, jobs))
 
 
 def validate(jobs: Jobs, folder: str) -> None:
@@ -171,10 +170,10 @@ ROWS = {
     "TestDFSIO read, RS-6-3, MB/s a stream": Row(partial(dfsio_reads, RS), 4),
     "TestDFSIO write, 3 replicas, MB/s a stream": Row(partial(dfsio_writes, REPLICATED), 2),
     "TestDFSIO read, 3 replicas, MB/s a stream": Row(partial(dfsio_reads, REPLICATED), 2),
-    "NNBench create, files a second": Row(partial(nnbench_changes, "create_write"), 10),
-    "NNBench open, files a second": Row(nnbench_opens, 6),
-    "NNBench rename, files a second": Row(partial(nnbench_changes, "rename"), 3),
-    "NNBench delete, files a second": Row(partial(nnbench_changes, "delete"), 3),
+    "NNBench create, files a second": Row(partial(nnbenches, "create_write"), 10),
+    "NNBench open, files a second": Row(partial(nnbenches, "open_read"), 6),
+    "NNBench rename, files a second": Row(partial(nnbenches, "rename"), 3),
+    "NNBench delete, files a second": Row(partial(nnbenches, "delete"), 3),
     "TeraSort, RS-6-3, MB/s": Row(terasorts, 2),
 }
 

@@ -25,6 +25,7 @@ from bench import (
     rebuild,
     scale,
     shell,
+    snapshots,
     webhdfs,
 )
 from bench.measure import CONTENDERS, GIB, MIB
@@ -44,6 +45,7 @@ SUITES = {
     "balancer": (balancer.run, "hdfs balancer"),
     "mover": (mover.run, "hdfs mover"),
     "shell": (shell.run, "hdfs dfs on small files"),
+    "snapshots": (snapshots.run, "a snapshot of a million files, and changes after it"),
     "webhdfs": (webhdfs.run, "WebHDFS"),
     "arrow": (arrow.run, "pyarrow on libhdfs"),
     "jobs": (hadoop_jobs.run, "TestDFSIO, NNBench and TeraSort"),

@@ -83,6 +83,32 @@ def test_the_shell_is_measured_on_weft(tmp_path):
 
 
 @pytest.mark.slow
+def test_webhdfs_is_measured_on_weft(tmp_path):
+    options = ["--webhdfs", "--systems", "weft", "--size", "16m", "--rounds", "1"]
+    tables = run_bench(*options, "--tmpfs", tmp_path)
+    for title in ("3-replica write", "RS-6-3 read", "MKDIRS", "64 KiB files read"):
+        assert f"| {title}" in tables
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_hadoops_jobs_are_measured_on_weft(tmp_path):
+    options = ["--jobs", "--systems", "java", "--size", "16m", "--rounds", "1"]
+    tables = run_bench(*options, "--tmpfs", tmp_path)
+    for title in ("TestDFSIO write, RS-6-3", "NNBench delete", "TeraSort"):
+        assert f"| {title}" in tables
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_the_mover_is_measured_on_weft(tmp_path):
+    tables = run_bench("--mover", "--systems", "weft", "--size", "64m", "--tmpfs", tmp_path)
+    for title in ("Large replicas", "Large RS-3-2 blocks", "64 KiB replicas"):
+        assert f"| {title}" in tables
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
 def test_the_balancer_is_measured_on_weft(tmp_path):
     options = ["--balancer", "--systems", "weft", "--size", "64m", "--rounds", "1"]
     tables = run_bench(*options, "--tmpfs", tmp_path)
