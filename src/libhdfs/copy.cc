@@ -47,7 +47,7 @@ class TreeCopy {
 
   Result<void> Copy(const FileStatus& source, const std::string& target) {
     if (!source.is_directory()) return CopyFile(source.path, target);
-    // As in Hadoop, a tree is not merged into another.
+    // Hadoop merges two trees, but a move could then delete what it has just copied.
     ASSIGN_OR_RETURN(const auto there, Find(target));
     if (there) return Fail(Code::kAlreadyExists, "{} exists", target);
     ASSIGN_OR_RETURN(const std::vector<FileStatus> entries, from_.List(source.path));

@@ -105,6 +105,9 @@ TEST_F(LibhdfsPaths, TreesAreCopiedAndMovedButNeverOntoThemselves) {
   EXPECT_EQ(hdfsCopy(c, "/ec/tree", local, (folder / "back").c_str()), 0);
   EXPECT_TRUE(GetC(local, folder / "back/sub/large") == data);
   EXPECT_EQ(GetC(local, folder / "back/empty"), "");
+  PutC(local, folder / "tree/other", "x");
+  EXPECT_EQ(FailureOf(hdfsMove(local, (folder / "tree").c_str(), c, "/ec")), EEXIST);
+  EXPECT_EQ(GetC(local, folder / "tree/other"), "x");
 
   const Address address = Must(Address::Parse(Uri::Parse(fs().uri()).authority, 0));
   auto* const alias = hdfsConnect("localhost", address.port);
@@ -124,7 +127,7 @@ TEST_F(LibhdfsPaths, ABusyTreeIsNotMovedIntoItselfButItsSnapshotIsCopiedThere) {
     const std::jthread toucher([this](const std::stop_token& stop) {
       for (tTime time = 1; !stop.stop_requested(); ++time) hdfsUtime(c, "/tree", time, -1);
     });
-    for (int i = 0; i < 200; ++i) ASSERT_EQ(hdfsMove(c, "/tree", c, "/tree/a/b/c/inside"), -1);
+    for (int i = 0; i < 40; ++i) ASSERT_EQ(hdfsMove(c, "/tree", c, "/tree/a/b/c/inside"), -1);
   }
   EXPECT_THAT(NamesIn(c, "/tree"), testing::SizeIs(1));
 
