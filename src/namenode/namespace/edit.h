@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -50,6 +51,8 @@ class Edit final : public View {
   void DropPrefix(std::string prefix) { dropped_prefixes_.push_back(std::move(prefix)); }
   /// For inotify.
   void AddEvent(std::string event) { events_.push_back(std::move(event)); }
+  /// For a snapshot that may keep the block, which leaves its file with so many durable bytes.
+  void NoteReopened(BlockId block, std::uint64_t bytes) { reopened_bytes_[block] = bytes; }
   /// Forgets all that has been planned.
   void DropChanges();
   std::size_t size() const { return changes_.size(); }
@@ -91,6 +94,9 @@ class Edit final : public View {
   }
   /// True only if the entry's row was absent, or newer than every snapshot.
   bool IsKnownFresh(std::string_view key) const;
+  std::uint64_t ReopenedBytesOf(BlockId block) const {
+    return reopened_bytes_.contains(block) ? reopened_bytes_.at(block) : 0;
+  }
   /// Whether it has resolved a path through a directory with a quota, or stored one.
   bool meets_quota() const { return meets_quota_; }
   /// As Check, for a count of what is below `root`.
@@ -121,6 +127,7 @@ class Edit final : public View {
   std::vector<std::string> events_;
   std::vector<InodeId> visited_;
   std::vector<std::string> fresh_keys_;
+  std::map<BlockId, std::uint64_t> reopened_bytes_;
   std::vector<std::function<void()>> effects_;
   std::optional<BlockRow> awaited_block_;
   std::optional<SubtreeCheck> wanted_check_;

@@ -249,10 +249,13 @@ Result<void> RemoveLastBlock(Edit& edit, proto::Inode& file) {
   proto::Inode::File& details = *file.mutable_file();
   RETURN_IF_ERROR(DropCopy(edit, file));
   details.set_blocks(details.blocks() - 1);
-  details.clear_open_block_bytes();
-  details.clear_reopened_bytes();
   std::string key = FileBlockKey(InodeId(file.id()), details.blocks());
   ASSIGN_OR_RETURN(const auto place, edit.rows().Require<proto::FileBlock>(key));
+  if (details.has_reopened_bytes()) {
+    edit.NoteReopened(BlockId(place.block_id()), details.reopened_bytes());
+  }
+  details.clear_open_block_bytes();
+  details.clear_reopened_bytes();
   edit.Remove(std::move(key));
   return GiveUpBlock(edit, BlockId(place.block_id()));
 }

@@ -36,6 +36,9 @@ class Difference:
     def ask_weft(self, command, *arguments):
         return self.history.sides[1](Call(SUPERUSER, command, arguments)).fields
 
+    def weft_id(self, path):
+        return parse_entry(self.ask_weft("status", path)[0])["id"]
+
     @property
     def answered(self):
         return not (self.apache.exception or self.weft.exception)
@@ -76,6 +79,8 @@ def hides_what_the_user_cannot_reach(d):
     closed = re.search(r'access=EXECUTE, inode="(.*?)"', d.weft.message)
     if closed and any(path.startswith(f"{closed[1]}/.snapshot/") for path in d.call.paths):
         return True
+    if closed and d.of("diff") and "/.snapshot/" in closed[1]:
+        return True
     return closed and d.of("read", "blocks", "checksum") and "NotFound" in d.apache.kind
 
 
@@ -86,6 +91,17 @@ def minds_the_sticky_bit(d):
 def asks_less_for_a_diff(d):
     of_a_file = d.weft.kind == "PathIsNotDirectoryException"
     return d.of("diff") and d.apache.kind == DENIED and (of_a_file or d.call.user != SUPERUSER)
+
+
+def refuses_to_compare_a_replaced_directory(d):
+    replaced = re.search(
+        r"(/.*) has been replaced since snapshot (.*); compare (.*) instead", d.weft.message
+    )
+    if not (d.of("diff") and replaced):
+        return False
+    scope, name, root = replaced.groups()
+    then = f"{root}/.snapshot/{name}{scope.removeprefix(root)}"
+    return d.weft_id(then) != d.weft_id(scope)
 
 
 def names_a_new_snapshot_by_its_plain_path(d):
@@ -157,12 +173,13 @@ def lists_as_modified_what_differs(d):
         return False
     disputed = set(d.apache.fields) ^ set(d.weft.fields)
     return all(
-        line.startswith("M ") and _has_changed(d, line[4:]) == (line in d.weft.fields)
+        line.startswith("M ") and (line in d.weft.fields) in _right_verdicts(d, line[4:])
         for line in disputed
     )
 
 
-def _has_changed(d, relative):
+def _right_verdicts(d, relative):
+    """Whether the path has changed. A file that a snapshot had open may also count as changed."""
     scope = d.call.paths[0]
     root = scope
     while d.history.known[root]["snapshottable"] != "true":
@@ -187,7 +204,8 @@ def _has_changed(d, relative):
         return inside, details, entry["replicas"]
 
     states = [[state(tree, inode) for tree in trees] for inode in inodes]
-    return any(before and after and before != after for before, after in states)
+    changed = any(before and after and before != after for before, after in states)
+    return {changed, changed or bool(inodes & d.history.open_in_snapshots)}
 
 
 EXCUSES = [
@@ -198,6 +216,7 @@ EXCUSES = [
     hides_what_the_user_cannot_reach,
     minds_the_sticky_bit,
     asks_less_for_a_diff,
+    refuses_to_compare_a_replaced_directory,
     names_a_new_snapshot_by_its_plain_path,
     lists_only_the_blocks_of_the_time,
     lists_what_a_status_would_say,

@@ -67,6 +67,8 @@ class History:
         self.played, self.tally, self.reached = [], Counter(), Counter()
         self.known, self.has_quotas, self.numbers = {}, False, InodeNumbers()
         self.moved_since_snapshot = False
+        # Weft's inode numbers.
+        self.open_in_snapshots = set()
         for side in self.sides:
             side.empty()
         self.survey()
@@ -97,6 +99,8 @@ class History:
         self.has_quotas |= "-quota" in call.command and outcome.kind == "ok"
         if call.command in MOVES and outcome.kind == "ok":
             self.moved_since_snapshot |= any("/.snapshot/" in path for path in self.known)
+        if call.command == "create-snapshot" and outcome.kind == "ok":
+            self._note_open_files()
         self.tally[call.command, outcome.kind] += 1
         if outcome.kind == "ok":
             line = f"{call} -> {'|'.join(outcome.fields)}"
@@ -139,6 +143,12 @@ class History:
                 self.ask(command, path)
             if dirname(path).endswith("/.snapshot"):
                 self.ask("diff", dirname(dirname(path)), path.rpartition("/")[2], "")
+
+    def _note_open_files(self):
+        weft = self.sides[1]
+        for path in weft(Call(SUPERUSER, "open-files", ("/",))).fields:
+            status = weft(Call(SUPERUSER, "status", (path,))).fields[0]
+            self.open_in_snapshots.add(parse_entry(status)["id"])
 
     def _settle(self, call, outcome):
         """Waits for what a call leaves to the DataNodes, so that no later one depends on time."""

@@ -53,8 +53,7 @@ class ChangePage {
       if (std::exchange(listed, true)) return;
       Name(*page_.add_modified(), earlier_.RelativeText(*was), id, id, was->last().is_directory());
     };
-    ASSIGN_OR_RETURN(const bool differs,
-                     InodeDiffers(earlier_.rows(), was->last().row, later_.rows(), is->last().row));
+    ASSIGN_OR_RETURN(const bool differs, IsModified(was->last(), is->last()));
     if (differs) list();
     if (!was->last().is_directory()) return true;
 
@@ -78,6 +77,18 @@ class ChangePage {
  private:
   bool IsFull() const {
     return page_.modified_size() + page_.created_size() + page_.deleted_size() >= limit_;
+  }
+
+  // A copy that was made from the earlier side may lack the end of a block that was being written.
+  // It is put right by the first comparison whose later side has that file whole.
+  Result<bool> IsModified(const Inode& was, const Inode& is) const {
+    ASSIGN_OR_RETURN(const bool differs,
+                     InodeDiffers(earlier_.rows(), was.row, later_.rows(), is.row));
+    if (differs) return true;
+    ASSIGN_OR_RETURN(const bool was_growing, earlier_.HadGrowingBlock(was));
+    if (!was_growing) return false;
+    ASSIGN_OR_RETURN(const bool is_growing, later_.HadGrowingBlock(is));
+    return !is_growing;
   }
 
   bool StopAt(InodeId id, const std::string& after) {

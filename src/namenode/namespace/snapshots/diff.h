@@ -22,6 +22,8 @@ class DiffSide {
   /// Nothing unless the inode is the directory or below it. Fails unless the caller may read every
   /// directory on the way.
   Result<std::optional<Path>> Find(InodeId id) const;
+  /// Of an inode that Find gave: whether this side could come to show more of it than at first.
+  Result<bool> HadGrowingBlock(const Inode& inode) const;
   /// Of a path that Find gave, from the directory on.
   std::string RelativeText(const Path& path) const;
   std::size_t depth() const { return top_->names.size(); }
@@ -32,6 +34,7 @@ class DiffSide {
   const View& view_;
   std::unique_ptr<Rows> past_;
   Era era_ = UINT64_MAX;
+  bool freezes_open_files_ = false;
   std::optional<Path> top_;  // Absent if the snapshot lacks the directory.
 };
 

@@ -188,36 +188,40 @@ class Historian {
   Result<void> KeepReplication(BlockId id, const proto::StoredBlock& old,
                                proto::StoredBlock& block) {
     auto& floors = *block.mutable_floors()->mutable_floors();
-    // No snapshot has been made since the first lowering in this era.
-    if (!floors.empty() && floors.rbegin()->until() == era_) return {};
     const InodeId file(old.file_id());
-    ASSIGN_OR_RETURN(const int had, ReplicationInSnapshot(file));
-    if (std::cmp_less_equal(had, block.layout().replication())) return {};
+    const std::uint32_t lowered = block.layout().replication();
     HeldItem item = ItemSince(0);
-    item.set_block_id(id.value());
-    item.set_floor(true);
-    if (const int kept = ReplicationToKeep(block); kept < had) {
-      AddUsage(*item.mutable_usage(), UsageOfBlock({.replication = had}, block.length()));
-      AddUsage(*item.mutable_usage(), UsageOfBlock({.replication = kept}, block.length()), -1);
+    // One floor serves until the next snapshot.
+    if (floors.empty() || floors.rbegin()->until() != era_) {
+      ASSIGN_OR_RETURN(const std::uint32_t had, ReplicationInSnapshot(file));
+      if (had <= lowered) return {};
+      item.set_block_id(id.value());
+      item.set_floor(true);
+      auto& added = *floors.Add();
+      added.set_replication(had);
+      added.set_until(era_);
+      added.set_counted_from(std::min(had, old.layout().replication()));
     }
+    auto& floor = *floors.rbegin();
+    if (floor.counted_from() <= lowered) return {};
+    const auto spared = static_cast<int>(floor.counted_from() - lowered);
+    *item.mutable_usage() = UsageOfBlock({.replication = spared}, block.length());
+    floor.set_counted_from(lowered);
     RETURN_IF_ERROR(holdings_.Add(file, std::move(item)));
-    auto& floor = *floors.Add();
-    floor.set_replication(had);
-    floor.set_until(era_);
     return {};
   }
 
   /// In the newest with the file, or 0. An older one with more has left a floor of its own.
-  Result<int> ReplicationInSnapshot(InodeId file) {
+  Result<std::uint32_t> ReplicationInSnapshot(InodeId file) {
     const auto [known, is_new] = replications_.try_emplace(file);
     if (!is_new) return known->second;
     ASSIGN_OR_RETURN(const auto keeper, holdings_.NewestWith(file));
-    if (!keeper) return 0;
+    if (!keeper) return 0U;
     const PastRows past(before_, keeper->snapshot);
     ASSIGN_OR_RETURN(const auto link, past.Require<proto::InodeLink>(LinkKey(file)));
     ASSIGN_OR_RETURN(const auto inode,
                      past.Require<proto::Inode>(EntryKey(InodeId(link.parent()), link.name())));
-    known->second = static_cast<int>(inode.file().replication());
+    known->second = inode.file().replication();
     return known->second;
   }
 
@@ -241,7 +245,7 @@ class Historian {
   const Era era_;
   std::string date_;
   Holdings holdings_;
-  std::map<InodeId, int> replications_;
+  std::map<InodeId, std::uint32_t> replications_;
 };
 
 }  // namespace

@@ -43,6 +43,7 @@ void RecoverOrphan(Edit& edit, BlockId id) {
   edit.ChangeCounters().set_last_inode_id(lease.value());
   proto::OrphanBlock row;
   row.set_block_id(id.value());
+  row.set_reopened_bytes(edit.ReopenedBytesOf(id));
   edit.Put(OrphanKey(lease), row);
   edit.Put(OrphanLeaseKey(lease), hadoop::Empty());
 }
@@ -66,11 +67,9 @@ Result<std::optional<RecoveryOrder>> PrepareOrphanRecovery(Edit& edit, InodeId l
     row.set_recovery_stamp(IssueStamp(edit).value());
     edit.Put(OrphanKey(lease), row);
   }
-  // A snapshot may have had the known bytes as complete. A group is never reopened.
-  const std::uint64_t known_bytes = orphan->block->layout.policy ? 0 : orphan->block->length;
   return RecoveryOrder{.row = *std::move(orphan->block),
                        .stamp = GenerationStamp(row.recovery_stamp()),
-                       .reopened_bytes = known_bytes};
+                       .reopened_bytes = row.reopened_bytes()};
 }
 
 Result<void> CommitOrphanRecovery(Edit& edit, InodeId lease, GenerationStamp stamp,

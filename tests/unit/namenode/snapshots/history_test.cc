@@ -153,6 +153,22 @@ TEST_F(SnapshotHistory, ButNotAReplicationThatNoSnapshotSaw) {
   EXPECT_EQ(Must(Summarize("/d")).space_consumed(), 30);
 }
 
+TEST_F(SnapshotHistory, EachLoweringOfTheReplicationIsCounted) {
+  Put("/d/at-once", {10});
+  Put("/d/in-turn", {100});
+  Must(Snap("1"));
+  for (const int replication : {2, 1, 2, 1}) Must(SetReplication("/d/at-once", replication));
+  Must(SetReplication("/d/in-turn", 2));
+  Must(Snap("2"));
+  Must(SetReplication("/d/in-turn", 1));
+  EXPECT_EQ(Must(Summarize("/d")).space_consumed(), 30 + 300);
+  Must(Drop("1"));
+  EXPECT_EQ(Must(Summarize("/d")).space_consumed(), 10 + 200);
+  Must(Drop("2"));
+  EXPECT_EQ(Must(Summarize("/d")).space_consumed(), 10 + 100);
+  ExpectNoHistory();
+}
+
 TEST_F(SnapshotHistory, ABlockThatOnlyItHoldsIsRepaired) {
   Put("/d/f", {10});
   Must(Snap("s"));
@@ -209,6 +225,69 @@ TEST_F(SnapshotHistory, TheLastBlockOfAFileDeletedWhileOpenIsRecoveredEvenAfterA
   Must(Drop("s"));
   EXPECT_TRUE(SettlesAtReplicas(0));
   ExpectNoHistory();
+}
+
+TEST_F(SnapshotHistory, ADeletedOpenFileKeepsWhatAPowerLossLeft) {
+  const OpenFile file = Writing("/d/f", {30, 30, 30});
+  Must(Sync(file, 40));
+  Must(Snap("s"));
+  Must(Delete("/d/f"));
+  AwaitCalm();
+  EXPECT_THAT(BlockLengths("/d/.snapshot/s/f"), ElementsAre(30));
+  EXPECT_FALSE(Must(Locate("/d/.snapshot/s/f")).last_block().corrupt());
+}
+
+TEST_F(SnapshotHistory, ButIsNeverCutBelowWhatItHadBeforeAnAppend) {
+  Put("/d/f", {40});
+  Must(Snap("s"));
+  const OpenFile file = Must(Append("/d/f"));
+  for (FakeDataNode& node : nodes_) {
+    if (!node.replicas.empty()) Hold(node, file, 30);
+  }
+  Must(Delete("/d/f"));
+  AwaitCalm();
+  EXPECT_EQ(LastRow("/d/.snapshot/s/f").length, 40);
+}
+
+TEST_F(SnapshotHistory, AFileDeletedInMidTruncationLeavesTheBlockWhole) {
+  Put("/d/f", {100});
+  const BlockRow original = LastRow("/d/f");
+  Must(Snap("s"));
+  frozen_ = {"dn0", "dn1", "dn2"};
+  ASSERT_FALSE(Must(Served(BeginTruncate("/d/f", 40), 1s)).result());
+  Must(Delete("/d/f"));
+  frozen_.clear();
+  Serve();
+  EXPECT_TRUE(SettlesAtReplicas(3));
+  const BlockRow kept = LastRow("/d/.snapshot/s/f");
+  EXPECT_EQ(std::tie(kept.id, kept.stamp, kept.length, kept.state),
+            std::tie(original.id, original.stamp, original.length, original.state));
+  Must(Drop("s"));
+  ExpectNoHistory();
+}
+
+TEST_F(SnapshotHistory, TheOpenGroupOfADeletedFileIsRecoveredOrDropped) {
+  MakeStriped("/d/ec");
+  Writing("/d/ec/long", {kMiB + 5, kMiB + 5, kMiB + 5});
+  Writing("/d/ec/short", {100});
+  Must(Snap("s"));
+  Must(Delete("/d/ec"));
+  AwaitCalm();
+  EXPECT_THAT(BlockLengths("/d/.snapshot/s/ec/long"), ElementsAre(2 * kMiB));
+  EXPECT_THAT(BlockLengths("/d/.snapshot/s/ec/short"), testing::IsEmpty());
+  Must(Drop("s"));
+  EXPECT_TRUE(SettlesAtReplicas(0));
+  ExpectNoHistory();
+}
+
+TEST_F(SnapshotHistory, AFrozenFileHasNoneOfItsOpenGroup) {
+  RestartWith("dfs.namenode.snapshot.capture.openfiles", "true");
+  MakeStriped("/d/ec");
+  Writing("/d/ec/f", {kMiB, kMiB, kMiB});
+  Must(Snap("s"));
+  ASSERT_TRUE(Recover("/d/ec/f"));
+  EXPECT_THAT(BlockLengths("/d/ec/f"), ElementsAre(2 * kMiB));
+  EXPECT_THAT(BlockLengths("/d/.snapshot/s/ec/f"), testing::IsEmpty());
 }
 
 TEST_F(SnapshotHistory, AnAbandonedBlockIsInNoSnapshot) {

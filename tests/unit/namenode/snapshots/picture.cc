@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ostream>
 #include <set>
+#include <tuple>
 
 namespace weft::namenode::test {
 namespace {
@@ -40,7 +41,10 @@ class PictureComparison {
     const std::string& now = later_paths_.at(earlier_.at(path).id);
     const auto was = EntriesIn(earlier_, path);
     const auto is = EntriesIn(later_, now);
-    if (was != is || earlier_.at(path) != later_.at(now)) lines_.push_back("M " + ShownPath(path));
+    const bool ended = earlier_.at(path).growing && !later_.at(now).growing;
+    if (was != is || earlier_.at(path) != later_.at(now) || ended) {
+      lines_.push_back("M " + ShownPath(path));
+    }
     for (const auto& [name, id] : is) {
       if (!was.contains(name) || was.at(name) != id) created_[id] = path + name;
     }
@@ -66,6 +70,14 @@ class PictureComparison {
 };
 
 }  // namespace
+
+bool Portrait::operator==(const Portrait& other) const {
+  const auto compared = [](const Portrait& one) {
+    return std::tie(one.id, one.directory, one.striped, one.mode, one.replication, one.name_quota,
+                    one.space_quota, one.tag, one.blocks);
+  };
+  return compared(*this) == compared(other);
+}
 
 void PrintTo(const Portrait& portrait, std::ostream* out) {
   *out << fmt::format("#{} {:o} x{} '{}'", portrait.id, portrait.mode, portrait.replication,

@@ -25,8 +25,10 @@ struct Portrait {
   std::uint64_t space_quota = 0;
   std::string tag;
   std::vector<Block> blocks;
+  /// When the picture was made. It is not compared, since a snapshot's block ends later.
+  bool growing = false;
 
-  bool operator==(const Portrait&) const = default;
+  bool operator==(const Portrait& other) const;
 };
 
 /// By path, from a directory that is itself "": "/a/b".

@@ -47,6 +47,7 @@ void RandomHistory::Portray(const std::string& path, const hadoop::FileStatus& s
     length += block.b().num_bytes();
   }
   EXPECT_EQ(length, status.length()) << path;
+  portrait.growing = open;
   if (open) portrait.blocks.back().length = left_open_.at(portrait.blocks.back().id);
 }
 

@@ -60,7 +60,9 @@ TEST_F(SnapshotRules, NothingInOneChanges) {
   Put("/d/f", {10});
   Must(Snap("s"));
   const std::string f = "/d/.snapshot/s/f";
-  const auto refused = [](const auto& outcome) { EXPECT_FAILS(outcome, Code::kReadOnly, "read-only"); };
+  const auto refused = [](const auto& outcome) {
+    EXPECT_FAILS(outcome, Code::kReadOnly, "read-only");
+  };
   refused(Delete(f));
   refused(Chmod(f, 0600));
   refused(Rename(f, "/g"));
@@ -143,6 +145,7 @@ TEST_F(SnapshotRules, TheyAreListedInThreeWays) {
 
 TEST_F(SnapshotRules, ItsOwnPermissionsGuardWhatIsInOne) {
   Put("/d/e/f", {10});
+  Put("/d/e/sub/secret");
   Must(Chmod("/d/e", 0700));
   Must(Snap("shut"));
   Must(Chmod("/d/e", 0755));
@@ -152,6 +155,32 @@ TEST_F(SnapshotRules, ItsOwnPermissionsGuardWhatIsInOne) {
   EXPECT_FAILS(Locate("/d/.snapshot/shut/e/f"), Code::kPermissionDenied, "/d/.snapshot/shut/e");
   EXPECT_OK(Locate("/d/.snapshot/open/e/f"));
   EXPECT_FAILS(Diff("shut", "open"), Code::kPermissionDenied, "access=READ");
+  EXPECT_FAILS(Diff("shut", "open", "/d/e/sub"), Code::kPermissionDenied, "access=EXECUTE");
+  EXPECT_OK(Diff("open", "", "/d/e/sub"));
+}
+
+TEST_F(SnapshotRules, ADirectoryThatWasReplacedIsNotCalledUnchanged) {
+  Put("/d/sub/old");
+  Must(Snap("1"));
+  Put("/d/next/new");
+  Must(Delete("/d/sub"));
+  Must(Rename("/d/next", "/d/sub"));
+  Must(Snap("2"));
+  EXPECT_FAILS(Diff("1", "2", "/d/sub"), Code::kSnapshot, "replaced since snapshot 1");
+  EXPECT_THAT(Must(Diff("2", "", "/d/sub")), testing::IsEmpty());
+}
+
+TEST_F(SnapshotRules, AFileThatWasBeingWrittenIsModifiedOnceItsBlockHasEnded) {
+  OpenFile file = Writing("/d/f", {30, 30, 30});
+  Must(Snap("1"));
+  Must(Snap("2"));
+  Fill(file, 40);
+  ASSERT_TRUE(Must(Complete(file)));
+  Must(Snap("3"));
+  EXPECT_THAT(Must(Diff("1", "2")), testing::IsEmpty());
+  EXPECT_THAT(Must(Diff("2", "3")), ElementsAre("M f"));
+  EXPECT_THAT(Must(Diff("2", "")), ElementsAre("M f"));
+  EXPECT_THAT(Must(Diff("3", "")), testing::IsEmpty());
 }
 
 TEST_F(SnapshotRules, ADiffIsInHadoopsFormAndOrder) {
