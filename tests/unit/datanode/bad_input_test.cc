@@ -58,7 +58,6 @@ TEST_F(BadTransferInput, AnErrorSurvivesInputThatWasNeverRead) {
 
 TEST_F(BadTransferInput, WhatIsNotOfferedSaysSo) {
   EXPECT_REFUSED(AnswerTo("\x00\x1c\x53"s), ERROR_UNSUPPORTED, "REPLACE_BLOCK");
-  EXPECT_REFUSED(AnswerTo("\x00\x1c\x59"s), ERROR_UNSUPPORTED, "REQUEST_SHORT_CIRCUIT_SHM");
 }
 
 TEST_F(BadTransferInput, AStageMustSuitItsWriter) {

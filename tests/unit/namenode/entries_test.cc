@@ -22,7 +22,7 @@ TEST(JournalEntries, NoneOfABatchIsAppliedIfOneNeedsANewerWeft) {
       {[](auto& edit) { *edit.mutable_unknown_fields() = kUnknownField; }, kUnknownKind},
       {[](auto& edit) { *edit.mutable_changes(0)->mutable_unknown_fields() = kUnknownField; },
        kUnknownKind},
-      {[](auto& edit) { AddChange("Zkey", "row", edit); }, kUnknownKind},
+      {[](auto& edit) { AddChange("~key", "row", edit); }, kUnknownKind},
       {[](auto& edit) { AddChange("", "row", edit); }, kUnknownKind},
   });
   proto::NamespaceEdit known;

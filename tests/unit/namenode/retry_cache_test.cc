@@ -66,7 +66,7 @@ TEST_F(Retrying, AnOriginalThatArrivesAfterItsRetryDoesNothing) {
 
 TEST_F(Retrying, AFailedRetryLeavesNoPartOfItsPlan) {
   const std::string path = "/parent/" + std::string(300, 'x');
-  EXPECT_FAILS(Attempt(1, 1, [&] { return Mkdirs(path); }), Code::kIo, "name limit");
+  EXPECT_FAILS(Attempt(1, 1, [&] { return Mkdirs(path); }), Code::kNameTooLong, "name limit");
   EXPECT_EQ(List("/"), Names{});
 }
 

@@ -42,7 +42,6 @@ TEST_F(Tree, AnInodePathFollowsItsFileAndNeverAnotherOfThatName) {
   ASSERT_OK(Rename2("/d/f", "/d/final", true));
   EXPECT_FAILS(Rename2(file, "/d/again"), Code::kNotFound, "given inode path does not exist");
   EXPECT_FAILS(Delete("/.reserved/.inodes/x"), Code::kNotFound, "Invalid inode path");
-  EXPECT_FAILS(Delete("/.reserved/raw/d"), Code::kUnsupported, "only .inodes");
 }
 
 TEST_F(Tree, ParentsAreMadeOnlyOnRequest) {
@@ -52,15 +51,16 @@ TEST_F(Tree, ParentsAreMadeOnlyOnRequest) {
 }
 
 TEST_F(Tree, BadPathsAreRefusedAndLeaveNothing) {
-  for (const char* path : {"", "a", "/a//b", "/a/./b", "/a/../b", "/a:b", "/.reserved",
-                           "/.reserved/raw/a", "/a/\xff", "/a/\xc0\xaf"}) {
+  for (const char* path :
+       {"", "a", "/a//b", "/a/./b", "/a/../b", "/a:b", "/a/\xff", "/a/\xc0\xaf"}) {
     EXPECT_FAILS(Mkdirs(path), Code::kInvalidPath, "Invalid path name") << path;
   }
   std::string deep;
   for (int i = 0; i < 1000; ++i) deep += "/d";
   EXPECT_FAILS(Mkdirs(deep + "/d"), Code::kInvalidPath, "too long");
   EXPECT_FAILS(Mkdirs("/" + std::string(8000, 'x')), Code::kInvalidPath, "too long");
-  EXPECT_FAILS(Mkdirs("/a/" + std::string(256, 'x')), Code::kIo, "limit=255 length=256");
+  EXPECT_FAILS(Mkdirs("/a/" + std::string(256, 'x')), Code::kNameTooLong, "limit=255 length=256");
+  EXPECT_FAILS(Mkdirs("/.reserved"), Code::kInvalidArgument, "is reserved");
   EXPECT_FAILS(Mkdirs("/a/.snapshot"), Code::kInvalidArgument, "reserved name");
   EXPECT_EQ(List("/"), Names{});
 
@@ -71,8 +71,8 @@ TEST_F(Tree, BadPathsAreRefusedAndLeaveNothing) {
 TEST_F(Tree, AFullDirectoryTakesNoMoreButAllowsRenamesWithinIt) {
   RestartWith("dfs.namenode.fs-limits.max-directory-items", "2");
   for (const char* path : {"/d/a", "/d/b", "/c"}) ASSERT_OK(Mkdirs(path));
-  EXPECT_FAILS(Mkdirs("/d/c"), Code::kIo, "directory item limit of /d is exceeded");
-  EXPECT_FAILS(Rename2("/c", "/d/c"), Code::kIo, "directory item limit");
+  EXPECT_FAILS(Mkdirs("/d/c"), Code::kDirectoryFull, "directory item limit of /d is exceeded");
+  EXPECT_FAILS(Rename2("/c", "/d/c"), Code::kDirectoryFull, "directory item limit");
   EXPECT_OK(Rename2("/d/a", "/d/z"));
   EXPECT_TRUE(Exists("/c"));
 }
@@ -254,9 +254,8 @@ TEST_F(Tree, SafeModeStopsChangesButNotReads) {
 }
 
 TEST_F(Tree, WhatIsNotBuiltIsRefusedByName) {
-  for (const char* method : {"createSnapshot", "setQuota"}) {
-    EXPECT_FAILS(Call(method, hadoop::Empty()), Code::kUnsupported, method);
-  }
+  EXPECT_FAILS(Call("createEncryptionZone", hadoop::Empty()), Code::kUnsupported,
+               "encryption zones");
 }
 
 class Permissions : public NamespaceFixture {
