@@ -53,7 +53,8 @@ std::uint64_t RandomBelow(std::uint64_t limit) {
 
 class ScaleRun : ScaleRig {
  public:
-  ScaleRun(ScaleOptions options, const ScaleRig& rig) : ScaleRig(rig), options_(std::move(options)) {}
+  ScaleRun(ScaleOptions options, const ScaleRig& rig)
+      : ScaleRig(rig), options_(std::move(options)) {}
 
   Result<void> Run() {
     RETURN_IF_ERROR(Populate());

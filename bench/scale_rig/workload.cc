@@ -127,8 +127,8 @@ Result<void> Workload::Delete(const std::string& path) {
 }
 
 Result<void> Workload::AllowSnapshots(const std::string& path) {
-  RETURN_IF_ERROR(
-      CallEach<hadoop::PathRequest, hadoop::Empty>("allowSnapshot", {&path, 1}, [](auto&, auto) {}));
+  RETURN_IF_ERROR(CallEach<hadoop::PathRequest, hadoop::Empty>("allowSnapshot", {&path, 1},
+                                                               [](auto&, auto) {}));
   return {};
 }
 

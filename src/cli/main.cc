@@ -32,8 +32,8 @@ int RunInvocation(const Invocation& invocation) {
   if (invocation.daemon_action) {
     if (command != nullptr && command->kind == CommandKind::kDaemon)
       return ControlDaemon(invocation);
-    return ReportFailure(
-        {Code::kInvalidArgument, "--daemon needs namenode, datanode, journalnode, balancer or mover"});
+    return ReportFailure({Code::kInvalidArgument,
+                          "--daemon needs namenode, datanode, journalnode, balancer or mover"});
   }
   if (command == nullptr) return RefuseCommand(invocation.command);
   if (command->run == nullptr) return ReportFailure(RunInForeground(invocation));

@@ -13,7 +13,7 @@ namespace weft {
 
 /// 0 if it cannot be told.
 inline std::uint64_t SizeOfFile(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   return fstat(descriptor, &status) == 0 ? status.st_size : 0;
 }
 

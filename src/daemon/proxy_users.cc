@@ -42,7 +42,8 @@ Result<std::vector<Subnet>> ReadSubnets(const Config& config, const std::string&
   for (const std::string& host : hosts) {
     std::optional<Subnet> subnet = ParseSubnet(host);
     if (!subnet && host.find('/') != std::string::npos) {
-      return Fail(Code::kNotAuthorized, "{} holds '{}', not a range such as 10.1.0.0/16", key, host);
+      return Fail(Code::kNotAuthorized, "{} holds '{}', not a range such as 10.1.0.0/16", key,
+                  host);
     }
     if (!subnet) {
       const Result<wire::SocketAddress> resolved = wire::Resolve({.host = host});
@@ -123,8 +124,8 @@ Result<std::shared_ptr<const ProxyUsers::Rule>> ProxyUsers::RuleOf(const std::st
 Result<wire::IpcServer::ProxyCheck> FixedProxyCheck(const Config& config) {
   ASSIGN_OR_RETURN(auto groups, Groups::Open(config, SystemClock()));
   const auto proxies = std::make_shared<ProxyUsers>(config, std::move(groups));
-  return wire::IpcServer::ProxyCheck(
-      [proxies, check = proxies->AsCheck()](const wire::IpcCaller& caller) { return check(caller); });
+  return wire::IpcServer::ProxyCheck([proxies, check = proxies->AsCheck()](
+                                         const wire::IpcCaller& caller) { return check(caller); });
 }
 
 }  // namespace weft

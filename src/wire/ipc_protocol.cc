@@ -7,8 +7,7 @@ void IpcProtocol::Refuse(std::string_view method, std::string_view feature) {
       feature.empty()
           ? Fail(Code::kUnsupported, "Weft does not support {}", method)
           : Fail(Code::kUnsupported, "Weft does not support {}, which {} needs", feature, method);
-  Add(method, [refusal](
-                  std::string_view /*request*/, const std::shared_ptr<IpcCall>& call) {
+  Add(method, [refusal](std::string_view /*request*/, const std::shared_ptr<IpcCall>& call) {
     call->Fail(refusal);
   });
 }

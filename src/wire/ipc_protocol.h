@@ -99,7 +99,8 @@ class IpcProtocol {
         });
   }
 
-  /// Answers `method` with kUnsupported, naming the `feature` that it is of, if any. A method never mentioned gets kNoSuchMethod.
+  /// Answers `method` with kUnsupported, naming the `feature` that it is of, if any. A method never
+  /// mentioned gets kNoSuchMethod.
   void Refuse(std::string_view method, std::string_view feature = {});
 
   /// Puts what `wrap` makes of the method's handler in its place, if there is one.

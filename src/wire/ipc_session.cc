@@ -166,7 +166,8 @@ Result<void> IpcSession::OnContext(std::string_view frame) {
   hadoop::IpcConnectionContext context;
   RETURN_IF_ERROR(TakeDelimited(frame, context));
   const hadoop::UserInformation& user = context.user_info();
-  if (user.effective_user().empty() || std::max(user.effective_user().size(), user.real_user().size()) > kMaxUserNameBytes) {
+  if (user.effective_user().empty() ||
+      std::max(user.effective_user().size(), user.real_user().size()) > kMaxUserNameBytes) {
     return Fail(Code::kProtocol, "the connection must name a user, in at most {} bytes",
                 kMaxUserNameBytes);
   }

@@ -65,7 +65,8 @@ TEST_F(LibhdfsStreams, FilesAreWrittenFlushedAndReadInEveryWay) {
 TEST_F(LibhdfsStreams, MisuseGetsHadoopsErrnoAndACause) {
   PutC(c, "/f", "bytes");
   EXPECT_EQ(FailureOf(OpenC(c, "/missing", O_RDONLY)), ENOENT);
-  EXPECT_THAT(hdfsGetLastExceptionRootCause(), testing::MatchesRegex("FileNotFoundException: .*/missing.*"));
+  EXPECT_THAT(hdfsGetLastExceptionRootCause(),
+              testing::MatchesRegex("FileNotFoundException: .*/missing.*"));
   EXPECT_THAT(hdfsGetLastExceptionStackTrace(), testing::HasSubstr("\tat hdfsOpenFile\n"));
   std::jthread([] { EXPECT_EQ(hdfsGetLastExceptionRootCause(), nullptr); }).join();
   EXPECT_EQ(FailureOf(OpenC(c, "/f", O_RDWR)), ENOTSUP);

@@ -20,7 +20,9 @@ class LocalFixture : protected SocketDir, public ClientFixture {
     int count = 0;
     for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
       std::error_code closed;
-      count += std::filesystem::read_symlink(entry, closed).native().find(text) != std::string::npos ? 1 : 0;
+      count += std::filesystem::read_symlink(entry, closed).native().find(text) != std::string::npos
+                   ? 1
+                   : 0;
     }
     return count;
   }

@@ -81,8 +81,10 @@ TEST_F(LocalRead, EveryShapeOfReadComesFromTheFiles) {
     EXPECT_EQ(in->statistics().short_circuit_bytes, in->statistics().bytes);
   }
 
-  for (const auto& [type, chunk] : {std::pair("CRC32", "4096"), {"NULL", "512"}, {"CRC32C", "524288"}}) {
-    const FileSystem writer = cluster.Connect({{"dfs.checksum.type", type}, {"dfs.bytes-per-checksum", chunk}});
+  for (const auto& [type, chunk] :
+       {std::pair("CRC32", "4096"), {"NULL", "512"}, {"CRC32C", "524288"}}) {
+    const FileSystem writer =
+        cluster.Connect({{"dfs.checksum.type", type}, {"dfs.bytes-per-checksum", chunk}});
     const auto out = Must(writer.Create("/other", {.overwrite = true}));
     ASSERT_OK(out->Write(data));
     ASSERT_OK(out->Close());
@@ -105,11 +107,13 @@ TEST_F(LocalRead, WhatCannotBeBorrowedComesAnotherWay) {
   ASSERT_OK(out->Close());
   EXPECT_EQ(ShortCircuited(cluster.Connect(), "/open", data), data.size());
 
-  EXPECT_EQ(ShortCircuited(cluster.Connect({{"dfs.domain.socket.path", path() + "/none"}}), "/open", data), 0);
+  EXPECT_EQ(ShortCircuited(cluster.Connect({{"dfs.domain.socket.path", path() + "/none"}}), "/open",
+                           data),
+            0);
 
-  const FileSystem by_socket = cluster.Connect(
-      {{"dfs.client.read.shortcircuit", "false"}, {"dfs.client.domain.socket.data.traffic", "true"},
-       {"dfs.client.socketcache.expiryMsec", "1h"}});
+  const FileSystem by_socket = cluster.Connect({{"dfs.client.read.shortcircuit", "false"},
+                                                {"dfs.client.domain.socket.data.traffic", "true"},
+                                                {"dfs.client.socketcache.expiryMsec", "1h"}});
   const auto in = Must(by_socket.Open("/open"));
   EXPECT_TRUE(AllOf(*in, kMiB) == data);
   EXPECT_EQ(in->statistics().short_circuit_bytes, 0);
@@ -160,7 +164,8 @@ TEST_F(LocalRead, ReadsStayRightAcrossAppendTruncationAndRestart) {
 
 TEST_F(LocalRead, TheCacheIsBoundedAndLetsGoOfDeletedReplicas) {
   const std::string small = Pattern(256 * kKiB);
-  const FileSystem frugal = cluster.Connect({{"dfs.client.read.shortcircuit.streams.cache.size", "3"}});
+  const FileSystem frugal =
+      cluster.Connect({{"dfs.client.read.shortcircuit.streams.cache.size", "3"}});
   for (int i = 0; i < 8; ++i) {
     const std::string file = fmt::format("/many/{}", i);
     cluster.WriteFile(file, small, {.replication = 1});
@@ -172,7 +177,8 @@ TEST_F(LocalRead, TheCacheIsBoundedAndLetsGoOfDeletedReplicas) {
 
   // More than a segment has slots.
   cluster.WriteFile("/f", small, {.replication = 1});
-  const FileSystem forgetful = cluster.Connect({{"dfs.client.read.shortcircuit.streams.cache.size", "0"}});
+  const FileSystem forgetful =
+      cluster.Connect({{"dfs.client.read.shortcircuit.streams.cache.size", "0"}});
   for (int i = 0; i < 300; ++i) ASSERT_EQ(ShortCircuited(forgetful, "/f", small), small.size());
   EXPECT_EQ(OpenFiles("/blk_"), 0);
 }

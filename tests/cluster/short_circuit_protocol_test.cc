@@ -115,7 +115,8 @@ TEST_F(ShortCircuitProtocol, ARefusalConcernsOneBlockAndSparesTheConnection) {
   Begin(Pattern(kMiB));
   wire::Socket socket = Dial();
   const auto is_refusal = [](const hadoop::BlockOpResponse& response) {
-    return response.status() == hadoop::ERROR_UNSUPPORTED && response.has_short_circuit_access_version();
+    return response.status() == hadoop::ERROR_UNSUPPORTED &&
+           response.has_short_circuit_access_version();
   };
   EXPECT_TRUE(is_refusal(Ask(socket, 0)));
   for (const int index : {-1, 128}) {
@@ -136,7 +137,8 @@ TEST_F(ShortCircuitProtocol, ARefusalConcernsOneBlockAndSparesTheConnection) {
   keeper.reset();
   EXPECT_TRUE(Eventually([&] { return Ask(socket).message().ends_with("no such segment"); }));
 
-  wire::Socket remote = Must(wire::Socket::Connect(wire::TransferAddress(block.locs(0).id()), kPatience));
+  wire::Socket remote =
+      Must(wire::Socket::Connect(wire::TransferAddress(block.locs(0).id()), kPatience));
   EXPECT_THAT(Ask(remote).message(), testing::HasSubstr("dfs.domain.socket.path"));
 }
 

@@ -79,7 +79,8 @@ TEST_F(SnapshotsAcrossFailover, KeepEveryByteAndThenFreeThem) {
   Must(fs().admin().SetEcPolicy("/d/ec", "XOR-2-1-1024k"));
   Must(Quotas(fs()).LimitNames("/d", 100));
   Must(snapshots_.Allow("/d"));
-  for (const char* name : {"appended", "cut", "moved", "replaced", "ec/deleted"}) Write(name, bytes);
+  for (const char* name : {"appended", "cut", "moved", "replaced", "ec/deleted"})
+    Write(name, bytes);
   Write("small", bytes.substr(7, 1001));
   const auto recovered = WriteAndFlush("recovered", bytes.substr(1, 400'000));
   const auto deleted = WriteAndFlush("deleted-open", bytes.substr(2, kBlock + 400'000));
@@ -103,7 +104,8 @@ TEST_F(SnapshotsAcrossFailover, KeepEveryByteAndThenFreeThem) {
   ASSERT_TRUE(Eventually([&] { return Must(fs().IsFileClosed("/d/.snapshot/s/deleted-open")); }));
   ExpectSnapshotWhole();
   EXPECT_EQ(Must(fs().Checksum("/d/.snapshot/s/appended"))->bytes, checksum->bytes);
-  EXPECT_TRUE(Must(cluster_.ReadFile("/d/cut")) == bytes.substr(0, kBlock + 300'000) + "other bytes");
+  EXPECT_TRUE(Must(cluster_.ReadFile("/d/cut")) ==
+              bytes.substr(0, kBlock + 300'000) + "other bytes");
   EXPECT_EQ(Must(Quotas(fs()).Get("/d")).names, 11);
 
   for (const FileStatus& entry : Must(fs().List("/d"))) Must(fs().Delete(entry.path, true));

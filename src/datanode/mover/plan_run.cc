@@ -38,8 +38,8 @@ class PlanRun::Lane {
       if (!batch) return NoteError(batch.error(), /*hopeless=*/true);
       const Result<bool> more = Fill(**batch);
       if (!more) NoteError(more.error(), /*hopeless=*/more.error().code() == Code::kNoSpace);
-      const Result<MoveBatch::Tally> moved = (*batch)->FinishWhen(
-[this] { return run_.context_.may_arrive(destination_id_); }, stop_);
+      const Result<MoveBatch::Tally> moved =
+          (*batch)->FinishWhen([this] { return run_.context_.may_arrive(destination_id_); }, stop_);
       if (!moved) NoteError(moved.error(), /*hopeless=*/moved.error().code() == Code::kNoSpace);
       Settle(moved ? *moved : MoveBatch::Tally());
       if (more && !*more && std::exchange(lost_bytes_, 0) == 0) return;

@@ -135,7 +135,8 @@ void TaskRunner::NoteDisk(const DiskChange& change) {
     const auto& targets = job->task.restore().targets();
     const auto target = std::ranges::find(targets, change.disk_id, &proto::PiecePlace::disk_id);
     const proto::ShiftTask& shift = job->task.shift();
-    const bool shifts = shift.from_disk_id() == change.disk_id || shift.to_disk_id() == change.disk_id;
+    const bool shifts =
+        shift.from_disk_id() == change.disk_id || shift.to_disk_id() == change.disk_id;
     // A verification does not name its disk, and is cheap to repeat.
     if (target == targets.end() && !shifts && !job->task.has_verify_replica()) continue;
     Stop(job, reason);

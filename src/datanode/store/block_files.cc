@@ -110,7 +110,8 @@ Result<Content> BlockFiles::Recover(const Regions& files, const Content& durable
   ASSIGN_OR_RETURN(std::uint64_t limit, files.data.file->Size());
   ASSIGN_OR_RETURN(const std::uint64_t meta_bytes, files.sums.file->Size());
   if (durable.checksum.crc_bytes() != 0) {
-    const std::uint64_t sums_bytes = std::max(meta_bytes, ec::kMetaHeaderBytes) - ec::kMetaHeaderBytes;
+    const std::uint64_t sums_bytes =
+        std::max(meta_bytes, ec::kMetaHeaderBytes) - ec::kMetaHeaderBytes;
     limit = std::min(limit, sums_bytes / ec::kCrcBytes * durable.checksum.chunk_bytes);
   }
   return LongestMatch(files, durable, limit);

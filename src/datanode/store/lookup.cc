@@ -144,7 +144,7 @@ Result<std::shared_ptr<Volume>> ChooseVolume(const DiskSet& disks, const NewRepl
   const Error full = volumes.front()->space().Full();
   if (all->size() == 1) return full;
   return Fail(Code::kNoSpace, "{}, and no other disk{} has room", full.message(),
- volumes.size() < all->size() ? " of its type" : "");
+              volumes.size() < all->size() ? " of its type" : "");
 }
 
 }  // namespace weft::datanode

@@ -68,8 +68,8 @@ void Auditor::Record(const AuditEvent& event) const {
   if (!on() || std::ranges::count(skipped_commands_, event.command) > 0) return;
   // Hadoop escapes no names of users and groups, so one of them could forge a field or a line.
   trail_.write(fmt::format(
-      "allowed={}\tugi={}\tip=/{}\tcmd={}\tsrc={}\tdst={}\tperm={}\tproto={}{}",
-      event.allowed, UgiField(event), event.ip, event.command, JavaEscaped(event.source),
+      "allowed={}\tugi={}\tip=/{}\tcmd={}\tsrc={}\tdst={}\tperm={}\tproto={}{}", event.allowed,
+      UgiField(event), event.ip, event.command, JavaEscaped(event.source),
       JavaEscaped(event.destination), event.permissions ? Printable(*event.permissions) : "null",
       event.protocol, ContextField(event.context)));
 }

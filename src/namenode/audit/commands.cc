@@ -56,7 +56,9 @@ void AuditReads(CommandTable& table) {
     return TermsOfSuperusersListing("listOpenFiles", request.path());
   });
   for (const char* method : {"listEncryptionZones", "listReencryptionStatus"}) {
-    table.Add<hadoop::Empty>(method, [method](const auto& /*request*/) { return TermsOfSuperusersListing(method, "/"); });
+    table.Add<hadoop::Empty>(method, [method](const auto& /*request*/) {
+      return TermsOfSuperusersListing(method, "/");
+    });
   }
   table.AddOnPath<hadoop::GetEnclosingRootRequest>("getEnclosingRoot", "getEZForPath");
   table.AddOnPath("getLinkTarget", "getfileinfo");
@@ -118,8 +120,9 @@ void AuditChanges(CommandTable& table) {
 
 void AuditAdministration(CommandTable& table) {
   for (const char* method :
-       {"listCachePools", "listCacheDirectives", "refreshSuperUserGroupsConfiguration", "getDatanodeStorageReport", "saveNamespace", "finalizeUpgrade",
-        "refreshNodes", "setBalancerBandwidth", "reportBadBlocks", "refreshUserToGroupsMappings",
+       {"listCachePools", "listCacheDirectives", "refreshSuperUserGroupsConfiguration",
+        "getDatanodeStorageReport", "saveNamespace", "finalizeUpgrade", "refreshNodes",
+        "setBalancerBandwidth", "reportBadBlocks", "refreshUserToGroupsMappings",
         "getErasureCodingPolicies", "getErasureCodingCodecs", "getECTopologyResultForPolicies",
         "transitionToActive", "transitionToStandby", "transitionToObserver", "addJournalNode",
         "removeJournalNode"}) {

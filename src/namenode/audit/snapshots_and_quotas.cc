@@ -14,7 +14,8 @@ std::string AuditedSnapshotPath(const std::string& root, const std::string& name
 AuditTerms TermsOfCreateSnapshot(const hadoop::SnapshotRequest& request) {
   AuditTerms terms{{.command = "createSnapshot", .source = request.snapshot_root()}};
   terms.lines_of_success = [](AuditEvent event, const auto& response) {
-    event.destination = dynamic_cast<const hadoop::CreateSnapshotResponse&>(response).snapshot_path();
+    event.destination =
+        dynamic_cast<const hadoop::CreateSnapshotResponse&>(response).snapshot_path();
     return std::vector{std::move(event)};
   };
   return terms;
@@ -41,19 +42,22 @@ void AuditSnapshotsAndQuotas(CommandTable& table) {
   table.AddWithoutPath("getSnapshottableDirListing", "listSnapshottableDirectory");
   table.Add<hadoop::SnapshotRequest>("createSnapshot", TermsOfCreateSnapshot);
   table.Add<hadoop::SnapshotRequest>("deleteSnapshot", [](const auto& request) {
-    return AuditTerms{{.command = "deleteSnapshot",
-                       .source = AuditedSnapshotPath(request.snapshot_root(), request.snapshot_name())}};
+    return AuditTerms{
+        {.command = "deleteSnapshot",
+         .source = AuditedSnapshotPath(request.snapshot_root(), request.snapshot_name())}};
   });
   table.Add<hadoop::RenameSnapshotRequest>("renameSnapshot", [](const auto& request) {
-    return AuditTerms{{.command = "renameSnapshot",
-                       .source = AuditedSnapshotPath(request.snapshot_root(), request.old_name()),
-                       .destination = AuditedSnapshotPath(request.snapshot_root(), request.new_name())}};
+    return AuditTerms{
+        {.command = "renameSnapshot",
+         .source = AuditedSnapshotPath(request.snapshot_root(), request.old_name()),
+         .destination = AuditedSnapshotPath(request.snapshot_root(), request.new_name())}};
   });
   for (const char* method : {"getSnapshotDiffReport", "getSnapshotDiffReportListing"}) {
     table.Add<hadoop::SnapshotDiffRequest>(method, [](const auto& request) {
-      return AuditTerms{{.command = "computeSnapshotDiff",
-                         .source = AuditedSnapshotPath(request.snapshot_root(), request.from_snapshot()),
-                         .destination = AuditedSnapshotPath(request.snapshot_root(), request.to_snapshot())}};
+      return AuditTerms{
+          {.command = "computeSnapshotDiff",
+           .source = AuditedSnapshotPath(request.snapshot_root(), request.from_snapshot()),
+           .destination = AuditedSnapshotPath(request.snapshot_root(), request.to_snapshot())}};
     });
   }
   table.Add<hadoop::SetQuotaRequest>("setQuota", TermsOfSetQuota);

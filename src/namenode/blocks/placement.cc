@@ -198,9 +198,9 @@ class Placer {
         addition_ != nullptr ? "more " : "", needed == 1 ? "" : "s");
     if (context_.nodes.empty()) return Fail(Code::kIo, "{}, but none has registered", need);
     const std::string where =
-        types_ ? fmt::format(" on a type of disk that storage policy {} allows",
-                             context_.policy->name)
-               : "";
+        types_
+            ? fmt::format(" on a type of disk that storage policy {} allows", context_.policy->name)
+            : "";
     return Fail(Code::kIo,
                 "{}, but {} of {} can be used: {} dead, {} excluded by the writer, {} full (no "
                 "space for a block of {} bytes{}), {} stale, {} out of service",

@@ -195,8 +195,8 @@ Result<void> Reclaimer::Examine(BlockId row_id, Repairer& repairer, MoveRegister
 Result<void> Reclaimer::Trim(const BlockRow& row, std::span<const ReplicaHolder> holders,
                              const IssuedIds& issued, bool being_repaired,
                              const ReplicaHolder* outgoing) {
-  auto surplus = SurplusOf(row, holders, clock_.Now(), holders_.min_replication(),
-                           policies_, outgoing);
+  auto surplus =
+      SurplusOf(row, holders, clock_.Now(), holders_.min_replication(), policies_, outgoing);
   std::erase_if(surplus, [&](const ReplicaHolder* holder) {
     // A deletion under the block's stamp could strike the copy that replaces its replica. The block
     // is named again after the repair.

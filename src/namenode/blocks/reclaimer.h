@@ -31,8 +31,9 @@ class Repairer;
 /// surplus (repair/surplus.h). Blocks that turn out to lack something are passed on to repair.
 class Reclaimer {
  public:
-  Reclaimer(const BlockCatalog& catalog, const BlockPolicies& policies, const Roster& roster, const Holders& holders,
-            const Assessor& assessor, const SafeMode& safe_mode, const Clock& clock)
+  Reclaimer(const BlockCatalog& catalog, const BlockPolicies& policies, const Roster& roster,
+            const Holders& holders, const Assessor& assessor, const SafeMode& safe_mode,
+            const Clock& clock)
       : catalog_(catalog),
         policies_(policies),
         roster_(roster),

@@ -25,8 +25,9 @@ namespace weft::namenode {
 inline constexpr std::size_t kMaxBlocksCountedOnRequest = 5000;
 
 /// The block manager's background work, in slices: admitting full reports, repairing, reclaiming,
-/// balancing, moving to other types of disk, counting blocks, ending start-up, and removing the rows of retired disks. It takes
-/// a fixed share of one core, so that calls keep their latency. Thread-safe.
+/// balancing, moving to other types of disk, counting blocks, ending start-up, and removing the
+/// rows of retired disks. It takes a fixed share of one core, so that calls keep their latency.
+/// Thread-safe.
 class Upkeep {
  public:
   explicit Upkeep(BlockParts& parts);

@@ -28,7 +28,8 @@ std::string DescribeTypeMix(const PolicySummary::Line& line) {
   const std::string mix = fmt::format("{}", fmt::join(parts, ","));
   if (line.satisfied) return fmt::format("{}({})", mix, line.specified->name);
   for (const StoragePolicy& policy : AllStoragePolicies()) {
-    const bool shows_all = std::ranges::all_of(policy.types, [&](auto t) { return line.types[t] > 0; });
+    const bool shows_all =
+        std::ranges::all_of(policy.types, [&](auto t) { return line.types[t] > 0; });
     if (shows_all && FitsTypes(policy, line.types)) return fmt::format("{}({})", mix, policy.name);
   }
   return mix;

@@ -10,8 +10,8 @@
 #include "namenode/namespace/inode.h"
 #include "namenode/namespace/users.h"
 
-// POSIX ACLs as inodes hold them. The owner's, the mask's and others' access entries are the bits of
-// the mode, so chmod sets the mask; the rest are packed into the row's `acl`.
+// POSIX ACLs as inodes hold them. The owner's, the mask's and others' access entries are the bits
+// of the mode, so chmod sets the mask; the rest are packed into the row's `acl`.
 namespace weft::namenode {
 
 /// Marks a mode on the wire as one with an ACL, for clients older than FileStatus's flags.
@@ -36,10 +36,12 @@ AclRules WholeAcl(const proto::Inode& inode);
 /// Sets the mode too. `acl` must be whole and valid.
 void StoreAcl(const AclRules& acl, proto::Inode& inode);
 
-void AppendToWire(const AclRules& acl, google::protobuf::RepeatedPtrField<hadoop::AclEntry>& entries);
+void AppendToWire(const AclRules& acl,
+                  google::protobuf::RepeatedPtrField<hadoop::AclEntry>& entries);
 
 /// For a caller that is not the owner. Nothing if the mode alone decides.
-std::optional<bool> AclGrants(const proto::Inode& inode, const Caller& caller, std::uint32_t access);
+std::optional<bool> AclGrants(const proto::Inode& inode, const Caller& caller,
+                              std::uint32_t access);
 
 /// The mode that a client wants for a new inode, after its umask and before.
 struct NewMode {

@@ -3,9 +3,9 @@
 #include "common/result.h"
 #include "namenode/namespace/acl.h"
 
-// What the ACL calls make of a whole ACL, given the entries that a client sent. Missing base entries
-// of a default ACL are copied from the access ACL, and the mask of a scope that changes is worked
-// out unless it is given. Refusals are kInvalidAcl.
+// What the ACL calls make of a whole ACL, given the entries that a client sent. Missing base
+// entries of a default ACL are copied from the access ACL, and the mask of a scope that changes is
+// worked out unless it is given. Refusals are kInvalidAcl.
 namespace weft::namenode {
 
 Result<AclRules> AclFromWire(const google::protobuf::RepeatedPtrField<hadoop::AclEntry>& entries);

@@ -16,7 +16,8 @@ Result<void> ApplyEdits(std::span<const NumberedEdit* const> edits, Store& store
     if (const auto upgrade = UpgradeBegunBy(edits.front()->edit)) watcher.BeforeUpgrade(*upgrade);
     const std::span run(edits.begin(), std::ranges::find_if(edits.subspan(1), begins_upgrade));
     const TxId last = run.back()->position.txid;
-    ASSIGN_OR_RETURN(const NumberedEdit events, EventRowOf(run, store, watcher.edits_with_events()));
+    ASSIGN_OR_RETURN(const NumberedEdit events,
+                     EventRowOf(run, store, watcher.edits_with_events()));
     std::vector together(run.begin(), run.end());
     together.push_back(&events);
     standing.WillApply(last);

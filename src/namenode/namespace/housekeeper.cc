@@ -31,8 +31,9 @@ Housekeeper::Housekeeper(Sequencer& sequencer, const Standing& standing, Store& 
       flushed_(store.applied().txid),
       checkpointed_(store.applied().txid),
       checkpointed_at_(services.clock.Now()),
-      trash_(store.latest(), services, [this] { return MayChange(); },
-             std::bind_front(&Housekeeper::Commit, this)),
+      trash_(
+          store.latest(), services, [this] { return MayChange(); },
+          std::bind_front(&Housekeeper::Commit, this)),
       reclaimer_("nn-reclaim", kHousekeepingPeriod, [this] { Reclaim(); }),
       lease_checker_("nn-leases", services.settings.lease_check_period, [this] { ExpireLeases(); }),
       checkpointer_("nn-checkpoint", kHousekeepingPeriod, [this] { CheckpointIfDue(); }),

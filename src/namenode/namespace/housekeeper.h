@@ -10,7 +10,8 @@
 namespace weft::namenode {
 
 /// The namespace's background work: flushing, and on the active reclaiming what was deleted,
-/// emptying the trash and expiring leases. Stop the sequencer before destroying it, so that it waits for no commit.
+/// emptying the trash and expiring leases. Stop the sequencer before destroying it, so that it
+/// waits for no commit.
 class Housekeeper {
  public:
   Housekeeper(Sequencer& sequencer, const Standing& standing, Store& store,

@@ -93,9 +93,10 @@ Result<void> RequireMayOpen(const View& view, const Path& path) {
   if (!view.settings().permissions_enabled || !path.last().row.has_xattrs()) return {};
   ASSIGN_OR_RETURN(const hadoop::XAttrs all, LoadXAttrs(view.rows(), path.last()));
   if (std::ranges::count(all.xattrs(), kUnreadableBySuperuser, PrefixedName) == 0) return {};
-  return Fail(Code::kPermissionDenied,
-              "Access is denied for {} since the superuser is not allowed to perform this operation.",
-              view.caller().user);
+  return Fail(
+      Code::kPermissionDenied,
+      "Access is denied for {} since the superuser is not allowed to perform this operation.",
+      view.caller().user);
 }
 
 Result<void> RequireOwner(const View& view, const Path& path) {

@@ -5,7 +5,8 @@
 
 #include "namenode/namespace/view.h"
 
-// Who may do what. The superuser passes all but RequireMayOpen. Messages are Hadoop's, which tools parse.
+// Who may do what. The superuser passes all but RequireMayOpen. Messages are Hadoop's, which tools
+// parse.
 namespace weft::namenode {
 
 /// Any combination of the rwx bits.

@@ -53,16 +53,16 @@ Result<std::uint64_t> LastPolicyWishNumber(const Rows& rows) {
 Result<void> ScanPolicyWishes(const Rows& rows,
                               const std::function<void(const PolicyWish&)>& visit) {
   const std::string table = WishCountsKey();
-  return rows.Scan(
-      table, KeyAfter(table), [&](std::string_view key, std::string_view bytes) -> Result<bool> {
-        if (key.size() != kNumberedKeyBytes) {
-          return Rows::Damaged(key, "under a key of the wrong length");
-        }
-        proto::PolicyWish wish;
-        RETURN_IF_ERROR(Rows::Parse(key, bytes, wish));
-        visit({.top = InodeId(NumberInKey(key)), .number = wish.number()});
-        return true;
-      });
+  return rows.Scan(table, KeyAfter(table),
+                   [&](std::string_view key, std::string_view bytes) -> Result<bool> {
+                     if (key.size() != kNumberedKeyBytes) {
+                       return Rows::Damaged(key, "under a key of the wrong length");
+                     }
+                     proto::PolicyWish wish;
+                     RETURN_IF_ERROR(Rows::Parse(key, bytes, wish));
+                     visit({.top = InodeId(NumberInKey(key)), .number = wish.number()});
+                     return true;
+                   });
 }
 
 }  // namespace weft::namenode

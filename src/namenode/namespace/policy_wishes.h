@@ -6,7 +6,8 @@
 
 #include "namenode/namespace/edit.h"
 
-// The files and directories that satisfyStoragePolicy was called for, until their blocks have moved.
+// The files and directories that satisfyStoragePolicy was called for, until their blocks have
+// moved.
 namespace weft::namenode {
 
 struct PolicyWish {
@@ -22,6 +23,7 @@ Result<void> EndPolicyWish(Edit& edit, const PolicyWish& wish);
 
 /// Changes whenever one is made.
 Result<std::uint64_t> LastPolicyWishNumber(const Rows& rows);
-Result<void> ScanPolicyWishes(const Rows& rows, const std::function<void(const PolicyWish&)>& visit);
+Result<void> ScanPolicyWishes(const Rows& rows,
+                              const std::function<void(const PolicyWish&)>& visit);
 
 }  // namespace weft::namenode

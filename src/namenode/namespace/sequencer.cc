@@ -102,9 +102,9 @@ void Sequencer::Run(const std::shared_ptr<Call>& call, Lock lock) {
     Run(call);
   } else if (edit.PassesThrough(locked_subtrees_)) {
     lock.unlock();
-    waiting.Park(AsGuest(call),
-                 {.cause = {Code::kRetryLater, "a directory on the path is being deleted or counted"},
-                  .may_pass = true});
+    waiting.Park(AsGuest(call), {.cause = {Code::kRetryLater,
+                                           "a directory on the path is being deleted or counted"},
+                                 .may_pass = true});
   } else if (edit.wanted_check()) {
     CheckSubtree(call, *edit.wanted_check(), std::move(lock));
   } else if (edit.awaited_block()) {

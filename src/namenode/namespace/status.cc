@@ -99,12 +99,14 @@ Result<hadoop::LocatedBlocks> LocateBlocks(const View& view, const Inode& file,
   RETURN_IF_ERROR(LocateRange(view, file, offset, length, located));
 
   ASSIGN_OR_RETURN(const auto last, LastBlock(view.rows(), file));
-  located.set_is_last_block_complete(last && (!file.row.file().has_open_block_bytes() || truncating));
+  located.set_is_last_block_complete(last &&
+                                     (!file.row.file().has_open_block_bytes() || truncating));
   if (!last) return located;
   if (!located.blocks().empty() && located.blocks().rbegin()->offset() == last->offset) {
     *located.mutable_last_block() = *located.blocks().rbegin();
   } else {
-    ASSIGN_OR_RETURN(*located.mutable_last_block(), LocateAt(view, file, file.row.file().blocks() - 1, *last));
+    ASSIGN_OR_RETURN(*located.mutable_last_block(),
+                     LocateAt(view, file, file.row.file().blocks() - 1, *last));
   }
   return located;
 }

@@ -30,8 +30,8 @@ Result<void> RequireNoWriter(Edit& edit, const Claim& claim, Inode& file);
 /// recovery.
 Result<bool> TakeFromWriter(Edit& edit, Inode& file);
 
-/// Has `last`, the reopened last block of a closed file, cut to its row's length. If a rollback or a
-/// snapshot needs it as it is, a copy is cut instead, and takes its place.
+/// Has `last`, the reopened last block of a closed file, cut to its row's length. If a rollback or
+/// a snapshot needs it as it is, a copy is cut instead, and takes its place.
 Result<void> BeginTruncation(Edit& edit, Inode& file, const BlockRow& last);
 
 /// Gives the recovery a new stamp, unless it still has `unused_stamp`. Nothing if the file is gone

@@ -30,12 +30,14 @@ Result<void> CheckRoomFor(const Settings& settings, const Path& path, const std:
   RETURN_IF_ERROR(CheckNewName(settings, path, name));
   const std::size_t depth = path.inodes.size() - 1;
   if (depth == 0 && name == kReservedName) {
-    return Fail(Code::kInvalidArgument, "File name \"{}\" is reserved and cannot be created.", name);
+    return Fail(Code::kInvalidArgument, "File name \"{}\" is reserved and cannot be created.",
+                name);
   }
   const std::uint32_t items = path.last().row.directory().children();
   if (items >= settings.max_directory_items) {
-    return Fail(Code::kDirectoryFull, "The directory item limit of {} is exceeded: limit={} items={}",
-                path.Text(depth), settings.max_directory_items, items);
+    return Fail(Code::kDirectoryFull,
+                "The directory item limit of {} is exceeded: limit={} items={}", path.Text(depth),
+                settings.max_directory_items, items);
   }
   return {};
 }
@@ -121,7 +123,8 @@ Result<void> AddDirectory(Edit& edit, Path& path, const NewMode& mode) {
 Result<void> AddAncestors(Edit& edit, Path& path, const NewMode& mode) {
   constexpr std::uint32_t kOwnerMayAdd = 0300;
   while (!path.has_parent()) {
-    RETURN_IF_ERROR(AddDirectory(edit, path, {(mode.masked & ~kStickyBit) | kOwnerMayAdd, mode.unmasked}));
+    RETURN_IF_ERROR(
+        AddDirectory(edit, path, {(mode.masked & ~kStickyBit) | kOwnerMayAdd, mode.unmasked}));
   }
   return {};
 }

@@ -1,5 +1,4 @@
 #include "hadoop/absent_features.pb.h"
-
 #include "namenode/namespace/operations.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/resolve.h"

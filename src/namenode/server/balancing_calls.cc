@@ -50,7 +50,8 @@ Result<proto::MoveResponse> HoldMoverRun(TieringService& service, const proto::M
 }
 
 template <typename Request, typename Response>
-using SuperuserAnswer = std::function<Result<Response>(const Request&, const wire::IpcCaller&, View&)>;
+using SuperuserAnswer =
+    std::function<Result<Response>(const Request&, const wire::IpcCaller&, View&)>;
 
 template <typename Request, typename Response>
 void ServeToSuperuser(Namespace& names, wire::IpcProtocol& protocol, std::string_view method,

@@ -35,8 +35,9 @@ wire::IpcProtocol RefreshGroupsProtocol(Namespace& names, ConfigSource reread) {
   // So is this, which only brings into force what the site files already say.
   protocol.Serve<hadoop::Empty, hadoop::Empty>(
       "refreshSuperUserGroupsConfiguration",
-      [&names, reread = std::move(reread)](const wire::IpcCaller& /*caller*/,
-                                           const hadoop::Empty& /*request*/) -> Result<hadoop::Empty> {
+      [&names, reread = std::move(reread)](
+          const wire::IpcCaller& /*caller*/,
+          const hadoop::Empty& /*request*/) -> Result<hadoop::Empty> {
         if (!reread) return Fail(Code::kIo, "this NameNode has no site files to read again");
         ASSIGN_OR_RETURN(const Config config, reread());
         names.users().proxies().Reload(config);

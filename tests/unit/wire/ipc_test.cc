@@ -104,7 +104,10 @@ class Ipc : public testing::Test {
 
 TEST_F(Ipc, AServerWithoutRulesLetsNobodyActForAnother) {
   for (const std::string_view protocol : {kClientProtocol, kHaServiceProtocol}) {
-    IpcClient proxy({.server = address(), .protocol = std::string(protocol), .user = "ada", .real_user = "eve"});
+    IpcClient proxy({.server = address(),
+                     .protocol = std::string(protocol),
+                     .user = "ada",
+                     .real_user = "eve"});
     EXPECT_FAILS(Call(proxy, protocol == kClientProtocol ? "echo" : "monitorHealth", "x"),
                  Code::kNotAuthorized, "User: eve is not allowed to impersonate ada");
   }

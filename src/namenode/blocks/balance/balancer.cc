@@ -24,8 +24,8 @@ struct Balancer::Grant {
   proto::BalanceResponse answer{};
 };
 
-Balancer::Balancer(BlockParts& parts, Repairer& repairer, Findings& findings, MoveRegister& all_moves,
-                   std::function<void()> wake)
+Balancer::Balancer(BlockParts& parts, Repairer& repairer, Findings& findings,
+                   MoveRegister& all_moves, std::function<void()> wake)
     : parts_(parts),
       repairer_(repairer),
       wake_(std::move(wake)),

@@ -23,7 +23,8 @@ class BalancingRun;
 class Balancer final : public Balancing {
  public:
   /// `wake` asks for a Step.
-  Balancer(BlockParts& parts, Repairer& repairer, Findings& findings, MoveRegister& all_moves, std::function<void()> wake);
+  Balancer(BlockParts& parts, Repairer& repairer, Findings& findings, MoveRegister& all_moves,
+           std::function<void()> wake);
   ~Balancer() override;
 
   Result<proto::BalanceResponse> Hold(const proto::BalanceRequest& request,

@@ -62,8 +62,8 @@ class MoveRegister {
 /// Hears how a block's move has ended: with the bytes that moved, or why none did.
 using MoveListener = std::function<void(BlockId row_id, const Result<std::uint64_t>& moved)>;
 
-/// Moves between DataNodes, one for a block at a time. The target makes a checked copy, which puts the
-/// block in excess; this then only tells the reclaimer which piece it would rather see go. So a
+/// Moves between DataNodes, one for a block at a time. The target makes a checked copy, which puts
+/// the block in excess; this then only tells the reclaimer which piece it would rather see go. So a
 /// move that is forgotten at any point leaves nothing but an excess piece. For one thread at a
 /// time.
 class Moves {
@@ -77,8 +77,12 @@ class Moves {
   /// `wake` asks for a Step.
   Moves(BlockParts& parts, const Repairer& repairer, Findings& findings, MoveRegister& all,
         std::function<void()> wake, MoveListener on_end = {})
-      : parts_(parts), repairer_(repairer), findings_(findings), all_(all),
-        on_end_(std::move(on_end)), copies_(parts, std::move(wake)) {}
+      : parts_(parts),
+        repairer_(repairer),
+        findings_(findings),
+        all_(all),
+        on_end_(std::move(on_end)),
+        copies_(parts, std::move(wake)) {}
 
   /// It leaves with the next Send.
   void Begin(BlockRow row, std::span<const ReplicaHolder> holders, const ReplicaHolder& piece,

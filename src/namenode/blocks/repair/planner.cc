@@ -146,9 +146,12 @@ class RestorePlanner {
   std::vector<BlockTarget> Place(PlacementContext among, const std::vector<NodeRef>& staying,
                                  int count, std::span<const std::string> shunned) const {
     const Addition addition{
-        .existing = staying, .count = count, .load = [&](const RosterNode& node) {
-          return context_.loads.Rank(node, Loads::Role::kTarget);
-        }, .held = held_, .strict = strict_};
+        .existing = staying,
+        .count = count,
+        .load =
+            [&](const RosterNode& node) { return context_.loads.Rank(node, Loads::Role::kTarget); },
+        .held = held_,
+        .strict = strict_};
     if (context_.policy != nullptr) among.policy = context_.policy;
     PlacementRequest request{
         .layout = row_.layout, .block_bytes = piece_bytes_, .excluded_uuids = OccupiedNodes()};

@@ -137,7 +137,10 @@ Result<void> Repairer::Dispatch(BlockId row_id, const TargetPool& targets, Sende
   const Assessment assessment = parts_.assessor.Assess(*row, holders);
   const Setbacks::Setback& setback = setbacks_.Of(row_id);
   const PlanningContext context{
-      .targets = targets, .loads = loads_, .watch = watch_, .shunned = setback.shunned,
+      .targets = targets,
+      .loads = loads_,
+      .watch = watch_,
+      .shunned = setback.shunned,
       .policy = targets.mixed() ? &parts_.policies.FindOrDefault(*row) : nullptr};
   // A reader may be wrong, so its word is checked first; but not by the same node again and again.
   std::optional<RepairPlan> plan = PlanVerification(*row, holders, context);

@@ -114,7 +114,7 @@ bool IsWorthless(const BlockRow& row, const Replica& replica) {
 std::vector<const ReplicaHolder*> SurplusOf(const BlockRow& row,
                                             std::span<const ReplicaHolder> holders, Instant now,
                                             int min_replication, const BlockPolicies& policies,
- const ReplicaHolder* outgoing) {
+                                            const ReplicaHolder* outgoing) {
   Pieces certain;
   for (const ReplicaHolder& holder : holders) {
     if (outgoing != nullptr && AreTwins(holder, *outgoing)) continue;

@@ -28,15 +28,15 @@ Mover::Mover(BlockParts& parts, Repairer& repairer, Findings& findings, MoveRegi
 Result<void> Mover::Offer(const std::shared_ptr<TieringPass>& pass, const BlockRow& row,
                           std::uint32_t policy_id) {
   if (row.state != BlockState::kComplete) return {};
-    ASSIGN_OR_RETURN(const auto holders, parts_.holders.Of(row.id));
-    const Instant now = parts_.clock.Now();
-    // After a restart, not even the types of the disks are known until their nodes report.
-    const auto certain = [&](const ReplicaHolder& holder) { return IsCertain(row, holder, now); };
-    const bool known =
-        std::ssize(holders) >= PiecesWhenWhole(row) && std::ranges::all_of(holders, certain);
-    if (known && !Misfit(row, holders, parts_.policies.ById(policy_id, row.layout), now).any()) {
-      return {};
-    }
+  ASSIGN_OR_RETURN(const auto holders, parts_.holders.Of(row.id));
+  const Instant now = parts_.clock.Now();
+  // After a restart, not even the types of the disks are known until their nodes report.
+  const auto certain = [&](const ReplicaHolder& holder) { return IsCertain(row, holder, now); };
+  const bool known =
+      std::ssize(holders) >= PiecesWhenWhole(row) && std::ranges::all_of(holders, certain);
+  if (known && !Misfit(row, holders, parts_.policies.ById(policy_id, row.layout), now).any()) {
+    return {};
+  }
   pass->Update([](PassTally& tally) { ++tally.pending_blocks; });
   ++backlog_;
   std::unique_lock lock(mutex_);
@@ -65,7 +65,8 @@ bool Mover::Step() {
   if (!repairer_.MayWork()) return copied || shifted;
 
   TakeOffers();
-  for (const Instant now = parts_.clock.Now(); !resting_.empty() && resting_.begin()->first <= now;) {
+  for (const Instant now = parts_.clock.Now();
+       !resting_.empty() && resting_.begin()->first <= now;) {
     ready_.push_back(std::move(resting_.extract(resting_.begin()).mapped()));
   }
   int budget = kTieringSliceBlocks;
@@ -118,8 +119,9 @@ void Mover::Hinder(Charge charge, const std::string& why) {
   if (!charge.hindered_since) charge.hindered_since = now;
   const Duration waited = now - *charge.hindered_since;
   if (waited >= charge.pass->terms().patience) return Finish(charge, &PassTally::stuck_blocks, why);
-  resting_.emplace(now + std::clamp<Duration>(waited / 2, kShortestTieringRest, kLongestTieringRest),
-                   std::move(charge));
+  resting_.emplace(
+      now + std::clamp<Duration>(waited / 2, kShortestTieringRest, kLongestTieringRest),
+      std::move(charge));
 }
 
 void Mover::Land(BlockId row_id, const Result<std::uint64_t>& moved) {

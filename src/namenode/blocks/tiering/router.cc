@@ -66,7 +66,8 @@ bool Router::IsOpen(const Lane& lane) const {
 Result<Router::Verdict> Router::Route(BlockId row_id) {
   ASSIGN_OR_RETURN(auto row, parts_.catalog.FindBlock(row_id));
   if (!row || row->state != BlockState::kComplete) return Verdict();
-  if (moves_.Has(row_id) || repairer_.IsWorkingOn(row_id)) return Verdict{.kind = Verdict::kDeferred};
+  if (moves_.Has(row_id) || repairer_.IsWorkingOn(row_id))
+    return Verdict{.kind = Verdict::kDeferred};
   Subject block{.row = *std::move(row)};
   ASSIGN_OR_RETURN(block.holders, parts_.holders.Of(row_id));
   ASSIGN_OR_RETURN(const StoragePolicy* policy, parts_.policies.Find(block.row));

@@ -18,8 +18,8 @@ Result<std::size_t> SnapshotRootDepth(const View& view, const Path& scope) {
   if (!view.settings().diff_below_snapshot_root) RETURN_IF_ERROR(RequireSnapshottable(scope));
   RETURN_IF_ERROR(RequireDirectory(scope));
   if (const auto depth = SnapshottableDepth(scope); depth && !scope.in_snapshot) return *depth;
-  return Fail(Code::kSnapshot,
-              "The path {} is neither snapshottable nor under a snapshot root!", scope.Text());
+  return Fail(Code::kSnapshot, "The path {} is neither snapshottable nor under a snapshot root!",
+              scope.Text());
 }
 
 Result<DiffSide> OpenSide(const View& view, const Path& scope, const std::string& name) {
@@ -52,7 +52,9 @@ bool ComesBefore(const DiffEntry* one, const DiffEntry* other) {
   const auto depth = [](const std::string& path) {
     return path.empty() ? -1 : std::ranges::count(path, '/');
   };
-  const auto rank = [](char byte) { return byte == '/' ? INT_MIN : static_cast<std::int8_t>(byte); };
+  const auto rank = [](char byte) {
+    return byte == '/' ? INT_MIN : static_cast<std::int8_t>(byte);
+  };
   const std::string& left = one->fullpath();
   const std::string& right = other->fullpath();
   if (depth(left) != depth(right)) return depth(left) < depth(right);

@@ -31,9 +31,8 @@ class TypedStore : public SeveralDisks {
     task.set_from_disk_id(IdOf('b'));
     task.set_to_disk_id(IdOf('d'));
     task.mutable_block_ids()->Add(ids.begin(), ids.end());
-    ReplicaChecker checker(*store, [&](const DamagedReplica& replica) {
-      damaged.push_back(replica.name.id.value());
-    });
+    ReplicaChecker checker(
+        *store, [&](const DamagedReplica& replica) { damaged.push_back(replica.name.id.value()); });
     BufferBudget buffers(kMiB, std::chrono::seconds(1));
     RepairLimits limits(SystemClock());
     const RightOfWay right_of_way(SystemClock());

@@ -85,7 +85,8 @@ TEST_F(OpenFileListings, ThePathIsOnlyAFilterAndPagesHaveTheirOwnLimit) {
     hadoop::ListOpenFilesRequest request;
     request.set_after_id(0);
     request.set_path(path);
-    ASSIGN_OR_RETURN(const auto page, Call<hadoop::ListOpenFilesResponse>("listOpenFiles", request));
+    ASSIGN_OR_RETURN(const auto page,
+                     Call<hadoop::ListOpenFilesResponse>("listOpenFiles", request));
     Names paths;
     for (const auto& entry : page.entries()) paths.push_back(entry.path());
     if (page.has_more()) paths.emplace_back("...");

@@ -29,8 +29,13 @@ TEST_F(TrashExpiry, OldCheckpointsGoCurrentBecomesOneAndNothingElseIsTouched) {
   const std::string old = CheckpointOf(10min);
   const std::string taken = CheckpointOf(-1min);
   const std::string trash = "/user/ann/.Trash/";
-  const Names kept = {trash + CheckpointOf(9min), trash + taken, trash + "notes", trash + "991399",
-                      "/user/ann/" + old, "/user/ann/x/.Trash/" + old, "/other/.Trash/" + old,
+  const Names kept = {trash + CheckpointOf(9min),
+                      trash + taken,
+                      trash + "notes",
+                      trash + "991399",
+                      "/user/ann/" + old,
+                      "/user/ann/x/.Trash/" + old,
+                      "/other/.Trash/" + old,
                       "/user/held/.Trash/" + old};
   const Names gone = {trash + old, trash + CheckpointOf(10min, 1), trash + old.substr(0, 10),
                       "/user/ivy/.Trash/" + old};
@@ -78,9 +83,11 @@ TEST_F(TrashExpiry, ARoundIsDueOncePerPeriodAndOnlyWhereChangesMayBeMade) {
     const Settings settings = Must(Settings::Load(config_));
     const Services& real = names_->services();
     ManualClock clock;
-    const Services services{settings, clock, real.pool_id, real.blocks, real.leases, real.recoveries};
-    TrashEmptier emptier(names_->store().latest(), services, [&] { return active; },
-                         [&](auto&&...) { return ++commits > 0; });
+    const Services services{settings,    clock,       real.pool_id,
+                            real.blocks, real.leases, real.recoveries};
+    TrashEmptier emptier(
+        names_->store().latest(), services, [&] { return active; },
+        [&](auto&&...) { return ++commits > 0; });
     for (int seconds = 0; seconds < minutes * 60; seconds += 10) {
       clock.Advance(10s);
       emptier.EmptyIfDue();

@@ -69,9 +69,8 @@ class TypedDisks : public RepairFixture {
 
   static PlacementRequest Under(std::string_view policy,
                                 const BlockLayout& layout = {.replication = 3}) {
-    return {.layout = layout,
-            .block_bytes = kMiB,
-            .storage_policy_id = StoragePolicyNamed(policy)->id};
+    return {
+        .layout = layout, .block_bytes = kMiB, .storage_policy_id = StoragePolicyNamed(policy)->id};
   }
 
   Words TypesIn(const Result<std::vector<BlockTarget>>& targets) const {
@@ -92,7 +91,9 @@ class TypedDisks : public RepairFixture {
     return row;
   }
 
-  void Offer(const BlockRow& row) { Must(manager_->tiering().Offer(pass_, row, Must(catalog_.StoragePolicyOf(row.id)))); }
+  void Offer(const BlockRow& row) {
+    Must(manager_->tiering().Offer(pass_, row, Must(catalog_.StoragePolicyOf(row.id))));
+  }
 
   std::shared_ptr<TieringPass> pass_ = std::make_shared<TieringPass>(TieringPass::Terms());
 };
@@ -149,7 +150,8 @@ TEST_F(TypedDisks, PipelineGetsTheTypeThatItLost) {
   BeginWith("DDDDS");
   for (int draw = 0; draw < kTypedDraws; ++draw) {
     const std::vector disks{nodes_[0].target(), nodes_[1].target()};
-    EXPECT_THAT(TypesIn(manager_->ChooseAdditional(Under("ONE_SSD"), disks, 1)), ElementsAre("SSD"));
+    EXPECT_THAT(TypesIn(manager_->ChooseAdditional(Under("ONE_SSD"), disks, 1)),
+                ElementsAre("SSD"));
   }
 }
 

@@ -125,7 +125,9 @@ TEST_F(Quota, TypesFollowTheStoragePolicy) {
   Put("/d/e/f", {10});
   Put("/g", {100});
   Must(SetQuota("/d", kLeave, 29, hadoop::SSD));
-  const auto on = [&](hadoop::StorageType type) { return ConsumedOn(UsageOf("/d").type_quotas(), type); };
+  const auto on = [&](hadoop::StorageType type) {
+    return ConsumedOn(UsageOf("/d").type_quotas(), type);
+  };
   EXPECT_EQ(on(hadoop::DISK), 0);
   Must(SetStoragePolicy("/", "ONE_SSD"));
   EXPECT_EQ(std::tuple(on(hadoop::SSD), on(hadoop::DISK)), std::tuple(10, 20));
