@@ -33,6 +33,7 @@ int BindV6(int socket, sockaddr_in6 address) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
 extern "C" int bind(int socket, const sockaddr* address, socklen_t length) noexcept {
   if (length >= sizeof(sockaddr_in) && address->sa_family == AF_INET) {
     return BindV4(socket, *reinterpret_cast<const sockaddr_in*>(address));

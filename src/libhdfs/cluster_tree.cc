@@ -28,7 +28,7 @@ class ClusterWriter final : public Writer {
   Result<void> Write(ByteView bytes) override { return out_->Write(bytes); }
 
   Result<void> Flush(bool to_disk) override {
-    const Result<void> flushed = to_disk ? out_->Sync() : out_->Flush();
+    Result<void> flushed = to_disk ? out_->Sync() : out_->Flush();
     // Programs that flush as they go work in Hadoop's striped directories, so they must here.
     if (!flushed && flushed.error().code() == Code::kUnsupported) return {};
     return flushed;

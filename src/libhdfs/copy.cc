@@ -19,7 +19,8 @@ class TreeCopy {
     ASSIGN_OR_RETURN(const auto there, Find(target));
     if (there && there->is_directory()) target = PathInside(target, source.path);
     // A snapshot has the ids of the live tree, but nothing can be written into it.
-    const bool is_frozen = from_.cluster() && source.path.find("/.snapshot/") != std::string::npos;
+    const bool is_frozen =
+        from_.cluster() != nullptr && source.path.find("/.snapshot/") != std::string::npos;
     for (std::string above = target; !is_frozen; above.resize(above.rfind('/'))) {
       RETURN_IF_ERROR(RequireOther(source, above.empty() ? "/" : above));
       if (above.empty()) break;

@@ -65,10 +65,10 @@ Result<void> RequireUsable(const hdfs_internal* fs);
 
 /// Whether this process may do that with the file, which may be null.
 inline bool CanRead(const hdfsFile_internal* file) {
-  return file && file->reader && !file->origin.inherited();
+  return file != nullptr && file->reader && !file->origin.inherited();
 }
 inline bool CanWrite(const hdfsFile_internal* file) {
-  return file && file->writer && !file->origin.inherited();
+  return file != nullptr && file->writer && !file->origin.inherited();
 }
 
 /// The absolute path that a caller's text stands for. Either argument may be null, and then fails.

@@ -15,7 +15,8 @@ void FillInfo(const std::string& uri, const FileStatus& status, hdfsFileInfo& in
   info.mReplication = static_cast<std::int16_t>(status.replication);
   info.mBlockSize = static_cast<tOffset>(status.block_bytes);
   // The struct has no room for what hdfsFileIsEncrypted needs, so that follows the owner's name.
-  info.mOwner = NewText(std::string(status.owner.c_str()) + '\0' + (status.encrypted ? 'E' : '-'));
+  const std::string owner = status.owner.substr(0, status.owner.find('\0'));
+  info.mOwner = NewText(owner + '\0' + (status.encrypted ? 'E' : '-'));
   info.mGroup = NewText(status.group);
   info.mPermissions = static_cast<std::int16_t>(status.mode);
   info.mLastAccess = WholeSecondsOf(status.accessed);
@@ -130,7 +131,8 @@ char* hdfsGetWorkingDirectory(hdfsFS fs, char* buffer, size_t buffer_bytes) {
     if (uri.size() >= buffer_bytes) {
       return {weft::Fail(weft::Code::kIo, "the buffer is too small for {}", uri), ENAMETOOLONG};
     }
-    return std::strcpy(buffer, uri.c_str());
+    std::memcpy(buffer, uri.c_str(), uri.size() + 1);
+    return buffer;
   });
 }
 

@@ -8,9 +8,10 @@ namespace weft::test {
 
 /// A connection through libhdfs.so, with short-circuit reads.
 class LibhdfsFixture : public LocalFixture {
- protected:
+ public:
   ~LibhdfsFixture() override { hdfsDisconnect(c); }
 
+ protected:
   hdfsFS ConnectC(const MiniCluster::Settings& settings = {}, const char* user = nullptr) const {
     hdfsBuilder* const builder = hdfsNewBuilder();
     hdfsBuilderSetNameNode(builder, fs().uri().c_str());

@@ -14,9 +14,10 @@ static_assert(sizeof(hdfsFileInfo) == 80 && offsetof(hdfsFileInfo, mReplication)
               offsetof(hdfsFileInfo, mOwner) == 48 && offsetof(hdfsFileInfo, mLastAccess) == 72);
 
 class LibhdfsPaths : public LibhdfsFixture {
- protected:
+ public:
   ~LibhdfsPaths() override { hdfsDisconnect(local); }
 
+ protected:
   static std::vector<std::string> NamesIn(hdfsFS on, const char* directory) {
     int count = -1;
     errno = EDOM;

@@ -19,7 +19,8 @@ class SocketDir {
           EnvironmentVariable("HOME").value_or(""), std::filesystem::current_path().native(),
           std::string("/run")}) {
       path_ = parent + "/.weft-test-XXXXXX";
-      if (!parent.empty() && wire::CheckSocketPath(path_) && mkdtemp(path_.data())) return;
+      if (!parent.empty() && wire::CheckSocketPath(path_) && mkdtemp(path_.data()) != nullptr)
+        return;
     }
     throw std::runtime_error("no directory is fit for a domain socket");
   }

@@ -25,7 +25,7 @@ std::string DescribeTypeMix(const PolicySummary::Line& line) {
     const int count = line.types[type];
     if (count > 0) parts.push_back(fmt::format("{}:{}", hadoop::StorageType_Name(type), count));
   }
-  const std::string mix = fmt::format("{}", fmt::join(parts, ","));
+  std::string mix = fmt::format("{}", fmt::join(parts, ","));
   if (line.satisfied) return fmt::format("{}({})", mix, line.specified->name);
   for (const StoragePolicy& policy : AllStoragePolicies()) {
     const bool shows_all =

@@ -35,7 +35,7 @@ bool NamesInodeById(const std::vector<std::string>& names) {
 Result<void> ExpandReserved(const Rows& rows, Path& path) {
   if (NamesInodeById(path.names)) return ExpandInodeId(rows, path);
   path.raw = path.names.size() >= 2 && path.names[1] == kRawName;
-  if (path.raw && !(path.names.size() == 3 && path.names[2] == kReservedName)) {
+  if (path.raw && (path.names.size() != 3 || path.names[2] != kReservedName)) {
     path.names.erase(path.names.begin(), path.names.begin() + 2);
   }
   return {};

@@ -40,7 +40,8 @@ TEST_F(StoragePolicyCalls, PolicyIsInheritedOverriddenAndFollowsARename) {
   ASSERT_OK(SetTo("/cold", "cold"));
   EXPECT_EQ(PolicyOf("/cold/sub/file"), "COLD:2");
   EXPECT_EQ(Must(Page("/cold/sub")).partial_listing(0).storage_policy(), 2);
-  const BlockId block(Must(Locate("/cold/sub/file")).blocks(0).b().block_id());
+  const BlockId block(
+      static_cast<std::int64_t>(Must(Locate("/cold/sub/file")).blocks(0).b().block_id()));
   EXPECT_EQ(Must(StoragePolicyIdOfBlock(names_->store().latest(), block)), 2);
 
   ASSERT_OK(SetTo("/cold/sub/file", "ONE_SSD"));

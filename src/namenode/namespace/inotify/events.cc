@@ -31,7 +31,7 @@ void TellUnlinked(Edit& edit, std::string path) {
 void TellCreated(Edit& edit, const Path& path, bool overwrite) {
   const proto::Inode& row = path.last().row;
   // Kept, so that the commonest event allocates next to nothing.
-  thread_local hadoop::CreateEvent event;
+  static thread_local hadoop::CreateEvent event;
   event.Clear();
   event.set_type(row.has_file() ? hadoop::CreateEvent::FILE : hadoop::CreateEvent::DIRECTORY);
   event.set_path(path.Text(path.inodes.size() - 1));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "namenode/namespace/ancestry.h"
 #include "namenode/namespace/quotas/limits.h"
@@ -53,9 +54,9 @@ Result<std::vector<Payer>> PayersOf(const Rows& rows, const std::optional<Inode>
   ASSIGN_OR_RETURN(const std::optional<Path> above, PathOf(rows, inode->parent));
   if (!above) return payers;
   std::uint32_t policy_id = inode->row.storage_policy_id();
-  for (auto at = above->inodes.rbegin(); at != above->inodes.rend(); ++at) {
-    if (at->row.directory().has_quota()) payers.push_back({at->id(), policy_id});
-    if (policy_id == 0) policy_id = at->row.storage_policy_id();
+  for (const Inode& at : std::views::reverse(above->inodes)) {
+    if (at.row.directory().has_quota()) payers.push_back({at.id(), policy_id});
+    if (policy_id == 0) policy_id = at.row.storage_policy_id();
   }
   return payers;
 }

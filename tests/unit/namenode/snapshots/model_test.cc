@@ -1,4 +1,6 @@
 // Snapshots and quotas against a model, over random histories. WEFT_HISTORIES sets how many.
+#include <ranges>
+
 #include "common/text.h"
 #include "random_history.h"
 
@@ -61,15 +63,15 @@ class SnapshotModel : public RandomHistory {
     std::set<std::uint64_t> seen;
     for (const auto& [path, portrait] : live_) seen.insert(portrait.id);
     std::uint64_t held = 0;
-    for (auto snapshot = taken_.rbegin(); snapshot != taken_.rend(); ++snapshot) {
+    for (const Taken& snapshot : std::views::reverse(taken_)) {
       const auto id_at = [&](const std::string& path) {
-        const bool above = path.size() < snapshot->root.size();
+        const bool above = path.size() < snapshot.root.size();
         return above ? live_.at(path).id
-                     : snapshot->picture.at(path.substr(snapshot->root.size())).id;
+                     : snapshot.picture.at(path.substr(snapshot.root.size())).id;
       };
-      for (const auto& [below, portrait] : snapshot->picture) {
+      for (const auto& [below, portrait] : snapshot.picture) {
         if (!seen.insert(portrait.id).second) continue;
-        for (std::string path = snapshot->root + below; !path.empty();) {
+        for (std::string path = snapshot.root + below; !path.empty();) {
           path.resize(path.rfind('/'));
           held += id_at(path) == directory ? 1 : 0;
         }

@@ -75,7 +75,7 @@ TEST_F(SnapshotRules, NothingInOneChanges) {
   refused(Mkdirs("/d/.snapshot/new"));
   refused(Delete("/d/.snapshot"));
   refused(SetQuota("/d/.snapshot/s", 5, 5));
-  const std::int64_t accessed = Stat("/d/f").access_time();
+  const std::uint64_t accessed = Stat("/d/f").access_time();
   Pass(std::chrono::hours(2));
   Must(Locate(f));
   Must(Mkdirs("/later"));
