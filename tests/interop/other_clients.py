@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import shutil
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +17,9 @@ from peer.scratch import clean_environment, scratch_directory
 
 HERE = Path(__file__).parent
 # The last version that Debian 12's Go can build.
-GO_COMMAND = "github.com/colinmarc/hdfs/v2/cmd/hdfs@v2.4.0"
+GO_COMMAND = "github.com/colinmarc/hdfs/v2/cmd/hdfs"
+GO_VERSION = "v2.4.0"
+GO_STORE = HERE / "go" / "store.go"
 COMMAND_SECONDS = 120
 
 
@@ -26,12 +29,9 @@ class Fsspec:
         self.fs = WebHDFS(host, int(port), user=getpass.getuser(), skip_instance_cache=True)
         self.fs.session.trust_env = False  # No proxy for loopback.
 
-    def write(self, path, data, mode="wb"):
-        with self.fs.open(path, mode) as file:
+    def write(self, path, data):
+        with self.fs.open(path, "wb") as file:
             file.write(data)
-
-    def append(self, path, data):
-        self.write(path, data, "ab")
 
     def read(self, path, offset=0):
         return self.fs.cat_file(path, start=offset)
@@ -73,22 +73,28 @@ class Rust:
         self.client.delete(path, recursive=True)
 
 
+def build_go_programs(directory):
+    def go(*words):
+        environment = os.environ | {"GOBIN": str(directory), "CGO_ENABLED": "0"}
+        options = {"cwd": directory, "env": environment, "timeout": FETCH_SECONDS}
+        subprocess.run(["go", *words], check=True, **options)
+
+    shutil.copy(GO_STORE, directory)
+    go("mod", "init", "store")
+    go("get", f"{GO_COMMAND}@{GO_VERSION}")
+    unoptimized = "-gcflags=all=-N -l -dwarf=false"  # Builds in half the time.
+    go("install", unoptimized, GO_COMMAND, ".")
+
+
 class Go:
-    """The library's own command, which cannot append."""
-
     def __init__(self, cluster):
-        def install(directory):
-            environment = os.environ | {"GOBIN": str(directory), "CGO_ENABLED": "0"}
-            unoptimized = "-gcflags=all=-N -l -dwarf=false"  # Builds in half the time.
-            command = ["go", "install", unoptimized, GO_COMMAND]
-            subprocess.run(command, env=environment, check=True, timeout=FETCH_SECONDS)
-
-        self.program = made_once("go-hdfs", [GO_COMMAND], install) / "hdfs"
+        inputs = [GO_COMMAND, GO_VERSION, GO_STORE.read_text()]
+        self.programs = made_once("go-hdfs", inputs, build_go_programs)
         self.environment = clean_environment() | {"HADOOP_CONF_DIR": f"{cluster.directory}/conf"}
 
-    def run(self, *words, stdin=b""):
+    def run(self, *words, program="hdfs", stdin=b""):
         done = subprocess.run(
-            [self.program, *map(str, words)],
+            [self.programs / program, *map(str, words)],
             input=stdin,
             env=self.environment,
             capture_output=True,
@@ -99,7 +105,10 @@ class Go:
         return done.stdout
 
     def write(self, path, data):
-        self.run("put", "-", path, stdin=data)
+        self.run("create", path, program="store", stdin=data)
+
+    def append(self, path, data):
+        self.run("append", path, program="store", stdin=data)
 
     def read(self, path, offset=0):
         if not offset:

@@ -34,6 +34,7 @@ HADOOPS_SUITES = {
     "Unbuffer": 6,
     "VectoredRead": 46,
 }
+# No case of the remaining two, Etag and StreamIOStatistics, passes on Apache HDFS.
 SUITES = HADOOPS_SUITES | {"ContentSummary": 2, "CopyFromLocal": 15, "GetEnclosingRoot": 4}
 
 # What does not pass on Apache HDFS: whole suites, and cases.
@@ -70,6 +71,8 @@ NOT_PASSING = {
     },
 }
 # These race the DataNode, which opens the file some time after the client has its stream.
+# Each must pass in one of several tries.
+RACE_TRIES = 8
 RACES = {
     "hdfs": set(),
     "webhdfs": {"Append.testRenameFileBeingAppended", "Create.testCreatedFileIsVisibleOnFlush"},
@@ -84,12 +87,22 @@ def system(request):
         yield request.param, cluster
 
 
-def run_suites(cluster, scheme, scratch):
+def run_suites(cluster, scheme, scratch, suites=SUITES):
     """For each case: its suite, its name, JUnit's verdict and any failure."""
     options = [f"-Dcontract.uri={cluster.uri(scheme)}", f"-Djava.io.tmpdir={scratch}"]
     java = Java([compiled(SOURCES, peer_jars()), peer_jars()], options)
-    lines = java.run(cluster, "ContractSuites", *SUITES, seconds=1800).splitlines()
+    lines = java.run(cluster, "ContractSuites", *suites, seconds=1800).splitlines()
     return [line.split("\t")[1:] for line in lines if line.startswith("case\t")]
+
+
+def races_never_won(cluster, scheme, scratch, cases):
+    lost = set(RACES[scheme])
+    for _ in range(RACE_TRIES):
+        lost -= {f"{suite}.{case}" for suite, case, verdict, _ in cases if verdict == "SUCCESSFUL"}
+        if not lost:
+            break
+        cases = run_suites(cluster, scheme, scratch, {name.split(".")[0] for name in lost})
+    return lost
 
 
 @pytest.mark.parametrize("scheme", NOT_PASSING)
@@ -108,6 +121,8 @@ def test_the_contract_holds(system, scheme, tmp_path):
     assert Counter(suite for suite, *_ in cases) == SUITES
     if name == "apache":
         assert not needless_excuses
+    else:
+        assert not races_never_won(cluster, scheme, tmp_path, cases)
     if scheme == "hdfs":
         passed = [suite for suite, _, verdict, _ in cases if verdict == "SUCCESSFUL"]
         assert sum(suite in HADOOPS_SUITES for suite in passed) == 275

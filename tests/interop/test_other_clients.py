@@ -85,7 +85,8 @@ def test_a_client_reads_from_the_middle_of_libwefts_file(site, reader, layout):
 def test_clients_append_in_turn(site):
     path, data = f"/{REPLICAS}/appended", b"first"
     site.put(path, data)
-    for name in ("fsspec", "rust", "hadoop-3.3", "hadoop-2.10"):
+    # fsspec's mode "ab" fails before it sends anything.
+    for name in ("go", "rust", "hadoop-3.3", "hadoop-2.10"):
         more = random_bytes(name, BLOCK // 3)
         site.clients[name].append(path, more)
         data += more

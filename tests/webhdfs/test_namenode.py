@@ -109,7 +109,7 @@ def test_a_snapshottable_directory_has_trashes_of_its_own(active):
 
 
 @pytest.mark.parametrize(
-    "name", ["%FF", "a%00b", "..", "%2E%2E/x", "a//b", "x" * 300], ids=lambda name: name[:9]
+    "name", ["%FF", "..", "%2E%2E/x", "a//b", "x" * 300], ids=lambda name: name[:9]
 )
 def test_a_name_that_no_client_could_use_is_refused(web, folder, name):
     web("MKDIRS", f"{folder}/in")

@@ -69,6 +69,15 @@ def refuses_an_impossible_path_otherwise(d):
     return named and d.weft.kind != "ok"
 
 
+def refuses_a_snapshot_name_that_no_path_could_have(d):
+    """Apache checks the name of a new snapshot, but not of a renamed one."""
+    return (
+        d.of("rename-snapshot")
+        and "Invalid snapshot name" in d.weft.message
+        and ":" in d.call.arguments[2]
+    )
+
+
 def refuses_any_change_in_a_snapshot_alike(d):
     return d.in_snapshot and d.apache.exception and d.weft.kind == "SnapshotAccessControlException"
 
@@ -120,10 +129,12 @@ def lists_only_the_blocks_of_the_time(d):
 
 
 def lists_what_a_status_would_say(d):
-    """In Apache's listings a snapshot has today's number of entries, and a striped file a storage
-    policy that does not apply to it."""
+    """In Apache's listings a snapshot has today's number of entries and storage policies, and a
+    striped file a policy that does not apply to it."""
 
     def blurred(text):
+        if "/.snapshot/" in text:
+            text = re.sub(r" storage=\d+", "", text)
         if re.search(r"/\.snapshot/[^/]+$", text):
             text = re.sub(r" children=\d+", "", text)
         return re.sub(r"^(type=file .*) storage=\d+( ec=XOR)", r"\1\2", text)
@@ -212,6 +223,7 @@ EXCUSES = [
     waits_for_recovery,
     rounds_a_striped_block_size,
     refuses_an_impossible_path_otherwise,
+    refuses_a_snapshot_name_that_no_path_could_have,
     refuses_any_change_in_a_snapshot_alike,
     hides_what_the_user_cannot_reach,
     minds_the_sticky_bit,
