@@ -112,7 +112,8 @@ def test_a_client_lists_renames_and_deletes(site, name):
         client.read(f"{folder}/file 2 ü+&")
 
 
-@pytest.mark.parametrize("name", NOT_STRIPING)
+# Hadoop's client takes over a minute to give up.
+@pytest.mark.parametrize("name", ["go", pytest.param("hadoop-2.10", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("length", [1000, RS_3_2.cell + 1000, RS_3_2.group])
 def test_a_client_without_erasure_coding_is_never_misled(site, name, length):
     """It may fail on such a file, but what it reads or is told that it wrote is right."""

@@ -45,6 +45,7 @@ std::vector<Inode> ReservedEntries(const View& view) {
   std::vector<Inode> entries;
   for (const std::string_view name : {kInodesName, kRawName}) {
     Inode& entry = entries.emplace_back(Inode{.name = std::string(name)});
+    entry.row.set_id(kIdOfNoInode);
     entry.row.mutable_directory();
     entry.row.set_mode(0770);
     entry.row.set_group(view.settings().supergroup);

@@ -8,6 +8,9 @@
 // The paths under /.reserved, which stand for others.
 namespace weft::namenode {
 
+/// Of the directories that are only shown. Java reads it as -1.
+inline constexpr std::uint64_t kIdOfNoInode = UINT64_MAX;
+
 inline bool IsReserved(const std::vector<std::string>& names) {
   return !names.empty() && names.front() == kReservedName;
 }

@@ -116,14 +116,22 @@ Result<Path> FollowNames(View& view, std::vector<std::string> names, Code file_i
   return path;
 }
 
-}  // namespace
-
-Result<Path> Resolve(View& view, std::string_view text, Heat last) {
+Result<Path> FollowText(View& view, std::string_view text, Code file_in_the_way, Heat last) {
   ASSIGN_OR_RETURN(std::vector<std::string> names, SplitPath(text));
   if (names.size() == 1 && IsReserved(names) && view.may_change()) {
     return Fail(Code::kInvalidPath, "Invalid path name {}", text);
   }
-  return FollowNames(view, std::move(names), Code::kPermissionDenied, last);
+  return FollowNames(view, std::move(names), file_in_the_way, last);
+}
+
+}  // namespace
+
+Result<Path> Resolve(View& view, std::string_view text, Heat last) {
+  return FollowText(view, text, Code::kPermissionDenied, last);
+}
+
+Result<Path> ResolveThroughDirectories(View& view, std::string_view text) {
+  return FollowText(view, text, Code::kNotDirectory, Heat::kOrdinary);
 }
 
 Result<Path> ResolveExisting(View& view, std::string_view text) {

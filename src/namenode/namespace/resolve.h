@@ -14,6 +14,8 @@ namespace weft::namenode {
 /// shows that snapshot's rows, and an edit fails with kReadOnly.
 Result<Path> Resolve(View& view, std::string_view text, Heat last = Heat::kOrdinary);
 
+/// As Resolve, but a file in the way is kNotDirectory.
+Result<Path> ResolveThroughDirectories(View& view, std::string_view text);
 /// As Resolve, but a missing path is kNotFound.
 Result<Path> ResolveExisting(View& view, std::string_view text);
 /// As ResolveExisting, but so is a directory.

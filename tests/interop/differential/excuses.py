@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from posixpath import dirname, join
 
-from tests.interop.differential.pair import SUPERUSER, Call, Outcome, is_within, parse_entry
+from tests.interop.differential.pair import SUPERUSER, ById, Call, Outcome, is_within, parse_entry
 
 DENIED = "AccessControlException"
 NO_INODE = re.compile(r"^/\.snapshot/|/\.snapshot$|^/\.reserved(/\.inodes)?$")
@@ -16,8 +16,13 @@ def is_lifted(call, apache):
     """Whether Apache's refusal is one that Weft does not make. Weft is then spared the call."""
     if call.command in ("extend", "truncate"):
         return re.search("EC file|striped block", apache.message)
+    if call.command in ("allow-snapshot", "disallow-snapshot", "snapshots"):
+        reserved = isinstance(call.arguments[0], ById) or call.arguments[0].startswith("/.reserved")
+        return reserved and apache.kind == "FileNotFoundException"
     if call.command not in ("rename", "rename2"):
         return False
+    if "descendant directories and / is a descent" in apache.message:
+        return True  # Apache takes its root for snapshottable.
     if "Quota" in apache.kind:
         return is_within(call.paths[0], EXCEEDED.search(apache.message)[1])
     return "OVERWRITE" in call.arguments and "MaxDirectoryItems" in apache.kind
@@ -93,6 +98,20 @@ def hides_what_the_user_cannot_reach(d):
     return closed and d.of("read", "blocks", "checksum") and "NotFound" in d.apache.kind
 
 
+def overwrites_within_a_full_quota(d):
+    """Apache deletes the file, and then finds no room for the new one."""
+    if not (d.of("put") and d.apache.kind == "NSQuotaExceededException"):
+        return False
+    return d.weft.kind == "ok" and d.call.paths[0] in d.history.known
+
+
+def sums_a_file_that_was_empty(d):
+    """Hadoop's client trips over the blocks that Apache's file has gained since the snapshot."""
+    if not (d.of("checksum") and d.in_snapshot and "ArrayIndexOutOfBounds" in d.apache.kind):
+        return False
+    return parse_entry(d.ask_weft("status", *d.call.paths)[0])["length"] == "0"
+
+
 def minds_the_sticky_bit(d):
     return d.of("rename2", "concat") and "sticky bit" in d.weft.message
 
@@ -128,13 +147,18 @@ def lists_only_the_blocks_of_the_time(d):
     return located == lengths and len(d.apache.fields) == len(lengths)
 
 
+def has_the_policies_of_the_time(d):
+    return d.of("storage-policy", "ec-policy") and d.in_snapshot and d.answered
+
+
 def lists_what_a_status_would_say(d):
-    """In Apache's listings a snapshot has today's number of entries and storage policies, and a
-    striped file a policy that does not apply to it."""
+    """In Apache's listings a snapshot has today's number of entries and policies, and a striped
+    file a storage policy that does not apply to it."""
 
     def blurred(text):
         if "/.snapshot/" in text:
             text = re.sub(r" storage=\d+", "", text)
+            text = re.sub(r"^(type=directory .*) ec=\S+", r"\1", text)
         if re.search(r"/\.snapshot/[^/]+$", text):
             text = re.sub(r" children=\d+", "", text)
         return re.sub(r"^(type=file .*) storage=\d+( ec=XOR)", r"\1\2", text)
@@ -149,7 +173,10 @@ def counts_what_is_stored(d):
         return True  # Apache's totals have drifted, and those of the root cannot be made afresh.
     theirs, ours = (dict(f.split("=") for f in side.fields) for side in (d.apache, d.weft))
     keys = {key for key in theirs if theirs[key] != ours[key]}
-    if theirs.get("ec") == "" and (ours["ec"],) == d.ask_weft("ec-policy", *d.call.paths):
+    if theirs.get("ec") == "" and ours["ec"] in (
+        "replication",
+        *d.ask_weft("ec-policy", *d.call.paths),
+    ):
         keys.discard("ec")  # Apache's search upwards stops at any extended attribute.
     if _counts_types_otherwise(d):
         keys -= TYPES
@@ -226,11 +253,14 @@ EXCUSES = [
     refuses_a_snapshot_name_that_no_path_could_have,
     refuses_any_change_in_a_snapshot_alike,
     hides_what_the_user_cannot_reach,
+    overwrites_within_a_full_quota,
+    sums_a_file_that_was_empty,
     minds_the_sticky_bit,
     asks_less_for_a_diff,
     refuses_to_compare_a_replaced_directory,
     names_a_new_snapshot_by_its_plain_path,
     lists_only_the_blocks_of_the_time,
+    has_the_policies_of_the_time,
     lists_what_a_status_would_say,
     counts_what_is_stored,
     charges_what_is_stored,

@@ -37,7 +37,8 @@ SITE = {
     "dfs.client.block.write.locateFollowingBlock.retries": "13",
 }
 HANDLES = ["h1", "h2"]
-INODE_ID = re.compile(r"(?<=\bid=)\d+|(?<=/\.inodes/)\d+")
+# The last kind is the name of a file that was listed by its number.
+INODE_ID = re.compile(r"(?<=\bid=)\d+|(?<=/\.inodes/)\d+|^\d{5,}(?= \[)")
 KEEP, CLEAR = 2**63 - 1, -1
 NO_INODE = 999_999_999
 

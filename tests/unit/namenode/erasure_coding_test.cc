@@ -66,9 +66,11 @@ TEST_F(ErasureCoding, TheNearestDirectorysPolicyAppliesAndAFileKeepsItsOwn) {
 TEST_F(ErasureCoding, CreateMayOverrideTheDirectory) {
   hadoop::CreateRequest request = CreateOf("/ec/f", hadoop::CREATE | hadoop::SHOULD_REPLICATE);
   EXPECT_FALSE(Must(Create(request)).policy);
-  request.set_src("/f");
   request.set_ec_policy_name(kXor);
-  EXPECT_FAILS(Create(request), Code::kInvalidArgument, "exclude each other");
+  for (const char* path : {"/ec", "/f"}) {
+    request.set_src(path);
+    EXPECT_FAILS(Create(request), Code::kInvalidArgument, "exclude each other");
+  }
   request.set_create_flag(hadoop::CREATE);
   EXPECT_EQ(Must(Create(request)).policy->name, kXor);
 }

@@ -14,6 +14,7 @@ class ReservedPaths : public NamespaceFixture {
 
 TEST_F(ReservedPaths, TheDirectoryIsListedButCannotBeChanged) {
   EXPECT_EQ(Stat("/.reserved").permission().perm(), 01770);
+  EXPECT_EQ(Stat("/.reserved").file_id(), UINT64_MAX);
   EXPECT_THAT(List("/.reserved"), ElementsAre(".inodes", "raw"));
   EXPECT_THAT(List("/"), testing::IsEmpty());
   EXPECT_FALSE(Exists("/.reserved/other"));

@@ -22,9 +22,6 @@ bool HasFlag(const hadoop::CreateRequest& request, hadoop::CreateFlag flag) {
 
 Result<void> CheckCreateOptions(const hadoop::CreateRequest& request, const Settings& settings) {
   RETURN_IF_ERROR(CheckClientName(request.client_name()));
-  if (HasFlag(request, hadoop::SHOULD_REPLICATE) && !request.ec_policy_name().empty()) {
-    return Fail(Code::kInvalidArgument, "SHOULD_REPLICATE and ecPolicyName exclude each other");
-  }
   if (request.block_size() < settings.min_block_bytes) {
     return Fail(Code::kIo,
                 "Specified block size {} is less than configured minimum value "
@@ -97,14 +94,16 @@ Result<proto::Inode> NewFileRow(const hadoop::CreateRequest& request, const View
   file.set_block_bytes(request.block_size() - part_of_cell);
   file.set_replication(policy ? 1 : request.replication());
   if (policy) file.set_ec_policy_id(policy_id);
-  RETURN_IF_ERROR(ChooseOwnStoragePolicy(path, request.storage_policy(),
-                                         HasFlag(request, hadoop::LAZY_PERSIST), row));
   return row;
 }
 
 }  // namespace
 
 Result<hadoop::FileStatusResponse> Create(const hadoop::CreateRequest& request, Edit& edit) {
+  // A call with several faults is refused for the same one as in Hadoop.
+  if (HasFlag(request, hadoop::SHOULD_REPLICATE) && !request.ec_policy_name().empty()) {
+    return Fail(Code::kInvalidArgument, "SHOULD_REPLICATE and ecPolicyName exclude each other");
+  }
   ASSIGN_OR_RETURN(Path path, ResolveNew(edit, request.src()));
   RETURN_IF_ERROR(CheckCreateTarget(request, edit, path));
   RETURN_IF_ERROR(CheckCreateOptions(request, edit.settings()));
@@ -116,6 +115,8 @@ Result<hadoop::FileStatusResponse> Create(const hadoop::CreateRequest& request, 
     return Fail(Code::kAlreadyExists, "{} for client {} already exists", request.src(),
                 edit.caller().ip);
   }
+  RETURN_IF_ERROR(ChooseOwnStoragePolicy(path, request.storage_policy(),
+                                         HasFlag(request, hadoop::LAZY_PERSIST), row));
   if (path.exists()) RETURN_IF_ERROR(Unlink(edit, path));
   RETURN_IF_ERROR(AddAncestors(edit, path, {.masked = path.last().row.mode()}));
   RETURN_IF_ERROR(AddInode(edit, path, std::move(row), NewMode::Of(request)));

@@ -13,6 +13,7 @@ std::optional<Inode> StandIn(const Path& path) {
       IsSnapshotList(path) && path.has_parent() && path.last().row.directory().snapshottable();
   if (!lists_snapshots && !IsReservedRoot(path)) return std::nullopt;
   Inode inode;
+  inode.row.set_id(kIdOfNoInode);
   inode.row.mutable_directory();
   inode.row.set_mode(lists_snapshots ? 0777 : 01770);
   return inode;

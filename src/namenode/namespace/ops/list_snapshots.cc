@@ -36,7 +36,7 @@ Result<hadoop::GetSnapshottableDirListingResponse> GetSnapshottableDirListing(
 
 Result<hadoop::GetSnapshotListingResponse> GetSnapshotListing(const hadoop::PathRequest& request,
                                                               View& view) {
-  ASSIGN_OR_RETURN(const Path path, Resolve(view, request.src()));
+  ASSIGN_OR_RETURN(const Path path, ResolveThroughDirectories(view, request.src()));
   if (path.exists()) RETURN_IF_ERROR(RequireAccess(view, path, kRead));
   RETURN_IF_ERROR(RequireSnapshottable(path));
   hadoop::GetSnapshotListingResponse response;

@@ -96,7 +96,7 @@ void CountSnapshot(Edit& edit, Path& directory, proto::Snapshottable state, int 
 
 Result<hadoop::Empty> AllowSnapshot(const hadoop::PathRequest& request, Edit& edit) {
   RETURN_IF_ERROR(RequireSuperuser(edit));
-  ASSIGN_OR_RETURN(Path path, Resolve(edit, request.src()));
+  ASSIGN_OR_RETURN(Path path, ResolveThroughDirectories(edit, request.src()));
   RETURN_IF_ERROR(RequireDirectory(path));
   if (path.last().row.directory().snapshottable()) return hadoop::Empty();
   RETURN_IF_ERROR(RequireNotNested(edit.rows(), path));
@@ -108,7 +108,7 @@ Result<hadoop::Empty> AllowSnapshot(const hadoop::PathRequest& request, Edit& ed
 
 Result<hadoop::Empty> DisallowSnapshot(const hadoop::PathRequest& request, Edit& edit) {
   RETURN_IF_ERROR(RequireSuperuser(edit));
-  ASSIGN_OR_RETURN(Path path, Resolve(edit, request.src()));
+  ASSIGN_OR_RETURN(Path path, ResolveThroughDirectories(edit, request.src()));
   RETURN_IF_ERROR(RequireDirectory(path));
   proto::Inode::Directory& directory = *path.last().row.mutable_directory();
   if (!directory.snapshottable()) return hadoop::Empty();

@@ -25,6 +25,7 @@ TEST_F(SnapshotRules, OnlyASuperuserAllowsThemAndOnlyTheOwnerMakesThem) {
 TEST_F(SnapshotRules, TheyAreOfDirectoriesAndDoNotNest) {
   Put("/d/e/f");
   EXPECT_FAILS(Allow("/d/e/f"), Code::kIsFile, "/d/e/f");
+  EXPECT_FAILS(Allow("/d/e/f/g"), Code::kNotDirectory, "/d/e/f");
   EXPECT_FAILS(Allow("/none"), Code::kNotFound, "Directory does not exist");
   EXPECT_FAILS(Allow("/d/e"), Code::kSnapshot, "the ancestor /d is already");
   EXPECT_FAILS(Allow("/"), Code::kSnapshot, "the subdirectory /d is already");
