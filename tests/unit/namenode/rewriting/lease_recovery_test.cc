@@ -208,6 +208,9 @@ TEST_F(LeaseRecovery, ItResumesAfterACrashWithOneReplicaSettled) {
   EXPECT_EQ(Offered("/f"), 3);
 
   Crash();
+  // An attempt that began while the DataNodes were joining may rightly leave one out.
+  frozen_ = {"dn0", "dn1", "dn2"};
+  ASSERT_TRUE(ServeUntil([&] { return WasGiven(2, proto::Task::kFence, 2); }, 1s));
   frozen_ = {"dn0"};
   ASSERT_TRUE(ServeUntil([&] { return IsClosed("/f"); }, 50ms));
   EXPECT_THAT(BlockLengths("/f"), ElementsAre(200));
