@@ -82,46 +82,27 @@ def test_the_shell_is_measured_on_weft(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+# For each suite: the system, the size, and rows that it must print.
+SUITES = {
+    "webhdfs": ("weft", "16m", ["3-replica write", "RS-6-3 read", "MKDIRS", "64 KiB files read"]),
+    "jobs": ("java", "16m", ["TestDFSIO write, RS-6-3", "NNBench delete", "TeraSort"]),
+    "mover": ("weft", "64m", ["Large replicas", "Large RS-3-2 blocks", "64 KiB replicas"]),
+    "balancer": ("weft", "64m", ["Large replicas", "Large RS-3-2", "64 KiB replicas"]),
+    "rebuild": (
+        "weft",
+        "256m",
+        ["Rebuild of large blocks", "Rebuild of 64 KiB", "Decommission", "A reader"],
+    ),
+}
+
+
 @pytest.mark.slow
-def test_webhdfs_is_measured_on_weft(tmp_path):
-    options = ["--webhdfs", "--systems", "weft", "--size", "16m", "--rounds", "1"]
+@pytest.mark.parametrize("suite", SUITES)
+def test_a_suite_is_measured_on_weft(suite, tmp_path):
+    system, size, titles = SUITES[suite]
+    options = [f"--{suite}", "--systems", system, "--size", size, "--rounds", "1"]
     tables = run_bench(*options, "--tmpfs", tmp_path)
-    for title in ("3-replica write", "RS-6-3 read", "MKDIRS", "64 KiB files read"):
-        assert f"| {title}" in tables
-    assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.slow
-def test_hadoops_jobs_are_measured_on_weft(tmp_path):
-    options = ["--jobs", "--systems", "java", "--size", "16m", "--rounds", "1"]
-    tables = run_bench(*options, "--tmpfs", tmp_path)
-    for title in ("TestDFSIO write, RS-6-3", "NNBench delete", "TeraSort"):
-        assert f"| {title}" in tables
-    assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.slow
-def test_the_mover_is_measured_on_weft(tmp_path):
-    tables = run_bench("--mover", "--systems", "weft", "--size", "64m", "--tmpfs", tmp_path)
-    for title in ("Large replicas", "Large RS-3-2 blocks", "64 KiB replicas"):
-        assert f"| {title}" in tables
-    assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.slow
-def test_the_balancer_is_measured_on_weft(tmp_path):
-    options = ["--balancer", "--systems", "weft", "--size", "64m", "--rounds", "1"]
-    tables = run_bench(*options, "--tmpfs", tmp_path)
-    for title in ("Large replicas", "Large RS-3-2", "64 KiB replicas"):
-        assert f"| {title}" in tables
-    assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.slow
-def test_rebuilds_are_measured_on_weft(tmp_path):
-    options = ["--rebuild", "--systems", "weft", "--size", "256m", "--rounds", "1"]
-    tables = run_bench(*options, "--tmpfs", tmp_path)
-    for title in ("Rebuild of large blocks", "Rebuild of 64 KiB", "Decommission", "A reader"):
+    for title in titles:
         assert f"| {title}" in tables
     assert not list(tmp_path.iterdir())
 

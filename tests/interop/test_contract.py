@@ -97,11 +97,10 @@ def run_suites(cluster, scheme, scratch, suites=SUITES):
 
 def races_never_won(cluster, scheme, scratch, cases):
     lost = set(RACES[scheme])
-    for _ in range(RACE_TRIES):
+    for tried in range(RACE_TRIES):
+        if tried and lost:
+            cases = run_suites(cluster, scheme, scratch, {name.split(".")[0] for name in lost})
         lost -= {f"{suite}.{case}" for suite, case, verdict, _ in cases if verdict == "SUCCESSFUL"}
-        if not lost:
-            break
-        cases = run_suites(cluster, scheme, scratch, {name.split(".")[0] for name in lost})
     return lost
 
 

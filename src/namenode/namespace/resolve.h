@@ -26,6 +26,11 @@ inline bool IsSnapshotList(const Path& path) {
   return !path.exists() && path.names.back() == kSnapshotsName;
 }
 
+/// And whether that directory has one to show.
+inline bool ListsSnapshots(const Path& path) {
+  return IsSnapshotList(path) && path.has_parent() && path.last().row.directory().snapshottable();
+}
+
 /// Fails unless a path of this form may be made.
 Result<void> CheckNewPath(std::string_view text);
 /// For a path that may be about to be made: its form is checked strictly, and a file in the way is

@@ -80,8 +80,7 @@ Result<hadoop::GetAclStatusResponse> GetAclStatus(const hadoop::PathRequest& req
   RETURN_IF_ERROR(RequireAclsEnabled(view));
   ASSIGN_OR_RETURN(const Path path, Resolve(view, request.src()));
   // `.snapshot` itself is nobody's.
-  const bool lists_snapshots =
-      IsSnapshotList(path) && path.has_parent() && path.last().row.directory().snapshottable();
+  const bool lists_snapshots = ListsSnapshots(path);
   if (!path.exists() && !lists_snapshots) {
     return Fail(Code::kNotFound, "cannot find {}", path.Text());
   }

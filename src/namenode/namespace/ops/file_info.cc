@@ -9,8 +9,7 @@ namespace {
 
 /// For the two directories that have no inode.
 std::optional<Inode> StandIn(const Path& path) {
-  const bool lists_snapshots =
-      IsSnapshotList(path) && path.has_parent() && path.last().row.directory().snapshottable();
+  const bool lists_snapshots = ListsSnapshots(path);
   if (!lists_snapshots && !IsReservedRoot(path)) return std::nullopt;
   Inode inode;
   inode.row.set_id(kIdOfNoInode);
